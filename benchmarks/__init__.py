@@ -1,0 +1,1 @@
+"""Timings of each feature, beside its peers. Run `python -m benchmarks --help`."""

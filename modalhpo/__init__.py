@@ -1,0 +1,26 @@
+"""A verifier for conclusions drawn from hyperparameter searches."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from modalhpo.errors import InputError as InputError
+
+__version__ = "0.1.0"
+
+# Loaded on first use: NumPy, Polars and Z3 would slow every import of the package.
+_HOMES = {
+    "check": "checking.theories",
+}
+__all__ = ["InputError", *_HOMES]
+
+if TYPE_CHECKING:
+    from modalhpo.checking.theories import check as check
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'modalhpo' has no attribute {name!r}")
+        return getattr(import_module(f"modalhpo.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

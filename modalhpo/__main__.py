@@ -1,0 +1,3 @@
+from modalhpo.cli.app import main
+
+main()

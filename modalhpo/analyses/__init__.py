@@ -1,0 +1,1 @@
+"""Ready-made questions that build theories and read verdicts."""

@@ -1,0 +1,1 @@
+"""The law of a group and of a log."""

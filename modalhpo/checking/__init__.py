@@ -1,0 +1,1 @@
+"""Binds a theory to its data, states obligations and replays counterexamples."""

@@ -1,0 +1,31 @@
+"""The `modalhpo` program. A command's module imports its engine only when it runs."""
+
+from typing import Annotated
+
+import typer
+
+from modalhpo import __version__
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"modalhpo {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    """Checks whether a conclusion drawn from a hyperparameter search can be believed."""
+
+
+def main() -> None:
+    app(prog_name="modalhpo")

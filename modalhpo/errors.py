@@ -1,0 +1,83 @@
+"""Bad input, with its place; and questions that cannot be settled."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from modalhpo.text import printable, quoted, suggestion
+
+_EXCERPT_WIDTH = 120
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class SourceText:
+    """A theory file, or the text of an option such as `--where`."""
+
+    path: str
+    text: str = field(repr=False)
+
+
+class Span(NamedTuple):
+    source: SourceText
+    start: int
+    end: int
+
+    @property
+    def line(self) -> int:
+        return self.source.text.count("\n", 0, self.start) + 1
+
+    @property
+    def column(self) -> int:
+        return self.start - self.source.text.rfind("\n", 0, self.start)
+
+    def __str__(self) -> str:
+        return f"{printable(self.source.path)}:{self.line}:{self.column}"
+
+    def underlined(self) -> tuple[str, str]:
+        """The part of the line around the span, and carets to print below it."""
+        text = self.source.text
+        first = max(text.rfind("\n", 0, self.start) + 1, self.start - _EXCERPT_WIDTH // 2)
+        line = text[first : first + _EXCERPT_WIDTH].partition("\n")[0].replace("\t", " ").rstrip()
+        indent = len(printable(line[: self.start - first]))
+        width = len(printable(line[self.start - first : self.end - first]))
+        return printable(line), " " * indent + "^" * max(width, 1)
+
+
+class InputError(ValueError):
+    """Something that the user can put right. The command line prints it and exits with 2.
+
+    A fault in a data file has no span: its message names the file and the row.
+    """
+
+    def __init__(self, code: str, message: str, span: Span | None = None, hint: str = "") -> None:
+        super().__init__(code, message, span, hint)
+        self.code = code
+        self.message = message
+        self.span = span
+        self.hint = hint
+
+    def __str__(self) -> str:
+        headline = f"error[{self.code}]: {self.message}" + (f"; {self.hint}" if self.hint else "")
+        if self.span is None:
+            return printable(headline)
+        excerpt, carets = self.span.underlined()
+        return f"{self.span}: {printable(headline)}\n  {excerpt}\n  {carets}"
+
+    def to_dict(self) -> dict[str, object]:
+        error: dict[str, object] = {"code": self.code, "message": self.message, "hint": self.hint}
+        if span := self.span:
+            error |= {"file": span.source.path, "line": span.line, "column": span.column}
+        return {"error": error}
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str], span: Span | None) -> InputError:
+    message = f"no {kind} {quoted(name)}"
+    return InputError(f"unknown-{kind.split()[0]}", message, span, suggestion(name, known))
+
+
+class Undecided(Exception):
+    """An engine cannot settle the question. The verdict is `unknown`, and this is the reason."""
+
+
+class OutOfTime(Exception):
+    """The time limit has passed. Unlike `Undecided`, this never meets `expect unknown`."""

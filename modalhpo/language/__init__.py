@@ -1,0 +1,1 @@
+"""Theory text to checked declarations."""

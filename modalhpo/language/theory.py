@@ -1,0 +1,195 @@
+"""A theory whose names and types are checked, but which has not met its data yet."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from fractions import Fraction
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from modalhpo.errors import Span
+from modalhpo.logic.formulas import Formula, Logic, Term
+from modalhpo.logic.names import Name
+from modalhpo.logic.numbers import Exact
+
+Demon: TypeAlias = Literal["reruns", "abandons", "cherry_picks"]
+
+
+class Verdict(StrEnum):
+    HOLDS = "holds"
+    FAILS = "fails"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True, eq=False)
+class DataFile:
+    path: Path
+    method: str | None = None
+    span: Span | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """A `table` or a `log`."""
+
+    name: Name
+    files: tuple[DataFile, ...]
+    confidence: Fraction | None = None
+    """None for a `table`, whose rows are the whole population."""
+    method: Name | None = None
+    objective: Name | None = None
+    maximize: bool | None = None
+    params: tuple[Name, ...] | None = None
+    cost: Name | None = None
+    where: Formula | None = None
+    step: Literal["last", "best"] = "last"
+    study: Name | None = None
+    average_repeats: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Draw:
+    """One line of a search."""
+
+    methods: tuple[Name, ...]
+    counts: range | None
+    """The numbers of random trials that the demon may pick from; None for `grid`."""
+    where: Formula | None = None
+    freedom: Literal["box", "weighting"] | None = None
+    keeping: Fraction = Fraction(1)
+
+
+@dataclass(frozen=True, eq=False)
+class DataSearch:
+    name: Name
+    data: Data
+    draws: tuple[Draw, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class RatioSearch:
+    name: Name
+    trials: int
+    ratio: Fraction
+
+
+@dataclass(frozen=True)
+class Belief:
+    """`agree of groups`, or, with `vote_level`, `vote agree of groups at vote_level`."""
+
+    agree: int = 1
+    groups: int = 1
+    vote_level: Fraction | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Procedure:
+    name: Name
+    searches: tuple[DataSearch, ...] | tuple[RatioSearch, ...]
+    belief: Belief = field(default_factory=Belief)
+    demon: Demon = "reruns"
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    name: Name
+    values: Mapping[str, Exact | str | bool]
+    """A bare flag is True."""
+
+
+@dataclass(frozen=True, eq=False)
+class Arrows:
+    """Each source reaches each target."""
+
+    sources: tuple[Name, ...]
+    targets: tuple[Name, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Action:
+    world: Name
+    outcomes: tuple[tuple[Fraction, Name], ...]
+    """The probabilities are not negative, and sum to 1."""
+    cost: Fraction
+    span: Span | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class WrittenModel:
+    """Every world that its arrows and actions name is declared, once."""
+
+    name: Name
+    worlds: tuple[World, ...]
+    relations: Mapping[str, tuple[Arrows, ...]]
+    actions: tuple[Action, ...]
+    in_k: bool = False
+    """Whether `belief` may leave a world without a successor."""
+
+
+@dataclass(frozen=True, eq=False)
+class Same:
+    columns: tuple[Name, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Where:
+    """`all` is `where true`."""
+
+    condition: Formula
+
+
+@dataclass(frozen=True, eq=False)
+class NearBest:
+    distance: Exact
+
+
+@dataclass(frozen=True, eq=False)
+class TrialModel:
+    name: Name
+    data: Data
+    relations: Mapping[str, Same | Where | NearBest]
+    in_k: bool = False
+
+
+Subject: TypeAlias = Procedure | WrittenModel | TrialModel
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    name: Name
+    subject: Subject
+    formula: Formula
+    world: Name | None = None
+    expect: Verdict = Verdict.HOLDS
+
+
+@dataclass(frozen=True, eq=False)
+class Show:
+    name: Name
+    subject: Subject
+    term: Term
+    world: Name | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Prove:
+    """In `demon`, `<t>` with an undeclared t is `Within(Variable(t), ...)`."""
+
+    name: Name
+    logic: Logic
+    formula: Formula
+    assuming: Formula | None = None
+    expect: Verdict = Verdict.HOLDS
+
+
+Statement: TypeAlias = Check | Show | Prove
+
+
+@dataclass(frozen=True, eq=False)
+class Theory:
+    path: str
+    statements: tuple[Statement, ...]
+    declarations: tuple[Data | DataSearch | RatioSearch | Subject, ...] = ()
+    """The file's own, so that a mistake in one is reported even if no statement uses it."""

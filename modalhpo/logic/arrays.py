@@ -1,0 +1,231 @@
+"""Columns of exact numbers at the speed of doubles, and columns of text."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modalhpo.deadline import check_time
+from modalhpo.errors import Span
+from modalhpo.logic.numbers import (
+    OPERATORS,
+    ORDERS,
+    Exact,
+    Operator,
+    Order,
+    calculate,
+    logged,
+    nearest_double,
+)
+from modalhpo.logic.steps import Step, done, run
+
+Mask: TypeAlias = NDArray[np.bool_]
+Ints: TypeAlias = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.float64]
+Objects: TypeAlias = NDArray[Any]
+
+_EXACT_BATCH = 50_000  # rows between looks at the clock
+
+
+def objects(values: Sequence[object]) -> Objects:
+    return np.fromiter(values, dtype=object, count=len(values))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Numbers:
+    """One exact number for each row, computed only where doubles cannot decide.
+
+    The decimals that `low` and `high` spell enclose the number, and both are NaN where it is
+    missing. Where they are equal the number is that decimal, as it is for a logged value.
+    """
+
+    low: Floats
+    high: Floats
+    compute: Callable[[Ints], Step[Objects]]
+    """The exact values of rows that are not missing."""
+
+    @staticmethod
+    def logged(doubles: Floats) -> Numbers:
+        def compute(rows: Ints) -> Step[Objects]:
+            distinct, where = np.unique(doubles[rows], return_inverse=True)
+            return done(objects([logged(double) for double in distinct.tolist()])[where])
+
+        return Numbers(doubles, doubles, compute)
+
+    @staticmethod
+    def of(values: Sequence[Exact | None]) -> Numbers:
+        """Exact values, with None for a missing one."""
+        doubles = [math.nan if value is None else nearest_double(value) for value in values]
+        inexact = [v is not None and logged(d) != v for v, d in zip(values, doubles, strict=True)]
+        near, exact = np.array(doubles, dtype=np.float64), objects(values)
+        low = np.where(inexact, below(near), near)
+        return Numbers(low, np.where(inexact, above(near), near), lambda rows: done(exact[rows]))
+
+    @staticmethod
+    def constant(value: Exact, size: int) -> Numbers:
+        one = Numbers.of([value])
+        low, high = np.broadcast_to(one.low, size), np.broadcast_to(one.high, size)
+        return Numbers(low, high, lambda rows: done(np.full(len(rows), value, dtype=object)))
+
+    @staticmethod
+    def joined(first: Numbers, second: Numbers) -> Numbers:
+        def compute(rows: Ints) -> Step[Objects]:
+            values = np.empty(len(rows), dtype=object)
+            early = rows < len(first)
+            values[early] = yield first.compute(rows[early])
+            values[~early] = yield second.compute(rows[~early] - len(first))
+            return values
+
+        low, high = np.r_[first.low, second.low], np.r_[first.high, second.high]
+        return Numbers(low, high, compute)
+
+    def __len__(self) -> int:
+        return len(self.low)
+
+    @property
+    def missing(self) -> Mask:
+        return np.isnan(self.low)
+
+    @property
+    def approximate(self) -> Floats:
+        """For plots and estimates, never for a verdict."""
+        return np.where(self.low == self.high, self.low, self.low / 2 + self.high / 2)
+
+    def exact(self, rows: Ints) -> Objects:
+        """The values of rows that are not missing."""
+        batches = [rows[at : at + _EXACT_BATCH] for at in range(0, len(rows) or 1, _EXACT_BATCH)]
+        return np.concatenate([run(self.compute(batch)) for batch in batches])
+
+    def at(self, row: int) -> Exact | None:
+        return None if math.isnan(self.low[row]) else self.exact(np.array([row]))[0]
+
+    def take(self, rows: Ints) -> Numbers:
+        def compute(some: Ints) -> Step[Objects]:
+            values: Objects = yield self.compute(rows[some])
+            return values
+
+        low = self.low[rows]
+        return Numbers(low, low if self.high is self.low else self.high[rows], compute)
+
+    def __neg__(self) -> Numbers:
+        def compute(rows: Ints) -> Step[Objects]:
+            values: Objects = yield self.compute(rows)
+            return -values
+
+        low = -self.high
+        return Numbers(low, low if self.high is self.low else -self.low, compute)
+
+    def combine(self, how: Operator, other: Numbers, span: Span | None = None) -> Numbers:
+        def compute(rows: Ints) -> Step[Objects]:
+            pairs = zip((yield self.compute(rows)), (yield other.compute(rows)), strict=True)
+            return objects([calculate(how, left, right, span) for left, right in pairs])
+
+        if how in ("min", "max"):
+            pick = np.minimum if how == "min" else np.maximum
+            return Numbers(pick(self.low, other.low), pick(self.high, other.high), compute)
+        # A decimal lies within one step of its double, and so does each rounded result.
+        ours, theirs = (below(self.low), above(self.high)), (below(other.low), above(other.high))
+        with np.errstate(all="ignore"):
+            corners = np.array([OPERATORS[how](a, b) for a in ours for b in theirs])
+        low, high = below(below(corners.min(axis=0))), above(above(corners.max(axis=0)))
+        unbounded = ~(np.isfinite(low) & np.isfinite(high) & np.isfinite(theirs).all(axis=0))
+        if how == "/":
+            unbounded |= (theirs[0] <= 0) & (theirs[1] >= 0)
+        low[unbounded], high[unbounded] = -np.inf, np.inf
+        missing = self.missing | other.missing
+        low[missing] = high[missing] = np.nan
+        return Numbers(low, high, compute)
+
+    def compare(self, order: Order, other: Numbers) -> Mask:
+        """False wherever either side is missing."""
+        present = ~(self.missing | other.missing)
+        result: Mask = ORDERS[order](self.low, other.low) & present
+        apart = (self.high < other.low) | (other.high < self.low)
+        points = (self.low == self.high) & (other.low == other.high)
+        close = np.flatnonzero(present & ~apart & ~points)
+        if len(close):
+            result[close] = ORDERS[order](self.exact(close), other.exact(close))
+        return result
+
+    def ranks(self) -> Ints:
+        """1 for the least value, 2 for the next distinct one, and so on; 0 where missing."""
+        rows = np.argsort(self.low)[: len(self) - int(self.missing.sum())]
+        low = self.low[rows]
+        high = low if self.high is self.low else self.high[rows]
+        rises = np.ones(len(rows), dtype=np.bool_)
+        rises[1:] = low[1:] > (high if high is low else np.maximum.accumulate(high))[:-1]
+        if high is not low:
+            self._order_overlaps(rows, rises, low != high)
+        ranks = np.zeros(len(self), dtype=np.int64)
+        ranks[rows] = np.cumsum(rises)
+        return ranks
+
+    def _order_overlaps(self, rows: Ints, rises: Mask, wide: Mask) -> None:
+        """Sorts, in place and exactly, each run of rows whose enclosures overlap."""
+        runs = np.cumsum(rises)
+        unsure = (np.bincount(runs) > 1) & (np.bincount(runs, weights=wide) > 0)
+        places = np.flatnonzero(unsure[runs])
+        check_time()
+        values = self.exact(rows[places])
+        order = np.argsort(values, kind="stable")
+        rows[places], values = rows[places][order], values[order]
+        rises[places[1:]] = values[1:] != values[:-1]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Labels:
+    """One piece of text for each row: `names[codes[row]]`, or missing where the code is -1."""
+
+    codes: Ints
+    names: tuple[str, ...]
+    """Distinct and sorted, so that codes do not depend on the order of the rows."""
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def missing(self) -> Mask:
+        return self.codes < 0
+
+    def at(self, row: int) -> str | None:
+        return None if self.codes[row] < 0 else self.names[self.codes[row]]
+
+    def take(self, rows: Ints) -> Labels:
+        return Labels(self.codes[rows], self.names)
+
+    def ranks(self) -> Ints:
+        """Equal for equal text, and 0 where missing."""
+        return self.codes + 1
+
+
+Column: TypeAlias = Numbers | Labels
+
+
+def below(doubles: Floats) -> Floats:
+    with np.errstate(all="ignore"):
+        return np.nextafter(doubles, -np.inf)
+
+
+def above(doubles: Floats) -> Floats:
+    with np.errstate(all="ignore"):
+        return np.nextafter(doubles, np.inf)
+
+
+def classes(keys: Sequence[Ints], size: int) -> Ints:
+    """Numbers the distinct combinations of non-negative keys from 0, in their sorted order."""
+    combined = np.zeros(size, dtype=np.int64)
+    if not size:
+        return combined
+    for key in keys:
+        width = int(key.max()) + 1
+        if (int(combined.max()) + 1) * width >= 2**62:
+            combined = np.unique(combined, return_inverse=True)[1]
+        combined = combined * width + key
+    if combined.max() < 4 * size:  # counting is cheaper than sorting
+        return (np.cumsum(np.bincount(combined) > 0) - 1)[combined]
+    return np.unique(combined, return_inverse=True)[1]

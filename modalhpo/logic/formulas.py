@@ -1,0 +1,212 @@
+"""Formulas and terms, after names are resolved and definitions expanded.
+
+Nodes compare by identity, because structural equality would recurse. They may be shared, so a
+pass remembers the nodes that it has seen.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias, assert_never, dataclass_transform
+
+from modalhpo.errors import Span
+from modalhpo.logic.numbers import Exact, Operator, Order
+
+BELIEF = "belief"
+"""The relation that `B` follows in a model."""
+
+
+@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
+class Node:
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, eq=False, repr=False)(cls)
+
+
+class Located(Node):
+    span: Span | None = field(default=None, kw_only=True)
+
+
+class Number(Located):
+    value: Exact
+
+
+class Text(Located):
+    value: str
+
+
+class Variable(Located):
+    """A column, a value of a world, a symbolic budget or an unknown of an obligation."""
+
+    name: str
+
+
+class Best(Located):
+    """The objective of a method's best trial in a group, or another column of that trial."""
+
+    method: str
+    column: str | None = None
+
+
+class Arithmetic(Located):
+    operator: Operator
+    left: Term
+    right: Term
+
+
+class If(Located):
+    """Only obligations hold this: the language has no way to write it."""
+
+    condition: Formula
+    then: Term
+    otherwise: Term
+
+
+class Cost(Located):
+    """The least expected cost of surely reaching a world where the body holds."""
+
+    body: Formula
+
+
+class Chance(Located):
+    """The probability that one group satisfies the claim."""
+
+    body: Formula
+
+
+class Share(Located):
+    relation: str
+    body: Formula
+
+
+class Truth(Located):
+    value: bool
+
+
+class Atom(Located):
+    """A proposition: a flag of a world, a true-or-false column, or a claim with no body."""
+
+    name: str
+
+
+class Claim(Located):
+    """A use of a declared claim. It means its body; the name is kept for messages."""
+
+    name: str
+    body: Formula
+
+
+class Compare(Located):
+    order: Order
+    left: Term
+    right: Term
+
+
+class Beats(Located):
+    winner: str
+    loser: str
+    margin: Exact
+
+
+class Not(Located):
+    body: Formula
+
+
+class And(Located):
+    parts: tuple[Formula, ...]
+
+
+class Or(Located):
+    parts: tuple[Formula, ...]
+
+
+class Implies(Located):
+    left: Formula
+    right: Formula
+
+
+class Iff(Located):
+    left: Formula
+    right: Formula
+
+
+class Believes(Located):
+    body: Formula
+
+
+class Box(Located):
+    """`[r] f`"""
+
+    relation: str
+    body: Formula
+
+
+class Diamond(Located):
+    """`<r> f`"""
+
+    relation: str
+    body: Formula
+
+
+class Within(Located):
+    """`<t> f`, which is `cost(f) <= t`. `[t] f` is written as `not <t> not f`."""
+
+    budget: Term
+    body: Formula
+
+
+class Common(Located):
+    relations: tuple[str, ...]
+    body: Formula
+
+
+class Announce(Located):
+    """`[! announced] body`"""
+
+    announced: Formula
+    body: Formula
+
+
+Measure: TypeAlias = Text | Variable | Best | Cost | Chance | Share
+"""The terms whose value depends on the subject."""
+Modal: TypeAlias = Atom | Beats | Believes | Box | Diamond | Within | Common | Announce
+"""The formulas whose truth depends on the subject."""
+Term: TypeAlias = Number | Arithmetic | If | Measure
+Formula: TypeAlias = Truth | Claim | Compare | Not | And | Or | Implies | Iff | Modal
+Expression: TypeAlias = Term | Formula
+Logic: TypeAlias = Literal["K", "KD", "KT", "S4", "KD45", "S5", "demon"]
+
+
+def children(node: Expression) -> tuple[Expression, ...]:
+    match node:
+        case And() | Or():
+            return node.parts
+        case Not() | Box() | Diamond() | Believes() | Claim() | Common():
+            return (node.body,)
+        case Atom() | Number() | Text() | Variable() | Best() | Truth() | Beats():
+            return ()
+        case Arithmetic() | Compare() | Implies() | Iff():
+            return node.left, node.right
+        case Cost() | Chance() | Share():
+            return (node.body,)
+        case If():
+            return node.condition, node.then, node.otherwise
+        case Within():
+            return node.budget, node.body
+        case Announce():
+            return node.announced, node.body
+        case _:
+            assert_never(node)
+
+
+def walk(*roots: Expression, stop_at: tuple[type, ...] = ()) -> Iterator[Expression]:
+    """Each node once, in reading order. Nodes of a `stop_at` type are given but not entered."""
+    seen: set[Expression] = set()
+    stack = list(reversed(roots))
+    while stack:
+        node = stack.pop()
+        if node not in seen:
+            seen.add(node)
+            yield node
+            if not isinstance(node, stop_at):
+                stack.extend(reversed(children(node)))

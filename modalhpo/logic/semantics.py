@@ -1,0 +1,125 @@
+"""The one evaluator. A subclass says what truths and values are, and what the modal forms mean."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+from modalhpo.logic.formulas import (
+    And,
+    Arithmetic,
+    Claim,
+    Compare,
+    Formula,
+    If,
+    Iff,
+    Implies,
+    Measure,
+    Modal,
+    Not,
+    Number,
+    Or,
+    Term,
+    Truth,
+)
+from modalhpo.logic.numbers import Exact
+from modalhpo.logic.steps import Step, each, run
+
+T = TypeVar("T")
+V = TypeVar("V")
+
+
+class Semantics(ABC, Generic[T, V]):
+    """Formulas denote a `T` and terms a `V`. Each node is evaluated once."""
+
+    def __init__(self) -> None:
+        self._truths: dict[Formula, T] = {}
+        self._values: dict[Term, V] = {}
+
+    def truth_of(self, formula: Formula) -> T:
+        return run(self.holds(formula))
+
+    def value_of(self, term: Term) -> V:
+        return run(self.value(term))
+
+    def holds(self, formula: Formula) -> Step[T]:
+        if formula in self._truths:
+            return self._truths[formula]
+        truth: T
+        match formula:
+            case Not(body):
+                truth = self.negation((yield self.holds(body)))
+            case And(parts):
+                truth = self.conjunction((yield from each(map(self.holds, parts))))
+            case Or(parts):
+                truth = self.disjunction((yield from each(map(self.holds, parts))))
+            case Implies(left, right):
+                premise = self.negation((yield self.holds(left)))
+                truth = self.disjunction([premise, (yield self.holds(right))])
+            case Iff(left, right):
+                truth = self.equivalence((yield self.holds(left)), (yield self.holds(right)))
+            case Truth(value):
+                truth = self.constant(value)
+            case Claim(_, body):
+                truth = yield self.holds(body)
+            case Compare(_, left, right):
+                truth = self.comparison(
+                    formula, (yield self.value(left)), (yield self.value(right))
+                )
+            case _:
+                truth = yield self.modal(formula)
+        self._truths[formula] = truth
+        return truth
+
+    def value(self, term: Term) -> Step[V]:
+        if term in self._values:
+            return self._values[term]
+        value: V
+        match term:
+            case Number(number):
+                value = self.number(number)
+            case Arithmetic(_, left, right):
+                value = self.arithmetic(term, (yield self.value(left)), (yield self.value(right)))
+            case If(condition, then, otherwise):
+                value = self.choice(
+                    (yield self.holds(condition)),
+                    (yield self.value(then)),
+                    (yield self.value(otherwise)),
+                )
+            case _:
+                value = yield self.measure(term)
+        self._values[term] = value
+        return value
+
+    def disjunction(self, parts: Sequence[T]) -> T:
+        return self.negation(self.conjunction([self.negation(part) for part in parts]))
+
+    def equivalence(self, left: T, right: T) -> T:
+        neither = self.negation(self.disjunction([left, right]))
+        return self.disjunction([self.conjunction([left, right]), neither])
+
+    def choice(self, condition: T, then: V, otherwise: V) -> V:
+        raise TypeError("only an obligation chooses between terms")
+
+    @abstractmethod
+    def constant(self, value: bool) -> T: ...
+
+    @abstractmethod
+    def negation(self, body: T) -> T: ...
+
+    @abstractmethod
+    def conjunction(self, parts: Sequence[T]) -> T: ...
+
+    @abstractmethod
+    def comparison(self, node: Compare, left: V, right: V) -> T: ...
+
+    @abstractmethod
+    def number(self, value: Exact) -> V: ...
+
+    @abstractmethod
+    def arithmetic(self, node: Arithmetic, left: V, right: V) -> V: ...
+
+    @abstractmethod
+    def modal(self, formula: Modal) -> Step[T]: ...
+
+    @abstractmethod
+    def measure(self, term: Measure) -> Step[V]: ...

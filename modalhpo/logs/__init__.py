@@ -1,0 +1,1 @@
+"""Readers of hyperparameter logs, all giving one trial table."""

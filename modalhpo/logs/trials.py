@@ -1,0 +1,92 @@
+"""The one trial table that every reader leads to."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from modalhpo.errors import Span, unknown_name
+from modalhpo.logic.arrays import Column, Floats, Ints, Labels, Numbers, classes
+from modalhpo.logic.formulas import Formula
+from modalhpo.logic.rows import RowSemantics
+
+
+class Origin(IntEnum):
+    """What the log records of how a trial came to be run."""
+
+    UNMARKED = 0
+    INDEPENDENT = 1
+    """Random, quasi-random or grid."""
+    ADAPTIVE = 2
+    """Chosen, or stopped, in the light of other trials."""
+
+
+@dataclass(frozen=True, eq=False)
+class TrialTable:
+    """Finished and failed trials, one to a row. Every array has one entry for each."""
+
+    source: str
+    """The log's name in messages."""
+    method: Labels
+    """Never missing, and each name has a row."""
+    objective: str
+    maximize: bool
+    score: Numbers
+    """The objective as logged. It is missing exactly where the trial failed or was pruned."""
+    params: Mapping[str, Column] | None
+    """None when the log does not record which columns are parameters and nobody said."""
+    cost: Numbers | None
+    """Finite and never negative or missing. None means that each trial costs 1."""
+    origin: Ints
+    """An `Origin` for each trial."""
+    order: Floats | None
+    """Grows with the time at which a trial started, and is NaN where that is not recorded."""
+    column: Callable[[str, Span | None], Column]
+    """Any logged column, by the name that a user would type. Raises if there is none."""
+    place: Callable[[int], str]
+    """Where to find a trial in the log, such as "row 12" or "trial 7 of study 'xgb'"."""
+    cost_name: str | None = None
+    set_aside: Mapping[str, int] = field(default_factory=dict)
+    """How many records were not taken as trials, by reason."""
+    notes: tuple[str, ...] = ()
+    """What a reader of any verdict on this log should be told."""
+
+    def __len__(self) -> int:
+        return len(self.method)
+
+    def rows_of(self, method: str, span: Span | None = None) -> Ints:
+        if method not in self._rows:
+            raise unknown_name("method", method, self._rows, span)
+        return self._rows[method]
+
+    def satisfying(self, condition: Formula, rows: Ints) -> Ints:
+        """Those of the rows where the condition holds."""
+        semantics = RowSemantics(len(rows), lambda name, span: self.column(name, span).take(rows))
+        return rows[semantics.truth_of(condition)]
+
+    @cached_property
+    def rank(self) -> Ints:
+        """Higher for a better score, in the objective's direction; 0 for a failed trial."""
+        return (self.score if self.maximize else -self.score).ranks()
+
+    @cached_property
+    def configuration(self) -> Ints:
+        """Equal for trials of one method with the same parameters."""
+        keys = [self.method.codes]
+        configuration = classes(keys, len(self))
+        for name in sorted(self.params or ()):
+            if configuration.max() == len(self) - 1:  # already all distinct
+                break
+            assert self.params is not None
+            configuration = classes([configuration, self.params[name].ranks()], len(self))
+        return configuration
+
+    @cached_property
+    def _rows(self) -> dict[str, Ints]:
+        by_method = np.argsort(self.method.codes, kind="stable")
+        ends = np.cumsum(np.bincount(self.method.codes))[:-1]
+        return dict(zip(self.method.names, np.split(by_method, ends), strict=True))

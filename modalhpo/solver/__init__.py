@@ -1,0 +1,1 @@
+"""Obligations, provers and certificates. The only importer of Z3."""

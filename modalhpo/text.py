@@ -1,0 +1,37 @@
+"""Wording that every message shares."""
+
+import difflib
+from collections.abc import Iterable
+
+
+def printable(text: str) -> str:
+    """The text with control characters spelled out, so that a terminal cannot act on them."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def quoted(name: str) -> str:
+    """A user's name for a message: quoted, printable and of bounded length."""
+    return f"'{printable(name if len(name) <= 80 else name[:77] + '...')}'"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Iterable[str], last: str = "and", most: int = 30) -> str:
+    words = list(items)
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} {last} {words[-1]}"
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """What to try in place of an unknown name: its nearest match, or else the choices."""
+    choices = {choice.casefold(): choice for choice in sorted(known)}
+    if near := difflib.get_close_matches(name.casefold(), choices, n=1):
+        return f"did you mean {quoted(choices[near[0]])}?"
+    return f"choose from {listed(map(quoted, choices.values()), 'or')}" if choices else ""

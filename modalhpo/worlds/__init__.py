@@ -1,0 +1,1 @@
+"""Kripke models and least expected cost."""
