@@ -1,0 +1,1 @@
+"""Scripts that really train or simulate. Run one with `python -m experiments.NAME`."""
