@@ -47,16 +47,15 @@ def logged(double: float) -> Exact:
 def calculate(how: Operator, left: Exact, right: Exact, span: Span | None = None) -> Exact:
     if how == "/" and right == 0:
         raise InputError("undefined", "this divides by zero", span)
-    result: Exact
     if how in ("min", "max") or not (isinstance(left, float) or isinstance(right, float)):
-        result = OPERATORS[how](left, right)
-        return result
+        exact: Exact = OPERATORS[how](left, right)
+        return exact
     # Beside an infinity only the sign matters, and a huge rational would overflow a double.
     signs = (x if isinstance(x, float) else float((x > 0) - (x < 0)) for x in (left, right))
     result = OPERATORS[how](*signs)
     if math.isnan(result):
         raise InputError("undefined", f"this is {_UNDEFINED[how]}, which has no value", span)
-    return result if math.isinf(result) else Fraction(0)
+    return float(result) if math.isinf(result) else Fraction(0)
 
 
 def nearest_double(value: Exact) -> float:

@@ -59,7 +59,9 @@ class RowSemantics(Semantics[Mask, Column]):
                 spelled = np.array([*map(_double, words.names), np.nan])
                 if not np.isnan(spelled).all():
                     equal = Numbers.logged(spelled[words.codes]).compare("==", number)
-                    return (equal == (node.order == "==")) & ~words.missing & ~number.missing
+                    return (
+                        equal if node.order == "==" else ~(equal | words.missing | number.missing)
+                    )
         first, second = as_numbers(left, node.left.span), as_numbers(right, node.right.span)
         return first.compare(node.order, second)
 

@@ -1,0 +1,324 @@
+"""Syntax to formulas and terms: looks names up, expands `def`s and checks types."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import reduce
+from itertools import pairwise
+from typing import Any, Literal, cast
+
+from modalhpo.errors import InputError, SourceText, Span
+from modalhpo.language.definitions import BUILT_IN, check_call, parameters
+from modalhpo.language.literals import bounded, literal
+from modalhpo.language.syntax import Syntax
+from modalhpo.logic import formulas as f
+from modalhpo.logic.formulas import Formula, Term
+from modalhpo.logic.numbers import Exact, Operator, calculate, spelled
+from modalhpo.logic.steps import Step, each, run
+from modalhpo.text import quoted, suggestion
+
+MOST_EXPANSION = 500_000
+"""Parts that `def`s may add to a theory, beyond one for each character of its text."""
+
+_OPERATORS: dict[str, Operator] = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
+_BINARY: dict[str, type[f.Implies | f.Iff | f.Announce]] = {
+    "implies": f.Implies,
+    "iff": f.Iff,
+    "announce": f.Announce,
+}
+Sort = Literal["formula", "term"]
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    arguments: Mapping[str, Argument] = field(default_factory=dict)
+    budgets: bool = False
+    """Whether an undeclared name in `<t>` is a budget, as it is in the demon's logic."""
+    in_def: bool = False
+    call_site: Span | None = None
+    """Set inside the prelude, whose text would mean nothing to the user in a message."""
+
+    def span(self, syntax: Syntax) -> Span:
+        return self.call_site or syntax.span
+
+
+@dataclass(slots=True)
+class Argument:
+    """It stays syntax until it is used, when it is known to be a formula, a term or a name."""
+
+    syntax: Syntax
+    scope: Scope
+    meanings: dict[Sort, Any] = field(default_factory=dict)
+
+
+class Expressions:
+    def __init__(self, definitions: Mapping[str, Syntax], prelude: SourceText, size: int) -> None:
+        self._definitions = definitions
+        self._prelude = prelude
+        self._meanings: dict[tuple[str, bool], Any] = {}
+        self._room = MOST_EXPANSION + size
+
+    def check(self, definition: Syntax) -> None:
+        """A `def` has no type until it is called, so this covers constants and claims."""
+        if definition.kind != "def":
+            run(self._defined(definition.parts[0].text, definition, False))
+
+    def formula(self, syntax: Syntax, budgets: bool = False) -> Formula:
+        return run(self._formula(syntax, Scope(budgets=budgets)))
+
+    def term(self, syntax: Syntax) -> Term:
+        return run(self._number(syntax, Scope()))
+
+    def constant(self, syntax: Syntax) -> Exact:
+        return run(self._constant(syntax, Scope()))
+
+    def finite(self, syntax: Syntax) -> Fraction:
+        return _finite(self.constant(syntax), syntax.span)
+
+    def whole(self, syntax: Syntax, what: str, most: int) -> int:
+        return _whole(self.constant(syntax), what, most, syntax.span)
+
+    def _formula(self, syntax: Syntax, scope: Scope) -> Step[Formula]:
+        self._spend(syntax, scope)
+        span, parts = scope.span(syntax), syntax.parts
+        result: Formula
+        match syntax.kind:
+            case "group":
+                result = yield self._formula(parts[0], scope)
+            case "name" | "column":
+                result = yield self._named(syntax, scope, "formula")
+            case "call" if parts[0].name().text not in BUILT_IN:
+                result = yield self._formula(*self._expanded(syntax, scope))
+            case "not" | "believes":
+                body = yield self._formula(parts[0], scope)
+                result = (f.Not if syntax.kind == "not" else f.Believes)(body, span=span)
+            case "conjunction" | "disjunction":
+                joined = tuple((yield from each(self._formula(part, scope) for part in parts)))
+                result = (f.And if syntax.kind == "conjunction" else f.Or)(joined, span=span)
+            case "implies" | "iff" | "announce":
+                left, right = yield from each(self._formula(part, scope) for part in parts)
+                result = _BINARY[syntax.kind](left, right, span=span)
+            case "box" | "diamond":
+                result = yield self._bracketed(syntax, scope)
+            case "common":
+                relations = tuple(self._label(name, scope) for name in parts[0].parts)
+                result = f.Common(relations, (yield self._formula(parts[1], scope)), span=span)
+            case "beats":
+                winner, loser = (self._label(name, scope) for name in parts[:2])
+                if winner == loser:
+                    raise InputError("type", f"{quoted(winner)} is compared with itself", span)
+                margin = (yield self._constant(parts[2], scope)) if parts[2] else Fraction(0)
+                result = f.Beats(winner, loser, _finite(margin, span), span=span)
+            case "comparison":
+                result = yield self._comparison(syntax, scope)
+            case _:
+                if syntax.kind == "call":
+                    check_call(syntax, self._definitions)
+                raise _wrong_sort("term", span)
+        return result
+
+    def _comparison(self, syntax: Syntax, scope: Scope) -> Step[Formula]:
+        span, orders = scope.span(syntax), [order.text for order in syntax.parts[1::2]]
+        side = self._term if set(orders) <= {"==", "!="} else self._number
+        terms = yield from each(side(part, scope) for part in syntax.parts[::2])
+        links = tuple(
+            f.Compare(order, *pair, span=span)
+            for order, pair in zip(orders, pairwise(terms), strict=True)
+        )
+        return links[0] if len(links) == 1 else f.And(links, span=span)
+
+    def _bracketed(self, syntax: Syntax, scope: Scope) -> Step[Formula]:
+        span, is_box = scope.span(syntax), syntax.kind == "box"
+        index = yield self._number(syntax.parts[0], scope)
+        body = yield self._formula(syntax.parts[1], scope)
+        if isinstance(index, f.Variable) and not scope.budgets:
+            return (f.Box if is_box else f.Diamond)(index.name, body, span=span)
+        if isinstance(index, f.Number) and index.value < 0:
+            raise InputError("range", "a budget cannot be negative", index.span)
+        if is_box:
+            return f.Not(f.Within(index, f.Not(body, span=body.span), span=span), span=span)
+        return f.Within(index, body, span=span)
+
+    def _number(self, syntax: Syntax, scope: Scope) -> Step[Term]:
+        term: Term = yield self._term(syntax, scope)
+        if isinstance(term, f.Text):
+            hint = "text can only be compared by == or !="
+            raise InputError("type", "this is text, where a number is needed", term.span, hint)
+        return term
+
+    def _constant(self, syntax: Syntax, scope: Scope) -> Step[Exact]:
+        term = yield self._number(syntax, scope)
+        if isinstance(term, f.Number):
+            return term.value
+        for node in f.walk(term):
+            if isinstance(node, f.Variable):
+                constants = (n for n, known in self._definitions.items() if known.kind == "const")
+                message = f"no constant {quoted(node.name)}"
+                hint = suggestion(node.name, constants) or "a number is needed here"
+                raise InputError("unknown-constant", message, node.span, hint)
+        raise InputError("type", "this must be a constant number", scope.span(syntax))
+
+    def _term(self, syntax: Syntax, scope: Scope) -> Step[Term]:
+        self._spend(syntax, scope)
+        span, parts = scope.span(syntax), syntax.parts
+        result: Term
+        match syntax.kind:
+            case "group":
+                result = yield self._term(parts[0], scope)
+            case "name" | "column":
+                result = yield self._named(syntax, scope, "term")
+            case "number" | "percent":
+                result = f.Number(literal(syntax.text, span), span=span)
+            case "text":
+                result = f.Text(syntax.name().text, span=span)
+            case "negative":
+                result = _negative((yield self._number(parts[0], scope)), span)
+            case kind if kind in _OPERATORS:
+                left, right = yield from each(self._number(part, scope) for part in parts)
+                result = _arithmetic(_OPERATORS[kind], left, right, span)
+            case "share":
+                body = yield self._formula(parts[1], scope)
+                result = f.Share(self._label(parts[0], scope), body, span=span)
+            case "field":
+                best = yield self._term(parts[0], scope)
+                if not isinstance(best, f.Best) or best.column is not None:
+                    raise InputError("type", "only best(METHOD) has columns", span)
+                result = f.Best(best.method, self._label(parts[1], scope), span=span)
+            case "call" if parts[0].name().text in BUILT_IN:
+                result = yield self._built_in(syntax, scope)
+            case "call":
+                result = yield self._term(*self._expanded(syntax, scope))
+            case _:
+                raise _wrong_sort("formula", span)
+        return result
+
+    def _built_in(self, call: Syntax, scope: Scope) -> Step[Term]:
+        check_call(call, self._definitions)
+        span, name, arguments = scope.span(call), call.parts[0].name().text, call.parts[1:]
+        if name == "best":
+            return f.Best(self._label(arguments[0], scope), span=span)
+        if name in ("cost", "chance"):
+            body = yield self._formula(arguments[0], scope)
+            return (f.Cost if name == "cost" else f.Chance)(body, span=span)
+        if name.startswith("reuse_"):
+            constants = yield from each(self._constant(part, scope) for part in arguments)
+            return f.Number(_reuse_bound(name, constants, span), span=span)
+        terms = yield from each(self._number(part, scope) for part in arguments)
+        if name == "abs":
+            return _arithmetic("max", terms[0], _negative(terms[0], span), span)
+        return reduce(lambda a, b: _arithmetic(cast(Operator, name), a, b, span), terms)
+
+    def _named(self, syntax: Syntax, scope: Scope, sort: Sort) -> Step[Any]:
+        span, word = scope.span(syntax), syntax.bare
+        if word and (argument := scope.arguments.get(word)):
+            if sort not in argument.meanings:
+                meaning = self._formula if sort == "formula" else self._term
+                argument.meanings[sort] = yield meaning(argument.syntax, argument.scope)
+            return argument.meanings[sort]
+        definition = self._definitions.get(word) if word else None
+        kind = definition.kind if definition else None
+        if word in ("true", "false") or kind == "claim":
+            if sort != "formula":
+                raise _wrong_sort("formula", span)
+        elif (word == "inf" or kind == "const") and sort != "term":
+            raise _wrong_sort("term", span)
+        if word in ("true", "false", "inf"):
+            return (
+                f.Number(math.inf, span=span)
+                if word == "inf"
+                else f.Truth(word == "true", span=span)
+            )
+        if word is None or definition is None or kind == "def":
+            return (f.Atom if sort == "formula" else f.Variable)(syntax.name().text, span=span)
+        meaning_of = yield self._defined(word, definition, scope.budgets)
+        return (
+            replace(meaning_of, span=span)
+            if kind == "const"
+            else f.Claim(word, meaning_of, span=span)
+        )
+
+    def _defined(self, name: str, definition: Syntax, budgets: bool) -> Step[Any]:
+        if (name, budgets) not in self._meanings:
+            body = definition.parts[1]
+            if body is None:
+                meaning: Any = f.Atom(name, span=definition.parts[0].span)
+            elif definition.kind == "claim":
+                meaning = yield self._formula(body, Scope(budgets=budgets))
+            elif body.kind == "text":
+                meaning = yield self._term(body, Scope())
+            else:
+                meaning = f.Number((yield self._constant(body, Scope())))
+            self._meanings[name, budgets] = meaning
+        return self._meanings[name, budgets]
+
+    def _expanded(self, call: Syntax, scope: Scope) -> tuple[Syntax, Scope]:
+        check_call(call, self._definitions)
+        definition = self._definitions[call.parts[0].name().text]
+        given = zip(parameters(definition), call.parts[1:], strict=True)
+        arguments = {name: Argument(syntax, scope) for name, syntax in given}
+        site = scope.span(call) if definition.span.source is self._prelude else None
+        return definition.parts[2], Scope(arguments, scope.budgets, True, site)
+
+    def _label(self, syntax: Syntax, scope: Scope) -> str:
+        """The name of a method, a relation or a column, which may have come as an argument."""
+        while syntax.bare and (argument := scope.arguments.get(syntax.bare)):
+            syntax, scope = argument.syntax, argument.scope
+        if syntax.kind not in ("name", "column"):
+            hint = "put a name with spaces or punctuation in backticks"
+            raise InputError("type", "a name is needed here", scope.span(syntax), hint)
+        return syntax.name().text
+
+    def _spend(self, syntax: Syntax, scope: Scope) -> None:
+        self._room -= scope.in_def
+        if self._room < 0:
+            message = f"the definitions expand to more than {MOST_EXPANSION:,} parts"
+            raise InputError("limit", message, scope.span(syntax))
+
+
+def _wrong_sort(found: Sort, span: Span) -> InputError:
+    if found == "term":
+        message = "this is a value, where something true or false is needed"
+        return InputError("type", message, span, "compare it with another")
+    message = "this is true or false, where a number is needed"
+    hint = "use it without a comparison, or take its cost(...) or chance(...)"
+    return InputError("type", message, span, hint)
+
+
+def _arithmetic(how: Operator, left: Term, right: Term, span: Span) -> Term:
+    if isinstance(left, f.Number) and isinstance(right, f.Number):
+        return f.Number(bounded(calculate(how, left.value, right.value, span), span), span=span)
+    return f.Arithmetic(how, left, right, span=span)
+
+
+def _negative(term: Term, span: Span) -> Term:
+    return _arithmetic("-", f.Number(Fraction(0), span=span), term, span)
+
+
+def _finite(value: Exact, span: Span) -> Fraction:
+    if isinstance(value, float):
+        raise InputError("range", "this must be finite", span)
+    return value
+
+
+def _whole(value: Exact, what: str, most: int, span: Span) -> int:
+    if value > most:
+        raise InputError("limit", f"{what} can be at most {most:,}, not {spelled(value)}", span)
+    if value < 1 or value != int(value):
+        message = f"{what} must be a whole number, at least 1, not {spelled(value)}"
+        raise InputError("range", message, span)
+    return int(value)
+
+
+def _reuse_bound(name: str, arguments: list[Exact], span: Span) -> Fraction:
+    from modalhpo.logic.holdout import adaptive_error, fixed_error
+
+    size = _whole(arguments[0], "the size of the test set", 10**15, span)
+    queries = _whole(arguments[1], "the number of queries", 10**15, span)
+    confidence = _finite(arguments[2], span) if arguments[2:] else Fraction(95, 100)
+    try:
+        return (fixed_error if name == "reuse_fixed" else adaptive_error)(size, queries, confidence)
+    except InputError as error:
+        raise InputError(error.code, error.message, span, error.hint) from None
