@@ -1,0 +1,133 @@
+"""A Kripke model in arrays, whatever it was built from."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from modalhpo.errors import InputError, Span, unknown_name
+from modalhpo.logic.arrays import Column, Ints, Mask, Numbers
+from modalhpo.logic.formulas import BELIEF
+from modalhpo.logic.names import Name
+from modalhpo.text import quoted
+from modalhpo.worlds.actions import Actions
+from modalhpo.worlds.relations import Relation
+
+if TYPE_CHECKING:
+    from modalhpo.worlds.costs import LeastCost
+
+_COSTS_KEPT = 16
+_MANY_ACTIONS = 500
+_CLOSE = 1e-7  # results are printed to six digits
+
+
+class Kripke(ABC):
+    """Worlds are numbered from 0."""
+
+    noun: ClassVar[str] = "world"
+    notes: tuple[str, ...] = ()
+
+    def __init__(
+        self, size: int, relations: Mapping[str, Relation], actions: Actions | None = None
+    ) -> None:
+        self.size = size
+        self.relations = relations
+        none, nothing = np.zeros(0, dtype=np.int64), Numbers.logged(np.zeros(0))
+        self.actions = actions or Actions.of(size, none, nothing, none, none, nothing)
+        self._costs: dict[bytes, LeastCost] = {}
+
+    @abstractmethod
+    def column(self, name: str, span: Span | None) -> Column: ...
+
+    @abstractmethod
+    def find(self, world: Name) -> int: ...
+
+    @abstractmethod
+    def name(self, world: int) -> str: ...
+
+    @abstractmethod
+    def described(self, world: int) -> str:
+        """The world in a sentence, such as "world 'start'"."""
+
+    def first(self, worlds: Ints) -> int:
+        """The one to show as an example."""
+        return int(worlds.min())
+
+    def relation(self, name: str, span: Span | None) -> Relation:
+        if name not in self.relations:
+            raise unknown_name("relation", name, self.relations, span)
+        return self.relations[name]
+
+    def least_cost(self, goal: Mask) -> LeastCost:
+        from modalhpo.worlds.costs import LeastCost  # FLINT is slow to load
+
+        key = goal.tobytes()
+        if key not in self._costs:
+            if len(self._costs) == _COSTS_KEPT:
+                del self._costs[next(iter(self._costs))]
+            self._costs[key] = LeastCost(self.actions, goal)
+        return self._costs[key]
+
+    def will_do(self, low: float, high: float) -> bool:
+        """Whether to print these bounds and skip the exact value, which may have vast length."""
+        width, size = float(high) - float(low), min(abs(low), abs(high))
+        return len(self.actions) > _MANY_ACTIONS and width < _CLOSE * size
+
+    def require_consistent_belief(self, span: Span | None, remedy: str) -> None:
+        """A world without a plausible one would believe everything, and its opposite too."""
+        if BELIEF not in self.relations:
+            return
+        stranded = np.flatnonzero(~self.relations[BELIEF].some(np.ones(self.size, dtype=np.bool_)))
+        if len(stranded):
+            world = self.described(self.first(stranded))
+            message = (
+                f"{quoted(BELIEF)} leads nowhere from {world}, so everything is believed there"
+            )
+            raise InputError(
+                "inconsistent-belief", message, span, f"give it a successor, or {remedy}"
+            )
+
+
+class NamedWorlds(Kripke):
+    """A model whose worlds are listed. Without names they are called w0, w1 and so on."""
+
+    def __init__(
+        self,
+        size: int,
+        names: Sequence[str] | None,
+        columns: Mapping[str, Column],
+        flags: frozenset[str],
+        relations: Mapping[str, Relation],
+        actions: Actions | None = None,
+    ) -> None:
+        super().__init__(size, relations, actions)
+        self.names = names
+        self.columns = columns
+        self.flags = flags
+        """The columns of 0 and 1 that stand for false and true."""
+
+    def column(self, name: str, span: Span | None) -> Column:
+        if name not in self.columns:
+            error = unknown_name("variable", name, self.columns, span)
+            message = f"no world has a flag or value {quoted(name)}"
+            raise InputError(error.code, message, span, error.hint)
+        return self.columns[name]
+
+    def find(self, world: Name) -> int:
+        if world.text not in self._numbers:
+            raise unknown_name("world", world.text, self._numbers, world.span)
+        return self._numbers[world.text]
+
+    def name(self, world: int) -> str:
+        return f"w{world}" if self.names is None else self.names[world]
+
+    def described(self, world: int) -> str:
+        return f"world {quoted(self.name(world))}"
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {self.name(world): world for world in range(self.size)}

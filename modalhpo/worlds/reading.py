@@ -1,0 +1,129 @@
+"""Which statements make sense in a model: their names, their forms and the terms they read."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from modalhpo.deadline import check_time
+from modalhpo.errors import InputError, unknown_name
+from modalhpo.logic.arrays import Mask
+from modalhpo.logic.formulas import (
+    BELIEF,
+    And,
+    Announce,
+    Arithmetic,
+    Atom,
+    Beats,
+    Believes,
+    Best,
+    Box,
+    Chance,
+    Common,
+    Cost,
+    Diamond,
+    Expression,
+    Implies,
+    Or,
+    Share,
+    Variable,
+    Within,
+    children,
+    walk,
+)
+from modalhpo.logic.rows import RowSemantics
+from modalhpo.text import quoted
+from modalhpo.worlds.kripke import Kripke
+from modalhpo.worlds.relations import steps_from
+from modalhpo.worlds.semantics import WorldSemantics
+
+_PROCEDURE_FORMS = {Beats: "beats", Best: "best", Chance: "chance"}
+
+
+def validate(model: Kripke, expression: Expression) -> None:
+    """Raises `InputError` for a name that the model lacks, or a form that it cannot judge."""
+    announcements = []
+    for node in walk(expression):
+        match node:
+            case Atom():
+                RowSemantics(model.size, model.column).truth_of(node)
+            case Variable(name):
+                model.column(name, node.span)
+            case Believes() if BELIEF not in model.relations:
+                message = f"B follows the relation {quoted(BELIEF)}, which this model lacks"
+                hint = "declare it, or name another relation, as in `[r] f`"
+                raise InputError("unknown-relation", message, node.span, hint)
+            case Box(name) | Diamond(name) if name not in model.relations:
+                error = unknown_name("relation or constant", name, model.relations, node.span)
+                hint = error.hint or "declare a relation in the model, or a budget with `const`"
+                raise InputError(error.code, error.message, node.span, hint)
+            case Share(name):
+                model.relation(name, node.span)
+            case Common(names):
+                for name in names:
+                    model.relation(name, node.span)
+            case Announce():
+                announcements.append(node)
+            case Beats() | Best() | Chance():
+                message = f"`{_PROCEDURE_FORMS[type(node)]}` is about searches, not about a model"
+                hint = "check it on a procedure, or use the values of the worlds and `share`"
+                raise InputError("misplaced", message, node.span, hint)
+    for node in walk(*announcements):
+        if isinstance(node, Cost | Within):
+            message = "a cost or budget cannot stand inside an announcement"
+            hint = "an announcement removes worlds that actions may lead to"
+            raise InputError("misplaced", message, node.span, hint)
+
+
+def require_defined(semantics: WorldSemantics, expression: Expression, worlds: Mask) -> None:
+    """Raises `InputError` if the evaluated expression, at these worlds, reads an undefined term.
+
+    `and`, `or` and `->` read from left to right and stop once they are settled.
+    """
+    if not any(stage.gaps for stage in semantics.stages.values()):
+        return
+    seen: dict[tuple[WorldSemantics, Expression], Mask] = {}
+    stack = [(semantics, expression, worlds)]
+    while stack:
+        check_time()
+        stage, node, read = stack.pop()
+        before = seen.get((stage, node), stage.constant(False))
+        read = read & stage.alive & ~before
+        if not read.any():
+            continue
+        seen[stage, node] = before | read
+        gap = stage.gaps.get(node) if isinstance(node, Arithmetic | Share) else None
+        if gap and len(faulty := np.flatnonzero(gap.worlds & read)):
+            world = stage.model.described(stage.model.first(faulty))
+            raise InputError("undefined", f"at {world}, {gap.reason}", node.span)
+        stack.extend(reversed(list(_reads(stage, node, read))))
+
+
+def _reads(
+    stage: WorldSemantics, node: Expression, worlds: Mask
+) -> Iterator[tuple[WorldSemantics, Expression, Mask]]:
+    match node:
+        case And(parts) | Or(parts):
+            for part in parts:
+                yield stage, part, worlds
+                worlds = worlds & (stage.truth_of(part) == isinstance(node, And))
+        case Implies(left, right):
+            yield stage, left, worlds
+            yield stage, right, worlds & stage.truth_of(left)
+        case Announce(announced, body):
+            yield stage, announced, worlds
+            yield stage.after(stage.truth_of(announced)), body, worlds
+        case Believes() | Box() | Diamond() | Share():
+            yield stage, node.body, stage.relation(node).image(worlds)
+        case Common():
+            relations = stage.relations(node)
+            near = stage.disjunction([relation.image(worlds) for relation in relations])
+            yield stage, node.body, steps_from(near, relations, stage.alive) >= 0
+        case Cost() | Within():
+            if isinstance(node, Within):
+                yield stage, node.budget, worlds
+            actions = stage.model.actions
+            onward = np.flatnonzero(~stage.truth_of(node.body)[actions.world])
+            yield stage, node.body, actions.steps_from(worlds, onward) >= 0
+        case _:
+            for child in children(node):
+                yield stage, child, worlds

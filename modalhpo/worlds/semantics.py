@@ -1,0 +1,146 @@
+"""What the modal forms mean in a Kripke model, at all its worlds at once."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from modalhpo.deadline import check_time
+from modalhpo.errors import InputError
+from modalhpo.logic.arrays import Column, Ints, Mask, Numbers, classes
+from modalhpo.logic.formulas import (
+    BELIEF,
+    Announce,
+    Arithmetic,
+    Believes,
+    Box,
+    Common,
+    Cost,
+    Diamond,
+    Measure,
+    Modal,
+    Share,
+    Within,
+)
+from modalhpo.logic.numbers import calculate
+from modalhpo.logic.rows import RowSemantics, as_numbers
+from modalhpo.logic.steps import Step
+from modalhpo.text import quoted
+from modalhpo.worlds.kripke import Kripke
+from modalhpo.worlds.relations import Relation, steps_to
+
+if TYPE_CHECKING:
+    from modalhpo.worlds.costs import LeastCost
+
+
+class Gap(NamedTuple):
+    """Where a term has no value, and why."""
+
+    worlds: Mask
+    reason: str
+
+
+class WorldSemantics(RowSemantics):
+    """The model, cut down to the worlds that survive the announcements made so far.
+
+    Truths and values at the other worlds mean nothing. An undefined term counts as missing and
+    is recorded in `gaps`: it is an error only where a statement reads it (see `reading`).
+    """
+
+    def __init__(
+        self, model: Kripke, alive: Mask | None = None, family: WorldSemantics | None = None
+    ) -> None:
+        super().__init__(model.size, model.column)
+        self.model = model
+        self.alive = self.constant(True) if alive is None else alive
+        self.costs: dict[Cost | Within, LeastCost] = {}
+        self.gaps: dict[Arithmetic | Share, Gap] = {}
+        self.stages: dict[bytes, WorldSemantics] = family.stages if family else {}
+        """One for each set of survivors, shared among them all."""
+        self.stages[self.alive.tobytes()] = self
+
+    def after(self, announced: Mask) -> WorldSemantics:
+        alive = self.alive & announced
+        return self.stages.get(alive.tobytes()) or WorldSemantics(self.model, alive, self)
+
+    def relation(self, node: Believes | Box | Diamond | Share) -> Relation:
+        return self.model.relation(relation_name(node), node.span)
+
+    def relations(self, node: Common) -> list[Relation]:
+        return [self.model.relation(name, node.span) for name in dict.fromkeys(node.relations)]
+
+    def modal(self, formula: Modal) -> Step[Mask]:
+        truth: Mask
+        match formula:
+            case Box(body=body) | Believes(body):
+                truth = ~self.relation(formula).some(self.alive & ~(yield self.holds(body)))
+            case Diamond(body=body):
+                truth = self.relation(formula).some(self.alive & (yield self.holds(body)))
+            case Common(body=body):
+                truth = self.steps_to_doubt(formula, (yield self.holds(body))) < 0
+            case Announce(announced, body):
+                true = yield self.holds(announced)
+                truth = ~true | (yield self.after(true).holds(body))
+            case Within(budget):
+                limit = as_numbers((yield self.value(budget)), budget.span)
+                truth = (yield self._cost(formula)).compare("<=", limit)
+            case _:
+                truth = yield super().modal(formula)
+        return truth
+
+    def measure(self, term: Measure) -> Step[Column]:
+        value: Column
+        match term:
+            case Cost():
+                value = yield self._cost(term)
+            case Share(body=body):
+                value = self._share(term, (yield self.holds(body)))
+            case _:
+                value = yield super().measure(term)
+        return value
+
+    def arithmetic(self, node: Arithmetic, left: Column, right: Column) -> Column:
+        first, second = as_numbers(left, node.left.span), as_numbers(right, node.right.span)
+        result = first.combine(node.operator, second, node.span)
+        # Only a result without any bound can be undefined.
+        suspects = np.flatnonzero((result.low == -np.inf) & (result.high == np.inf))
+        operands = zip(suspects, first.exact(suspects), second.exact(suspects), strict=True)
+        for world, one, other in operands:
+            check_time()
+            try:
+                calculate(node.operator, one, other)
+            except InputError as error:
+                if node not in self.gaps:
+                    self.gaps[node] = Gap(self.constant(False), error.message)
+                self.gaps[node].worlds[world] = True
+                result.low[world] = result.high[world] = np.nan
+        return result
+
+    def steps_to_doubt(self, node: Common, body: Mask) -> Ints:
+        """The fewest steps to a world with a successor where the body is false, or -1."""
+        relations = self.relations(node)
+        doubting = self.disjunction([relation.some(self.alive & ~body) for relation in relations])
+        return steps_to(doubting, relations, self.alive)
+
+    def _cost(self, node: Cost | Within) -> Step[Numbers]:
+        self.costs[node] = self.model.least_cost((yield self.holds(node.body)))
+        return self.costs[node].numbers
+
+    def _share(self, node: Share, body: Mask) -> Numbers:
+        relation = self.relation(node)
+        part, whole = relation.count(self.alive & body), relation.count(self.alive)
+        if not whole.all():
+            reason = f"this is a share of nothing, as {quoted(node.relation)} leads nowhere"
+            self.gaps[node] = Gap(whole == 0, reason)
+        kinds = classes([whole, part], self.size)
+        examples = np.zeros(kinds.max() + 1, dtype=np.int64)
+        examples[kinds] = np.arange(self.size)
+        counts = zip(part[examples].tolist(), whole[examples].tolist(), strict=True)
+        shares = [Fraction(some, total) if total else None for some, total in counts]
+        return Numbers.of(shares).take(kinds)
+
+
+def relation_name(node: Believes | Box | Diamond | Share) -> str:
+    return BELIEF if isinstance(node, Believes) else node.relation
