@@ -10,10 +10,12 @@ __version__ = "0.1.0"
 # Loaded on first use: NumPy, Polars and Z3 would slow every import of the package.
 _HOMES = {
     "check": "checking.theories",
+    "inspect": "analyses.inspection",
 }
 __all__ = ["InputError", *_HOMES]
 
 if TYPE_CHECKING:
+    from modalhpo.analyses.inspection import inspect as inspect
     from modalhpo.checking.theories import check as check
 else:
 

@@ -5,8 +5,10 @@ from typing import Annotated
 import typer
 
 from modalhpo import __version__
+from modalhpo.cli import inspect
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(inspect.inspect)
 
 
 def _print_version(asked: bool) -> None:

@@ -34,3 +34,5 @@ class Selection:
     average_repeats: bool = False
     """Makes each configuration one trial, with exact means. A mean with a failure fails."""
     span: Span | None = None
+    one_data_set: bool = False
+    """Refuses trials that pool several data sets. Otherwise a note says that they do."""

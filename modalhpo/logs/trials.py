@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
@@ -54,6 +54,9 @@ class TrialTable:
     """How many records were not taken as trials, by reason."""
     notes: tuple[str, ...] = ()
     """What a reader of any verdict on this log should be told."""
+    columns: tuple[str, ...] = ()
+    """The headings of the logged columns."""
+    formats: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.method)
@@ -90,3 +93,23 @@ class TrialTable:
         by_method = np.argsort(self.method.codes, kind="stable")
         ends = np.cumsum(np.bincount(self.method.codes))[:-1]
         return dict(zip(self.method.names, np.split(by_method, ends), strict=True))
+
+
+class LazyColumns(Mapping[str, Column]):
+    """Each column is read when first used."""
+
+    def __init__(self, names: Sequence[str], read: Callable[[str], Column]) -> None:
+        self._columns: dict[str, Column | None] = dict.fromkeys(names)
+        self._read = read
+
+    def __getitem__(self, name: str) -> Column:
+        column = self._columns[name]
+        if column is None:
+            column = self._columns[name] = self._read(name)
+        return column
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)

@@ -1,0 +1,126 @@
+"""What the cells of a column mean: numbers as people spell them, or text."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import polars as pl
+
+from modalhpo.errors import InputError
+from modalhpo.logic.arrays import Floats, Labels
+from modalhpo.text import quoted
+
+Place = Callable[[int], str]
+
+_BLANKS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "nan", "NaN", "NULL", "null"})
+# Beside numbers these also stand for no value. Beside words, "none" may well be a choice.
+_NO_NUMBER = [*{word.lower() for word in _BLANKS}, "none", "-", "--", "\u2013", "\u2014", "\\n"]
+_POINT = r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?%?$"
+_COMMA = r"^[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+),\d+(e[+-]?\d+)?%?$"
+_DOTTED_THOUSANDS = r"^[+-]?[1-9]\d{0,2}(\.\d{3})+$"
+_WHOLE = re.compile(r"\.0$")
+
+
+def typed(cells: pl.Series, place: Place, decimal_comma: bool | None = None) -> pl.Series:
+    """Doubles if every cell is a number or blank; else the text, or the lists, as they are."""
+    if cells.dtype == pl.List:
+        return cells
+    doubles, words = numbers_in(cells, place, decimal_comma)
+    if words is not None or (doubles.null_count() == len(cells) > cells.null_count()):
+        return as_text(cells)
+    return doubles
+
+
+def as_doubles(cells: pl.Series, place: Place, decimal_comma: bool | None = None) -> Floats:
+    """NaN where a cell is blank. Text is an error."""
+    doubles, row = numbers_in(cells, place, decimal_comma)
+    if row is not None:
+        found = quoted(as_text(cells.slice(row, 1))[0])
+        message = f"{place(row)}: {quoted(cells.name)} holds {found} where a number is needed"
+        raise InputError("not-a-number", message, hint="leave the cell empty if there is no value")
+    return doubles.to_numpy()
+
+
+def numbers_in(
+    cells: pl.Series, place: Place, decimal_comma: bool | None
+) -> tuple[pl.Series, int | None]:
+    """The cells as doubles, and the first row that holds something else.
+
+    `decimal_comma` is what the rest of the file shows of its convention, if anything.
+    """
+    if cells.dtype == pl.Null or (cells.dtype.is_numeric() and cells.dtype != pl.Float32):
+        return cells.cast(pl.Float64), None
+    # Through text, a single-precision 0.1 stays 0.1.
+    text = cells.cast(pl.String) if cells.dtype == pl.Float32 else as_text(cells)
+    doubles = text.cast(pl.Float64, strict=False)
+    if doubles.null_count() == text.null_count() and not decimal_comma:
+        return doubles, None
+    text = text.str.strip_chars().str.to_lowercase()
+    text = text.set(text.is_in(_NO_NUMBER), None)
+    text = text.str.replace_all("\u2212", "-").str.replace("\u221e", "inf")
+    text = text.str.replace_all(r"(\d)[ \u00a0\u202f'\u2019](\d{3}\b)", "${1}${2}")
+    text = _with_points(text.str.replace(r"\s+%$", "%"), place, decimal_comma)
+    doubles = text.str.replace(r"%$", "e-2").cast(pl.Float64, strict=False)
+    words = (doubles.is_null() & text.is_not_null()).arg_true()
+    return doubles, words[0] if len(words) else None
+
+
+def _with_points(text: pl.Series, place: Place, decimal_comma: bool | None) -> pl.Series:
+    """Numbers with decimal points and no marks between the thousands."""
+    grouped, comma = text.str.contains(_POINT), text.str.contains(_COMMA)
+    dotted = text.str.contains(_DOTTED_THOUSANDS)
+    pointed = text.str.contains(".", literal=True) & ~comma & ~dotted
+    if (comma & ~grouped).any():
+        decimal_comma = True
+        unclear = (dotted if pointed.any() else dotted & False) | (grouped & ~comma)
+    elif pointed.any() or (grouped & ~comma).any():
+        decimal_comma, unclear = False, grouped & False
+    elif decimal_comma:
+        unclear = dotted & (not comma.any())
+    else:
+        unclear = grouped
+    if unclear.any():
+        row = unclear.arg_true()[0]
+        message = (
+            f"{place(row)}: the mark in {quoted(text[row])}, under {quoted(text.name)}, "
+            "may set off decimals or thousands"
+        )
+        hint = "save the numbers with decimal points and no mark between the thousands"
+        raise InputError("ambiguous-number", message, hint=hint)
+    if decimal_comma:
+        respelled = text.str.replace_all(".", "", literal=True).str.replace(",", ".")
+        return respelled.zip_with((comma | dotted).fill_null(False), text)
+    return text.str.replace_all(",", "").zip_with(grouped.fill_null(False), text)
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.List:
+        lists = [None if row is None else _list_text(row) for row in cells.to_list()]
+        return pl.Series(cells.name, lists, pl.String)
+    if cells.dtype.is_float():
+        return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return cells.cast(pl.String)
+
+
+def _list_text(values: Sequence[float | None]) -> str:
+    return f"[{', '.join(_WHOLE.sub('', repr(value)) for value in values)}]"
+
+
+def as_labels(cells: pl.Series, blanks: frozenset[str] = _BLANKS) -> Labels:
+    """Spellings that differ in letter case or outer spaces are one label: the commonest."""
+    text = as_text(cells)
+    spellings: list[str] = text.drop_nulls().unique().to_list()
+    places = text.cast(pl.Enum(spellings)).to_physical().cast(pl.Int64)
+    codes = places.fill_null(len(spellings)).to_numpy()
+    counts = np.bincount(codes, minlength=len(spellings)).tolist()
+    uses: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
+    for spelling, count in zip(spellings, counts, strict=False):
+        if (word := spelling.strip()) not in blanks:
+            uses[word.casefold()][word] += count
+    chosen = {key: max(sorted(words), key=words.__getitem__) for key, words in uses.items()}
+    names = sorted(chosen.values())
+    code_of = {name.casefold(): code for code, name in enumerate(names)}
+    stripped = (spelling.strip() for spelling in spellings)
+    renumbered = [-1 if word in blanks else code_of[word.casefold()] for word in stripped]
+    return Labels(np.array([*renumbered, -1], dtype=np.int64)[codes], tuple(names))

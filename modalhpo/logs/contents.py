@@ -1,0 +1,105 @@
+"""A file's bytes, within the limits on the size of a log."""
+
+import gzip
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from io import BytesIO
+from pathlib import Path
+
+from modalhpo.errors import InputError
+from modalhpo.text import quoted
+
+MOST_ROWS = 10_000_000
+MOST_BYTES = 2 * 2**30
+MOST_UNPACKED_BYTES = 2**30
+BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+_GZIP = b"\x1f\x8b"
+_HEAD_BYTES = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class File:
+    path: Path
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    @cached_property
+    def in_place(self) -> bool:
+        """Whether a library can open the path itself: it is no pipe, and is not gzipped."""
+        with reading(self.path):
+            if not self.path.is_file():
+                return False
+            with self.path.open("rb") as stream:
+                return stream.read(2) != _GZIP
+
+    @cached_property
+    def head(self) -> bytes:
+        """Enough of the start to tell the format."""
+        if not self.in_place:
+            return self.contents[:_HEAD_BYTES].lstrip()
+        with reading(self.path), self.path.open("rb") as stream:
+            return stream.read(_HEAD_BYTES).removeprefix(BYTE_ORDER_MARK).lstrip()
+
+    @cached_property
+    def contents(self) -> bytes:
+        with reading(self.path), self.path.open("rb") as stream:
+            size = os.fstat(stream.fileno()).st_size
+            limit_bytes(self, size, MOST_BYTES)
+            # Stopping at the size seen gives one state of a log that is still growing.
+            data = stream.read(size or MOST_BYTES + 1) if stream.peek(1) else b""
+            limit_bytes(self, len(data), MOST_BYTES)
+            if data.startswith(_GZIP):
+                data = self._unpacked(data)
+        return data.removeprefix(BYTE_ORDER_MARK)
+
+    @property
+    def text(self) -> str:
+        try:
+            return self.contents.decode()
+        except UnicodeDecodeError as error:
+            line = self.contents.count(b"\n", 0, error.start) + 1
+            raise unreadable(self, f"line {line} is not UTF-8 text", "save it as UTF-8") from None
+
+    def _unpacked(self, data: bytes) -> bytes:
+        pieces: list[bytes] = []
+        size = 0
+        with gzip.open(BytesIO(data)) as stream:
+            while piece := stream.read(2**24):
+                size += len(piece)
+                limit_bytes(self, size, MOST_UNPACKED_BYTES, " when unpacked")
+                pieces.append(piece)
+        return b"".join(pieces)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise InputError("no-file", f"no file or folder {quoted(str(path))}") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise unreadable(path, getattr(error, "strerror", None) or str(error)) from None
+
+
+def unreadable(source: object, why: str, hint: str = "") -> InputError:
+    return InputError("unreadable", f"cannot read {source}: {why}", hint=hint)
+
+
+def first_line(error: BaseException) -> str:
+    """A library's complaint, without its advice on options that our users do not have."""
+    return str(error).strip().partition("\n")[0][:200] or type(error).__name__
+
+
+def limit_bytes(source: object, size: int, most: int, when: str = "") -> None:
+    if size > most:
+        raise InputError("too-large", f"{source} is over the limit of {most / 2**30:g} GiB{when}")
+
+
+def limit_rows(source: object, rows: int, most: int = MOST_ROWS) -> None:
+    if rows > most:
+        raise InputError("too-large", f"{source} is over the limit of {most:,} rows")

@@ -1,0 +1,77 @@
+"""Any plain table as a Polars frame, with its columns' names and its rows' places."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+
+import polars as pl
+
+from modalhpo.errors import Span
+from modalhpo.logic.arrays import Floats
+from modalhpo.logs import cells, registry
+from modalhpo.logs.contents import MOST_ROWS, File, limit_rows
+from modalhpo.logs.headings import Headings, unknown_column
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    data: pl.DataFrame
+    """Without titles and blank rows, and with nested keys joined by dots. The cells of a text
+    file are still text: `values` and `doubles` read them. A list column holds doubles."""
+    source: str
+    row: Callable[[int], str]
+    """Where to find a row in the source, such as "row 12"."""
+    set_aside: Mapping[str, int] = field(default_factory=dict)
+    """How many records were left out of the data, by reason."""
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """Further names for columns."""
+    decimal_comma: bool | None = None
+
+    def __len__(self) -> int:
+        return self.data.height
+
+    def place(self, row: int) -> str:
+        return f"{self.source}, {self.row(row)}"
+
+    def find(self, name: str, span: Span | None = None) -> str | None:
+        """The heading that a user means by the name, if there is one."""
+        return self.headings.find(name, self.source, span)
+
+    def heading(self, name: str, span: Span | None = None) -> str:
+        if (heading := self.find(name, span)) is None:
+            raise unknown_column(name, self.data.columns, span)
+        return heading
+
+    def cells(self, name: str, span: Span | None = None) -> pl.Series:
+        return self.data.get_column(self.heading(name, span))
+
+    def values(self, name: str, span: Span | None = None) -> pl.Series:
+        """The column in its own type; or, if that is text, as doubles where it spells numbers."""
+        column = self.cells(name, span)
+        if column.dtype != pl.String:
+            return column
+        column = cells.typed(column, self.place, self.decimal_comma)
+        return column.str.strip_chars().replace("", None) if column.dtype == pl.String else column
+
+    def doubles(self, name: str, span: Span | None = None) -> Floats:
+        """NaN where a cell is blank. Text is an error that names its row."""
+        return cells.as_doubles(self.cells(name, span), self.place, self.decimal_comma)
+
+    @cached_property
+    def headings(self) -> Headings:
+        return Headings(self.data.columns, self.aliases)
+
+
+def read_frame(source: object, most_rows: int = MOST_ROWS) -> Frame:
+    """Reads a path to a plain table, or a pandas or Polars frame."""
+    if isinstance(source, str | os.PathLike):
+        source = File(Path(source))
+    module = registry.table_reader(source) if isinstance(source, File) else "memory"
+    frame: Frame = import_module(f"modalhpo.logs.tables.{module}").read(source, most_rows)
+    limit_rows(frame.source, len(frame), most_rows)
+    return frame

@@ -1,0 +1,85 @@
+"""What a reader gives: the records of one study, before the user's selection."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+import numpy as np
+import polars as pl
+
+from modalhpo.errors import InputError
+from modalhpo.logic.arrays import Floats, Ints
+from modalhpo.logs.cells import as_labels
+from modalhpo.logs.frames import Frame
+from modalhpo.logs.headings import plain
+from modalhpo.logs.trials import Origin
+from modalhpo.text import quoted
+
+
+class Outcome(IntEnum):
+    FINISHED = 0
+    FAILED = 1
+    PRUNED = 2
+    INFEASIBLE = 3
+    RUNNING = 4
+    DELETED = 5
+    SUMMARY = 6
+    FOLD = 7
+    RETRIED = 8
+    SUPERSEDED = 9
+
+
+SET_ASIDE = {
+    Outcome.RUNNING: "still running or waiting",
+    Outcome.DELETED: "deleted",
+    Outcome.SUMMARY: "summarising child runs",
+    Outcome.FOLD: "folds of a parent run",
+    Outcome.RETRIED: "failed and then retried",
+    Outcome.SUPERSEDED: "run again at a higher budget",
+}
+"""The outcomes of records that are no trials. Of the rest, only FINISHED keeps its score."""
+
+_WORDS = {
+    Outcome.FINISHED: "complete completed finished success succeeded successful ok done terminated",
+    Outcome.FAILED: "fail failed failure error errored crash crashed killed diverged oom timeout "
+    "timed_out memout memoryout invalid abandoned aborted cancelled canceled stale preempted",
+    Outcome.PRUNED: "pruned stopped early_stopped",
+    Outcome.RUNNING: "running waiting pending scheduled queued paused idle candidate staged "
+    "dispatched preempting in_progress",
+    Outcome.DELETED: "deleted",
+}
+OUTCOMES = {word: outcome for outcome, words in _WORDS.items() for word in words.split()}
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    frame: Frame
+    format: str
+    outcome: Ints | Outcome = Outcome.FINISHED
+    origin: Ints | Origin = Origin.UNMARKED
+    order: Floats | None = None
+    study: str | None = None
+    objective: str | None = None
+    directions: Mapping[str, bool] = field(default_factory=dict)
+    """For each heading with a recorded direction, whether higher is better."""
+    params: tuple[str, ...] | None = None
+    notes: tuple[str, ...] = ()
+    sparse: bool = True
+    """Whether runs may lack any column, as in a tracker. In a plain table that is a slip."""
+
+
+def status_word(status: str) -> str:
+    """Of "TrialState.COMPLETE" or "Complete", the word "complete"."""
+    return plain(status.rpartition(".")[2])
+
+
+def outcomes(statuses: pl.Series, frame: Frame, unknown: Outcome | None = None) -> Ints:
+    """What each status means. One that is not known is an error, unless it has a default."""
+    labels = as_labels(statuses)
+    meanings = [OUTCOMES.get(status_word(name), unknown) for name in (*labels.names, "")]
+    codes = np.array([-1 if meaning is None else meaning for meaning in meanings])[labels.codes]
+    if (codes < 0).any():
+        row = int(codes.argmin())
+        message = f"{frame.place(row)}: {quoted(labels.at(row) or '')} is no known status"
+        raise InputError("unknown-status", message)
+    return codes

@@ -1,0 +1,107 @@
+"""Which column is the objective, and which way is better."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from modalhpo.errors import InputError
+from modalhpo.logic.arrays import Floats, Labels
+from modalhpo.logic.names import Name
+from modalhpo.logs.cells import numbers_in
+from modalhpo.logs.curves import Curves, parsed
+from modalhpo.logs.headings import plain, short
+from modalhpo.logs.pool import Part, Pool
+from modalhpo.logs.selection import Selection
+from modalhpo.text import listed, quoted
+
+
+def objective_of(pool: Pool, selection: Selection) -> tuple[Name, bool]:
+    name = selection.objective or _recorded_objective(pool, selection)
+    pool.require(name)
+    directions = _directions(pool, name)
+    if len(directions) > 1:
+        message = (
+            f"{quoted(directions[True].named.study)} maximises {quoted(name.text)} and "
+            f"{quoted(directions[False].named.study)} minimises it, so they cannot be compared"
+        )
+        hint = 'keep those that agree, with a condition such as study == "NAME"'
+        raise InputError("opposite-directions", message, name.span or selection.span, hint)
+    if selection.maximize is not None:
+        return name, selection.maximize
+    if not directions:
+        message = f"the log does not record whether a higher {quoted(name.text)} is better"
+        raise InputError("no-objective", message, selection.span, _choose(selection, [name.text]))
+    return name, next(iter(directions))
+
+
+def _recorded_objective(pool: Pool, selection: Selection) -> Name:
+    recorded = {part.log.objective for part in pool.parts}
+    names = sorted(name for name in recorded if name is not None)
+    if None in recorded:
+        message = f"{pool.parts[0].log.frame.source} does not record one objective"
+    elif len({plain(name) for name in names}) > 1:
+        message = f"the studies have different objectives, {listed(map(quoted, names))}"
+    else:
+        return Name(names[0], selection.span)
+    raise InputError("no-objective", message, selection.span, _choose(selection, _metrics(pool)))
+
+
+def _choose(selection: Selection, columns: Iterable[str]) -> str:
+    how = "`maximize` or `minimize`" if selection.span else "--maximize or --minimize"
+    choices = listed(map(quoted, columns), "or", most=60)
+    return f"give {how} with {choices}" if choices else "no column holds numbers"
+
+
+def _metrics(pool: Pool) -> list[str]:
+    """The columns that hold numbers, apart from recorded parameters."""
+    found: dict[str, None] = {}
+    for part in pool.parts:
+        for column in part.log.frame.data.head(1000):
+            if column.name not in (*found, *(part.log.params or ())) and _has_numbers(column):
+                found[column.name] = None
+    return [short(heading) for heading in found]
+
+
+def _has_numbers(column: pl.Series) -> bool:
+    try:
+        return parsed(column).dtype == pl.List or numbers_in(column, str, None)[0].count() > 0
+    except InputError:  # numbers, though ambiguous ones
+        return True
+
+
+def _directions(pool: Pool, name: Name) -> dict[bool, Part]:
+    recorded = ((p.log.directions.get(p.log.frame.find(*name) or ""), p) for p in pool.parts)
+    return {direction: part for direction, part in recorded if direction is not None}
+
+
+def direction_notes(pool: Pool, name: Name, maximize: bool, scores: Floats) -> list[str]:
+    """Going against the recorded direction is allowed, unless the scores are negated."""
+    if (not maximize) not in _directions(pool, name):
+        return []
+    better = "lower" if maximize else "higher"
+    message = f"log records that a {better} {quoted(name.text)} is better"
+    if (scores < 0).any() and not (scores > 0).any():
+        hint = f"its values are negated, so {'minimize' if maximize else 'maximize'} it"
+        raise InputError("opposite-directions", f"the {message}", name.span, hint)
+    return [f"The {message}, but the opposite was asked for."]
+
+
+def step_notes(pool: Pool, name: Name, maximize: bool, method: Labels, best: bool) -> list[str]:
+    columns = [parsed(part.cells(name)) for part in pool.parts]
+    if any(column.dtype != pl.List for column in columns):
+        message = f"{quoted(name.text)} is not logged as a curve, so there is no best step to take."
+        return [message] if best and all(column.dtype != pl.List for column in columns) else []
+    curves = Curves(pl.concat(columns))
+    finished = pool.recorded(lambda log: log.outcome) == 0
+    winners = []
+    for scores in (curves.last(), curves.at(curves.best_steps(maximize))):
+        gains = np.where(finished, scores if maximize else -scores, np.nan)
+        winners.append(np.unique(method.codes[gains == np.fmax.reduce(gains)]))
+    if np.intersect1d(*winners).size or not all(map(len, winners)):
+        return []
+    last, peak = (quoted(method.names[codes[0]]) for codes in winners)
+    return [
+        f"The step matters: {last} has the best trial at the last step, and {peak} at the best "
+        f"step. The {'best' if best else 'last'} step is used."
+    ]

@@ -1,0 +1,1 @@
+"""Plain tables: one reader for each kind of file."""

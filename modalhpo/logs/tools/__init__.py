@@ -1,0 +1,1 @@
+"""What tuners and trackers write: one reader for each format."""
