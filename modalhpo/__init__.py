@@ -11,11 +11,19 @@ __version__ = "0.1.0"
 _HOMES = {
     "check": "checking.theories",
     "inspect": "analyses.inspection",
+    "multiplicity": "analyses.multiplicity.analysis",
+    "bootstrap": "analyses.multiplicity.refits",
+    "balanced_order": "analyses.multiplicity.order",
+    "reuse": "analyses.reuse",
 }
 __all__ = ["InputError", *_HOMES]
 
 if TYPE_CHECKING:
     from modalhpo.analyses.inspection import inspect as inspect
+    from modalhpo.analyses.multiplicity.analysis import multiplicity as multiplicity
+    from modalhpo.analyses.multiplicity.order import balanced_order as balanced_order
+    from modalhpo.analyses.multiplicity.refits import bootstrap as bootstrap
+    from modalhpo.analyses.reuse import reuse as reuse
     from modalhpo.checking.theories import check as check
 else:
 

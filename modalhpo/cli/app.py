@@ -5,10 +5,12 @@ from typing import Annotated
 import typer
 
 from modalhpo import __version__
-from modalhpo.cli import inspect
+from modalhpo.cli import inspect, multiplicity, reuse
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(inspect.inspect)
+app.command()(multiplicity.multiplicity)
+app.command()(reuse.reuse)
 
 
 def _print_version(asked: bool) -> None:

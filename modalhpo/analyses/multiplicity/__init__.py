@@ -1,0 +1,1 @@
+"""What changes when a model is trained again: its predictions, its group gaps and its error."""

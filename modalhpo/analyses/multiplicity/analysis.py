@@ -1,0 +1,144 @@
+"""`multiplicity`: the predictions of many models on the same individuals, summed up."""
+
+import math
+import os
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from modalhpo.analyses.multiplicity.consistency import Reader
+from modalhpo.analyses.multiplicity.factors import are_crossed, attribute
+from modalhpo.analyses.multiplicity.gaps import compare_groups
+from modalhpo.analyses.multiplicity.metrics import (
+    Metric,
+    classification_metrics,
+    regression_metrics,
+)
+from modalhpo.analyses.multiplicity.reading import Columns, Names, Reading, read_predictions
+from modalhpo.analyses.multiplicity.results import Figures, Multiplicity, Range
+from modalhpo.analyses.multiplicity.uncertainty import Spread, decompose, spread_of
+from modalhpo.analyses.shares import Share, read_share
+from modalhpo.errors import InputError
+from modalhpo.language.theory import Belief
+from modalhpo.logic.arrays import Floats, Mask
+from modalhpo.text import counted, listed, quoted
+
+
+def multiplicity(
+    source: str | os.PathLike[str] | object,
+    *,
+    model: Names,
+    individual: Names,
+    prediction: str,
+    label: str | None = None,
+    group: Names | None = None,
+    factor: Names | None = None,
+    abstain_below: Share = 0.75,
+    coin_flip: Share = 0.55,
+    agree: Share = 1,
+    positive: object = None,
+    threshold: Share = 0.5,
+    interval: Share = 0.95,
+    regression: bool = False,
+) -> Multiplicity:
+    """Self-consistency, group gaps and uncertainty, from a row for each model and individual.
+
+    The source is a path, or a pandas or Polars frame. The keywords are the command's options.
+    """
+    levels = read_share(abstain_below, "--abstain-below"), read_share(coin_flip, "--coin-flip")
+    agreeing, central = read_share(agree, "--agree"), read_share(interval, "--interval")
+    if 2 * agreeing <= 1:
+        message = "--agree must be more than half, or opposite signs could both be believed"
+        raise InputError("bad-option", message)
+    columns = Columns(model, individual, prediction, label, group or (), factor or ())
+    cut = read_share(threshold, "--threshold")
+    reading = read_predictions(source, columns, regression, positive, cut)
+    table, decisions = reading.table, reading.decisions
+    if decisions:
+        reader = Reader(decisions, table.seen, *levels)
+        metrics = classification_metrics(table, decisions)
+    else:
+        reader, metrics = None, regression_metrics(table)
+    spread = None if reading.kind == "classes" else spread_of(table.values, central)
+
+    def figures(members: Mask, rates: dict[str, Floats]) -> Figures:
+        return Figures(
+            int(members.sum()),
+            reader.summary(members) if reader else None,
+            decompose(spread, table.seen, reading.targets, members) if spread else None,
+            {name: _range(values) for name, values in rates.items()},
+            float(spread.variance[members].mean()) if spread else None,
+            float((spread.high - spread.low)[members].mean()) if spread else None,
+        )
+
+    belief = Belief(math.ceil(agreeing * len(table.models)), len(table.models))
+    overall = {name: metric.overall() for name, metric in metrics.items()}
+    gaps = {n: found for n, m in metrics.items() if (found := compare_groups(m, table, belief))}
+    return Multiplicity(
+        kind=reading.kind,
+        models=len(table.models),
+        overall=figures(np.ones(len(table.individuals), dtype=np.bool_), overall),
+        groups={
+            name: figures(table.groups.codes == code, _within(metrics, code))
+            for code, name in enumerate(table.groups.names)
+        },
+        gaps=gaps,
+        factors=attribute(table.factors, {n: g.by_model for n, g in gaps.items()}, overall),
+        by_individual=_by_individual(reading, reader, spread),
+        classes=decisions.names if decisions else (),
+        positive=decisions.positive_name if decisions else None,
+        abstain_below=float(levels[0]),
+        coin_flip=float(levels[1]),
+        agree=belief.agree,
+        interval=float(central),
+        notes=(*reading.notes, *_notes(reading, metrics)),
+    )
+
+
+def _within(metrics: dict[str, Metric], group: int) -> dict[str, Floats]:
+    return {name: metric.within(group) for name, metric in metrics.items() if group in metric.cases}
+
+
+def _range(values: Floats) -> Range:
+    return Range(float(values.min()), float(values.mean()), float(values.max()))
+
+
+def _by_individual(reading: Reading, reader: Reader | None, spread: Spread | None) -> pl.DataFrame:
+    table = reading.table
+    columns = [pl.Series("individual", table.individuals)]
+    if table.groups.names:
+        columns.append(pl.Series("group", [*table.groups.names, None]).gather(table.groups.codes))
+    if reader:
+        columns += [
+            pl.Series("self_consistency", reader.votes.self_consistency),
+            pl.Series("abstained", reader.abstains),
+            pl.Series("coin_flip", reader.flips),
+        ]
+    if spread:
+        columns += [pl.Series(name, values) for name, values in vars(spread).items()]
+    return pl.DataFrame(columns)
+
+
+def _notes(reading: Reading, metrics: dict[str, Metric]) -> Iterator[str]:
+    table, decisions = reading.table, reading.decisions
+    groups = table.groups.names
+    labelled = len(np.unique(table.seen.individual))
+    if 0 < labelled < len(table.individuals):
+        lacking = counted(len(table.individuals) - labelled, "individual")
+        yield f"errors leave out {lacking} with no label"
+    if labelled < len(table.seen.individual):
+        yield "some individuals have several labels, and each label counts once in the errors"
+    if groups and (ungrouped := int((table.groups.codes < 0).sum())):
+        yield f"only the figures for everybody count {counted(ungrouped, 'individual')} in no group"
+    if len(groups) == 1:
+        yield "there is only one group, so there are no gaps"
+    for name, metric in metrics.items():
+        if empty := [
+            quoted(group) for code, group in enumerate(groups) if code not in metric.cases
+        ]:
+            yield f"the {name.replace('_', ' ')} has no cases, and so no gap, in {listed(empty)}"
+    if decisions and decisions.positive is None and groups:
+        yield "name a class with --positive to get its selection, true and false positive rates"
+    if not are_crossed(table.factors):
+        yield "the factors are not evenly crossed, so their shares can overlap"

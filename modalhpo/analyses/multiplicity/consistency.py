@@ -1,0 +1,121 @@
+"""How often two distinct models agree on an individual, and what abstaining buys."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from modalhpo.analyses.multiplicity.classes import Decisions
+from modalhpo.analyses.multiplicity.predictions import Observations
+from modalhpo.logic.arrays import Floats, Ints, Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Votes:
+    """Each array has an entry for each individual."""
+
+    models: int
+    agreeing: Ints
+    """The ordered pairs of distinct models that predict the same class."""
+    most: Ints
+    """The votes for the commonest class."""
+    leaders: Ints
+    """How many classes have that many."""
+
+    @property
+    def pairs(self) -> int:
+        return self.models * (self.models - 1)
+
+    @property
+    def self_consistency(self) -> Floats:
+        return self.agreeing / self.pairs
+
+    def below(self, level: Fraction) -> Mask:
+        return self.agreeing < math.ceil(level * self.pairs)
+
+    def at_most(self, level: Fraction) -> Mask:
+        return self.agreeing <= math.floor(level * self.pairs)
+
+
+def count_votes(decisions: Decisions) -> Votes:
+    models = len(decisions.predicted)
+    ordered = np.sort(decisions.predicted.T, axis=1, kind="stable")
+    new_class = np.ones(ordered.shape, dtype=np.bool_)
+    new_class[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    votes = np.diff(np.flatnonzero(new_class), append=ordered.size)
+    classes = np.count_nonzero(new_class, axis=1)
+    first = np.cumsum(classes) - classes
+    most = np.maximum.reduceat(votes, first)
+    leaders = np.add.reduceat(votes == np.repeat(most, classes), first, dtype=np.int64)
+    return Votes(models, np.add.reduceat(votes * (votes - 1), first), most, leaders)
+
+
+@dataclass(frozen=True)
+class Errors:
+    """None where nobody has a label."""
+
+    all: float | None
+    kept: float | None
+    abstained: float | None
+
+
+@dataclass(frozen=True)
+class Consistency:
+    """The figures of everybody, or of one group."""
+
+    individuals: int
+    mean: float
+    cdf: tuple[tuple[float, float], ...]
+    """Each self-consistency that occurs, with the share of individuals at or below it."""
+    abstained: int
+    coin_flips: int
+    vote_error: Errors
+    """Of the commonest prediction, with ties broken uniformly."""
+    model_error: Errors
+    """Of one model, on average."""
+
+    @property
+    def abstention_rate(self) -> float:
+        return self.abstained / self.individuals
+
+    @property
+    def coin_flip_rate(self) -> float:
+        return self.coin_flips / self.individuals
+
+
+class Reader:
+    """Follows the models' vote, and abstains where they agree less often than the level."""
+
+    def __init__(
+        self, decisions: Decisions, seen: Observations, abstain_below: Fraction, coin_flip: Fraction
+    ) -> None:
+        self.votes = votes = count_votes(decisions)
+        self.abstains = votes.below(abstain_below)
+        self.flips = votes.at_most(coin_flip)
+        self._who = seen.individual
+        right = np.count_nonzero(seen.of(decisions.predicted) == decisions.labels, axis=0)
+        self._model_error = (votes.models - right) / votes.models
+        self._vote_error = 1 - (right == votes.most[self._who]) / votes.leaders[self._who]
+
+    def summary(self, members: Mask) -> Consistency:
+        agreeing = self.votes.agreeing[members]
+        size, pairs = len(agreeing), self.votes.pairs
+        levels, counts = np.unique(agreeing, return_counts=True)
+        shares = np.cumsum(counts) / size
+        return Consistency(
+            individuals=size,
+            mean=int(agreeing.sum()) / (size * pairs),
+            cdf=tuple(zip((levels / pairs).tolist(), shares.tolist(), strict=True)),
+            abstained=int(self.abstains[members].sum()),
+            coin_flips=int(self.flips[members].sum()),
+            vote_error=self._split(self._vote_error, members),
+            model_error=self._split(self._model_error, members),
+        )
+
+    def _split(self, error: Floats, members: Mask) -> Errors:
+        def mean(among: Mask) -> float | None:
+            errors = error[among[self._who]]
+            return float(errors.mean()) if len(errors) else None
+
+        return Errors(mean(members), mean(members & ~self.abstains), mean(members & self.abstains))

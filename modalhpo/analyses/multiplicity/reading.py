@@ -1,0 +1,132 @@
+"""From a user's table to predictions of a known kind: classes, probabilities or numbers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from modalhpo.analyses.multiplicity.classes import (
+    Decisions,
+    as_classes,
+    from_classes,
+    from_probabilities,
+)
+from modalhpo.analyses.multiplicity.coding import Coded, encode
+from modalhpo.analyses.multiplicity.predictions import Layout, Predictions
+from modalhpo.analyses.multiplicity.results import Kind
+from modalhpo.errors import InputError
+from modalhpo.logic.arrays import Floats
+from modalhpo.logs.cells import as_text
+from modalhpo.logs.frames import Frame, read_frame
+from modalhpo.text import listed, quoted
+
+Names: TypeAlias = str | Sequence[str]
+MOST_ROWS = 50_000_000
+LARGEST = 1e50  # the variance of a squared error is then still a double
+_DECIMAL = r"^\s*[-+\u2212]?(\d*[.,]\d+([eE][-+]?\d+)?\s*%?|\d+(\s*%|[eE]-\d+))\s*$"
+
+
+class Columns(NamedTuple):
+    model: Names
+    individual: Names
+    prediction: str
+    label: str | None
+    group: Names
+    factor: Names
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    kind: Kind
+    table: Predictions
+    decisions: Decisions | None
+    """None for regression."""
+    targets: Floats = field(default_factory=lambda: np.empty(0))
+    """The number that each observation should have been predicted as; empty for classes."""
+    notes: tuple[str, ...] = ()
+
+
+def read_predictions(
+    source: object, columns: Columns, regression: bool, positive: object, threshold: Fraction
+) -> Reading:
+    frame = read_frame(source, MOST_ROWS)
+    model, individual, group, factor = (
+        [frame.cells(name) for name in ([names] if isinstance(names, str) else names)]
+        for names in (columns.model, columns.individual, columns.group, columns.factor)
+    )
+    _check_roles(frame, [*model, *individual, frame.cells(columns.prediction)], columns)
+    layout = Layout(model, individual, frame.place)
+    notes = tuple(f"set aside: {why} ({count:,})" for why, count in frame.set_aside.items())
+    if regression:
+        targets = None if columns.label is None else _numbers(frame, columns.label)
+        table = layout.arrange(_numbers(frame, columns.prediction), targets, group, factor)
+        return Reading("regression", table, None, table.seen.labels, notes)
+
+    labels = None if columns.label is None else _labels(frame, columns.label)
+    predicted = _classes_or_numbers(frame, columns.prediction)
+    values = predicted.codes if isinstance(predicted, Coded) else predicted
+    table = layout.arrange(values, labels.codes if labels else None, group, factor)
+    seen = Coded(table.seen.labels.astype(np.int64), labels.names if labels else ())
+    if isinstance(predicted, Coded):
+        predicted = predicted._replace(codes=table.values)
+        decisions = from_classes(predicted, seen, positive)
+        return Reading("classes", table, decisions, notes=(*notes, *_unmatched(predicted, seen)))
+    if (outside := (predicted < 0) | (predicted > 1)).any():
+        raise _no_class(frame, columns.prediction, int(outside.argmax()), "class or probability")
+    decisions = from_probabilities(table.values, seen, positive, threshold)
+    return Reading("probabilities", table, decisions, decisions.labels.astype(np.float64), notes)
+
+
+def _check_roles(frame: Frame, needed: list[pl.Series], columns: Columns) -> None:
+    if not (columns.model and columns.individual):
+        raise InputError("bad-option", "--model and --individual must each name a column")
+    names = [column.name for column in needed]
+    names += [] if columns.label is None else [frame.heading(columns.label)]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError("bad-option", f"the column {quoted(twice[0])} is given two roles")
+    if not len(frame):
+        raise InputError("empty", f"{frame.source} has no predictions")
+
+
+def _numbers(frame: Frame, name: str) -> Floats:
+    numbers = frame.doubles(name)
+    if (large := (numbers > LARGEST) | (numbers < -LARGEST)).any():
+        message = f"{frame.place(int(large.argmax()))}: {quoted(name)} is infinite or beyond 1e50"
+        raise InputError("not-a-number", message)
+    return numbers
+
+
+def _classes_or_numbers(frame: Frame, name: str) -> Coded | Floats:
+    """Classes, unless some cell holds a number that is not whole."""
+    cells = frame.cells(name)
+    if cells.dtype.is_integer() or cells.dtype == pl.Boolean:
+        return as_classes(encode(cells))
+    # Beside a number with decimals, a word is a fault and not one more class.
+    if not (cells.dtype.is_numeric() or as_text(cells).str.contains(_DECIMAL).any()):
+        return as_classes(encode(cells))
+    numbers = _numbers(frame, name)
+    if (numbers > np.floor(numbers)).any():
+        return numbers
+    return as_classes(encode(pl.Series(numbers)))
+
+
+def _labels(frame: Frame, name: str) -> Coded:
+    labels = _classes_or_numbers(frame, name)
+    if not isinstance(labels, Coded):
+        raise _no_class(frame, name, int((labels > np.floor(labels)).argmax()), "class")
+    return labels
+
+
+def _no_class(frame: Frame, name: str, row: int, wanted: str) -> InputError:
+    found = quoted(str(frame.cells(name)[row]))
+    message = f"{frame.place(row)}: {quoted(name)} holds {found}, which is no {wanted}"
+    return InputError("not-a-class", message, hint="pass --regression to predict numbers")
+
+
+def _unmatched(predicted: Coded, labels: Coded) -> Iterator[str]:
+    strangers = sorted(set(predicted.names) - set(labels.names))
+    if labels.names and strangers:
+        yield f"predicted, but nobody's label: {listed(map(quoted, strangers), most=5)}"

@@ -1,0 +1,23 @@
+"""A share as an option or a keyword argument gives it: 0.95, "95%" or a fraction."""
+
+import re
+from fractions import Fraction
+from typing import TypeAlias
+
+from modalhpo.errors import InputError
+from modalhpo.text import quoted
+
+Share: TypeAlias = float | str | Fraction
+_SHARE = re.compile(
+    r"(\d{1,9}/[1-9]\d{0,8}|(?:\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:e-?\d{1,3})?) ?(%?)"
+)
+
+
+def read_share(given: Share, option: str) -> Fraction:
+    share = given if isinstance(given, Fraction) else None
+    if share is None and (match := _SHARE.fullmatch(str(given).strip())):
+        share = Fraction(match[1]) / (100 if match[2] else 1)
+    if share is None or not 0 <= share <= 1:
+        message = f"{option} must be from 0 to 1, not {quoted(str(given))}"
+        raise InputError("bad-option", message, hint="write a share as 0.95 or 95%")
+    return share
