@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 
 # Loaded on first use: NumPy, Polars and Z3 would slow every import of the package.
 _HOMES = {
+    "Model": "checking.model_api",
     "check": "checking.theories",
     "inspect": "analyses.inspection",
     "multiplicity": "analyses.multiplicity.analysis",
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from modalhpo.analyses.multiplicity.order import balanced_order as balanced_order
     from modalhpo.analyses.multiplicity.refits import bootstrap as bootstrap
     from modalhpo.analyses.reuse import reuse as reuse
+    from modalhpo.checking.model_api import Model as Model
     from modalhpo.checking.theories import check as check
 else:
 

@@ -60,7 +60,7 @@ class LeastCost:
 
     def _value(self, world: int) -> Exact:
         if world in self._values:
-            return Fraction(int(self._values[world].p), int(self._values[world].q))
+            return fraction(self._values[world])
         return math.inf if self.doom[world] else Fraction(0)
 
     @cached_property
@@ -158,3 +158,7 @@ def rationals(numbers: Numbers) -> Objects:
     else:
         values, places = numbers.exact(np.arange(len(numbers))), np.arange(len(numbers))
     return objects([fmpq(value.numerator, value.denominator) for value in values])[places]
+
+
+def fraction(rational: fmpq) -> Fraction:
+    return Fraction(int(rational.p), int(rational.q))

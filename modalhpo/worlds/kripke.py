@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -32,8 +33,9 @@ class Kripke(ABC):
     notes: tuple[str, ...] = ()
 
     def __init__(
-        self, size: int, relations: Mapping[str, Relation], actions: Actions | None = None
+        self, size: int, relations: Mapping[str, Relation], actions: Actions | None, in_k: bool
     ) -> None:
+        self.in_k = in_k
         self.size = size
         self.relations = relations
         none, nothing = np.zeros(0, dtype=np.int64), Numbers.logged(np.zeros(0))
@@ -79,7 +81,7 @@ class Kripke(ABC):
 
     def require_consistent_belief(self, span: Span | None, remedy: str) -> None:
         """A world without a plausible one would believe everything, and its opposite too."""
-        if BELIEF not in self.relations:
+        if self.in_k or BELIEF not in self.relations:
             return
         stranded = np.flatnonzero(~self.relations[BELIEF].some(np.ones(self.size, dtype=np.bool_)))
         if len(stranded):
@@ -102,9 +104,10 @@ class NamedWorlds(Kripke):
         columns: Mapping[str, Column],
         flags: frozenset[str],
         relations: Mapping[str, Relation],
-        actions: Actions | None = None,
+        actions: Actions | None,
+        in_k: bool,
     ) -> None:
-        super().__init__(size, relations, actions)
+        super().__init__(size, relations, actions, in_k)
         self.names = names
         self.columns = columns
         self.flags = flags
@@ -118,6 +121,12 @@ class NamedWorlds(Kripke):
         return self.columns[name]
 
     def find(self, world: Name) -> int:
+        if self.names is None:
+            spelling = re.fullmatch(r"w?([0-9]{1,18})", world.text)
+            if spelling and int(spelling[1]) < self.size:
+                return int(spelling[1])
+            hint = f"the worlds are numbered from 0 to {self.size - 1:,}"
+            raise InputError("unknown-world", f"no world {quoted(world.text)}", world.span, hint)
         if world.text not in self._numbers:
             raise unknown_name("world", world.text, self._numbers, world.span)
         return self._numbers[world.text]

@@ -26,12 +26,11 @@ class TrialWorlds(Kripke):
         self.trials = trials
         self._read: dict[str, Column] = {}
         relations = {name: self._relation(rule) for name, rule in model.relations.items()}
-        super().__init__(len(trials), relations)
+        super().__init__(len(trials), relations, None, model.in_k)
         self.notes = trials.notes
         if model.data.confidence is not None:
             self.notes += ("This is about the logged trials only: fresh trials may differ.",)
-        if not model.in_k:
-            self.require_consistent_belief(model.name.span, "declare the model `in K`")
+        self.require_consistent_belief(model.name.span, "declare the model `in K`")
 
     def column(self, name: str, span: Span | None) -> Column:
         if name not in self._read:

@@ -1,14 +1,15 @@
-"""From a `model` block to arrays."""
+"""From a `model` block to arrays, and back."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 
 import numpy as np
 
 from modalhpo.deadline import check_time
 from modalhpo.errors import InputError
-from modalhpo.language.theory import Action, Arrows, WrittenModel
+from modalhpo.language.theory import Action, Arrows, World, WrittenModel
 from modalhpo.logic.arrays import Column, Ints, Labels, Numbers
+from modalhpo.logic.names import Name
 from modalhpo.logic.numbers import Exact, nearest_double
 from modalhpo.text import quoted
 from modalhpo.worlds.actions import Actions
@@ -28,10 +29,48 @@ def from_written(model: WrittenModel) -> NamedWorlds:
     columns = _Columns([world.values for world in model.worlds])
     relations = {name: _relation(arrows, number) for name, arrows in model.relations.items()}
     actions = _actions(model.actions, number)
-    kripke = NamedWorlds(len(names), names, columns, columns.flags, relations, actions)
-    if not model.in_k:
-        kripke.require_consistent_belief(model.name.span, "write `in K` after the model's name")
+    kripke = NamedWorlds(len(names), names, columns, columns.flags, relations, actions, model.in_k)
+    kripke.require_consistent_belief(model.name.span, "write `in K` after the model's name")
     return kripke
+
+
+def to_written(model: NamedWorlds, name: str) -> WrittenModel:
+    names = [Name(model.name(world)) for world in range(model.size)]
+    values: list[dict[str, Value]] = [{} for _ in names]
+    for key, column in model.columns.items():
+        for world, value in _given(column, key in model.flags):
+            values[world][key] = value
+    actions = model.actions
+    chances = actions.probability.exact(np.arange(len(actions.target)))
+    outcomes = [(chance, names[end]) for chance, end in zip(chances, actions.target, strict=True)]
+    return WrittenModel(
+        Name(name),
+        tuple(map(World, names, values)),
+        {key: tuple(_arrows(relation, names)) for key, relation in model.relations.items()},
+        tuple(
+            Action(names[actions.world[a]], tuple(outcomes[at] for at in actions.outcomes(a)), cost)
+            for a, cost in enumerate(actions.cost.exact(np.arange(len(actions))))
+        ),
+        model.in_k,
+    )
+
+
+def _given(column: Column, flags: bool) -> Iterable[tuple[int, Value]]:
+    worlds = np.flatnonzero(~column.missing)
+    if isinstance(column, Labels):
+        return [(world, column.names[column.codes[world]]) for world in worlds.tolist()]
+    if flags:  # one that is never true must still be declared
+        return [(world, True) for world in np.flatnonzero(column.low).tolist()] or [(0, False)]
+    return zip(worlds.tolist(), column.exact(worlds), strict=True)
+
+
+def _arrows(relation: Relation, names: Sequence[Name]) -> Iterator[Arrows]:
+    viewers: dict[int, list[int]] = {}
+    for world, view in enumerate(relation.view.tolist()):
+        viewers.setdefault(view, []).append(world)
+    for sources in viewers.values():
+        if targets := relation.successors(sources[0]).tolist():
+            yield Arrows(tuple(names[w] for w in sources), tuple(names[w] for w in targets))
 
 
 class _Columns(Mapping[str, Column]):
