@@ -128,7 +128,8 @@ def _unexpected(token: Token, expected: set[str]) -> InputError:
     if "NUMBER" in expected:
         choices = ["a name, a number or a formula"]
     else:
-        choices += [quoted(word) for word in words if word not in ("share", "common")]
+        choices += [quoted(word) for word in words if word not in ("share", "common", "<->")]
+        choices += ["an operator"] * ("<->" in words)
     hint = f"expected {listed(choices, 'or')}" if len(choices) <= 14 else ""
     if token.type == "$END":
         return InputError("syntax", "the text ends too soon", _span(token), hint)

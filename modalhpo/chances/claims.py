@@ -1,0 +1,177 @@
+"""The chance that one group satisfies a claim."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from modalhpo.chances.conditions import Condition, Exceeds, Table, beats, sides
+from modalhpo.chances.elimination import mass_where, trend
+from modalhpo.chances.laws import Law, Outcomes, exact_bits, law_of
+from modalhpo.chances.searches import ROUNDING, Pick, Pool
+from modalhpo.errors import Undecided
+from modalhpo.logic.diagrams import FALSE, TRUE, Diagrams
+from modalhpo.logic.formulas import Beats, Best, Compare, Formula, Modal, Not, walk
+from modalhpo.logic.intervals import Interval
+
+MOST_CASES = 20_000
+CHEAP = 1e6
+AFFORDABLE = 1e9
+"""Limits on the bits that exact laws may fill: at first, and once doubles have not decided."""
+
+
+class _Compiler(Diagrams):
+    """Makes a claim a Boolean function of conditions, one for each variable."""
+
+    def __init__(self, outcomes: Mapping[str, Outcomes]) -> None:
+        super().__init__()
+        self._outcomes = outcomes
+        self.conditions: list[Condition] = []
+
+    def atom(self, formula: Compare | Modal) -> int:
+        if isinstance(formula, Beats):
+            return self._condition(beats(formula, self._outcomes))
+        assert isinstance(formula, Compare)
+        reduced = sides(formula, self._outcomes)
+        if isinstance(reduced, Table):
+            return self._condition(reduced)
+        left, right = reduced
+        above = self._condition(Exceeds(left, right)) if formula.order not in ("<", ">=") else 0
+        below = self._condition(Exceeds(right, left)) if formula.order not in (">", "<=") else 0
+        differs = self.disjunction([side for side in (above, below) if side])
+        present = [self._condition(Table(side.scope, side.values > 0)) for side in reduced]
+        return self.conjunction(
+            [*present, differs if formula.order in ("<", ">", "!=") else -differs]
+        )
+
+    def _condition(self, condition: Condition) -> int:
+        if isinstance(condition, Table) and condition.values.all() == condition.values.any():
+            return TRUE if condition.values.any() else FALSE
+        self.conditions.append(condition)
+        return self.variable()
+
+
+@dataclass(frozen=True, eq=False)
+class GroupClaim:
+    """A claim over `beats` and `best`, ready for any sampling of the same pools."""
+
+    formula: Formula
+    outcomes: Mapping[str, Outcomes]
+    """For the methods that the claim names."""
+    _compiler: _Compiler
+    _function: int
+
+    @staticmethod
+    def of(formula: Formula, pools: Iterable[Pool]) -> GroupClaim:
+        by_method = {pool.method: pool for pool in pools}
+        columns: dict[str, set[str]] = {}
+        for node in walk(formula):
+            if isinstance(node, Beats):
+                columns = {node.winner: set(), node.loser: set()} | columns
+            elif isinstance(node, Best):
+                read = columns.setdefault(node.method, set())
+                read.update(() if node.column is None else [node.column])
+        outcomes = {
+            method: Outcomes(by_method[method], tuple(sorted(columns.get(method, ()))))
+            for method in sorted(columns or list(by_method)[:1])
+        }
+        compiler = _Compiler(outcomes)
+        return GroupClaim(formula, outcomes, compiler, compiler.truth_of(formula))
+
+    @cached_property
+    def opposite(self) -> GroupClaim:
+        return GroupClaim(Not(self.formula), self.outcomes, self._compiler, -self._function)
+
+    @cached_property
+    def cases(self) -> list[list[Condition]]:
+        """Conjunctions that exclude each other, and together make up the claim."""
+        cases = list(islice(self._compiler.cases(self._function), MOST_CASES + 1))
+        if len(cases) > MOST_CASES:
+            raise Undecided(f"the claim splits into more than {MOST_CASES:,} cases")
+        conditions = self._compiler.conditions
+        signed = {
+            (v, truth): conditions[v] if truth else _opposite(conditions[v])
+            for v, truth in {literal for case in cases for literal in case.items()}
+        }
+        return [[signed[literal] for literal in case.items()] for case in cases]
+
+    @cached_property
+    def directions(self) -> dict[str, int | None]:
+        """For each method: 1 if a better score never hurts the claim, -1 if it never helps, 0 if
+        it does not matter, and None if neither is known or tied trials differ."""
+        found: dict[str, set[int | None]] = {method: set() for method in self.outcomes}
+        for variable, signs in self._compiler.signs(self._function).items():
+            condition = self._compiler.conditions[variable]
+            for method in condition.scope:
+                table = (
+                    condition if isinstance(condition, Table) else condition.seen_from(method).left
+                )
+                slope = trend(table.values, table.scope.index(method))
+                found[method].update(slope and slope * sign for sign in signs)
+        directions: dict[str, int | None] = {}
+        for method, slopes in found.items():
+            slopes.discard(0)
+            outcomes = self.outcomes[method]
+            split_ties = len(outcomes) > outcomes.pool.level[-1] + 1
+            directions[method] = (
+                0 if not slopes else None if len(slopes) > 1 or split_ties else slopes.pop()
+            )
+        return directions
+
+    def chance(self, pick: Pick, exact_up_to: float = CHEAP) -> Interval:
+        """A point if the exact laws fit in so many bits, and otherwise a narrow enclosure."""
+        length = sum(exact_bits(pick[method]) for method in self.outcomes) + 64
+        if length * self._work <= exact_up_to:
+            try:
+                return self.chance_under(self.laws(pick, exact=True))
+            except Undecided:
+                pass  # doubles can afford more combinations
+        return self.chance_under(self.laws(pick, exact=False))
+
+    def laws(self, pick: Pick, exact: bool) -> dict[str, Law]:
+        return {m: law_of(pick[m], outcomes, exact) for m, outcomes in self.outcomes.items()}
+
+    def chance_under(self, laws: Mapping[str, Law]) -> Interval:
+        mass = self.mass(laws)
+        if all(law.masses.dtype == object for law in laws.values()):
+            return Interval.point(Fraction(mass, math.prod(law.total for law in laws.values())))
+        if self._function in (TRUE, FALSE):
+            return Interval.point(int(self._function == TRUE))
+        middle, error = Fraction(mass), Fraction(self.error(laws))
+        return Interval(max(middle - error, Fraction(0)), min(middle + error, Fraction(1)))
+
+    def mass(self, laws: Mapping[str, Law], given: str | None = None) -> Any:
+        """The claim's mass; or one for each outcome of a `given` method, whose law is not used."""
+        masses = {method: laws[method].masses for method in self.outcomes}
+        nothing = 0 if given is None else 0 * masses[given]
+        return sum((mass_where(case, masses, given) for case in self.cases), nothing)
+
+    def error(self, laws: Mapping[str, Law]) -> float:
+        """Bounds the error of `mass` on doubles.
+
+        The mass is linear in each law, with coefficients in [0, 1]. In each case, summing out a
+        method rounds once for each outcome in two running sums, and once for each factor.
+        """
+        steps = sum(map(len, self.outcomes.values())) + 4 * len(laws) + len(self.cases)
+        return 2 * sum(law.error for law in laws.values()) + 2 * len(self.cases) * steps * ROUNDING
+
+    @cached_property
+    def _work(self) -> int:
+        """About how many exact numbers a chance takes."""
+        sizes = sorted(map(len, self.outcomes.values()))
+        linked = max((sum(len(c.scope) > 1 for c in case) for case in self.cases), default=0)
+        dense = any(isinstance(c, Table) and len(c.scope) > 1 for c in self._compiler.conditions)
+        wide = any(len(condition.scope) > 2 for condition in self._compiler.conditions)
+        pairs = dense or wide or (linked >= len(sizes) > 2)
+        return (math.prod(sizes[-2:]) if pairs else sum(sizes)) * max(len(self.cases), 1)
+
+
+def _opposite(condition: Condition) -> Condition:
+    if isinstance(condition, Exceeds):
+        return condition.opposite()
+    return Table(condition.scope, ~condition.values)

@@ -1,0 +1,178 @@
+"""A claim's comparisons, reduced to integers so that chances need no more arithmetic."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import reduce
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modalhpo.chances.laws import Outcomes
+from modalhpo.errors import Undecided
+from modalhpo.logic.arrays import Column, Labels, Numbers
+from modalhpo.logic.formulas import Arithmetic, Beats, Best, Compare, Measure, Number, Term, walk
+from modalhpo.logic.rows import RowSemantics, as_numbers
+from modalhpo.logic.steps import Step, done, run
+from modalhpo.text import listed, quoted
+
+MOST_COMBINATIONS = 30_000_000
+"""Of outcomes that must be looked at together. Chains and stars of comparisons need none."""
+_MOST_COMPUTED = 5_000_000  # arithmetic takes several doubles for each combination
+
+Scope: TypeAlias = tuple[str, ...]
+"""Methods, sorted by name."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Table:
+    """A value for each combination of the outcomes of some methods."""
+
+    scope: Scope
+    values: NDArray[Any]
+
+    def spread(self, scope: Scope) -> NDArray[Any]:
+        """The values, ready to broadcast over a larger scope."""
+        return self.values[tuple(slice(None) if m in self.scope else None for m in scope)]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Exceeds:
+    """True where the left integer is greater than the right. The scopes are disjoint."""
+
+    left: Table
+    right: Table
+
+    @property
+    def scope(self) -> Scope:
+        return tuple(sorted(self.left.scope + self.right.scope))
+
+    def opposite(self) -> Exceeds:
+        return Exceeds(Table(self.right.scope, self.right.values + 1), self.left)
+
+    def seen_from(self, method: str) -> Exceeds:
+        """The same condition, with the method on the left."""
+        if method in self.left.scope:
+            return self
+        return Exceeds(*(Table(side.scope, -side.values) for side in (self.right, self.left)))
+
+    def table(self) -> Table:
+        return Table(self.scope, self.left.spread(self.scope) > self.right.spread(self.scope))
+
+
+Condition: TypeAlias = Table | Exceeds
+"""A `Table` here holds truths."""
+
+
+def shape_of(scope: Scope, sizes: Mapping[str, int], most: int) -> tuple[int, ...]:
+    shape = tuple(sizes[method] for method in scope)
+    if math.prod(shape) > most:
+        raise Undecided(
+            f"the claim ties {listed(map(quoted, scope))} together in {math.prod(shape):,} "
+            f"combinations of best trials, and the limit is {most:,}"
+        )
+    return shape
+
+
+class _Combinations(RowSemantics):
+    """Each row is one combination of outcomes."""
+
+    def __init__(self, scope: Scope, outcomes: Mapping[str, Outcomes]) -> None:
+        self.scope, self._outcomes = scope, outcomes
+        self.shape = shape_of(scope, {m: len(outcomes[m]) for m in scope}, _MOST_COMPUTED)
+        super().__init__(math.prod(self.shape), next(iter(outcomes.values())).pool.table.column)
+
+    def measure(self, term: Measure) -> Step[Column]:
+        if not isinstance(term, Best):
+            return super().measure(term)
+        values = self._outcomes[term.method].values(term.column, term.span)
+        if len(self.scope) == 1:
+            return done(values)
+        index = Table((term.method,), np.arange(len(values))).spread(self.scope)
+        return done(values.take(np.broadcast_to(index, self.shape).ravel()))
+
+    def table(self, values: NDArray[Any]) -> Table:
+        return Table(self.scope, values.reshape(self.shape))
+
+
+def beats(claim: Beats, outcomes: Mapping[str, Outcomes]) -> Exceeds:
+    """A failure has rank 0, so it loses to any score and beats nothing."""
+    winner, loser = outcomes[claim.winner], outcomes[claim.loser]
+    table = winner.pool.table
+    if claim.margin == 0:
+        left, right = (table.rank[side.pool.rows[side.example]] for side in (winner, loser))
+    else:
+        ours, theirs = (as_numbers(side.values(None), None) for side in (winner, loser))
+        ours, theirs = (ours, theirs) if table.maximize else (-ours, -theirs)
+        theirs = theirs.combine("+", Numbers.constant(claim.margin, len(theirs)))
+        left, right = np.split(Numbers.joined(ours, theirs).ranks(), [len(ours)])
+    return Exceeds(Table((claim.winner,), left), Table((claim.loser,), right))
+
+
+def sides(claim: Compare, outcomes: Mapping[str, Outcomes]) -> tuple[Table, Table] | Table:
+    """Ranks of two sides with disjoint scopes, 0 where missing; or else the truths themselves."""
+    scope, pieces = _scope(claim), _linear(Arithmetic("-", claim.left, claim.right))
+    scopes = {piece: _scope(piece) for piece in pieces}
+    tangled = {method for methods in scopes.values() if len(methods) > 1 for method in methods}
+    alone = [method for method in scope if method not in tangled]
+    has_text = any(
+        isinstance(outcomes[node.method].values(node.column, node.span), Labels)
+        for node in walk(claim)
+        if isinstance(node, Best)
+    )
+    if len(scope) < 2 or not alone or has_text:
+        rows = _Combinations(scope, outcomes)
+        return rows.table(rows.truth_of(claim))
+    pivot = (max(alone, key=lambda method: len(outcomes[method])),)
+    left = _Combinations(pivot, outcomes)
+    right = _Combinations(tuple(method for method in scope if method not in pivot), outcomes)
+    ours = _sum({piece: c for piece, c in pieces.items() if scopes[piece] == pivot})
+    theirs = _sum({piece: -c for piece, c in pieces.items() if scopes[piece] != pivot})
+    ranks = Numbers.joined(
+        as_numbers(left.value_of(ours), claim.span), as_numbers(right.value_of(theirs), claim.span)
+    ).ranks()
+    return left.table(ranks[: left.size]), right.table(ranks[left.size :])
+
+
+def _scope(expression: Compare | Term) -> Scope:
+    return tuple(sorted({node.method for node in walk(expression) if isinstance(node, Best)}))
+
+
+def _sum(pieces: Mapping[Term, Fraction]) -> Term:
+    scaled: list[Term] = [
+        piece if c == 1 else Arithmetic("*", Number(c), piece, span=piece.span)
+        for piece, c in pieces.items()
+    ]
+    return reduce(lambda a, b: Arithmetic("+", a, b, span=b.span), scaled)
+
+
+def _linear(term: Term) -> dict[Term, Fraction]:
+    """The term as a sum of multiples of pieces that are not sums themselves."""
+    known: dict[Term, dict[Term, Fraction]] = {}
+
+    def pieces(term: Term) -> Step[dict[Term, Fraction]]:
+        if term in known:
+            return known[term]
+        match term:
+            case Arithmetic("+" | "-" as sign, left, right):
+                parts = [(left, Fraction(1)), (right, Fraction(1 if sign == "+" else -1))]
+            case Arithmetic("*", Number(Fraction() as c), part) | Arithmetic(
+                "*", part, Number(Fraction() as c)
+            ):
+                parts = [(part, c)]
+            case Arithmetic("/", part, Number(Fraction() as c)) if c:
+                parts = [(part, 1 / c)]
+            case _:
+                return {term: Fraction(1)}
+        total: dict[Term, Fraction] = {}
+        for part, factor in parts:
+            for piece, c in (yield pieces(part)).items():
+                total[piece] = total.get(piece, 0) + c * factor
+        known[term] = total
+        return total
+
+    return run(pieces(term))

@@ -1,0 +1,184 @@
+"""The law of one method's best trial in a group."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from modalhpo.chances.searches import ROUNDING, Pool, Sampling
+from modalhpo.deadline import check_time
+from modalhpo.errors import Span
+from modalhpo.logic.arrays import Column, Floats, Ints, Labels, Numbers, Objects, classes, objects
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """The best trials that a claim can tell apart, from the worst score to the best."""
+
+    pool: Pool
+    columns: tuple[str, ...] = ()
+    """Those that the claim reads, beside the objective."""
+
+    @cached_property
+    def of_trial(self) -> Ints:
+        """The outcome of each trial in the pool."""
+        if not self.columns:
+            return self.pool.level
+        table, rows = self.pool.table, self.pool.rows
+        finished = table.rank[rows] > 0
+        keys = [table.column(name, None).take(rows).ranks() * finished for name in self.columns]
+        return classes([self.pool.level, *keys], len(rows))
+
+    @cached_property
+    def example(self) -> Ints:
+        """For each outcome, the place in the pool of one of its trials."""
+        example = np.empty(int(self.of_trial.max()) + 1, dtype=np.int64)
+        example[self.of_trial] = np.arange(len(self.pool))
+        return example
+
+    def __len__(self) -> int:
+        return len(self.example)
+
+    def values(self, column: str | None, span: Span | None = None) -> Column:
+        """A column, or the objective. A group whose trials all failed has no best to read."""
+        table, rows = self.pool.table, self.pool.rows[self.example]
+        if column is None:
+            return table.score.take(rows)
+        values, failed = table.column(column, span).take(rows), table.rank[rows] == 0
+        if isinstance(values, Labels):
+            return Labels(np.where(failed, -1, values.codes), values.names)
+        low, high = (np.where(failed, np.nan, end) for end in (values.low, values.high))
+        return Numbers(low, high, values.compute)
+
+
+@dataclass(frozen=True, slots=True)
+class Law:
+    """The chance of each outcome is its mass over the total."""
+
+    masses: Floats | Objects
+    """Doubles with a total of 1, or exact Python integers."""
+    total: int = 1
+    error: float = 0.0
+    """Bounds the sum of the absolute errors of the masses."""
+
+
+def exact_bits(sampling: Sampling) -> float:
+    """The length of the integers in the exact law."""
+    if sampling.count is not None:
+        return sampling.count * math.log2(int(sampling.weight.sum()))
+    sizes = np.bincount(sampling.pool.configuration[sampling.weight > 0])
+    return float(np.log2(sizes[sizes > 0]).sum())
+
+
+def law_of(sampling: Sampling, outcomes: Outcomes, exact: bool) -> Law:
+    """Ties for the best score break uniformly among the trials drawn."""
+    check_time()
+    level = sampling.pool.level
+    starts = np.flatnonzero(np.r_[True, level[1:] != level[:-1]])
+    if sampling.count is not None and sampling.replacement:
+        by_level = _best_of_draws(np.add.reduceat(sampling.weight, starts), sampling.count, exact)
+    else:
+        by_trial = _best_of_subset(sampling, exact)
+        by_level = Law(np.add.reduceat(by_trial.masses, starts), by_trial.total, by_trial.error)
+    if len(outcomes) == len(starts):
+        return by_level
+    return _split_ties(by_level, sampling, outcomes, starts)
+
+
+def _best_of_draws(weights: Ints | Objects, count: int, exact: bool) -> Law:
+    at_most = np.cumsum(weights.astype(object) if exact else weights)
+    if exact:
+        powers = at_most**count
+        return Law(np.diff(powers, prepend=0), powers[-1])
+    cumulative = power((at_most / at_most[-1]).astype(np.float64), count)
+    error = (2 * count * float(cumulative.sum()) + 2) * ROUNDING
+    return Law(np.diff(cumulative, prepend=0.0), 1, error)
+
+
+def power(base: Floats, exponent: int) -> Floats:
+    """By squaring: unlike `pow`, it provably adds under `exponent` roundings."""
+    result = base
+    for bit in bin(exponent)[3:]:
+        result = result * result * base if bit == "1" else result * result
+    return result
+
+
+def _best_of_subset(sampling: Sampling, exact: bool) -> Law:
+    """From the best trial down: given that no better one was drawn, `drawn` of `left` are."""
+    size = len(sampling.pool)
+    kept = np.flatnonzero(sampling.weight)
+    if sampling.count is None:
+        configuration = sampling.pool.configuration[kept]
+        sizes = np.bincount(configuration)
+        left = np.empty(len(kept), dtype=np.int64)
+        firsts = np.repeat(np.cumsum(sizes) - sizes, sizes)
+        left[np.argsort(configuration, kind="stable")] = np.arange(len(kept)) - firsts + 1
+    else:
+        left = np.arange(1, size + 1)
+    drawn = sampling.count or 1
+    last = np.flatnonzero(left == drawn)[-1]  # this trial is surely drawn if no better one is
+    places, left = kept[last:][::-1], left[last:][::-1]
+    if not exact:
+        masses: Any = np.zeros(size)
+        masses[places] = np.cumprod(np.r_[1, (left[:-1] - drawn) / left[:-1]]) * (drawn / left)
+        return Law(masses, 1, (2 * size + 4) * ROUNDING)
+    if sampling.count is None:
+        total = math.prod(n**times for n, times in Counter(sizes[sizes > 0].tolist()).items())
+    else:
+        total = math.comb(size, drawn)
+    masses, remaining = np.zeros(size, dtype=object), total
+    for place, among in zip(places.tolist(), left.tolist(), strict=True):
+        masses[place] = remaining * drawn // among
+        remaining -= masses[place]
+    return Law(masses, total)
+
+
+def _split_ties(by_level: Law, sampling: Sampling, outcomes: Outcomes, starts: Ints) -> Law:
+    level = sampling.pool.level[outcomes.example]
+    weight = sampling.weight
+    if sampling.count is None:
+        contested = np.flatnonzero((np.bincount(level) > 1) & (by_level.masses > 0))
+        weight = _grid_tie_weights(sampling, np.r_[starts, len(weight)], contested)
+    parts = np.zeros(len(outcomes), dtype=weight.dtype)
+    np.add.at(parts, outcomes.of_trial, weight)
+    wholes = np.maximum(np.add.reduceat(weight, starts)[level], 1)
+    masses = by_level.masses[level]
+    if masses.dtype != object:
+        shares = (parts / wholes).astype(np.float64)
+        return Law(masses * shares, 1, by_level.error + 4 * ROUNDING)
+    scale = math.lcm(*set((wholes // np.gcd(parts, wholes)).tolist()))
+    multiples = parts.astype(object) * scale // wholes.astype(object)
+    return Law(masses * multiples, by_level.total * scale)
+
+
+def _grid_tie_weights(sampling: Sampling, bounds: Ints, levels: Ints) -> Objects:
+    """For each trial, a number in proportion to its chance of winning a tie at its score.
+
+    Give each drawn trial a uniform lot x. A configuration with `worse` trials below the score and
+    `tied` at it stays behind the lot x in `worse + tied * x` ways; integrate over the others.
+    """
+    from flint import fmpq_poly
+
+    configuration, weights = sampling.pool.configuration, sampling.weight.astype(object)
+    below, counted = np.zeros(len(weights), dtype=np.int64), 0
+    for level in levels.tolist():
+        check_time()
+        start, end = bounds[level : level + 2]
+        np.add.at(below, configuration[counted:start], sampling.weight[counted:start])
+        counted = start
+        trials = start + np.flatnonzero(weights[start:end])
+        tied = Counter(configuration[trials].tolist())
+        kinds = {c: (int(below[c]), count) for c, count in tied.items()}
+        tally = Counter(kinds.values())
+        product = math.prod((fmpq_poly(list(k)) ** n for k, n in tally.items()), start=fmpq_poly(1))
+        areas = {kind: (product // fmpq_poly(list(kind))).integral()(1) for kind in tally}
+        ways = {kind: Fraction(int(area.p), int(area.q)) for kind, area in areas.items()}
+        scale = math.lcm(*(way.denominator for way in ways.values()))
+        weights[trials] = objects([int(ways[kinds[c]] * scale) for c in configuration[trials]])
+    return weights

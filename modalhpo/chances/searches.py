@@ -1,0 +1,142 @@
+"""What the demon may choose from, and one choice of his."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from modalhpo.logic.arrays import Ints, Objects, above, below, classes
+from modalhpo.logic.intervals import Interval
+from modalhpo.logic.numbers import Exact
+from modalhpo.logs.trials import TrialTable
+
+ROUNDING = 2.0**-52
+"""Twice the largest relative error of one operation on doubles, which leaves room for the
+products of errors."""
+
+Range: TypeAlias = tuple[Exact, Exact]
+Limits: TypeAlias = Mapping[str, Range | frozenset[str]]
+"""A box: an interval or a set of values for each parameter that it narrows."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """The trials that one method draws from. There is at least one."""
+
+    table: TrialTable
+    method: str
+    rows: Ints
+    """Rows of the table, from the worst score to the best."""
+
+    @staticmethod
+    def of(table: TrialTable, method: str, rows: Ints) -> Pool:
+        return Pool(table, method, rows[np.argsort(table.rank[rows])])
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def level(self) -> Ints:
+        """For each trial, the place of its score among the pool's distinct scores, from 0."""
+        rank = self.table.rank[self.rows]
+        return np.cumsum(np.r_[False, rank[1:] != rank[:-1]])
+
+    @cached_property
+    def configuration(self) -> Ints:
+        """For each trial, its configuration's number within the pool, from 0."""
+        return classes([self.table.configuration[self.rows]], len(self))
+
+
+@dataclass(frozen=True, eq=False)
+class Sampling:
+    """Exactly how one method's trials are drawn for a group."""
+
+    pool: Pool
+    count: int | None
+    """The number of random trials; None for each configuration once."""
+    weights: Ints | Objects | None = None
+    """Whole numbers, one for each trial of the pool; None for equal ones. A grid takes only
+    0 and 1. Use Python integers if their sum could pass 2**53."""
+    box: Limits | None = None
+    """The box that the weights stand for, if any."""
+    replacement: bool = True
+    """Without it, a group is a subset of the trials, and there are no weights."""
+
+    @cached_property
+    def weight(self) -> Ints | Objects:
+        return np.ones(len(self.pool), dtype=np.int64) if self.weights is None else self.weights
+
+    def cost(self, exact: bool) -> Interval:
+        """Of the method's part of one group, on average."""
+        kept = np.flatnonzero(self.weight)
+        weights, costs = self.weight[kept], self.pool.table.cost
+        if self.count is None:
+            configuration = self.pool.configuration[kept]
+            sizes = np.bincount(configuration)
+            trials, divisors = int(np.count_nonzero(sizes)), sizes[configuration]
+        else:
+            trials, divisors = self.count, np.broadcast_to(weights.sum(), len(kept))
+        if costs is None:
+            return Interval.point(trials)
+        rows, times = self.pool.rows[kept], self.count or 1
+        if not exact and weights.dtype != object:
+            shares, slack = weights / divisors, Fraction((len(kept) + 4) * ROUNDING)
+            low = float(below(costs.low[rows]) @ shares)
+            high = float(above(costs.high[rows]) @ shares)
+            if 1e-200 < low <= high < 1e200:  # clear of underflow and overflow
+                return Interval(
+                    times * Fraction(low) * (1 - slack), times * Fraction(high) * (1 + slack)
+                )
+        weighed = costs.exact(rows) * weights.astype(object)
+        parts = (weighed[divisors == d].sum() / int(d) for d in set(divisors.tolist()))
+        return Interval.point(times * sum(parts, Fraction(0)))
+
+
+Pick: TypeAlias = Mapping[str, Sampling]
+"""One allowed search with nothing left to choose: a sampling for each method."""
+
+
+def group_cost(pick: Pick, exact: bool) -> Interval:
+    costs = [sampling.cost(exact) for sampling in pick.values()]
+    return Interval(*(sum(ends, Fraction(0)) for ends in zip(*costs, strict=True)))
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """How one method may be searched, once the number of trials is fixed."""
+
+    pool: Pool
+    count: int | None
+    freedom: Literal["box", "weighting"] | None = None
+    """None whenever all rows must be kept."""
+    keeping: Fraction = Fraction(1)
+
+    @cached_property
+    def plain(self) -> Sampling:
+        """The whole pool with equal weights, which is always allowed."""
+        return Sampling(self.pool, self.count)
+
+
+@dataclass(frozen=True)
+class Family:
+    """A search with its numbers of trials fixed. Boxes and weightings may remain to be picked."""
+
+    allowances: tuple[Allowance, ...]
+    name: str = field(default="", compare=False)
+
+    @property
+    def pools(self) -> tuple[Pool, ...]:
+        return tuple(allowance.pool for allowance in self.allowances)
+
+    @property
+    def is_free(self) -> bool:
+        return any(allowance.freedom for allowance in self.allowances)
+
+    @cached_property
+    def plain(self) -> Pick:
+        return {allowance.pool.method: allowance.plain for allowance in self.allowances}

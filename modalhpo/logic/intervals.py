@@ -1,0 +1,99 @@
+"""Enclosures of exact numbers, and formulas evaluated on them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from modalhpo.errors import InputError
+from modalhpo.logic.formulas import Arithmetic, Atom, Compare, Measure, Modal, Variable
+from modalhpo.logic.numbers import ORDERS, Exact, calculate
+from modalhpo.logic.semantics import Semantics
+from modalhpo.logic.steps import Step, done
+
+
+class Interval(NamedTuple):
+    """Both ends are included, even infinite ones."""
+
+    low: Exact
+    high: Exact
+
+    @staticmethod
+    def point(value: Exact | int) -> Interval:
+        exact = Fraction(value) if isinstance(value, int) else value
+        return Interval(exact, exact)
+
+    @property
+    def is_point(self) -> bool:
+        return self.low == self.high
+
+    def hull(self, other: Interval) -> Interval:
+        return Interval(min(self.low, other.low), max(self.high, other.high))
+
+    def complement(self) -> Interval:
+        """The chance of the opposite."""
+        return Interval(1 - self.high, 1 - self.low)
+
+
+ANYTHING = Interval(-math.inf, math.inf)
+
+
+class IntervalSemantics(Semantics[bool | None, Interval]):
+    """A truth is None where the enclosures do not decide it.
+
+    Arithmetic that surely has no value raises. If it only might have none, `doubtful` is set.
+    """
+
+    def __init__(self, values: Mapping[str, Interval], truths: Mapping[str, bool] = {}) -> None:
+        super().__init__()
+        self._given_values = values
+        self._given_truths = truths
+        self.doubtful = False
+
+    def constant(self, value: bool) -> bool:
+        return value
+
+    def negation(self, body: bool | None) -> bool | None:
+        return None if body is None else not body
+
+    def conjunction(self, parts: Sequence[bool | None]) -> bool | None:
+        return False if False in parts else None if None in parts else True
+
+    def number(self, value: Exact) -> Interval:
+        return Interval(value, value)
+
+    def choice(self, condition: bool | None, then: Interval, otherwise: Interval) -> Interval:
+        return then.hull(otherwise) if condition is None else then if condition else otherwise
+
+    def comparison(self, node: Compare, left: Interval, right: Interval) -> bool | None:
+        order = ORDERS[node.order]
+        one, other = order(left.low, right.high), order(left.high, right.low)
+        if node.order in ("==", "!=") and not (left.is_point and right.is_point):
+            return bool(one) if left.high < right.low or right.high < left.low else None
+        return bool(one) if one == other else None
+
+    def arithmetic(self, node: Arithmetic, left: Interval, right: Interval) -> Interval:
+        how = node.operator
+        if (left.is_point and right.is_point) or (how == "/" and right == (0, 0)):
+            return Interval.point(calculate(how, left.low, right.low, node.span))
+        try:
+            corners = [calculate(how, a, b) for a in _landmarks(left) for b in _landmarks(right)]
+        except InputError:
+            self.doubtful = True
+            return ANYTHING
+        return Interval(min(corners), max(corners))
+
+    def modal(self, formula: Modal) -> Step[bool | None]:
+        assert isinstance(formula, Atom)
+        return done(self._given_truths[formula.name])
+
+    def measure(self, term: Measure) -> Step[Interval]:
+        assert isinstance(term, Variable)
+        return done(self._given_values[term.name])
+
+
+def _landmarks(interval: Interval) -> list[Exact]:
+    """The ends, and zero if it lies between: only at these can arithmetic peak or be undefined."""
+    return [*interval, Fraction(0)] if interval.low < 0 < interval.high else [*interval]
