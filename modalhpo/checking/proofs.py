@@ -1,0 +1,138 @@
+"""`prove`: runs the logic's prover, and lets no countermodel through unconfirmed."""
+
+from collections.abc import Iterator
+
+from modalhpo.checking.countermodels import sketch_of, theory_lines
+from modalhpo.checking.findings import Finding
+from modalhpo.checking.models import written_model_judge
+from modalhpo.errors import InputError, Undecided
+from modalhpo.language.theory import Check, Prove, Verdict, WrittenModel
+from modalhpo.logic import formulas as f
+from modalhpo.logic.formulas import Formula, Logic
+from modalhpo.solver.kripke.normal import FRAMES
+from modalhpo.solver.kripke.prover import KripkeProver
+from modalhpo.solver.kripke.structures import meets
+from modalhpo.solver.outcomes import Countermodel, Proof
+from modalhpo.text import counted, quoted
+
+_MOST_WORLDS_TOLD = 40
+_LONGEST_LINE_TOLD = 2000
+
+
+def validate(statement: Prove) -> None:
+    """Raises `InputError` for a form that makes no sense in the statement's logic."""
+    kinds: dict[str, type] = {}
+    in_demon = statement.logic == "demon"
+    for node in f.walk(statement.formula, statement.assuming or statement.formula):
+        match node:
+            case f.Atom(name) | f.Variable(name):
+                if kinds.setdefault(name, type(node)) is not type(node):
+                    message = f"{quoted(name)} is used both as a proposition and as a value"
+                    raise InputError("type", message, node.span, "give them different names")
+            case f.Chance():
+                message = "chance(...) needs a search, and a proof has none"
+                raise InputError("misplaced", message, node.span, "check it on a procedure")
+            case f.Within() | f.Cost() if not in_demon:
+                message = f"{statement.logic} has no budgets or costs"
+                raise InputError("misplaced", message, node.span, "prove it in demon")
+            case f.Box() | f.Diamond() | f.Share() | f.Common() | f.Announce() if in_demon:
+                message = "the demon's logic has no relations or announcements"
+                hint = "prove it in K, KD, KT, S4, KD45 or S5"
+                raise InputError("misplaced", message, node.span, hint)
+            case _:
+                pass
+
+
+def prove(statement: Prove) -> Finding:
+    try:
+        outcome = _settled(statement, statement.formula)
+    except Undecided as reason:
+        return Finding(Verdict.UNKNOWN, (str(reason),))
+    if isinstance(outcome, Countermodel):
+        return _refuted(statement, outcome)
+    notes = (*outcome.notes, *_doubts_about_assumption(statement))
+    return Finding(Verdict.HOLDS, notes=notes, obligation=outcome.obligation)
+
+
+def _settled(statement: Prove, formula: Formula) -> Proof | Countermodel:
+    for attempt in _attempts(statement.logic, formula, statement.assuming):
+        if isinstance(attempt, Proof) or _is_confirmed(statement, attempt):
+            return attempt
+    raise Undecided("the model checker did not confirm the countermodel that the prover found")
+
+
+def _attempts(
+    logic: Logic, formula: Formula, assuming: Formula | None
+) -> Iterator[Proof | Countermodel]:
+    if logic != "demon":
+        return KripkeProver(logic, formula, assuming).attempts()
+    from modalhpo.solver.demon.prover import attempts
+
+    return attempts(formula, assuming)
+
+
+def _doubts_about_assumption(statement: Prove) -> tuple[str, ...]:
+    """Anything follows from an assumption without a model, so a proof from one is refused."""
+    if statement.assuming is None:
+        return ()
+    try:
+        outcome = _settled(statement, f.Truth(False))
+    except Undecided:
+        return ("No model of the assumption was found. If it has none, the proof is vacuous.",)
+    if isinstance(outcome, Proof):
+        message = f"this cannot hold in every world of any model of {statement.logic}"
+        hint = "anything would follow from it"
+        raise InputError("impossible", message, statement.assuming.span, hint)
+    return ()
+
+
+def _is_confirmed(statement: Prove, counter: Countermodel) -> bool:
+    model, name = counter.model, statement.name
+    checks = [Check(name, model, f.Not(counter.formula), model.worlds[0].name)]
+    if counter.assuming is not None:
+        checks.append(Check(name, model, counter.assuming))
+    try:
+        judge = written_model_judge(model)
+        for check in checks:
+            judge.validate(check)
+            if judge.check(check).verdict != Verdict.HOLDS:
+                return False
+    except InputError:
+        # Such as a share of nothing: the formula has no value there, so it is not false.
+        return False
+    return _belongs(model, statement.logic)
+
+
+def _belongs(model: WrittenModel, logic: Logic) -> bool:
+    """Whether the model, as written, is one of the logic's."""
+    places = {world.name.text: place for place, world in enumerate(model.worlds)}
+    if logic == "demon":
+        start = model.worlds[0].name
+        free = (a for a in model.actions if not a.cost and a.outcomes == ((1, start),))
+        if {start.text, *(action.world.text for action in free)} != places.keys():
+            return False
+    for groups in model.relations.values():
+        rows: list[frozenset[int]] = [frozenset()] * len(places)
+        for group in groups:
+            targets = frozenset(places[target.text] for target in group.targets)
+            for place in (places[source.text] for source in group.sources):
+                rows[place] = targets | rows[place] if rows[place] else targets
+        if not meets(FRAMES["KD" if logic == "demon" else logic], rows):
+            return False
+    return True
+
+
+def _refuted(statement: Prove, counter: Countermodel) -> Finding:
+    lines = theory_lines(statement.name.text, counter)
+    worlds = counter.model.worlds
+    where = f"at {worlds[0].name.text} in a model with {counted(len(worlds), 'world')}"
+    if len(worlds) > _MOST_WORLDS_TOLD or max(map(len, lines)) > _LONGEST_LINE_TOLD:
+        story = [f"It is false {where}. That is too long to print here; --json gives it in full."]
+    else:
+        story = [f"It is false {where}, which you can paste into a theory:", *lines]
+    return Finding(
+        Verdict.FAILS,
+        (*counter.remarks, *story),
+        details={"countermodel": "\n".join(lines) + "\n"},
+        sketch=sketch_of(counter.model),
+    )

@@ -1,0 +1,115 @@
+"""Modal formulas as one shared graph, simplified as it is built.
+
+A literal is twice a node's number, plus one if it is negated. So `literal ^ 1` is the negation,
+a negated conjunction is a disjunction, and a negated box is a diamond.
+"""
+
+from collections.abc import Hashable, Iterable
+from typing import Literal, NamedTuple
+
+from modalhpo.logic.formulas import Logic
+
+TRUE, FALSE = 0, 1
+
+# Wider conjunctions stay nested, so that a long chain of them is not copied at each link.
+_WIDEST_FLATTENED = 64
+
+
+class Frame(NamedTuple):
+    """What a logic asks of every relation."""
+
+    serial: bool = False
+    reflexive: bool = False
+    transitive: bool = False
+    euclidean: bool = False
+
+
+FRAMES: dict[Logic, Frame] = {
+    "K": Frame(),
+    "KD": Frame(serial=True),
+    "KT": Frame(serial=True, reflexive=True),
+    "S4": Frame(serial=True, reflexive=True, transitive=True),
+    "KD45": Frame(serial=True, transitive=True, euclidean=True),
+    "S5": Frame(serial=True, reflexive=True, transitive=True, euclidean=True),
+}
+
+
+class Node(NamedTuple):
+    kind: Literal["and", "atom", "box", "common"]
+    parts: tuple[int, ...] = ()
+    """Earlier literals. Those of `common` are the worlds that its paths keep to, and its body."""
+    label: Hashable = None
+    """What an atom stands for, the relation of a box, or the relations of `common`."""
+
+
+class Graph:
+    def __init__(self, frame: Frame) -> None:
+        self.frame = frame
+        self.nodes = [Node("and")]
+        self.unfoldings: dict[int, int] = {}
+        """What each `common` says of the next step."""
+        self._literals = {self.nodes[0]: TRUE}
+
+    def atom(self, meaning: Hashable) -> int:
+        return self._literal(Node("atom", (), meaning))
+
+    def conjunction(self, literals: Iterable[int]) -> int:
+        parts: set[int] = set()
+        for literal in literals:
+            kind, inner, _ = self.nodes[literal >> 1]
+            if kind == "and" and not literal & 1 and len(inner) < _WIDEST_FLATTENED:
+                parts.update(inner)
+            else:
+                parts.add(literal)
+        if FALSE in parts or any(part ^ 1 in parts for part in parts):
+            return FALSE
+        if len(parts) == 1:
+            return parts.pop()
+        return self._literal(Node("and", tuple(sorted(parts))))
+
+    def disjunction(self, literals: Iterable[int]) -> int:
+        return self.conjunction(literal ^ 1 for literal in literals) ^ 1
+
+    def box(self, relation: str, body: int) -> int:
+        if body == TRUE or (body == FALSE and self.frame.serial):
+            return body
+        if self.frame.transitive and self._is_modal(body, relation):
+            if self.frame.euclidean or not body & 1:
+                return body
+            # In S4, box diamond box diamond is box diamond.
+            inner = self.nodes[body >> 1].parts[0] ^ 1
+            if self._is_modal(inner, relation) and not inner & 1:
+                innermost = self.nodes[inner >> 1].parts[0]
+                if self._is_modal(innermost, relation) and innermost & 1:
+                    return inner
+        return self._literal(Node("box", (body,), relation))
+
+    def common(self, relations: tuple[str, ...], within: int, body: int) -> int:
+        if body == TRUE:
+            return TRUE
+        literal = self._literal(Node("common", (within, body), relations))
+        step = self.disjunction([within ^ 1, self.conjunction([body, literal])])
+        self.unfoldings[literal] = self.conjunction([self.box(r, step) for r in relations])
+        return literal
+
+    def below(self, *roots: int) -> list[int]:
+        """The positive literals of the roots and all their parts, parts first."""
+        seen = {root & ~1 for root in roots}
+        stack = list(seen)
+        while stack:
+            literal = stack.pop()
+            for part in (*self.nodes[literal >> 1].parts, self.unfoldings.get(literal, TRUE)):
+                if part & ~1 not in seen:
+                    seen.add(part & ~1)
+                    stack.append(part & ~1)
+        return sorted(seen)
+
+    def _is_modal(self, literal: int, relation: str) -> bool:
+        node = self.nodes[literal >> 1]
+        return node.kind == "box" and node.label == relation
+
+    def _literal(self, node: Node) -> int:
+        literal = self._literals.setdefault(node, 2 * len(self.nodes))
+        if literal == 2 * len(self.nodes):
+            self.nodes.append(node)
+        return literal

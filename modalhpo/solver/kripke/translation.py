@@ -1,0 +1,92 @@
+"""From formulas to literals. Announcements are reduced on the way."""
+
+from typing import NamedTuple
+
+from modalhpo.logic.formulas import (
+    BELIEF,
+    And,
+    Announce,
+    Atom,
+    Believes,
+    Box,
+    Claim,
+    Common,
+    Diamond,
+    Formula,
+    Iff,
+    Implies,
+    Not,
+    Or,
+    Share,
+    Truth,
+    walk,
+)
+from modalhpo.logic.steps import Step, each, run
+from modalhpo.solver.kripke.normal import FALSE, TRUE, Graph
+from modalhpo.solver.rewriting import sharing
+
+
+class Comparison(NamedTuple):
+    """The meaning of an atom that is more than a name."""
+
+    formula: Formula
+    within: int
+    """The worlds that announcements have left, if its truth depends on them."""
+
+
+class Translation:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self._shared = sharing()
+        self._done: dict[tuple[Formula, int], int] = {}
+
+    def literal(self, formula: Formula) -> int:
+        return run(self._translate(formula, TRUE))
+
+    def _translate(self, formula: Formula, within: int) -> Step[int]:
+        """What the formula says once only the worlds where `within` holds are left."""
+        if (formula, within) in self._done:
+            return self._done[formula, within]
+        graph = self.graph
+        literal: int
+        match formula:
+            case Atom(name):
+                literal = graph.atom(name)
+            case Not(body):
+                literal = (yield self._translate(body, within)) ^ 1
+            case And(parts) | Or(parts):
+                join = graph.conjunction if isinstance(formula, And) else graph.disjunction
+                literal = join((yield from each(self._translate(p, within) for p in parts)))
+            case Implies(left, right) | Iff(left, right):
+                first = yield self._translate(left, within)
+                second = yield self._translate(right, within)
+                literal = graph.disjunction([first ^ 1, second])
+                if isinstance(formula, Iff):
+                    literal = graph.conjunction([literal, graph.disjunction([first, second ^ 1])])
+            case Box(relation, body):
+                literal = self._box(relation, within, (yield self._translate(body, within)))
+            case Diamond(relation, body):
+                literal = self._box(relation, within, (yield self._translate(body, within)) ^ 1) ^ 1
+            case Believes(body):
+                literal = self._box(BELIEF, within, (yield self._translate(body, within)))
+            case Common(relations, body):
+                inner = yield self._translate(body, within)
+                literal = graph.common(tuple(sorted(set(relations))), within, inner)
+            case Announce(announced, body):
+                news = yield self._translate(announced, within)
+                after = yield self._translate(body, graph.conjunction([within, news]))
+                literal = graph.disjunction([news ^ 1, after])
+            case Truth(value):
+                literal = TRUE if value else FALSE
+            case Claim(_, body):
+                literal = yield self._translate(body, within)
+            case _:
+                counts = any(isinstance(n, Share) for n in walk(formula, stop_at=(Share,)))
+                literal = graph.atom(Comparison(self._shared(formula), within if counts else TRUE))
+        self._done[formula, within] = literal
+        return literal
+
+    def _box(self, relation: str, within: int, body: int) -> int:
+        if within != TRUE:
+            body = self.graph.disjunction([within ^ 1, body])
+        return self.graph.box(relation, body)
