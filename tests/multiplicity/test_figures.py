@@ -236,5 +236,7 @@ def test_the_order_of_the_rows_changes_nothing(drawn, seed):
     case, regression = drawn
     frame = table(*case).with_columns(pl.format("m{}", "model").alias("model"))
     shuffled = frame.sample(fraction=1, shuffle=True, seed=seed)
-    first, second = (json.dumps(analyse(f, regression=regression)) for f in (frame, shuffled))
-    assert first == second
+    looped = frame.sort("id", "model", descending=[seed % 2 == 0, seed % 3 == 0])
+    assert (
+        len({json.dumps(analyse(f, regression=regression)) for f in (frame, shuffled, looped)}) == 1
+    )

@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -15,7 +16,8 @@ from modalhpo.analyses.multiplicity.metrics import (
     classification_metrics,
     regression_metrics,
 )
-from modalhpo.analyses.multiplicity.reading import Columns, Names, Reading, read_predictions
+from modalhpo.analyses.multiplicity.predictions import Columns
+from modalhpo.analyses.multiplicity.reading import Reading, read_predictions
 from modalhpo.analyses.multiplicity.results import Figures, Multiplicity, Range
 from modalhpo.analyses.multiplicity.uncertainty import Spread, decompose, spread_of
 from modalhpo.analyses.shares import Share, read_share
@@ -23,6 +25,8 @@ from modalhpo.errors import InputError
 from modalhpo.language.theory import Belief
 from modalhpo.logic.arrays import Floats, Mask
 from modalhpo.text import counted, listed, quoted
+
+Names: TypeAlias = str | Sequence[str]
 
 
 def multiplicity(
@@ -51,7 +55,9 @@ def multiplicity(
     if 2 * agreeing <= 1:
         message = "--agree must be more than half, or opposite signs could both be believed"
         raise InputError("bad-option", message)
-    columns = Columns(model, individual, prediction, label, group or (), factor or ())
+    columns = Columns(
+        _each(model), _each(individual), prediction, label, _each(group), _each(factor)
+    )
     cut = read_share(threshold, "--threshold")
     reading = read_predictions(source, columns, regression, positive, cut)
     table, decisions = reading.table, reading.decisions
@@ -94,6 +100,10 @@ def multiplicity(
         interval=float(central),
         notes=(*reading.notes, *_notes(reading, metrics)),
     )
+
+
+def _each(names: Names | None) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names or ()
 
 
 def _within(metrics: dict[str, Metric], group: int) -> dict[str, Floats]:

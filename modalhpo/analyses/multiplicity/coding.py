@@ -28,7 +28,9 @@ class Coded(NamedTuple):
 
     def among(self, names: Sequence[str]) -> NDArray[Any]:
         """The codes in another list of names."""
-        return _places(self.names, names)[self.codes]
+        if tuple(names[: len(self.names)]) == self.names:
+            return self.codes
+        return np.asarray(_places(self.names, names)[self.codes])
 
 
 def encode(column: pl.Series, verbatim: bool = False) -> Coded:
@@ -97,7 +99,7 @@ def _count(column: pl.Series) -> Coded | None:
         return None
     offsets = values if low == 0 else np.subtract(values, low, dtype=np.int64, casting="unsafe")
     present = np.zeros(high - low + 1, dtype=np.bool_)
-    present[offsets] = True
+    present[offsets if high - low > 1 else slice(None)] = True  # both ends are present
     names = tuple(map(str, (np.flatnonzero(present) + low).tolist()))
     if len(names) < len(present):
         offsets = (np.cumsum(present) - 1)[offsets]

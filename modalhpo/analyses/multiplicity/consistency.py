@@ -40,6 +40,11 @@ class Votes:
 
 def count_votes(decisions: Decisions) -> Votes:
     models = len(decisions.predicted)
+    if len(decisions.names) == 2:  # counting is cheaper than sorting
+        ones = decisions.predicted.sum(axis=0, dtype=np.int32).astype(np.int64)
+        zeros = models - ones
+        agreeing = ones * (ones - 1) + zeros * (zeros - 1)
+        return Votes(models, agreeing, np.maximum(ones, zeros), np.where(ones == zeros, 2, 1))
     ordered = np.sort(decisions.predicted.T, axis=1, kind="stable")
     new_class = np.ones(ordered.shape, dtype=np.bool_)
     new_class[:, 1:] = ordered[:, 1:] != ordered[:, :-1]

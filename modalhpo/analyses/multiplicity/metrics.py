@@ -25,7 +25,7 @@ class Metric(ABC):
         self.totals: dict[int, NDArray[Any]] = {}
 
     def within(self, group: int) -> Floats:
-        return self.totals[group] / len(self.cases[group])
+        return np.asarray(self.totals[group] / len(self.cases[group]))
 
     def overall(self) -> Floats:
         total: Floats = np.sum(list(self.totals.values()), axis=0)
@@ -44,7 +44,8 @@ class Rate(Metric):
 
     def gap(self, first: int, second: int) -> Floats:
         ours, theirs = len(self.cases[first]), len(self.cases[second])
-        return (self.totals[first] * theirs - self.totals[second] * ours) / (ours * theirs)
+        difference = self.totals[first] * theirs - self.totals[second] * ours
+        return np.asarray(difference / (ours * theirs))
 
 
 class Mean(Metric):

@@ -1,9 +1,8 @@
 """From a user's table to predictions of a known kind: classes, probabilities or numbers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -15,7 +14,8 @@ from modalhpo.analyses.multiplicity.classes import (
     from_probabilities,
 )
 from modalhpo.analyses.multiplicity.coding import Coded, encode
-from modalhpo.analyses.multiplicity.predictions import Layout, Predictions
+from modalhpo.analyses.multiplicity.layouts import lay_out
+from modalhpo.analyses.multiplicity.predictions import Columns, Predictions
 from modalhpo.analyses.multiplicity.results import Kind
 from modalhpo.errors import InputError
 from modalhpo.logic.arrays import Floats
@@ -23,19 +23,9 @@ from modalhpo.logs.cells import as_text
 from modalhpo.logs.frames import Frame, read_frame
 from modalhpo.text import listed, quoted
 
-Names: TypeAlias = str | Sequence[str]
 MOST_ROWS = 50_000_000
 LARGEST = 1e50  # the variance of a squared error is then still a double
 _DECIMAL = r"^\s*[-+\u2212]?(\d*[.,]\d+([eE][-+]?\d+)?\s*%?|\d+(\s*%|[eE]-\d+))\s*$"
-
-
-class Columns(NamedTuple):
-    model: Names
-    individual: Names
-    prediction: str
-    label: str | None
-    group: Names
-    factor: Names
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,22 +43,19 @@ def read_predictions(
     source: object, columns: Columns, regression: bool, positive: object, threshold: Fraction
 ) -> Reading:
     frame = read_frame(source, MOST_ROWS)
-    model, individual, group, factor = (
-        [frame.cells(name) for name in ([names] if isinstance(names, str) else names)]
-        for names in (columns.model, columns.individual, columns.group, columns.factor)
-    )
-    _check_roles(frame, [*model, *individual, frame.cells(columns.prediction)], columns)
-    layout = Layout(model, individual, frame.place)
+    _check_roles(frame, columns)
+    layout = lay_out(frame, columns)
+    people = layout.individuals.frame
     notes = tuple(f"set aside: {why} ({count:,})" for why, count in frame.set_aside.items())
     if regression:
-        targets = None if columns.label is None else _numbers(frame, columns.label)
-        table = layout.arrange(_numbers(frame, columns.prediction), targets, group, factor)
+        targets = None if columns.label is None else _numbers(people, columns.label)
+        table = layout.arrange(_numbers(frame, columns.prediction), targets, columns)
         return Reading("regression", table, None, table.seen.labels, notes)
 
-    labels = None if columns.label is None else _labels(frame, columns.label)
+    labels = None if columns.label is None else _labels(people, columns.label)
     predicted = _classes_or_numbers(frame, columns.prediction)
     values = predicted.codes if isinstance(predicted, Coded) else predicted
-    table = layout.arrange(values, labels.codes if labels else None, group, factor)
+    table = layout.arrange(values, labels.codes if labels else None, columns)
     seen = Coded(table.seen.labels.astype(np.int64), labels.names if labels else ())
     if isinstance(predicted, Coded):
         predicted = predicted._replace(codes=table.values)
@@ -80,10 +67,12 @@ def read_predictions(
     return Reading("probabilities", table, decisions, decisions.labels.astype(np.float64), notes)
 
 
-def _check_roles(frame: Frame, needed: list[pl.Series], columns: Columns) -> None:
+def _check_roles(frame: Frame, columns: Columns) -> None:
     if not (columns.model and columns.individual):
         raise InputError("bad-option", "--model and --individual must each name a column")
-    names = [column.name for column in needed]
+    names = [
+        frame.heading(name) for name in (*columns.model, *columns.individual, columns.prediction)
+    ]
     names += [] if columns.label is None else [frame.heading(columns.label)]
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError("bad-option", f"the column {quoted(twice[0])} is given two roles")
