@@ -1,0 +1,23 @@
+"""An obligation as a file that any SMT solver can check."""
+
+from modalhpo.solver.obligation import Obligation
+from modalhpo.solver.smtlib import Script
+
+
+def certificate(obligation: Obligation, title: str = "") -> str:
+    """Unsatisfiable if the facts imply the goal, and each derivation gives its fact's numbers."""
+    script = Script(obligation.unknowns)
+    faults = [script.missed(obligation.goal)]
+    for fact in obligation.facts:
+        script.state(fact)
+        if derivation := fact.derive() if fact.derive else None:
+            script.comment("recomputed below")
+            for name, meaning in derivation.definitions:
+                script.define(name, meaning)
+            faults.append(script.negation(script.truth_of(derivation.shows)))
+    any_fault = script.disjunction(faults)
+    script.comment("Either the goal is missed, or some recomputed number differs.")
+    heading = Script(())
+    heading.comment(f"{title}{'. ' if title else ''}A solver must answer 'unsat'.")
+    lines = [*heading.lines, "(set-logic ALL)", *script.lines, f"(assert {any_fault})"]
+    return "\n".join([*lines, "(check-sat)\n"])

@@ -1,0 +1,183 @@
+"""Formulas as SMT-LIB text. Z3 and the reader of a certificate get the same translation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from modalhpo.logic.formulas import (
+    Arithmetic,
+    Atom,
+    Compare,
+    Formula,
+    Measure,
+    Modal,
+    Term,
+    Variable,
+)
+from modalhpo.logic.numbers import Exact
+from modalhpo.logic.semantics import Semantics
+from modalhpo.logic.steps import Step, done
+from modalhpo.solver.obligation import Fact, Unknown
+from modalhpo.text import printable
+
+_LONGEST_INLINE = 160  # a longer part gets a name, so that sharing and depth cost nothing
+
+
+class Extended(NamedTuple):
+    """A real that may be infinite: its value if it is finite, and when it is each infinity."""
+
+    value: str
+    plus: str = "false"
+    minus: str = "false"
+
+
+class Script(Semantics[str, Extended]):
+    def __init__(self, unknowns: Sequence[Unknown]) -> None:
+        super().__init__()
+        self.lines: list[str] = []
+        self._undefined: list[str] = []
+        self._named: dict[str, Extended] = {}
+        for unknown in unknowns:
+            self._declare(unknown)
+
+    def comment(self, text: str) -> None:
+        self.lines.append(f"; {printable(text).encode('ascii', 'backslashreplace').decode()}")
+
+    def state(self, fact: Fact) -> None:
+        truth = self.truth_of(fact.formula)
+        self.comment(f"{fact.kind}: {fact.reason}")
+        self.lines.append(f"(assert {truth})")
+
+    def define(self, name: str, meaning: Term | Formula) -> None:
+        if isinstance(meaning, Term):
+            value = self.value_of(meaning)
+            self.lines.append(f"(define-fun {name} () Real {value.value})")
+            self._named[name] = value._replace(value=name)
+        else:
+            truth = self.truth_of(meaning)
+            self.lines.append(f"(define-fun {name} () Bool {truth})")
+
+    def missed(self, goal: Formula) -> str:
+        """The goal is false, or has no value. Call it before anything else is translated."""
+        return self.disjunction([self.negation(self.truth_of(goal)), *self._undefined])
+
+    def constant(self, value: bool) -> str:
+        return "true" if value else "false"
+
+    def negation(self, body: str) -> str:
+        if body in ("true", "false"):
+            return self.constant(body == "false")
+        return body[5:-1] if body.startswith("(not ") else f"(not {body})"
+
+    def conjunction(self, parts: Sequence[str]) -> str:
+        return self._joined("and", parts, "true", "false")
+
+    def disjunction(self, parts: Sequence[str]) -> str:
+        return self._joined("or", parts, "false", "true")
+
+    def equivalence(self, left: str, right: str) -> str:
+        return self._apply("Bool", "=", left, right)
+
+    def number(self, value: Exact) -> Extended:
+        if isinstance(value, float):
+            return Extended("0.0", self.constant(value > 0), self.constant(value < 0))
+        text = f"{Decimal(abs(value.numerator))}.0"
+        if value.denominator != 1:
+            text = self._apply("Real", "/", text, f"{Decimal(value.denominator)}.0")
+        return Extended(text if value >= 0 else f"(- {text})")
+
+    def choice(self, condition: str, then: Extended, otherwise: Extended) -> Extended:
+        sides = zip(("Real", "Bool", "Bool"), then, otherwise, strict=True)
+        return Extended(
+            *(a if a == b else self._apply(sort, "ite", condition, a, b) for sort, a, b in sides)
+        )
+
+    def comparison(self, node: Compare, left: Extended, right: Extended) -> str:
+        if node.order in ("==", "!="):
+            same = self.disjunction(
+                [
+                    self.conjunction([left.plus, right.plus]),
+                    self.conjunction([left.minus, right.minus]),
+                    self._as_reals("=", left, right),
+                ]
+            )
+            return same if node.order == "==" else self.negation(same)
+        less = self._less(left, right) if node.order in ("<", ">=") else self._less(right, left)
+        return less if node.order in ("<", ">") else self.negation(less)
+
+    def arithmetic(self, node: Arithmetic, left: Extended, right: Extended) -> Extended:
+        how, both, either = node.operator, self.conjunction, self.disjunction
+        if how in ("min", "max"):
+            less = self._less(left, right)
+            return self.choice(less, *((left, right) if how == "min" else (right, left)))
+        value = self._apply("Real", how, left.value, right.value)
+        if how in ("+", "-"):
+            plus, minus = (right.plus, right.minus) if how == "+" else (right.minus, right.plus)
+            self._undefined += [both([left.plus, minus]), both([left.minus, plus])]
+            return Extended(value, either([left.plus, plus]), either([left.minus, minus]))
+        ours, theirs = self._infinite(left), self._infinite(right)
+        if how == "*":
+            infinite = either([ours, theirs])
+            self._undefined += [both([ours, self._zero(right)]), both([theirs, self._zero(left)])]
+        else:
+            infinite = ours
+            self._undefined += [self._zero(right), both([ours, theirs])]
+            value = value if theirs == "false" else self._apply("Real", "ite", theirs, "0.0", value)
+        if infinite == "false":
+            return Extended(value)
+        zero = Extended("0.0")
+        alike = self.equivalence(self._less(zero, left), self._less(zero, right))
+        return Extended(value, both([infinite, alike]), both([infinite, self.negation(alike)]))
+
+    def modal(self, formula: Modal) -> Step[str]:
+        assert isinstance(formula, Atom)
+        return done(formula.name)
+
+    def measure(self, term: Measure) -> Step[Extended]:
+        assert isinstance(term, Variable)
+        return done(self._named[term.name])
+
+    def _declare(self, unknown: Unknown) -> None:
+        name, sort = unknown.name, {"truth": "Bool", "count": "Int"}.get(unknown.sort, "Real")
+        if unknown.meaning:
+            self.comment(unknown.meaning)
+        self.lines.append(f"(declare-const {name} {sort})")
+        self._named[name] = Extended(f"(to_real {name})" if sort == "Int" else name)
+        if unknown.sort == "cost":
+            self.lines.append(f"(declare-const {name}.infinite Bool)")
+            self._named[name] = Extended(name, f"{name}.infinite")
+
+    def _apply(self, sort: str, function: str, *arguments: str) -> str:
+        text = f"({function} {' '.join(arguments)})"
+        if len(text) <= _LONGEST_INLINE:
+            return text
+        name = f"part.{len(self.lines)}"
+        self.lines.append(f"(define-fun {name} () {sort} {text})")
+        return name
+
+    def _joined(self, function: str, parts: Sequence[str], neutral: str, absorbing: str) -> str:
+        rest = [part for part in parts if part != neutral] or [neutral]
+        if absorbing in rest:
+            return absorbing
+        return rest[0] if len(rest) == 1 else self._apply("Bool", function, *rest)
+
+    def _infinite(self, number: Extended) -> str:
+        return self.disjunction([number.plus, number.minus])
+
+    def _zero(self, number: Extended) -> str:
+        return self._as_reals("=", number, Extended("0.0"))
+
+    def _as_reals(self, order: str, left: Extended, right: Extended) -> str:
+        finite = [self.negation(self._infinite(side)) for side in (left, right)]
+        return self.conjunction([*finite, self._apply("Bool", order, left.value, right.value)])
+
+    def _less(self, left: Extended, right: Extended) -> str:
+        return self.disjunction(
+            [
+                self.conjunction([left.minus, self.negation(right.minus)]),
+                self.conjunction([right.plus, self.negation(left.plus)]),
+                self._as_reals("<", left, right),
+            ]
+        )
