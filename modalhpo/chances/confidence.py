@@ -1,9 +1,44 @@
-"""What a sample of trials establishes about fresh ones."""
+"""What a sample of trials establishes about fresh ones. docs/confidence.md has the proofs."""
 
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import lru_cache
+
+import numpy as np
 
 from modalhpo.chances.claims import GroupClaim
-from modalhpo.chances.searches import Family
+from modalhpo.chances.draws import Basis, Draws, readings
+from modalhpo.chances.frontier import every_pick
+from modalhpo.chances.laws import Law, Outcomes, law_of
+from modalhpo.chances.searches import Allowance, Family, Pool, Sampling
+from modalhpo.chances.slopes import slopes
+from modalhpo.chances.tails import count_at_least, mean_at_least, rules_out
+from modalhpo.text import counted, listed, quoted
+
+MOST_GRID_BOXES = 5_000
+_MOST_GROUPS_UNTRIMMED = 25
+"""In simulations, trimming has more power than the bound on densities from about here on."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Test:
+    """A U-statistic. If its mean is at least q, the claim's chance is at least 1 - (1 - q) / keeps."""
+
+    share: Fraction
+    groups: int
+    risk: Fraction
+    keeps: Fraction = Fraction(1)
+
+    def bound(self) -> Fraction:
+        mean = mean_at_least(self.share, self.groups, self.risk)
+        return max(1 - (1 - mean) / self.keeps, Fraction(0))
+
+    def exceeds(self, chance: Fraction) -> bool:
+        return rules_out(1 - (1 - chance) * self.keeps, self.share, self.groups, self.risk)
 
 
 def chance_at_least(family: Family, claim: GroupClaim, risk: Fraction) -> Fraction:
@@ -11,4 +46,178 @@ def chance_at_least(family: Family, claim: GroupClaim, risk: Fraction) -> Fracti
 
     The bound is wrong for at most the share `risk` of all samples.
     """
-    return Fraction(0)
+    if not _slopes(claim):  # it names no method, so no trial matters
+        return Fraction(claim.chance(family.plain).low)
+    return min(test.bound() for test in _tests(family, claim, risk))
+
+
+def chance_exceeds(family: Family, claim: GroupClaim, risk: Fraction, chance: Fraction) -> bool:
+    """Whether `chance_at_least` is above the chance, without the search for its value."""
+    return all(test.exceeds(chance) for test in _tests(family, claim, risk))
+
+
+def sample_notes(family: Family) -> tuple[str, ...]:
+    """What a bound on this family assumes or leaves out."""
+    grids = [quoted(a.pool.method) for a in family.allowances if a.count is None]
+    drawn = {a.pool.method: Draws.of(a.pool) for a in family.allowances}
+    notes = draw_notes(drawn)
+    for allowance in family.allowances:
+        draws, name = drawn[allowance.pool.method], quoted(allowance.pool.method)
+        if allowance.count is None:
+            continue
+        if draws.has_repeats:
+            notes.append(
+                f"{name} repeats configurations, so a bound must hold both for its "
+                f"{counted(draws.independent, 'trial')} and for their {draws.count:,} means."
+            )
+        if 0 < draws.count < allowance.count:
+            notes.append(
+                f"{name} has {counted(draws.count, 'independent draw')}, which cannot speak for "
+                f"a search of {allowance.count:,}."
+            )
+    if grids:
+        notes.append(f"The grid of {listed(grids)} stands for its own points, with fresh seeds.")
+    if family.pools[0].table.params is None:
+        notes.append("The parameters are not known, so repeated configurations go unnoticed.")
+    return tuple(notes)
+
+
+def draw_notes(drawn: Mapping[str, Draws]) -> list[str]:
+    """Which of these methods' trials establish nothing, and which are only assumed independent."""
+
+    def named(basis: Basis) -> str:
+        return listed(quoted(name) for name, draws in drawn.items() if draws.basis is basis)
+
+    notes = [
+        f"{draws.logged - draws.independent:,} of the {counted(draws.logged, 'trial')} of "
+        f"{quoted(name)} are adaptive or not marked as random, and establish nothing."
+        for name, draws in drawn.items()
+        if draws.basis is Basis.MARKED and draws.independent < draws.logged
+    ]
+    if names := named(Basis.TREND):
+        notes.append(
+            f"The scores of {names} improve with time, as an adaptive sampler's do, so those "
+            "trials establish nothing."
+        )
+    if names := named(Basis.NO_TREND):
+        notes.append(
+            f"The trials of {names} are assumed independent: the log does not say how they were "
+            "chosen, and their scores do not improve with time."
+        )
+    if names := named(Basis.ASSUMED):
+        notes.append(
+            f"The trials of {names} are assumed independent: the log does not say how or when "
+            "they were chosen."
+        )
+    return notes
+
+
+def _tests(family: Family, claim: GroupClaim, risk: Fraction) -> Iterator[_Test]:
+    """At least one. The least of their bounds holds, and they need not share the risk."""
+    named = [a for a in family.allowances if a.pool.method in claim.outcomes]
+    claims = _readings(claim, frozenset(a.pool.method for a in named if a.count is None))
+    if not claims:
+        yield _Test(Fraction(0), 0, risk)
+    for read in claims:
+        allowances = [replace(a, pool=read.outcomes[a.pool.method].pool) for a in named]
+        yield from _tests_of_reading(allowances, read, risk)
+
+
+@lru_cache(maxsize=4)
+def _readings(claim: GroupClaim, grids: frozenset[str]) -> list[GroupClaim]:
+    pools = tuple(outcomes.pool for outcomes in claim.outcomes.values())
+    return [
+        claim if read == pools else GroupClaim.of(claim.formula, read)
+        for read in _read_pools(pools, grids)
+    ]
+
+
+_read_pools = lru_cache(maxsize=2)(readings)
+
+
+def _slopes(claim: GroupClaim) -> dict[str, int]:
+    return slopes(claim.formula, next(iter(claim.outcomes.values())).pool.table.maximize)
+
+
+def _tests_of_reading(
+    allowances: Sequence[Allowance], claim: GroupClaim, risk: Fraction
+) -> Iterator[_Test]:
+    slope = _slopes(claim)
+    free = [a for a in allowances if a.count is not None and a.freedom and a.keeping < 1]
+    trimmed = [a for a in free if slope[a.pool.method]]
+    if not _trimming_pays(trimmed, slope):
+        trimmed = []
+    keeps = math.prod(
+        (_kept(a, slope[a.pool.method]) for a in free if a not in trimmed), start=Fraction(1)
+    )
+    for shortfall, own_risk in _rungs(risk) if trimmed else [(risk, risk)]:
+        parts = {}
+        for allowance in trimmed:
+            size, method = len(allowance.pool), allowance.pool.method
+            kept = count_at_least(size, allowance.keeping, shortfall / len(trimmed))
+            parts[method] = range(kept) if slope[method] > 0 else range(size - kept, size)
+        yield _Test(*_statistic(allowances, parts, claim), own_risk, keeps)
+
+
+def _trimming_pays(allowances: Sequence[Allowance], slope: Mapping[str, int]) -> bool:
+    """Decided by the sizes alone: a choice that looked at the scores would void the level."""
+    helping = [a for a in allowances if slope[a.pool.method] > 0]
+    return any((a.count or 0) > 2 for a in helping) and all(
+        len(a.pool) // (a.count or 1) > _MOST_GROUPS_UNTRIMMED for a in allowances
+    )
+
+
+def _kept(allowance: Allowance, slope: int) -> Fraction:
+    """No weighting multiplies the chance that the claim is false by more than one over this."""
+    draws = 1 if slope < 0 else allowance.count or 1
+    # Past this the bound is empty anyway, and the exact power would be huge.
+    if draws * (1 - allowance.keeping) > 30 or draws > len(allowance.pool):
+        return Fraction(1, 2**64)
+    return allowance.keeping**draws
+
+
+def _rungs(risk: Fraction) -> list[tuple[Fraction, Fraction]]:
+    """For a deep trim and a shallow one: the chance that it is too shallow, and its test's risk.
+
+    The level is deep + (shallow - deep) * first risk + (1 - shallow) * second risk.
+    """
+    deep, shallow, second = risk / 5, min(6 * risk, (1 + risk) / 2), risk / 2
+    return [(shallow, second), (deep, (risk - deep - (1 - shallow) * second) / (shallow - deep))]
+
+
+def _statistic(
+    allowances: Sequence[Allowance], parts: Mapping[str, range], claim: GroupClaim
+) -> tuple[Fraction, int]:
+    """The least share of groups without repeats that satisfy the claim, and how many are disjoint."""
+    drawn = {
+        a.pool.method: (parts.get(a.pool.method, range(len(a.pool))), a.count)
+        for a in allowances
+        if a.count is not None
+    }
+    grids = Family(tuple(a for a in allowances if a.count is None))
+    groups = min(
+        [len(part) // count for part, count in drawn.values()]
+        + [int(np.bincount(pool.configuration).min()) for pool in grids.pools]
+    )
+    picks = every_pick(grids, MOST_GRID_BOXES) if grids.is_free else [grids.plain]
+    if not groups or not picks:
+        return Fraction(0), 0
+    laws = {m: _subset_law(claim.outcomes[m], *how) for m, how in drawn.items()}
+    shares = (
+        claim.chance_under(laws | {m: law_of(s, claim.outcomes[m], False) for m, s in pick.items()})
+        for pick in picks
+    )
+    return Fraction(min(share.low for share in shares)), groups
+
+
+def _subset_law(outcomes: Outcomes, part: range, count: int) -> Law:
+    """Of the best of `count` distinct trials from a run of the pool."""
+    pool = outcomes.pool
+    if len(part) == len(pool):
+        return law_of(Sampling(pool, count, replacement=False), outcomes, exact=False)
+    # Only a method whose score is all that the claim reads is trimmed: its outcomes are levels.
+    run = Pool(pool.table, pool.method, pool.rows[part.start : part.stop])
+    law = law_of(Sampling(run, count, replacement=False), Outcomes(run), exact=False)
+    masses, first = np.zeros(len(outcomes)), pool.level[part.start]
+    masses[first : first + len(law.masses)] = law.masses
+    return Law(masses, 1, law.error)

@@ -1,0 +1,160 @@
+"""Which logged trials are independent draws, and the two readings of repeated configurations."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from fractions import Fraction
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from modalhpo.chances.searches import Pool
+from modalhpo.logic.arrays import Ints, Labels, classes
+from modalhpo.logs.averaging import averaged
+from modalhpo.logs.trials import LazyColumns, Origin, TrialTable
+
+_TREND_LIMIT = Fraction(196, 100)  # standard deviations: one-sided 2.5%
+_BATCH = 10_000  # products of two ranks that a 64-bit sum can hold
+
+
+class Basis(StrEnum):
+    """Why a method's trials count, or do not count, as independent draws."""
+
+    MARKED = "marked"
+    """The log says how trials were chosen. Those marked as random, quasi-random or grid count."""
+    TREND = "trend"
+    """It says nothing, and scores improve with time. None counts."""
+    NO_TREND = "no trend"
+    ASSUMED = "assumed"
+    """It records neither how nor when."""
+
+
+_BASES: WeakKeyDictionary[TrialTable, dict[str, Basis]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, slots=True)
+class Draws:
+    """How many of a pool's trials can speak for fresh ones."""
+
+    basis: Basis
+    logged: int
+    independent: int
+    configurations: int
+    """Among the independent trials."""
+
+    @staticmethod
+    def of(pool: Pool) -> Draws:
+        sample = independent(pool)
+        size, kinds = (len(sample), _configurations(sample)) if sample else (0, 0)
+        return Draws(basis_of(pool), len(pool), size, kinds)
+
+    @property
+    def has_repeats(self) -> bool:
+        """Whether there is a second reading."""
+        return 1 < self.configurations < self.independent
+
+    @property
+    def count(self) -> int:
+        """The number of draws, in the reading that has fewer."""
+        return self.configurations if self.has_repeats else self.independent
+
+
+def basis_of(pool: Pool) -> Basis:
+    """Judged on all the method's trials: a condition that picks some could hide a trend."""
+    known = _BASES.setdefault(pool.table, {})
+    if pool.method not in known:
+        known[pool.method] = _basis(pool.table, pool.table.rows_of(pool.method))
+    return known[pool.method]
+
+
+def independent(pool: Pool) -> Pool | None:
+    basis = basis_of(pool)
+    if basis is not Basis.MARKED:
+        return None if basis is Basis.TREND else pool
+    kept = pool.table.origin[pool.rows] == Origin.INDEPENDENT
+    if kept.all():
+        return pool
+    return Pool(pool.table, pool.method, pool.rows[kept]) if kept.any() else None
+
+
+def readings(pools: Sequence[Pool], grids: Collection[str] = ()) -> list[tuple[Pool, ...]]:
+    """The independent trials as rows and, if any repeat, as configurations' means.
+
+    There is no reading if a method has no such trial. The repeats of a grid are seeds by design,
+    but it cannot be told apart from another grid unless all its trials count.
+    """
+    samples = tuple(filter(None, map(independent, pools)))
+    if len(samples) < len(pools):
+        return []
+    if any(p.method in grids and s is not p for p, s in zip(pools, samples, strict=True)):
+        return []
+    repeating = [s.method not in grids and 1 < _configurations(s) < len(s) for s in samples]
+    return [samples, as_means(samples, repeating)] if any(repeating) else [samples]
+
+
+def as_means(pools: Sequence[Pool], chosen: Sequence[bool]) -> tuple[Pool, ...]:
+    """The pools over one new table, in which each chosen one has a row for each configuration."""
+    table, rows = pools[0].table, np.concatenate([pool.rows for pool in pools])
+    kinds = [
+        p.configuration if c else np.arange(len(p)) for p, c in zip(pools, chosen, strict=True)
+    ]
+    owner = np.repeat(np.arange(len(pools)), [len(pool) for pool in pools])
+    sets = classes([table.method.codes[rows], np.concatenate(kinds)], len(rows))
+    means = averaged(replace(_taken(table, rows), params={"set": Labels(sets, ())}))
+    example = np.empty(len(means), dtype=np.int64)
+    example[sets] = np.arange(len(rows))
+    means = replace(means, params=_taken(table, rows[example]).params)
+    return tuple(
+        Pool.of(means, pool.method, np.flatnonzero(owner[example] == at))
+        for at, pool in enumerate(pools)
+    )
+
+
+def _taken(table: TrialTable, rows: Ints) -> TrialTable:
+    params = table.params
+    return replace(
+        table,
+        method=table.method.take(rows),
+        score=table.score.take(rows),
+        params=params and LazyColumns(list(params), lambda name: params[name].take(rows)),
+        cost=None if table.cost is None else table.cost.take(rows),
+        origin=table.origin[rows],
+        order=None,
+        column=lambda name, span: table.column(name, span).take(rows),
+        place=lambda row: table.place(int(rows[row])),
+    )
+
+
+def _configurations(pool: Pool) -> int:
+    return int(pool.configuration.max()) + 1
+
+
+def _basis(table: TrialTable, rows: Ints) -> Basis:
+    if (table.origin[rows] != Origin.UNMARKED).any():
+        return Basis.MARKED
+    if table.order is None:
+        return Basis.ASSUMED
+    timed = rows[~np.isnan(table.order[rows])]
+    times = np.unique(table.order[timed], return_inverse=True)[1]
+    if not times.any():
+        return Basis.ASSUMED
+    return Basis.TREND if rise_together(times, table.rank[timed]) else Basis.NO_TREND
+
+
+def rise_together(first: Ints, second: Ints) -> bool:
+    """Spearman's test at one-sided 2.5%, on ranks that are not negative, in whole numbers."""
+    x, y = _centred(first), _centred(second)
+    together = _dot(x, y)
+    return together > 0 and together**2 * (len(x) - 1) > _TREND_LIMIT**2 * _dot(x, x) * _dot(y, y)
+
+
+def _centred(ranks: Ints) -> Ints:
+    """Twice each mid-rank's distance from their mean."""
+    counts = np.bincount(ranks)
+    return (2 * np.cumsum(counts) - counts - len(ranks))[ranks]
+
+
+def _dot(x: Ints, y: Ints) -> int:
+    return sum(int(x[at : at + _BATCH] @ y[at : at + _BATCH]) for at in range(0, len(x), _BATCH))
