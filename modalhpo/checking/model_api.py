@@ -125,7 +125,8 @@ class Model:
             finding = Finding(Verdict.UNKNOWN, (str(reason),))
         except OutOfTime:
             finding = Finding(Verdict.UNKNOWN, ("the time ran out",))
-        return Answer(finding.verdict, finding.story, finding.sketch and finding.sketch.at_fault)
+        world = finding.sketch.at_fault if finding.sketch else None
+        return Answer(finding.verdict, finding.story, world)
 
     def truths(self, formula: str) -> Mask:
         """Whether the formula is true, for each world in order."""

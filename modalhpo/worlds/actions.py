@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -98,19 +99,25 @@ class Prospects(NamedTuple):
 
 def prospects(actions: Actions, goal: Mask, allowed: Mask) -> Prospects:
     """Finds where the allowed actions can reach the goal with probability 1."""
-    forest = _Forest(actions, goal, allowed)
-    forest.grow(np.flatnonzero(goal).tolist())
-    doom = np.zeros(actions.size, dtype=np.int64)
-    lost = [world for world, attached in enumerate(forest.attached) if not attached]
-    level = 0
-    while lost:
-        check_time()
+    steps = actions.steps_to(goal, np.flatnonzero(allowed))
+    source = actions.world[actions.action]
+    nearer = (steps[source] > 0) & (steps[actions.target] == steps[source] - 1)
+    outcomes = np.flatnonzero(allowed[actions.action] & nearer)
+    outcomes = outcomes[np.diff(source[outcomes], prepend=-1) > 0]  # the first of each world
+    way, parent = np.full(actions.size, -1), np.full(actions.size, -1)
+    way[source[outcomes]] = actions.action[outcomes]
+    parent[source[outcomes]] = actions.target[outcomes]
+    doom = (steps < 0).astype(np.int64)
+    usable = allowed & ~actions.may_end_in(steps < 0)
+    if not (risking := source[outcomes][~usable[actions.action[outcomes]]].tolist()):
+        return Prospects(way, doom)
+    forest, level = _Forest(actions, usable, steps >= 0, way, parent), 1
+    while risking:
         level += 1
+        lost = forest.reroute(risking)
         doom[lost] = level
-        orphans = forest.forbid(lost)
-        forest.grow([world for world in orphans if forest.adopt(world)])
-        lost = [world for world in orphans if not forest.attached[world]]
-    return Prospects(np.where(doom > 0, -1, np.array(forest.way, dtype=np.int64)), doom)
+        risking = forest.forbid(lost)
+    return Prospects(np.where(doom > 0, -1, way), doom)
 
 
 class _Forest:
@@ -120,47 +127,58 @@ class _Forest:
     be quadratic on a long chain that ends in a trap.
     """
 
-    def __init__(self, actions: Actions, goal: Mask, allowed: Mask) -> None:
-        self.actions = actions
-        self.starts, self.entering = actions.into.starts.data, actions.into.targets.data
-        self.world = actions.world.data
-        self.usable: list[bool] = allowed.tolist()
-        self.attached: list[bool] = goal.tolist()
-        self.way = [-1] * actions.size
-        self.parent = [-1] * actions.size
-
-    def grow(self, frontier: list[int]) -> None:
-        starts, usable, attached = self.starts, self.usable, self.attached
-        for target in frontier:
-            check_time()
-            for action in self.entering[starts[target] : starts[target + 1]]:
-                if usable[action] and not attached[world := self.world[action]]:
-                    attached[world], self.way[world], self.parent[world] = True, action, target
-                    frontier.append(world)
+    def __init__(
+        self, actions: Actions, usable: Mask, attached: Mask, way: Ints, parent: Ints
+    ) -> None:
+        """Changes the arrays in place, through views that Python indexes quickly."""
+        self.actions, self.world = actions, actions.world.data
+        self.usable, self.attached = usable.data, attached.data
+        self.way, self.parent = way.data, parent.data
+        self.starts, self.into = actions.into.starts.data, actions.into.targets.data
 
     def forbid(self, lost: list[int]) -> list[int]:
-        """Rules out the actions that risk a lost world, and gives the worlds that this detaches."""
-        starts, attached, orphans = self.starts, self.attached, []
+        """Rules out the actions that risk a lost world, and gives the worlds that took them."""
+        risking = []
         for target in lost:
-            for action in self.entering[starts[target] : starts[target + 1]]:
+            for action in self._entering(target):
+                world = self.world[action]
+                if self.usable[action] and self.attached[world] and self.way[world] == action:
+                    risking.append(world)
                 self.usable[action] = False
-                if attached[world := self.world[action]] and self.way[world] == action:
-                    attached[world] = False
-                    orphans.append(world)
+        return risking
+
+    def reroute(self, orphans: list[int]) -> list[int]:
+        """Finds new ways for these worlds and those behind them, and gives the ones left over."""
+        attached = self.attached
+        for world in orphans:
+            attached[world] = False
         for target in orphans:
-            for action in self.entering[starts[target] : starts[target + 1]]:
+            for action in self._entering(target):
                 if attached[world := self.world[action]] and self.parent[world] == target:
                     attached[world] = False
                     orphans.append(world)
-        return orphans
+        frontier = [world for world in orphans if self._adopt(world)]
+        for target in frontier:
+            for action in self._entering(target):
+                if self.usable[action] and not attached[self.world[action]]:
+                    self._attach(action, target)
+                    frontier.append(self.world[action])
+        return [world for world in orphans if not attached[world]]
 
-    def adopt(self, world: int) -> bool:
+    def _adopt(self, world: int) -> bool:
         starts, targets = self.actions.starts.data, self.actions.target.data
         for action in self.actions.at(world):
             if self.usable[action]:
                 for target in targets[starts[action] : starts[action + 1]]:
                     if self.attached[target]:
-                        self.attached[world] = True
-                        self.way[world], self.parent[world] = action, target
+                        self._attach(action, target)
                         return True
         return False
+
+    def _attach(self, action: int, target: int) -> None:
+        world = self.world[action]
+        self.attached[world], self.way[world], self.parent[world] = True, action, target
+
+    def _entering(self, world: int) -> Iterable[int]:
+        check_time()
+        return self.into[self.starts[world] : self.starts[world + 1]]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from flint import fmpq, fmpq_mat
@@ -14,13 +14,16 @@ from modalhpo.logic.arrays import Ints, Mask, Numbers, Objects, above, below, ob
 from modalhpo.logic.numbers import Exact
 from modalhpo.logic.steps import done
 from modalhpo.worlds.actions import Actions, prospects
-from modalhpo.worlds.elimination import Chain, expected_costs
+from modalhpo.worlds.elimination import Chain, Elimination
 from modalhpo.worlds.enclosures import enclose
 from modalhpo.worlds.graphs import components
+from modalhpo.worlds.rationals import fraction, rationals
+from modalhpo.worlds.refinement import refined_costs
 
 FEW_ACTIONS = 60
 """Up to here, exact arithmetic is quicker than finding bounds first."""
-_MOST_DENSE = 1_200
+_FEW_WORLDS = 300  # up to here, elimination is quick even if it fills the matrix
+_MOST_DENSE = 600
 
 _Move: TypeAlias = tuple[int, fmpq, list[tuple[int, fmpq]]]
 """An action, its cost, and its targets with their chances."""
@@ -143,22 +146,16 @@ class LeastCost:
             chain.moves.append(row)
             chain.ending.append(ending)
             chain.cost.append(cost)
-        return dict(zip(chosen, expected_costs(chain, _solve_core, _MOST_DENSE), strict=True))
+        return dict(zip(chosen, exact_costs(chain), strict=True))
 
 
-def _solve_core(matrix: list[list[Any]], cost: list[Any]) -> list[Any]:
-    return list(fmpq_mat(matrix).solve(fmpq_mat(len(cost), 1, cost)).entries())
-
-
-def rationals(numbers: Numbers) -> Objects:
-    """Finite numbers as FLINT's rationals, which are many times quicker than Python's."""
-    if np.array_equal(numbers.low, numbers.high):
-        _, rows, places = np.unique(numbers.low, return_index=True, return_inverse=True)
-        values = numbers.exact(rows)
-    else:
-        values, places = numbers.exact(np.arange(len(numbers))), np.arange(len(numbers))
-    return objects([fmpq(value.numerator, value.denominator) for value in values])[places]
-
-
-def fraction(rational: fmpq) -> Fraction:
-    return Fraction(int(rational.p), int(rational.q))
+def exact_costs(chain: Chain) -> list[fmpq]:
+    elimination = Elimination(chain)
+    elimination.remove_cheap(0)
+    if elimination.left > _FEW_WORLDS and (solved := refined_costs(elimination.core())):
+        return elimination.costs(solved)
+    elimination.shrink(_MOST_DENSE)
+    if not (core := elimination.core()):
+        return elimination.costs([])
+    costs = fmpq_mat(len(core), 1, core.cost)
+    return elimination.costs(fmpq_mat(core.matrix()).solve(costs).entries())

@@ -5,7 +5,7 @@ rounding: a lower bound exceeds no action's cost plus its expected lower bound, 
 covers the same sum for each action of a policy that is sure to finish.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,13 +13,13 @@ from modalhpo.deadline import check_time
 from modalhpo.errors import Undecided
 from modalhpo.logic.arrays import Floats, Ints, Mask
 from modalhpo.worlds.actions import Actions
-from modalhpo.worlds.elimination import Chain, expected_costs
+from modalhpo.worlds.elimination import Chain, Elimination
 from modalhpo.worlds.graphs import offsets, spans
+from modalhpo.worlds.iteration import Iteration
 
 _TINY, _HUGE = 1e-140, 1e140  # products of two such numbers neither underflow nor overflow
 _ROUNDS = 100
 _LOOKAHEAD = 12
-_KRYLOV_STEPS = 250
 _MOST_DENSE = 3_000
 
 
@@ -137,8 +137,10 @@ class _Game:
         outcomes = spans(self.starts, choice)
         source = np.repeat(np.arange(self.size), self.widths[choice])
         moves = source, self.target[outcomes], self.probability[outcomes]
-        if self.mixes_fast and (found := _iterate(*moves, cost, guess, self.rounding)) is not None:
-            return found
+        if self.mixes_fast:
+            found = Iteration(self.size, *moves).polished(cost, guess, self.rounding)
+            if found is not None:
+                return found
         self.mixes_fast = False
         chain = Chain([{} for _ in range(self.size)], [0.0] * self.size, cost.tolist())
         for state, target, chance in zip(*(column.tolist() for column in moves), strict=True):
@@ -146,45 +148,9 @@ class _Game:
                 chain.ending[state] += chance
             elif target != state:
                 chain.moves[state][target] = chain.moves[state].get(target, 0.0) + chance
-        return np.array(expected_costs(chain, self._solve_core, _MOST_DENSE))
-
-    def _solve_core(self, matrix: list[list[Any]], cost: list[Any]) -> list[Any]:
-        self.mixes_fast = len(cost) ** 2 > 25 * self.size  # elimination was dear too
-        solution: list[Any] = np.linalg.solve(matrix, cost).tolist()
-        return solution
-
-
-def _iterate(
-    source: Ints, target: Ints, chance: Floats, cost: Floats, guess: Floats, tolerance: float
-) -> Floats | None:
-    """Solves x = cost + Px by BiCGSTAB (van der Vorst, 1992), restarted on the true residual."""
-    padded = np.zeros(len(cost) + 1)
-
-    def apply(vector: Floats) -> Floats:
-        padded[:-1] = vector
-        return vector - np.bincount(source, chance * padded.take(target))
-
-    # A fixed vector without structure, on which the method is unlikely to break down.
-    shadow = np.cos(np.arange(len(cost)) ** 2.0)
-    values, steps = guess.copy(), 0
-    while steps < _KRYLOV_STEPS and np.isfinite(values).all():
-        residual = cost - apply(values)
-        if (np.abs(residual) <= tolerance * np.abs(values)).all():
-            return values
-        direction, rho = residual, shadow @ residual
-        enough = max(1e-18 * (residual @ residual), (tolerance * np.abs(values).min() / 4) ** 2)
-        while steps < _KRYLOV_STEPS:
-            check_time()
-            steps += 1
-            moved = apply(direction)
-            alpha = rho / (shadow @ moved)
-            half = residual - alpha * moved
-            turned = apply(half)
-            omega = (turned @ half) / ((turned @ turned) or 1.0)
-            values += alpha * direction + omega * half
-            residual = half - omega * turned
-            if not residual @ residual > enough:
-                break
-            rho, previous = shadow @ residual, rho
-            direction = residual + (rho / previous) * (alpha / omega) * (direction - omega * moved)
-    return None
+        elimination = Elimination(chain)
+        elimination.shrink(_MOST_DENSE)
+        core = elimination.core()
+        self.mixes_fast = len(core) ** 2 > 25 * self.size  # elimination was dear too
+        solved = np.linalg.solve(core.matrix(), core.cost).tolist() if core else []
+        return np.array(elimination.costs(solved))

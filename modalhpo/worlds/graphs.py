@@ -40,7 +40,8 @@ class Graph:
 
     @staticmethod
     def of(sources: Ints, targets: Ints, size: int) -> Graph:
-        return Graph(offsets(sources, size), targets[np.argsort(sources, kind="stable")])
+        """Sorting both ends as one integer is several times quicker than an indirect sort."""
+        return Graph(offsets(sources, size), np.sort(sources << 32 | targets) & 0xFFFFFFFF)
 
     def distances(self, seeds: Ints) -> Ints:
         """The fewest edges from a seed to each node, or -1."""

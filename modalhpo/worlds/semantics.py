@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from modalhpo.deadline import check_time
 from modalhpo.errors import InputError
-from modalhpo.logic.arrays import Column, Ints, Mask, Numbers, classes
+from modalhpo.logic.arrays import Column, Ints, Mask, Numbers
 from modalhpo.logic.formulas import (
     BELIEF,
     Announce,
@@ -28,6 +27,7 @@ from modalhpo.logic.numbers import calculate
 from modalhpo.logic.rows import RowSemantics, as_numbers
 from modalhpo.logic.steps import Step
 from modalhpo.text import quoted
+from modalhpo.worlds.columns import quotients
 from modalhpo.worlds.kripke import Kripke
 from modalhpo.worlds.relations import Relation, steps_to
 
@@ -134,12 +134,7 @@ class WorldSemantics(RowSemantics):
         if not whole.all():
             reason = f"this is a share of nothing, as {quoted(node.relation)} leads nowhere"
             self.gaps[node] = Gap(whole == 0, reason)
-        kinds = classes([whole, part], self.size)
-        examples = np.zeros(kinds.max() + 1, dtype=np.int64)
-        examples[kinds] = np.arange(self.size)
-        counts = zip(part[examples].tolist(), whole[examples].tolist(), strict=True)
-        shares = [Fraction(some, total) if total else None for some, total in counts]
-        return Numbers.of(shares).take(kinds)
+        return quotients(part, whole)
 
 
 def relation_name(node: Believes | Box | Diamond | Share) -> str:

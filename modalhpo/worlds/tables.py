@@ -14,10 +14,10 @@ from modalhpo.logic.arrays import Column, Ints, Labels, Numbers, Objects, classe
 from modalhpo.logic.numbers import logged, spelled
 from modalhpo.text import counted, quoted
 from modalhpo.worlds.actions import Actions
+from modalhpo.worlds.columns import Value, are_flags, column_of, numbers_of, quotients
 from modalhpo.worlds.graphs import offsets
 from modalhpo.worlds.kripke import NamedWorlds
 from modalhpo.worlds.relations import Relation
-from modalhpo.worlds.written import Value, are_flags, column_of, numbers_of
 
 _ACTION_COLUMNS = ("world", "action", "target", "probability", "weight", "cost")
 _DOUBLE_DIGITS = 2**53
@@ -172,7 +172,7 @@ def _relation(name: str, given: Any, size: int) -> Relation:
 
 def _actions(table: Mapping[str, Any], size: int, names: Sequence[str] | None) -> Actions:
     """One row for each outcome. Rows with the same world and action belong together."""
-    from modalhpo.worlds.costs import fraction, rationals  # FLINT is slow to load
+    from modalhpo.worlds.rationals import fraction, summable  # FLINT is slow to load
 
     for name in table:
         if name not in _ACTION_COLUMNS:
@@ -192,7 +192,7 @@ def _actions(table: Mapping[str, Any], size: int, names: Sequence[str] | None) -
     action = classes([world, label], rows)
     first = np.unique(action, return_index=True)[1]
 
-    def fault(row: int, code: str, problem: str, hint: str = "") -> InputError:
+    def fault(row: int | np.integer[Any], code: str, problem: str, hint: str = "") -> InputError:
         name = f"w{world[row]}" if names is None else names[world[row]]
         return InputError(code, f"an action at world {quoted(name)} {problem}", hint=hint)
 
@@ -200,15 +200,19 @@ def _actions(table: Mapping[str, Any], size: int, names: Sequence[str] | None) -
     for row in np.flatnonzero(cost.compare("!=", cost.take(first[action]))):
         raise fault(row, "cost", "has different costs on its outcomes")
     chance = _amounts(table, "weight" if "weight" in table else "probability", rows)
-    exact = rationals(chance)
+    exact, unit = summable(chance)
     totals = np.add.reduceat(exact[np.argsort(action, kind="stable")], offsets(action, 0)[:-1])
-    for wrong in np.flatnonzero(totals == 0 if "weight" in table else totals != 1):
+    for wrong in np.flatnonzero(totals == 0 if "weight" in table else totals != unit):
         if "weight" in table:
             raise fault(first[wrong], "probabilities", "has no positive weight")
-        problem = f"has probabilities that sum to {spelled(fraction(totals[wrong]), 30)}, not 1"
+        problem = (
+            f"has probabilities that sum to {spelled(fraction(totals[wrong]) / unit, 30)}, not 1"
+        )
         hint = "give fractions, or a 'weight' for each outcome, which is divided by the sum"
         raise fault(first[wrong], "probabilities", problem, hint)
-    if "weight" in table:
+    if "weight" in table and exact.dtype == np.int64:
+        chance = quotients(exact, totals[action])
+    elif "weight" in table:
         chance = numbers_of([fraction(share) for share in exact / totals[action]])
     return Actions.of(size, world[first], cost.take(first), action, target, chance)
 

@@ -34,8 +34,7 @@ class TrialWorlds(Kripke):
 
     def column(self, name: str, span: Span | None) -> Column:
         if name not in self._read:
-            objective = name == self.trials.objective
-            self._read[name] = self.trials.score if objective else self.trials.column(name, span)
+            self._read[name] = self.trials.column(name, span)
         return self._read[name]
 
     def find(self, world: Name) -> int:

@@ -1,23 +1,19 @@
 """From a `model` block to arrays, and back."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from fractions import Fraction
 
 import numpy as np
 
-from modalhpo.deadline import check_time
 from modalhpo.errors import InputError
 from modalhpo.language.theory import Action, Arrows, World, WrittenModel
-from modalhpo.logic.arrays import Column, Ints, Labels, Numbers
+from modalhpo.logic.arrays import Column, Ints, Labels
 from modalhpo.logic.names import Name
-from modalhpo.logic.numbers import Exact, nearest_double
 from modalhpo.text import quoted
 from modalhpo.worlds.actions import Actions
+from modalhpo.worlds.columns import Value, are_flags, column_of, numbers_of
 from modalhpo.worlds.graphs import Graph, spans
 from modalhpo.worlds.kripke import NamedWorlds
 from modalhpo.worlds.relations import Relation, limit_pairs
-
-Value = Exact | str | bool
 
 
 def from_written(model: WrittenModel) -> NamedWorlds:
@@ -95,51 +91,6 @@ class _Columns(Mapping[str, Column]):
 
     def __len__(self) -> int:
         return len(self._given)
-
-
-def are_flags(given: Mapping[int, Value]) -> bool:
-    return all(isinstance(value, bool) for value in given.values())
-
-
-def column_of(given: Mapping[int, Value], size: int) -> Column:
-    """Where a world gives nothing, a flag is false and any other value is missing."""
-    worlds, values = _ints(list(given)), list(given.values())
-    if are_flags(given):
-        flags = np.zeros(size)
-        flags[worlds] = values
-        return Numbers.logged(flags)
-    places = np.full(size, -1)
-    if not any(isinstance(value, str) for value in values):
-        places[worlds] = np.arange(len(values))
-        return numbers_of([*values, None]).take(places)  # type: ignore[list-item]
-    words = [_word(value) for value in values]
-    codes = {word: code for code, word in enumerate(sorted(set(words)))}
-    places[worlds] = [codes[word] for word in words]
-    return Labels(places, tuple(codes))
-
-
-def _word(value: Value) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, bool):
-        return str(value).lower()
-    return repr(nearest_double(value)).removesuffix(".0")
-
-
-def numbers_of(values: Sequence[Exact | None]) -> Numbers:
-    """Like `Numbers.of`, but quick when few of the values are distinct."""
-    codes: dict[object, int] = {}
-    distinct: list[Exact | None] = []
-    places = []
-    for value in values:
-        # Hashing a fraction takes a modular inverse, which its two integers do not.
-        key = value.as_integer_ratio() if isinstance(value, Fraction) else value
-        if key not in codes:
-            check_time()
-            codes[key] = len(distinct)
-            distinct.append(Fraction(value) if isinstance(value, int) else value)
-        places.append(codes[key])
-    return Numbers.of(distinct).take(_ints(places))
 
 
 def _relation(arrows: Sequence[Arrows], number: Mapping[str, int]) -> Relation:

@@ -1,0 +1,73 @@
+"""The values of worlds as columns."""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import TypeAlias
+
+import numpy as np
+
+from modalhpo.deadline import check_time
+from modalhpo.logic.arrays import Column, Ints, Labels, Numbers, classes
+from modalhpo.logic.numbers import Exact, nearest_double
+
+Value: TypeAlias = Exact | str | bool
+
+
+def are_flags(given: Mapping[int, Value]) -> bool:
+    return all(isinstance(value, bool) for value in given.values())
+
+
+def column_of(given: Mapping[int, Value], size: int) -> Column:
+    """Where a world gives nothing, a flag is false and any other value is missing."""
+    worlds, values = np.array(list(given), dtype=np.int64), list(given.values())
+    if are_flags(given):
+        flags = np.zeros(size)
+        flags[worlds] = values
+        return Numbers.logged(flags)
+    places = np.full(size, -1)
+    numbers = [value for value in values if not isinstance(value, str)]
+    if len(numbers) == len(values):
+        places[worlds] = np.arange(len(values))
+        return numbers_of([*numbers, None]).take(places)
+    words = [_word(value) for value in values]
+    codes = {word: code for code, word in enumerate(sorted(set(words)))}
+    places[worlds] = [codes[word] for word in words]
+    return Labels(places, tuple(codes))
+
+
+def _word(value: Value) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return str(value).lower()
+    return repr(nearest_double(value)).removesuffix(".0")
+
+
+def numbers_of(values: Sequence[Exact | bool | None]) -> Numbers:
+    """Like `Numbers.of`, but quick when few of the values are distinct."""
+    codes: dict[object, int] = {}
+    distinct: list[Exact | None] = []
+    places = []
+    for value in values:
+        # Hashing a fraction takes a modular inverse, which its two integers do not.
+        key = value.as_integer_ratio() if isinstance(value, Fraction) else value
+        if key not in codes:
+            check_time()
+            codes[key] = len(distinct)
+            distinct.append(Fraction(value) if isinstance(value, int) else value)
+        places.append(codes[key])
+    return Numbers.of(distinct).take(np.array(places, dtype=np.int64))
+
+
+def quotients(tops: Ints, bottoms: Ints) -> Numbers:
+    """Of integers that are not negative. Missing where the bottom is 0."""
+    if len(tops) and max(tops.max(), bottoms.max()) >= 2**31:  # too wide for keys of classes
+        kinds = np.arange(len(tops))
+    else:
+        kinds = classes([bottoms, tops], len(tops))
+    examples = np.zeros(kinds.max(initial=-1) + 1, dtype=np.int64)
+    examples[kinds] = np.arange(len(tops))
+    pairs = zip(tops[examples].tolist(), bottoms[examples].tolist(), strict=True)
+    return Numbers.of([Fraction(top, bottom) if bottom else None for top, bottom in pairs]).take(
+        kinds
+    )
