@@ -12,6 +12,7 @@ from modalhpo.logic.arrays import Ints
 from modalhpo.logic.names import Name
 from modalhpo.logic.numbers import nearest_double
 from modalhpo.logs.reading import read_trials
+from modalhpo.logs.registry import OBJECTS
 from modalhpo.logs.selection import Selection, Source
 from modalhpo.logs.trials import Origin, TrialTable
 from modalhpo.text import quoted
@@ -82,17 +83,22 @@ def inspect(
 
 
 def sources_of(source: object) -> list[Source]:
-    if isinstance(source, Mapping) and source and all(map(_is_log, source.values())):
-        return [Source(data, str(name)) for name, data in source.items()]
-    if isinstance(source, list | tuple) and not any(isinstance(item, dict) for item in source):
-        return [Source(data) for data in source]
-    return [Source(source)]
+    if isinstance(source, Mapping) and source and all(map(_logs_in, source.values())):
+        return [Source(data, str(name)) for name, some in source.items() for data in _logs_in(some)]
+    return [Source(data) for data in _logs_in(source) or [source]]
+
+
+def _logs_in(value: object) -> list[object]:
+    """Empty for a column, or for a list of records."""
+    items = list(value) if isinstance(value, list | tuple) else [value]
+    return items if all(map(_is_log, items)) else []
 
 
 def _is_log(value: object) -> bool:
-    """As opposed to a column, in a dictionary such as `cv_results_`."""
-    is_column = isinstance(value, list | tuple | np.ndarray) or hasattr(value, "dtype")
-    return isinstance(value, str | os.PathLike) or not is_column
+    if isinstance(value, Mapping):
+        return isinstance(value.get("params"), list)  # as in cv_results_
+    marks = ("columns", *OBJECTS.values())
+    return isinstance(value, str | os.PathLike) or not set(dir(value)).isdisjoint(marks)
 
 
 def selection_of(

@@ -17,6 +17,7 @@ MOST_ROWS = 10_000_000
 MOST_BYTES = 2 * 2**30
 MOST_UNPACKED_BYTES = 2**30
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+CUT_SHORT = "cut short at the end of the file"
 _GZIP = b"\x1f\x8b"
 _HEAD_BYTES = 4096
 

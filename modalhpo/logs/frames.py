@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -12,7 +12,7 @@ from pathlib import Path
 import polars as pl
 
 from modalhpo.errors import Span
-from modalhpo.logic.arrays import Floats
+from modalhpo.logic.arrays import Floats, Ints
 from modalhpo.logs import cells, registry
 from modalhpo.logs.contents import MOST_ROWS, File, limit_rows
 from modalhpo.logs.headings import Headings, unknown_column
@@ -61,6 +61,21 @@ class Frame:
     def doubles(self, name: str, span: Span | None = None) -> Floats:
         """NaN where a cell is blank. Text is an error that names its row."""
         return cells.as_doubles(self.cells(name, span), self.place, self.decimal_comma)
+
+    def own(self, name: str) -> pl.Series | None:
+        """A column that the tool itself names so, as opposed to a parameter of that name."""
+        headings = self.headings.spelled(name)
+        return self.data.get_column(headings[0]) if headings else None
+
+    def starting(self, *prefixes: str) -> tuple[str, ...]:
+        return tuple(h for h in self.data.columns if h.lower().startswith(prefixes))
+
+    def with_columns(self, *columns: pl.Series) -> Frame:
+        return replace(self, data=self.data.with_columns(columns))
+
+    def taking(self, rows: Ints) -> Frame:
+        data = self.data[rows]
+        return replace(self, data=data, row=lambda row: self.row(int(rows[row])), set_aside={})
 
     @cached_property
     def headings(self) -> Headings:

@@ -1,8 +1,10 @@
 """What a reader gives: the records of one study, before the user's selection."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -66,6 +68,13 @@ class Log:
     notes: tuple[str, ...] = ()
     sparse: bool = True
     """Whether runs may lack any column, as in a tracker. In a plain table that is a slip."""
+
+
+def study_names(folders: Sequence[Path]) -> list[str]:
+    """For studies that are folders: as much of each path as the others do not share."""
+    paths = [Path(os.path.abspath(folder)) for folder in folders]
+    shared = os.path.commonpath([path.parent for path in paths])
+    return [path.relative_to(shared).as_posix() for path in paths]
 
 
 def status_word(status: str) -> str:

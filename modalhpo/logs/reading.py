@@ -20,7 +20,7 @@ from modalhpo.logs.pool import STUDY, Part, Pool
 from modalhpo.logs.selection import Selection, Source
 from modalhpo.logs.sources import NamedLog, read_logs
 from modalhpo.logs.trials import LazyColumns, TrialTable
-from modalhpo.text import counted, listed, quoted
+from modalhpo.text import counted, listed, quoted, suggestion
 
 _SEEDS = frozenset({"seed", "random_seed", "random_state"})
 _DATA_SETS = ("dataset", "data_set", "dataset_name", "data_name", "task", "task_name", "benchmark")
@@ -36,8 +36,9 @@ def read_trials(sources: Sequence[Source], selection: Selection) -> TrialTable:
     pool = _trials(logs, set_aside)
     _require_rows(pool, source, set_aside, selection)
     pool = _filtered(pool, selection, set_aside)
-    pool, method = _with_methods(pool, selection, set_aside)
     objective, maximize = objective_of(pool, selection)
+    pool = _with_objective(pool, objective, set_aside)
+    pool, method = _with_methods(pool, selection, set_aside)
     if selection.step == "best":
         pool = pool.reading_best(objective.text, maximize)
     scores, notes = _scores(pool, objective)
@@ -146,6 +147,23 @@ def _names_in(selection: Selection) -> list[Name]:
     return [Name(node.name, node.span) for node in nodes if isinstance(node, Variable | Atom)]
 
 
+def _with_objective(pool: Pool, objective: Name, set_aside: Counter[str]) -> Pool:
+    """A tracker holds unrelated experiments too. One whose runs all failed is kept."""
+    parts = []
+    for part in pool.parts:
+        outcome = Pool([part]).recorded(lambda log: log.outcome)
+        if part.has(objective) or not (outcome == Outcome.FINISHED).any():
+            parts.append(part)
+        elif part.log.study is not None:
+            why = f"in {quoted(part.named.study)}, which logs no {quoted(objective.text)}"
+            set_aside[why] += len(part.rows)
+        else:
+            message = f"{part.log.frame.source} has no column {quoted(objective.text)}"
+            hint = suggestion(objective.text, part.log.frame.data.columns)
+            raise InputError("unknown-column", message, objective.span, hint)
+    return Pool(parts)
+
+
 def _with_methods(pool: Pool, selection: Selection, set_aside: Counter[str]) -> tuple[Pool, Labels]:
     column = selection.method
     if column is None or all(part.named.method for part in pool.parts):
@@ -178,13 +196,8 @@ def _scores(pool: Pool, objective: Name) -> tuple[Floats, list[str]]:
     outcome = pool.recorded(lambda log: log.outcome)
     finished = outcome == Outcome.FINISHED
     scores = np.full(len(pool), np.nan)
-    for part in (scored := pool.keeping(finished)).parts:
-        if not part.has(objective):
-            message = f"{quoted(part.named.study)} has no column {quoted(objective.text)}"
-            hint = 'leave it out, or keep the others with a condition such as study != "NAME"'
-            raise InputError("unknown-column", message, objective.span, hint)
     if finished.any():
-        scores[finished] = scored.doubles(objective)
+        scores[finished] = pool.keeping(finished).doubles(objective)
     reasons = {Outcome.PRUNED: "stopped early", Outcome.INFEASIBLE: "broke a constraint"}
     counts = {why: int((outcome == code).sum()) for code, why in reasons.items()}
     return scores, [

@@ -1,13 +1,16 @@
 """How each format is recognised. Its reader is imported only when a log needs it.
 
-The first match in each list wins. A module in tables/ has `read(file, most_rows)`, and one in
-tools/ has `read(source, curves)`, which gives a `Log` for each study.
+The first match in each list wins. A module in tables/ has `read(file, most_rows)`, which gives a
+`Frame`. One in tools/ has `read(source, curves)`, which gives a `Log` for each study, and may
+leave out learning curves unless `curves` is true.
 """
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
-from modalhpo.logs.contents import File
+from modalhpo.logs.contents import File, unreadable
+
+SQLITE = b"SQLite format 3\0"
 
 TABLES: dict[str, bytes] = {
     "parquet": rb"PAR1[\x00-\x1f]",
@@ -17,21 +20,62 @@ TABLES: dict[str, bytes] = {
 }
 """By how the file starts."""
 
-FILES: dict[str, Callable[[File], object]] = {}
+FILES: dict[str, Callable[[File], object]] = {
+    "optuna_sqlite": lambda file: _has_table(file, "trial_params"),
+    "mlflow_sqlite": lambda file: _has_table(file, "runs"),
+    "optuna_journal": lambda file: re.match(rb'\{[^\n]*"op_code"', file.head),
+    "ax_snapshot": lambda file: re.match(rb'(?s)\{.*"__type":\s*"\w*Experiment"', file.head),
+    "smac": lambda file: re.match(
+        rb'(?s)\{\s*"(stats":.*"submitted|data":\s*\[\s*\[\s*\[)', file.head
+    ),
+    "keras_tuner": lambda file: file.path.name == "oracle.json",
+    "ray_folder": lambda file: re.fullmatch(r"experiment_state-.*\.json", file.path.name),
+}
 
-FOLDERS: dict[str, str] = {}
-"""By a file that the folder holds, at any depth."""
+FOLDERS: dict[str, set[str]] = {
+    "smac": {"runhistory.json"},
+    "keras_tuner": {"trial.json"},
+    "ray_folder": {"result.json", "progress.csv", "params.pkl", "error.txt"},
+    "mlflow_folder": {"meta.yaml"},
+}
+"""By a file at any depth. The reader is given the paths of all such files."""
 
-SKIPPED_FOLDERS = frozenset({"artifacts", "metrics", "params", "tags", ".git", ".venv"})
+SKIPPED_FOLDERS = {"artifacts", "metrics", "params", "tags", ".git", ".venv"}
 
-OBJECTS: dict[str, str] = {}
+OBJECTS: dict[str, str] = {
+    "optuna_study": "get_trials",
+    "sklearn_search": "cv_results_",
+}
 """By an attribute."""
 
-FRAMES: dict[str, Callable[[Collection[str]], object]] = {
+FRAMES: dict[str, Callable[[set[str]], object]] = {
+    "wandb_chart": lambda has: any(h.endswith("__min") and f"{h[:-2]}ax" in has for h in has),
+    "optuna_table": lambda has: {"number", "state"} <= has and _any(has, "params_"),
+    "mlflow_table": lambda has: (
+        {"run_id", "status"} <= has and has & {"source_type", "experiment_id"}
+    ),
+    "ray_table": lambda has: {"trial_id", "training_iteration"} <= has,
+    "sklearn_table": lambda has: _any(has, "mean_test_") and _any(has, "param_", "params"),
+    "ax_table": lambda has: {"trial_index", "arm_name", "trial_status"} <= has,
+    "wandb_table": lambda has: {"name", "state"} <= has and has & {"sweep", "runtime", "notes"},
     "plain": lambda has: True,
 }
-"""By the headings of a table, in the spelling of `headings.plain`."""
+"""By the headings of a table, in lower case and with underscores for spaces."""
 
 
 def table_reader(file: File) -> str:
+    if file.head.startswith(SQLITE):
+        raise unreadable(file, "it is an SQLite database, but neither Optuna's nor MLflow's")
     return next(module for module, start in TABLES.items() if re.match(start, file.head))
+
+
+def _any(headings: set[str], *prefixes: str) -> bool:
+    return any(heading.startswith(prefixes) for heading in headings)
+
+
+def _has_table(file: File, table: str) -> bool:
+    if not file.head.startswith(SQLITE):
+        return False
+    from modalhpo.logs.database import has_table
+
+    return has_table(file, table)

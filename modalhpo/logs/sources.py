@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
+import polars as pl
+
 from modalhpo.deadline import check_time
 from modalhpo.errors import InputError
 from modalhpo.logs import registry
 from modalhpo.logs.contents import File, first_line, limit_rows, reading, unreadable
 from modalhpo.logs.frames import read_frame
-from modalhpo.logs.headings import plain
 from modalhpo.logs.log import Log
 from modalhpo.logs.selection import Source
 
@@ -96,9 +97,6 @@ def _read_source(data: object, curves: bool) -> Iterator[tuple[Path | None, list
 
 
 def _read_file(file: File, curves: bool) -> list[Log]:
-    for tool, mark in registry.FOLDERS.items():
-        if file.path.name == mark and tool not in registry.FILES:
-            return _read_as(tool, [file.path], file, curves)
     tool_found = next((tool for tool, fits in registry.FILES.items() if fits(file)), None)
     if tool_found is None:
         return _table(file, curves)
@@ -108,7 +106,7 @@ def _read_file(file: File, curves: bool) -> list[Log]:
 
 def _table(source: object, curves: bool) -> list[Log]:
     frame = read_frame(source)
-    headings = {plain(heading) for heading in frame.data.columns}
+    headings = {heading.lower().replace(" ", "_") for heading in frame.data.columns}
     tool = next(tool for tool, fits in registry.FRAMES.items() if fits(headings))
     return _read_as(tool, frame, frame.source, curves)
 
@@ -120,10 +118,9 @@ def _read_as(tool: str, source: object, name: object, curves: bool) -> list[Log]
         logs: list[Log] = reader.read(source, curves)
     except InputError:
         raise
-    except _MALFORMED as error:
+    except (*_MALFORMED, pl.exceptions.PolarsError) as error:
         why = f"{error} is missing" if isinstance(error, KeyError) else first_line(error)
-        label = tool.replace("_", " ")
-        raise unreadable(name, f"it starts like a log of {label}, but {why}") from error
+        raise unreadable(name, f"it is damaged, or of an unknown layout: {why}") from error
     return logs
 
 
@@ -134,9 +131,8 @@ def _marked_files(folder: Path) -> tuple[str, list[Path]] | None:
         check_time()
         deep = len(Path(parent).parts) - len(folder.parts) >= _DEEPEST_FOLDER
         folders[:] = [] if deep else sorted(set(folders) - registry.SKIPPED_FOLDERS)
-        for tool, mark in registry.FOLDERS.items():
-            if mark in files:
-                found[tool].append(Path(parent, mark))
+        for tool, marks in registry.FOLDERS.items():
+            found[tool] += [Path(parent, mark) for mark in sorted(marks.intersection(files))]
     return next(((tool, paths) for tool, paths in found.items() if paths), None)
 
 

@@ -11,7 +11,7 @@ _LOCAL = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b"
 _CLOCK = r"(?i)[ T_](\d\d?)[:-](\d\d)(?:[:-](\d\d(?:\.\d+)?))?\s*([ap]m)?"
 _ZONE = r":\d\d(?:\.\d+)?\s*([+-]\d\d):?(\d\d)$"
 _SPAN = r"^(?:(\d+) days?,? )?(\d+):(\d\d):(\d\d(?:\.\d+)?)$"
-_UNITS = {"": 1, "ms": 1e-3, "s": 1, "min": 60, "h": 3600, "d": 86400}
+_UNITS = {"": 1.0, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 
 
 def moments(cells: pl.Series) -> Floats | None:

@@ -9,11 +9,10 @@ from itertools import islice
 import polars as pl
 
 from modalhpo.errors import InputError
-from modalhpo.logs.contents import File, limit_rows, unreadable
+from modalhpo.logs.contents import CUT_SHORT, File, limit_rows, unreadable
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.tables.header import SAMPLE_ROWS, Rows, frame_below, full_header, header_row
 
-CUT_SHORT = "cut short at the end of the file"
 _SEPARATORS = ",|;\t"  # on a tie the later wins, since commas also occur within cells
 _SAMPLE_BYTES = 2**18
 

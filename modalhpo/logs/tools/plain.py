@@ -1,6 +1,7 @@
 """A table that no known tool wrote. Only a status, and a count or a time, are taken as such."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,7 @@ from modalhpo.logs.cells import as_labels
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.log import OUTCOMES, Log, Outcome, outcomes, status_word
 from modalhpo.logs.times import moments
+from modalhpo.logs.tools.footer import footer_rows
 from modalhpo.logs.trials import Origin
 from modalhpo.text import listed, quoted
 
@@ -19,6 +21,9 @@ _TIMES = ("start_time", "started", "started_at", "created", "created_at", "times
 
 
 def read(frame: Frame, curves: bool) -> list[Log]:
+    if footer := footer_rows(frame):
+        set_aside = {**frame.set_aside, "summing up the rows above, or remarking on them": footer}
+        frame = replace(frame, data=frame.data.head(-footer), set_aside=set_aside)
     outcome: Ints | Outcome = Outcome.FINISHED
     notes = []
     for column in _columns(frame, _STATUSES):
@@ -35,7 +40,7 @@ def read(frame: Frame, curves: bool) -> list[Log]:
 
 def _columns(frame: Frame, names: tuple[str, ...]) -> Iterator[pl.Series]:
     for name in names:
-        yield from map(frame.data.get_column, frame.headings.matching(name))
+        yield from map(frame.data.get_column, frame.headings.spelled(name))
 
 
 def _order(frame: Frame) -> Floats | None:

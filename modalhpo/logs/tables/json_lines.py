@@ -1,0 +1,79 @@
+"""JSON Lines; or one JSON array of records, or one object of columns."""
+
+import json
+import re
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from modalhpo.logs.contents import File, limit_rows, unreadable
+from modalhpo.logs.frames import Frame
+from modalhpo.logs.json_text import Lines, document
+from modalhpo.logs.records import flat_columns, table_of
+from modalhpo.logs.tables import memory
+
+LARGE_BYTES = 2**20
+
+
+def read(file: File, most_rows: int) -> Frame:
+    first, _, rest = file.contents.strip().partition(b"\n")
+    if first.startswith(b"[") or not first.rstrip().endswith(b"}"):
+        return _read_document(file, document(file), most_rows)
+    if not rest and (columns := _as_columns(document(file))):
+        return _read_document(file, columns, most_rows)
+    lines = Lines(file, most_rows)
+    if len(rest) > LARGE_BYTES and (data := _read_flat(file.contents, first)) is not None:
+        return Frame(data, str(file), lambda row: f"line {row + 1}")
+    numbered = list(lines)
+    numbers = [number for number, _ in numbered]
+    data = table_of(flat_columns([record for _, record in numbered]))
+    return Frame(data, str(file), lambda row: f"line {numbers[row]}", lines.set_aside)
+
+
+def _read_flat(contents: bytes, first: bytes) -> pl.DataFrame | None:
+    """Polars is faster, but agrees with the json module only on flat records of steady types."""
+    count = contents.count(b"\n") + (not contents.endswith(b"\n"))
+    if b"[" in contents or contents.count(b"{") != count:
+        return None
+    try:
+        data = pl.read_ndjson(contents, infer_schema_length=None)
+        opening = json.loads(first)
+    except (pl.exceptions.PolarsError, ValueError):
+        return None
+    flags = b"true" in contents or b"false" in contents
+    for column in data:
+        # Polars turns a flag among numbers into 1 or 0, and a number among words into a word.
+        if column.dtype == pl.String and not isinstance(opening.get(column.name), str):
+            return None
+        if flags and column.dtype.is_numeric() and _holds_flag(contents, column.name):
+            return None
+    return table_of(data.get_columns()) if data.height == count else None
+
+
+def _holds_flag(contents: bytes, key: str) -> bool:
+    name = re.escape(json.dumps(key).encode())
+    return not key.isascii() or bool(re.search(name + rb"\s*:\s*[tf]", contents))
+
+
+def _as_columns(content: Any) -> dict[str, list[Any]] | None:
+    """From lists, or from the objects keyed by row that pandas writes."""
+    cells = list(content.values()) if isinstance(content, dict) else []
+    if cells and all(isinstance(c, list) and len(c) == len(cells[0]) for c in cells):
+        return dict(content)
+    if cells and all(isinstance(c, dict) and c.keys() == cells[0].keys() for c in cells):
+        rows = list(cells[0])
+        if all(row.isdigit() for row in rows):
+            return {name: [column[row] for row in rows] for name, column in content.items()}
+    return None
+
+
+def _read_document(file: File, content: Any, most_rows: int) -> Frame:
+    if not (isinstance(content, list) and all(isinstance(record, dict) for record in content)):
+        content = _as_columns(content)
+    if content is None:
+        hint = "give one object for each trial, on lines of their own or in one array"
+        raise unreadable(file, "this JSON is no table, nor a log of a known tuner", hint)
+    limit_rows(file, len(content), most_rows)
+    frame = memory.read(content, most_rows)
+    return replace(frame, source=str(file))

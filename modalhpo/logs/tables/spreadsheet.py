@@ -1,0 +1,60 @@
+"""Excel workbooks with one sheet of data."""
+
+import zipfile
+from dataclasses import replace
+from io import BytesIO
+
+import fastexcel
+import polars as pl
+
+from modalhpo.errors import InputError
+from modalhpo.logs.cells import as_text
+from modalhpo.logs.contents import MOST_UNPACKED_BYTES, File, first_line, limit_bytes, unreadable
+from modalhpo.logs.frames import Frame
+from modalhpo.logs.tables.header import SAMPLE_ROWS, frame_below, header_row
+from modalhpo.text import listed, quoted
+
+
+def read(file: File, most_rows: int) -> Frame:
+    try:
+        if file.head.startswith(b"PK"):
+            unpacked = sum(m.file_size for m in zipfile.ZipFile(BytesIO(file.contents)).infolist())
+            limit_bytes(file, unpacked, MOST_UNPACKED_BYTES, " when unpacked")
+        book = fastexcel.read_excel(file.contents)
+        sheets = {name: _cells(book, name) for name in book.sheet_names}
+    except InputError:
+        raise
+    except (
+        fastexcel.FastExcelError,
+        zipfile.BadZipFile,
+        NotImplementedError,
+        ValueError,
+    ) as error:
+        raise unreadable(file, f"it is no Excel workbook: {first_line(error)}") from None
+    # A sheet of one column or one row is a note, not a table.
+    tables = {name: cells for name, cells in sheets.items() if min(cells.shape) > 1}
+    if len(tables) > 1:
+        message = f"{file} has tables on several sheets, {listed(map(quoted, tables))}"
+        raise InputError("ambiguous-sheet", message, hint="save the one to read as its own file")
+    cells = max((tables or sheets).values(), key=len, default=pl.DataFrame())
+    sample = [[cell or "" for cell in row] for row in cells.head(SAMPLE_ROWS).rows()]
+    header = header_row(sample, str(file))
+    frame = frame_below(sample, header, cells.slice(header + 1), str(file), {})
+    return replace(frame, decimal_comma=None)
+
+
+def _cells(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame:
+    """Each cell as text. The library's own text for a number is rounded, so it is not used."""
+    text, doubles = (
+        book.load_sheet(
+            name, header_row=None, skip_rows=0, schema_sample_rows=None, dtypes=kind
+        ).to_polars()
+        for kind in ("string", "float")
+    )
+    columns = []
+    for words, numbers in zip(text, doubles, strict=True):
+        is_number = words.str.contains(r"^-?(0|[1-9]\d*)(\.\d*[1-9])?$") & numbers.is_not_null()
+        # Text such as a long identifier spells more digits than its double has.
+        is_number &= numbers.abs() < 1e15
+        columns.append(as_text(numbers).zip_with(is_number.fill_null(False), words))
+    return pl.DataFrame(columns)

@@ -1,0 +1,118 @@
+"""An Ax client's snapshot, or a saved experiment. Scores are observed, never predicted."""
+
+import json
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from modalhpo.logs.contents import File
+from modalhpo.logs.frames import Frame
+from modalhpo.logs.json_text import document
+from modalhpo.logs.log import Log, Outcome, outcomes
+from modalhpo.logs.records import Curve, double_of, flat_columns, table_of
+from modalhpo.logs.times import seconds_between
+from modalhpo.logs.tools.ax_table import origins
+
+_Json = dict[str, Any]
+_Results = dict[tuple[int, str], dict[str, dict[float, float]]]
+"""By trial and arm, then by metric, then by step."""
+
+
+def read(file: File, curves: bool) -> list[Log]:
+    saved = document(file)
+    experiment = saved.get("experiment", saved)
+    results = _results(experiment)
+    arms = [arm for trial in experiment["trials"].values() for arm in _arms(trial, results)]
+    if not arms:
+        return []
+    data = table_of(flat_columns(arms))
+    seconds = seconds_between(data["time_started"], data["time_completed"])
+    data = data.with_columns(pl.Series("duration", seconds))
+    frame = Frame(data, str(file), lambda row: f"trial {data['trial_index'][row]}")
+    config = experiment.get("optimization_config") or {}
+    goals = dict(_goals(config.get("objective") or {}))
+    constraints = config.get("outcome_constraints", [])
+    absolute = [rule for rule in constraints if "metric" in rule and not rule["relative"]]
+    broken = np.array([any(_breaks(arm, rule) for rule in absolute) for arm in arms])
+    outcome = outcomes(data["trial_status"], frame)
+    outcome[broken & (outcome == Outcome.FINISHED)] = Outcome.INFEASIBLE
+    note = "Constraints that are relative, or on several metrics, are not applied."
+    log = Log(
+        frame,
+        "Ax snapshot",
+        outcome,
+        origins(data["generator"], outcome),
+        frame.doubles("trial_index"),
+        study=experiment.get("name") and str(experiment["name"]),
+        objective=next(iter(goals)) if len(goals) == 1 else None,
+        directions=goals,
+        params=frame.starting("params."),
+        notes=(note,) if len(absolute) < len(constraints) else (),
+    )
+    return [log]
+
+
+def _results(experiment: _Json) -> _Results:
+    """Data attached later replaces what was attached before."""
+    results: _Results = defaultdict(lambda: defaultdict(dict))
+    for index, attached in experiment["data_by_trial"].items():
+        for _, data in sorted(attached["value"], key=lambda entry: entry[0]):
+            table = json.loads((data.get("df") or data["full_df"])["value"])
+            keys = [info["key"] for info in data.get("map_key_infos", ())]
+            steps = table.get(keys[0] if keys else "step", {})
+            for row, metric in table["metric_name"].items():
+                points = results[int(index), table["arm_name"][row]][metric]
+                step = steps.get(row)
+                points[math.inf if step is None else step] = double_of(table["mean"][row])
+    return results
+
+
+def _arms(trial: _Json, results: _Results) -> Iterator[_Json]:
+    runs = trial.get("generator_runs") or [trial.get("generator_run")]
+    if older := trial.get("generator_run_structs"):
+        runs = [struct["generator_run"] for struct in older]
+    abandoned = trial.get("abandoned_arms_metadata", {})
+    for run in filter(None, runs):
+        for arm in run["arms"]:
+            metrics = results.get((trial["index"], arm["name"]), {})
+            yield {
+                **{name: _score(points) for name, points in metrics.items()},
+                "trial_index": trial["index"],
+                "arm_name": arm["name"],
+                "trial_status": "ABANDONED"
+                if arm["name"] in abandoned
+                else trial["status"]["name"],
+                "generator": run.get("generator_key") or run.get("model_key"),
+                "time_started": (trial.get("time_run_started") or {}).get("value"),
+                "time_completed": (trial.get("time_completed") or {}).get("value"),
+                "params": arm["parameters"],
+            }
+
+
+def _score(points: dict[float, float]) -> float | Curve:
+    curve = Curve(points[step] for step in sorted(points))
+    return curve if len(curve) > 1 else curve[0]
+
+
+def _goals(objective: _Json) -> Iterator[tuple[str, bool]]:
+    """Each metric that is an objective by itself, and whether it is maximised."""
+    for part in objective.get("objectives", ()):
+        yield from _goals(part)
+    if "metric" in objective:
+        yield objective["metric"]["name"], not objective["minimize"]
+    for term in objective.get("expression", "").split(","):
+        if alone := re.fullmatch(
+            r"\s*(-?)\s*(?:[\d.]+\s*\*\s*)?((?:[^+*\s-]|(?<=\S)-| (?![+-]))+?)\s*", term
+        ):
+            yield alone[2], not alone[1]
+
+
+def _breaks(arm: _Json, rule: _Json) -> bool:
+    value = arm.get(rule["metric"]["name"], math.nan)
+    value = value[-1] if isinstance(value, Curve) else value
+    return bool(value > rule["bound"] if rule["op"]["name"] == "LEQ" else value < rule["bound"])

@@ -1,0 +1,92 @@
+"""MLflow's mlruns folder, or one experiment or run in it."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from modalhpo.deadline import check_time
+from modalhpo.logs.contents import CUT_SHORT, File, first_line, unreadable
+from modalhpo.logs.log import Log
+from modalhpo.logs.tools.mlflow_records import Point, Run, as_logs, curve_through
+
+_STATUSES = {"1": "RUNNING", "2": "SCHEDULED", "3": "FINISHED", "4": "FAILED", "5": "KILLED"}
+# This loader builds only text, lists and dictionaries, so an id such as 1e5 stays as it is.
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+def read(marks: list[Path], curves: bool) -> list[Log]:
+    meta = cache(_meta)
+    set_aside: Counter[str] = Counter()
+    runs = []
+    for path in marks:
+        check_time()
+        # Models, data sets and traces have such a file too.
+        if "status" in meta(path) and meta(path).keys() & {"run_id", "run_uuid"}:
+            if "model_id" not in meta(path) and "source_run_id" not in meta(path):
+                experiment = meta(path.absolute().parent.parent / path.name)
+                runs.append(_run(path.parent, meta(path), experiment, set_aside))
+        elif not meta(path) and (path.parent / "metrics").is_dir():
+            set_aside["with an empty meta.yaml"] += 1
+    source = os.path.commonpath([path.parent for path in marks]) or "."
+    return as_logs(runs, source, "MLflow folder", set_aside)
+
+
+def _meta(path: Path) -> dict[str, Any]:
+    try:
+        return dict(yaml.load(File(path).text, _LOADER) or {}) if path.is_file() else {}
+    except yaml.YAMLError as error:
+        raise unreadable(path, f"it is not valid YAML: {first_line(error)}") from None
+
+
+def _run(
+    folder: Path, meta: dict[str, Any], experiment: dict[str, Any], set_aside: Counter[str]
+) -> Run:
+    stages = meta.get("lifecycle_stage"), experiment.get("lifecycle_stage")
+    is_deleted = "deleted" in stages or ".trash" in folder.parts[-3:]
+    start, end = (meta.get(key, "") for key in ("start_time", "end_time"))
+    run = Run(
+        meta.get("run_id") or meta["run_uuid"],
+        experiment.get("name") or folder.absolute().parent.name,
+        meta.get("run_name"),
+        "DELETED" if is_deleted else _STATUSES.get(meta["status"], meta["status"]),
+        int(start) if start.isdigit() else None,
+        int(end) if end.isdigit() else None,
+    )
+    run.params = {key: _text(file) for key, file in _files(folder / "params")}
+    run.tags = {key: _text(file) for key, file in _files(folder / "tags")}
+    if not is_deleted:
+        for key, file in _files(folder / "metrics"):
+            run.metrics[key] = curve_through(_points(file, set_aside))
+    return run
+
+
+def _text(file: File) -> str:
+    """On Windows, MLflow writes these in the local code page."""
+    return file.contents.decode(errors="backslashreplace")
+
+
+def _files(folder: Path) -> Iterator[tuple[str, File]]:
+    """A key with a slash is a file in a subfolder."""
+    for parent, _, names in os.walk(folder):
+        for name in sorted(set(names) - {".DS_Store"}):
+            path = Path(parent, name)
+            yield path.relative_to(folder).as_posix(), File(path)
+
+
+def _points(file: File, set_aside: Counter[str]) -> Iterator[Point]:
+    *lines, last = file.text.split("\n")
+    if len(last.split()) > 2 or not lines:
+        lines.append(last)
+    elif last.strip():
+        set_aside[CUT_SHORT] += 1
+    for number, line in enumerate(lines, 1):
+        if fields := line.split():
+            try:
+                yield int(fields[2]) if fields[2:] else 0, int(fields[0]), float(fields[1])
+            except (ValueError, IndexError):
+                raise unreadable(file, f"line {number} is no time, value and step") from None

@@ -1,0 +1,53 @@
+"""MLflow runs as its stores hold them, and their way to the common frame."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from modalhpo.logs.frames import Frame
+from modalhpo.logs.log import Log
+from modalhpo.logs.records import Curve, flat_columns, table_of
+from modalhpo.logs.tools.mlflow_table import experiment_logs
+
+Point = tuple[int, int, float]
+"""Step, timestamp and value."""
+
+
+@dataclass(slots=True)
+class Run:
+    id: str
+    experiment: str
+    name: str | None
+    status: str
+    """Or DELETED, if the run or its experiment is."""
+    start: int | None
+    end: int | None
+    params: dict[str, str] = field(default_factory=dict)
+    tags: dict[str, str] = field(default_factory=dict)
+    metrics: dict[str, float | Curve] = field(default_factory=dict)
+
+
+def curve_through(points: Iterable[Point]) -> Curve:
+    """In MLflow's own order, in which a NaN stands as 0."""
+    ordered = sorted(points, key=lambda p: (p[0], p[1], 0.0 if math.isnan(p[2]) else p[2]))
+    return Curve(value for _, _, value in ordered)
+
+
+def as_logs(runs: Sequence[Run], source: str, format: str, set_aside: dict[str, int]) -> list[Log]:
+    ids = [run.id for run in runs]
+    seconds = [max(r.end - r.start, 0) / 1000 if r.end and r.start else None for r in runs]
+    columns = [
+        pl.Series("run_id", ids, pl.String),
+        pl.Series("name", [run.name or run.tags.get("mlflow.runName") for run in runs], pl.String),
+        pl.Series("status", [run.status for run in runs], pl.String),
+        pl.Series("experiment", [run.experiment for run in runs], pl.String),
+        pl.Series("start_time", [run.start for run in runs], pl.Float64),
+        pl.Series("duration", seconds, pl.Float64),
+        *flat_columns([run.metrics for run in runs], "metrics."),
+        *flat_columns([run.params for run in runs], "params."),
+        *flat_columns([run.tags for run in runs], "tags."),
+    ]
+    frame = Frame(table_of(columns), source, lambda row: f"run {ids[row]}", set_aside)
+    return experiment_logs(frame, format, frame.data["experiment"])

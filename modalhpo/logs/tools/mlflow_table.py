@@ -1,0 +1,143 @@
+"""MLflow's two CSV exports. The other MLflow readers build the frame of `search_runs`."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from modalhpo.logic.arrays import Ints, Mask
+from modalhpo.logs.cells import as_text
+from modalhpo.logs.frames import Frame
+from modalhpo.logs.log import Log, Outcome, outcomes
+from modalhpo.logs.times import durations, moments, seconds_between
+from modalhpo.logs.trials import Origin
+
+_FOLD_NAME = r"(?i)(^|[^a-z])(fold|split)[ _=-]?\d"
+_FOLD_KEY = re.compile(r"(params|tags)\.(cv_?)?(fold|split)(_?(id|idx|index|no|num|number))?", re.I)
+_DEEPEST_NESTING = 10
+
+
+def read(frame: Frame, curves: bool) -> list[Log]:
+    starts, ends = frame.own("start_time"), frame.own("end_time")
+    if (duration := frame.own("duration")) is not None:
+        frame = frame.with_columns(durations(duration))
+    elif starts is not None and ends is not None and starts.dtype == pl.String:
+        frame = frame.with_columns(pl.Series("duration", seconds_between(starts, ends)))
+    return experiment_logs(frame, "MLflow table", frame.own("experiment_id"))
+
+
+def experiment_logs(frame: Frame, format: str, experiments: pl.Series | None) -> list[Log]:
+    outcome = outcomes(frame.cells("status"), frame)
+    # Optuna's callback ends a pruned trial's run as FINISHED, and gives the state as a tag.
+    if (states := frame.own("tags.state")) is not None:
+        tagged = outcomes(states, frame, Outcome.FINISHED)
+        outcome = np.where(outcome == Outcome.FINISHED, tagged, outcome)
+    parent = _parents(frame)
+    _set_aside_summaries_and_folds(frame, parent, outcome)
+    biased = _are_best_of_search(frame, parent)
+    frame = _inheriting(frame, parent)
+    starts = frame.own("start_time")
+    order = None if starts is None else moments(starts)
+    logs = []
+    for name, rows in _split(experiments, len(frame)).items():
+        part = _without_unused(frame.taking(rows), outcome[rows])
+        adaptive = biased[rows] | (outcome[rows] == Outcome.PRUNED).any()
+        note = "Autologging kept only the best candidates of a search, which are no fair sample."
+        logs.append(
+            Log(
+                part,
+                format,
+                outcome[rows],
+                np.where(adaptive, Origin.ADAPTIVE, Origin.UNMARKED),
+                None if order is None else order[rows],
+                study=name,
+                params=_params(part) if frame.starting("params.", "metrics.") else None,
+                notes=(note,) if biased[rows].any() else (),
+            )
+        )
+    # An export knows its experiments by number only, and one alone is better named by its file.
+    logs = [replace(logs[0], study=None)] if len(logs) == 1 and "table" in format else logs
+    return [replace(logs[0], frame=replace(logs[0].frame, set_aside=frame.set_aside)), *logs[1:]]
+
+
+def _split(experiments: pl.Series | None, size: int) -> dict[str | None, Ints]:
+    if experiments is None or not size:
+        return {None: np.arange(size)}
+    rows = defaultdict(list)
+    for row, name in enumerate(as_text(experiments).str.strip_chars()):
+        rows[name].append(row)
+    return {name: np.array(some) for name, some in rows.items()}
+
+
+def _params(frame: Frame) -> tuple[str, ...]:
+    return tuple(h for h in frame.starting("params.") if not _FOLD_KEY.fullmatch(h))
+
+
+def _without_unused(frame: Frame, outcome: Ints) -> Frame:
+    """Drops the keys of other experiments, and of deleted runs."""
+    live = frame.data.filter(pl.Series(outcome != Outcome.DELETED))
+    keys = set(frame.starting("params.", "metrics.", "tags."))
+    used = [c for c in frame.data if c.name not in keys or live[c.name].count()]
+    return replace(frame, data=pl.DataFrame(used))
+
+
+def _parents(frame: Frame) -> Ints:
+    """The row of each run's parent, or -1."""
+    parents = frame.own("tags.mlflow.parentRunId")
+    if parents is None:
+        return np.full(len(frame), -1)
+    row_of = {run: row for row, run in enumerate(as_text(frame.cells("run_id")).str.strip_chars())}
+    row_of.pop(None, None)
+    return np.array([row_of.get(run, -1) for run in as_text(parents).str.strip_chars()], np.int64)
+
+
+def _has_any(frame: Frame, headings: list[str] | tuple[str, ...]) -> Mask:
+    marks = [frame.data[heading].is_not_null().to_numpy() for heading in headings]
+    found: Mask = np.any([np.zeros(len(frame), dtype=np.bool_), *marks], axis=0)
+    return found
+
+
+def _set_aside_summaries_and_folds(frame: Frame, parent: Ints, outcome: Ints) -> None:
+    """A run is one trial if its children are its folds and it has results. Else they are."""
+    live = outcome != Outcome.DELETED
+    is_child = live & (parent >= 0)
+    is_fold = _has_any(frame, [h for h in frame.data.columns if _FOLD_KEY.fullmatch(h)])
+    for names in (frame.own("name"), frame.own("tags.mlflow.runName")):
+        if names is not None:
+            is_fold |= as_text(names).str.contains(_FOLD_NAME).fill_null(False).to_numpy()
+    is_parent = np.bincount(parent[is_child], minlength=len(frame)) > 0
+    has_trials = np.bincount(parent[is_child & ~is_fold], minlength=len(frame)) > 0
+    has_results = _has_any(frame, frame.starting("metrics."))
+    is_trial = live & is_parent & ~has_trials & has_results
+    outcome[live & is_parent & ~is_trial] = Outcome.SUMMARY
+    outcome[is_child & is_trial[parent]] = Outcome.FOLD
+
+
+def _are_best_of_search(frame: Frame, parent: Ints) -> Mask:
+    """scikit-learn's autologging, which by default keeps five children of a search."""
+    searched = _has_any(frame, frame.headings.spelled("metrics.best_cv_score"))
+    ranked = _has_any(frame, frame.starting("metrics.rank_test_"))
+    children = np.bincount(parent[parent >= 0], minlength=len(frame))
+    limit = np.full(len(frame), np.inf)
+    if (draws := frame.own("params.n_iter")) is not None:
+        limit = draws.cast(pl.Float64, strict=False).fill_null(np.inf).to_numpy()
+    is_cut = searched & (children < limit)
+    return ranked & ((parent < 0) | is_cut[parent])
+
+
+def _inheriting(frame: Frame, parent: Ints) -> Frame:
+    """Children take the parameters and tags that they lack from their parents."""
+    if not (parent >= 0).any():
+        return frame
+    rows = pl.Series(parent).replace(-1, None)
+    results = frame.starting("params.best_", "tags.mlflow.", "tags.best_")
+    keys = [key for key in frame.starting("params.", "tags.") if key not in results]
+    columns = [frame.data[key] for key in keys]
+    for _ in range(_DEEPEST_NESTING):
+        filled = [column.zip_with(column.is_not_null(), column.gather(rows)) for column in columns]
+        if all(a.null_count() == b.null_count() for a, b in zip(filled, columns, strict=True)):
+            break
+        columns = filled
+    return frame.with_columns(*columns)

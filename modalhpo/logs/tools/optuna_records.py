@@ -1,0 +1,96 @@
+"""An Optuna study as its storages hold it, and its way to the common frame."""
+
+import json
+import re
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any
+
+import polars as pl
+
+from modalhpo.logs.frames import Frame
+from modalhpo.logs.log import Log
+from modalhpo.logs.records import columns_of, curve_column, curve_of, flat_columns, table_of
+from modalhpo.logs.times import seconds_between
+from modalhpo.logs.tools.optuna_table import SYSTEM, study_log
+from modalhpo.logs.trials import Origin
+from modalhpo.text import quoted
+
+MAXIMIZE = {"MAXIMIZE": True, "MINIMIZE": False}
+_READ_ATTRIBUTES = ("constraints", "failed_trial", "retry_history")
+
+
+@dataclass(slots=True)
+class Trial:
+    number: int
+    state: str
+    start: str | None = None
+    end: str | None = None
+    values: dict[int, float | None] = field(default_factory=dict)
+    params: dict[str, Any] = field(default_factory=dict)
+    user: dict[str, Any] = field(default_factory=dict)
+    system: dict[str, Any] = field(default_factory=dict)
+    intermediate: dict[int, float | None] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Study:
+    name: str
+    maximize: list[bool | None] = field(default_factory=list)
+    trials: list[Trial] = field(default_factory=list)
+    user: dict[str, Any] = field(default_factory=dict)
+    system: dict[str, Any] = field(default_factory=dict)
+    sampler: Origin = Origin.UNMARKED
+
+
+def chosen(internal: float, distribution: str | None) -> Any:
+    """A parameter's value. A category is stored as its position among the choices."""
+    choices = _choices(distribution) if distribution else None
+    return internal if choices is None else choices[int(internal)]
+
+
+@lru_cache(maxsize=1024)
+def _choices(distribution: str) -> list[Any] | None:
+    described = json.loads(distribution)
+    choices: list[Any] | None = described.get("attributes", described).get("choices")
+    return choices
+
+
+def as_log(study: Study, source: str, format: str, curves: bool) -> Log:
+    trials = study.trials
+    starts = pl.Series("datetime_start", [trial.start for trial in trials], pl.String)
+    ends = pl.Series([trial.end for trial in trials], dtype=pl.String)
+    columns = [
+        pl.Series("number", [trial.number for trial in trials], pl.Int64),
+        pl.Series("state", [trial.state for trial in trials], pl.String),
+        *(
+            column
+            for at, name in enumerate(_value_names(study))
+            for column in columns_of(name, [trial.values.get(at) for trial in trials])
+        ),
+        starts,
+        pl.Series("duration", seconds_between(starts, ends)),
+        *flat_columns([trial.params for trial in trials], "params_"),
+        *flat_columns([study.user | trial.user for trial in trials], "user_attrs_"),
+        *flat_columns([_marks(trial.system) for trial in trials], SYSTEM),
+    ]
+    if curves and any(trial.intermediate for trial in trials):
+        points = [curve_of(list(trial.intermediate.items())) for trial in trials]
+        columns.append(curve_column("intermediate_values", points))
+    numbers, name = [trial.number for trial in trials], quoted(study.name)
+    frame = Frame(table_of(columns), source, lambda row: f"trial {numbers[row]} of study {name}")
+    is_quasi_random = any(re.match(r"qmc\b", key) for key in study.system)
+    sampler = Origin.INDEPENDENT if is_quasi_random else study.sampler
+    return replace(study_log(frame, format, study.maximize, sampler), study=study.name)
+
+
+def _value_names(study: Study) -> list[str]:
+    names = study.system.get("study:metric_names")
+    if len(study.maximize) < 2:
+        return [f"value_{names[0]}" if names else "value"]
+    return [f"values_{name}" for name in names or range(len(study.maximize))]
+
+
+def _marks(system: dict[str, Any]) -> dict[str, Any]:
+    """Of most attributes, only their presence matters."""
+    return {key: v if key.startswith(_READ_ATTRIBUTES) else 1.0 for key, v in system.items()}

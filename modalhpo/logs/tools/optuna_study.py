@@ -1,0 +1,52 @@
+"""An Optuna `Study` in Python, on any storage."""
+
+from typing import Any
+
+from modalhpo.logs.contents import limit_rows
+from modalhpo.logs.log import Log
+from modalhpo.logs.tools.optuna_records import MAXIMIZE, Study, Trial, as_log
+from modalhpo.logs.trials import Origin
+from modalhpo.text import quoted
+
+_INDEPENDENT = ("RandomSampler", "QMCSampler", "GridSampler", "BruteForceSampler")
+
+
+def read(study: Any, curves: bool) -> list[Log]:
+    source = f"study {quoted(study.study_name)}"
+    frozen = study.get_trials(deepcopy=False)
+    limit_rows(source, len(frozen))
+    recorded = Study(
+        study.study_name,
+        [MAXIMIZE.get(direction.name) for direction in study.directions],
+        [_trial(trial) for trial in frozen],
+        study.user_attrs,
+        {"study:metric_names": getattr(study, "metric_names", None)},
+        _sampler(study),
+    )
+    return [as_log(recorded, source, "Optuna study", curves)]
+
+
+def _sampler(study: Any) -> Origin:
+    """A study loaded from a storage has the default sampler, whichever one ran it."""
+    name = type(study.sampler).__name__
+    if name in _INDEPENDENT:
+        return Origin.INDEPENDENT
+    was_run_here = type(getattr(study, "_storage", None)).__name__ == "InMemoryStorage"
+    return Origin.ADAPTIVE if was_run_here else Origin.UNMARKED
+
+
+def _trial(trial: Any) -> Trial:
+    start, end = (t and t.isoformat() for t in (trial.datetime_start, trial.datetime_complete))
+    # Optuna has deprecated the public name, and warns when it is used.
+    system = trial._system_attrs if hasattr(trial, "_system_attrs") else trial.system_attrs
+    return Trial(
+        trial.number,
+        trial.state.name,
+        start,
+        end,
+        dict(enumerate(trial.values or ())),
+        trial.params,
+        trial.user_attrs,
+        system,
+        trial.intermediate_values,
+    )

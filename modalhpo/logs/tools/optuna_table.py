@@ -1,0 +1,148 @@
+"""Optuna's `trials_dataframe`. The other Optuna readers build the same frame."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from modalhpo.logic.arrays import Floats, Ints, Mask
+from modalhpo.logs.cells import as_text
+from modalhpo.logs.frames import Frame
+from modalhpo.logs.log import Log, Outcome, outcomes
+from modalhpo.logs.times import durations
+from modalhpo.logs.trials import Origin
+from modalhpo.text import counted
+
+SYSTEM = "system_attrs_"
+_ADAPTIVE = r"(tpe|gp|cma|sepcma|cmawm):.*|.*:generation"
+_STARTUP_TRIALS = 10  # Optuna's samplers draw this many at random, unless told otherwise
+_NUMBER = r"-?(inf|\d+\.?\d*(e[+-]?\d+)?)"
+_CONTINUOUS = r"\.0*[1-9]\d{11}"
+
+
+def read(frame: Frame, curves: bool) -> list[Log]:
+    if (duration := frame.own("duration")) is not None:
+        frame = frame.with_columns(durations(duration))
+    return [study_log(frame, "Optuna table")]
+
+
+def study_log(
+    frame: Frame,
+    format: str,
+    maximize: Sequence[bool | None] = (),
+    sampler: Origin = Origin.UNMARKED,
+) -> Log:
+    """`sampler` is what is known of it apart from the trials' own attributes."""
+    values = [*frame.starting("value_", "values_"), *frame.headings.spelled("value")]
+    params = frame.starting("params_")
+    number = frame.doubles("number")
+    outcome = outcomes(frame.cells("state"), frame)
+    outcome[(outcome == Outcome.FINISHED) & _infeasible(frame)] = Outcome.INFEASIBLE
+    outcome[(outcome == Outcome.FAILED) & np.isin(number, _retried(frame))] = Outcome.RETRIED
+    origin, notes = _origins(frame, outcome, number, params, sampler)
+    objective = values[0] if len(values) == 1 else None
+    shown = [column for column in frame.data if column.name not in frame.starting(SYSTEM)]
+    aliases = (
+        {"value": objective} if objective else {f"values_{i}": v for i, v in enumerate(values)}
+    )
+    return Log(
+        replace(frame, data=pl.DataFrame(shown), aliases=aliases),
+        format,
+        outcome,
+        origin,
+        number,
+        objective=objective,
+        directions={v: up for v, up in zip(values, maximize, strict=False) if up is not None},
+        params=params,
+        notes=notes,
+    )
+
+
+def _attributes(frame: Frame, pattern: str) -> list[pl.Series]:
+    keys = frame.starting(SYSTEM)
+    return [frame.data[key] for key in keys if re.fullmatch(SYSTEM + f"(?:{pattern})", key.lower())]
+
+
+def _marked(frame: Frame, pattern: str) -> Mask:
+    marks = [column.is_not_null().to_numpy() for column in _attributes(frame, pattern)]
+    marked: Mask = np.any([np.zeros(len(frame), dtype=np.bool_), *marks], axis=0)
+    return marked
+
+
+def _infeasible(frame: Frame) -> Mask:
+    broken = np.zeros(len(frame), dtype=np.bool_)
+    for column in _attributes(frame, "constraints(:.*)?"):
+        spelled = as_text(column).str.to_lowercase().str.extract_all(_NUMBER)
+        broken |= (spelled.cast(pl.List(pl.Float64)).list.max() > 0).fill_null(False).to_numpy()
+    return broken
+
+
+def _retried(frame: Frame) -> list[float]:
+    columns = _attributes(frame, "failed_trial|retry_history")
+    cells = (cell for column in columns for cell in as_text(column).drop_nulls())
+    return [float(number) for cell in cells for number in re.findall(r"(?<![.\d])\d+", cell)]
+
+
+def _origins(
+    frame: Frame, outcome: Ints, number: Floats, params: Sequence[str], sampler: Origin
+) -> tuple[Ints, tuple[str, ...]]:
+    if (outcome == Outcome.PRUNED).any() or _marked(frame, r"completed_rung_\d+").any():
+        note = "A pruner judged trials by those before them, so they are not independent."
+        return np.full(len(frame), Origin.ADAPTIVE), (note,)
+    guided, grid = _marked(frame, _ADAPTIVE), _marked(frame, "grid_id")
+    origin = np.full(len(frame), sampler)
+    if guided.any() or sampler == Origin.ADAPTIVE:
+        startup = number < number[guided].min(initial=_STARTUP_TRIALS)
+        origin = np.where(startup, Origin.INDEPENDENT, Origin.ADAPTIVE)
+    origin[grid] = Origin.INDEPENDENT
+    origin[_marked(frame, "fixed_params(\\..*)?") & ~_marked(frame, "failed_trial")] = (
+        Origin.ADAPTIVE
+    )
+    replayed = _replayed(frame, number, params) & ~grid & ~_marked(frame, "failed_trial")
+    if not replayed.any():
+        return origin, ()
+    origin[replayed] = Origin.ADAPTIVE
+    return origin, (
+        f"{counted(int(replayed.sum()), 'trial')} repeated earlier ones, as when a seeded study "
+        "is resumed. These are no new draws.",
+    )
+
+
+def _replayed(frame: Frame, number: Floats, params: Sequence[str]) -> Mask:
+    """Repeats that chance does not explain: of a continuous value, or of the opening trials."""
+    replayed = np.zeros(len(frame), dtype=np.bool_)
+    if not params or not len(frame):
+        return replayed
+    by_number = np.argsort(number, kind="stable")
+    settings = frame.data[list(params)][by_number]
+    drawn = settings.hash_rows()
+    repeats = ~drawn.is_first_distinct().to_numpy()
+    if not repeats.any():
+        return replayed
+    digits = [
+        as_text(column).str.replace(",", ".").str.contains(_CONTINUOUS) for column in settings
+    ]
+    unlikely = repeats & np.any([found.fill_null(False).to_numpy() for found in digits], axis=0)
+    if (distinct := drawn.n_unique()) > 1:
+        # So long a run would come about by chance in fewer than one study in twenty.
+        long = math.ceil(math.log(20 * len(frame), distinct))
+        for start, end in _reruns_of_the_opening(drawn.to_list()):
+            unlikely[start:end] |= end - start >= long
+    replayed[by_number] = unlikely
+    return replayed
+
+
+def _reruns_of_the_opening(drawn: Sequence[int]) -> list[tuple[int, int]]:
+    runs = []
+    start = 1
+    while start < len(drawn):
+        end = start
+        while end < len(drawn) and drawn[end] == drawn[end - start]:
+            end += 1
+        if end > start:
+            runs.append((start, end))
+        start = max(end, start + 1)
+    return runs

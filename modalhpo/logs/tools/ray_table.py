@@ -1,0 +1,102 @@
+"""A frame of Ray Tune's results, with a row for each trial or for each report."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from modalhpo.logic.arrays import Floats, Ints, Mask
+from modalhpo.logs.cells import as_text
+from modalhpo.logs.frames import Frame
+from modalhpo.logs.log import Log, Outcome
+from modalhpo.logs.trials import Origin
+
+CONFIG = ("config/", "config.")
+_BOOKKEEPING = frozenset(
+    {"trial_id", "training_iteration", "timestamp", "time_total_s", "done", "date", "pid"}
+)
+
+
+def read(frame: Frame, curves: bool) -> list[Log]:
+    frame = by_trial(frame)
+    outcome = np.full(len(frame), Outcome.FINISHED)
+    log = experiment_log(frame, "Ray Tune table", outcome, Origin.UNMARKED)
+    return [log if log.params else replace(log, params=None)]
+
+
+def by_trial(frame: Frame) -> Frame:
+    """One row for each trial, with its metrics as curves."""
+    ids = as_text(frame.cells("trial_id")).str.strip_chars()
+    # A trial that failed before its first report has no id in Ray's own frame.
+    keys = np.where(ids.is_null(), -1 - np.arange(len(ids)), ids.rank("dense").fill_null(0))
+    if len(np.unique(keys)) == len(keys):
+        return frame
+    times = _doubles(frame, "timestamp")
+    reports = _standing_reports(keys, np.nan_to_num(frame.doubles("training_iteration")), times)
+    settings = frame.starting(*CONFIG)
+    columns, summaries = [], []
+    for number, name in enumerate(frame.data.columns):
+        is_metric = name not in settings and name.lower() not in _BOOKKEEPING
+        cells = frame.values(name) if is_metric else frame.data[name]
+        present = pl.nth(number).drop_nulls()
+        is_curve = is_metric and cells.dtype.is_numeric()
+        summaries.append(present.cast(pl.Float64) if is_curve else present.last())
+        columns.append(cells.gather(reports).alias(str(number)))
+    grouped = pl.DataFrame([*columns, pl.Series("trial", keys[reports])]).group_by("trial")
+    data = grouped.agg(summaries).sort("trial").drop("trial")
+    data.columns = frame.data.columns
+    names = data[frame.heading("trial_id")]
+    return replace(frame, data=data, row=lambda row: f"trial {names[row]}")
+
+
+def _standing_reports(keys: Ints, iterations: Floats, times: Floats) -> Ints:
+    """In order. A restored trial reports iterations again, and those replace the earlier ones."""
+    rows = np.lexsort((iterations, np.nan_to_num(times), keys))
+    # Shifted so that each trial's iterations lie above those of the trials before it.
+    steps = np.unique(iterations, return_inverse=True)[1]
+    position = (np.unique(keys, return_inverse=True)[1] * len(keys) + steps)[rows]
+    least_later = np.minimum.accumulate(position[::-1])[::-1]
+    return rows[np.r_[position[:-1] < least_later[1:], True]]
+
+
+def experiment_log(
+    frame: Frame, format: str, outcome: Ints, origin: Origin, stops_on_score: bool = False
+) -> Log:
+    seconds = _doubles(frame, "time_total_s")
+    if frame.own("duration") is None:
+        frame = frame.with_columns(pl.Series("duration", np.nan_to_num(seconds)))
+    starts = _doubles(frame, "timestamp") - np.nan_to_num(seconds)
+    iterations = _doubles(frame, "training_iteration")
+    notes = []
+    stopped = _stopped_early(frame, iterations, outcome == Outcome.FINISHED)
+    if stopped.any() and not stops_on_score:
+        origin = Origin.ADAPTIVE
+        notes.append("A scheduler seems to have stopped trials early, so none is independent.")
+        if _are_rungs(np.unique(iterations[stopped]).tolist()):
+            outcome = np.where(stopped, Outcome.PRUNED, outcome)
+    order = None if np.isnan(starts).all() else starts
+    params = frame.starting(*CONFIG)
+    return Log(frame, format, outcome, origin, order, params=params, notes=tuple(notes))
+
+
+def _doubles(frame: Frame, name: str) -> Floats:
+    return np.full(len(frame), np.nan) if frame.own(name) is None else frame.doubles(name)
+
+
+def _stopped_early(frame: Frame, iterations: Floats, finished: Mask) -> Mask:
+    """Ray sets `done` on a trial that it stops, and a parameter may set the length instead."""
+    ran = finished & ~np.isnan(iterations)
+    stopped: Mask = ran & (iterations < iterations[ran].max(initial=0))
+    if (done := frame.own("done")) is not None:
+        stopped &= as_text(done).str.contains(r"(?i)true|1").fill_null(False).to_numpy()
+    for name in frame.starting(*CONFIG) if stopped.any() else ():
+        values = frame.values(name)
+        if values.dtype.is_numeric() and (abs(values.to_numpy() - iterations)[ran] <= 1).all():
+            return np.zeros_like(stopped)
+    return stopped
+
+
+def _are_rungs(iterations: list[float]) -> bool:
+    """Successive halving stops trials only at multiples of the rung below."""
+    return all(low > 0 and high % low == 0 for low, high in pairwise(iterations))

@@ -1,0 +1,51 @@
+"""The table of runs that Weights & Biases exports."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from modalhpo.logic.arrays import Mask
+from modalhpo.logs.cells import as_labels
+from modalhpo.logs.frames import Frame
+from modalhpo.logs.log import Log, outcomes, status_word
+from modalhpo.logs.times import moments
+from modalhpo.logs.trials import Origin
+from modalhpo.text import counted
+
+# An early stopper ends most of a sweep's runs. An accident or two is no sign of one.
+_STOPPED_SHARE, _STOPPED_RUNS = 0.05, 2
+
+
+def read(frame: Frame, curves: bool) -> list[Log]:
+    states, created, runtime = (frame.own(name) for name in ("State", "Created", "Runtime"))
+    assert states is not None
+    labels = as_labels(states)
+    words = [status_word(name) for name in (*labels.names, "")]
+    killed = np.isin(words, ["crashed", "killed"])[labels.codes]
+    stopped = _in_stopped_sweeps(frame, killed)
+    notes = []
+    if killed.any():
+        notes.append(
+            f"Counted as failed: {counted(int(killed.sum()), 'run')} that crashed or got killed. "
+            "A run that an early stopper ends looks the same"
+            + (", so the runs of such a sweep are not independent." if stopped.any() else ".")
+        )
+    log = Log(
+        frame if runtime is None else replace(frame, aliases={"duration": runtime.name}),
+        "Weights & Biases table",
+        outcomes(states, frame),
+        np.where(stopped, Origin.ADAPTIVE, Origin.UNMARKED),
+        None if created is None else moments(created),
+        notes=tuple(notes),
+    )
+    return [log]
+
+
+def _in_stopped_sweeps(frame: Frame, killed: Mask) -> Mask:
+    """Without the column of sweeps, all runs may be of one."""
+    sweeps = frame.own("Sweep")
+    sweep = np.ones(len(frame), dtype=np.int64) if sweeps is None else as_labels(sweeps).ranks()
+    kills = np.bincount(sweep, weights=killed)
+    stopped = (kills >= _STOPPED_RUNS) & (kills >= _STOPPED_SHARE * np.bincount(sweep))
+    in_stopped: Mask = stopped[sweep] & (sweep > 0)
+    return in_stopped
