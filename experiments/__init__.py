@@ -1,1 +1,1 @@
-"""Scripts that really train or simulate. Run one with `python -m experiments.NAME`."""
+"""Experiments that train models and draw a figure. Run `python -m experiments.NAME --help`."""

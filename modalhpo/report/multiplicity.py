@@ -131,7 +131,7 @@ def _gaps(result: Multiplicity) -> Iterator[str]:
         for gap in gaps.pairs if few else [gaps.widest]:
             yield (
                 f"  {_words(metric)}, {' minus '.join(map(quoted, gap.between))}:"
-                f" {gap.min:+.3g} to {gap.max:+.3g}; {_sign(gap)}"
+                f" {gap.min:.3g} to {gap.max:.3g}; {_sign(gap)}"
             )
         if not few:
             believed = sum(gap.sign is not None for gap in gaps.pairs)
