@@ -32,7 +32,7 @@ def truths(successors, flags, formula):
     builder.add_next_values(rows, successors.ravel().tolist(), [1 / width] * len(rows), [])
     parts = SparseModelComponents[float](builder.build(), _labels(size, flags))
     result = stormpy.model_checking(SparseDtmc[float](parts), stormpy.parse_property(formula))
-    return np.array(list(result.get_truth_values()), dtype=np.int64)
+    return np.array(list(result.get_truth_values_vector()), dtype=np.int64)
 
 
 def exact_model(size, goal, actions):
