@@ -19,6 +19,8 @@ _NO_NUMBER = [*{word.lower() for word in _BLANKS}, "none", "-", "--", "\u2013", 
 _POINT = r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?%?$"
 _COMMA = r"^[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+),\d+(e[+-]?\d+)?%?$"
 _DOTTED_THOUSANDS = r"^[+-]?[1-9]\d{0,2}(\.\d{3})+$"
+_WHOLE_GROUPS = r"^[1-9]\d{0,2}(,\d{3})+$"
+_PROBE_ROWS = 20
 _WHOLE = re.compile(r"\.0$")
 
 
@@ -26,10 +28,25 @@ def typed(cells: pl.Series, place: Place, decimal_comma: bool | None = None) -> 
     """Doubles if every cell is a number or blank; else the text, or the lists, as they are."""
     if cells.dtype == pl.List:
         return cells
+    if cells.dtype == pl.String and any(map(_is_word, cells.head(_PROBE_ROWS))):
+        return cells
+    # Whether "64,128" is one number or two sizes, these cells are told apart as text.
+    if cells.dtype == pl.String and not decimal_comma and _are_all(cells, _WHOLE_GROUPS):
+        return cells
     doubles, words = numbers_in(cells, place, decimal_comma)
     if words is not None or (doubles.null_count() == len(cells) > cells.null_count()):
         return as_text(cells)
     return doubles
+
+
+def _is_word(cell: str | None) -> bool:
+    word = (cell or "").strip().lower()
+    return word[:1].isalpha() and word not in _NO_NUMBER and not word.startswith("inf")
+
+
+def _are_all(cells: pl.Series, pattern: str) -> bool:
+    samples = (cells.head(_PROBE_ROWS), cells)
+    return cells.count() > 0 and all(some.str.contains(pattern).all() for some in samples)
 
 
 def as_doubles(cells: pl.Series, place: Place, decimal_comma: bool | None = None) -> Floats:
@@ -54,8 +71,11 @@ def numbers_in(
     # Through text, a single-precision 0.1 stays 0.1.
     text = cells.cast(pl.String) if cells.dtype == pl.Float32 else as_text(cells)
     doubles = text.cast(pl.Float64, strict=False)
-    if doubles.null_count() == text.null_count() and not decimal_comma:
-        return doubles, None
+    if not decimal_comma:
+        has_rest = doubles.null_count() > text.null_count()
+        rest = text.filter(doubles.is_null()) if has_rest else text.clear()
+        if rest.str.strip_chars().str.to_lowercase().is_in(_NO_NUMBER).all():
+            return doubles, None
     text = text.str.strip_chars().str.to_lowercase()
     text = text.set(text.is_in(_NO_NUMBER), None)
     text = text.str.replace_all("\u2212", "-").str.replace("\u221e", "inf")
@@ -68,6 +88,8 @@ def numbers_in(
 
 def _with_points(text: pl.Series, place: Place, decimal_comma: bool | None) -> pl.Series:
     """Numbers with decimal points and no marks between the thousands."""
+    if not decimal_comma and not text.str.contains(",", literal=True).any():
+        return text
     grouped, comma = text.str.contains(_POINT), text.str.contains(_COMMA)
     dotted = text.str.contains(_DOTTED_THOUSANDS)
     pointed = text.str.contains(".", literal=True) & ~comma & ~dotted

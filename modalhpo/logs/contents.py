@@ -16,6 +16,8 @@ from modalhpo.text import quoted
 MOST_ROWS = 10_000_000
 MOST_BYTES = 2 * 2**30
 MOST_UNPACKED_BYTES = 2**30
+LARGE_BYTES = 2**20
+"""From this size on, a faster way to read a file is worth trying."""
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 CUT_SHORT = "cut short at the end of the file"
 _GZIP = b"\x1f\x8b"
@@ -41,10 +43,24 @@ class File:
     @cached_property
     def head(self) -> bytes:
         """Enough of the start to tell the format."""
+        return self.start(_HEAD_BYTES).lstrip()
+
+    def start(self, size: int) -> bytes:
+        """At least so many bytes, and up to the end of a line if that is near."""
+        with reading(self.path):
+            stream = self.path.open("rb") if self.in_place else BytesIO(self.contents)
+            with stream:
+                return (stream.read(size) + stream.readline(size)).removeprefix(BYTE_ORDER_MARK)
+
+    def end(self) -> tuple[int, bytes]:
+        """The size and the last byte, as they are now."""
         if not self.in_place:
-            return self.contents[:_HEAD_BYTES].lstrip()
+            return len(self.contents), self.contents[-1:]
         with reading(self.path), self.path.open("rb") as stream:
-            return stream.read(_HEAD_BYTES).removeprefix(BYTE_ORDER_MARK).lstrip()
+            size = stream.seek(0, os.SEEK_END)
+            limit_bytes(self, size, MOST_BYTES)
+            stream.seek(max(size - 1, 0))
+            return size, stream.read(1)
 
     @cached_property
     def contents(self) -> bytes:

@@ -22,7 +22,7 @@ from modalhpo.logs.headings import Headings, unknown_column
 class Frame:
     data: pl.DataFrame
     """Without titles and blank rows, and with nested keys joined by dots. The cells of a text
-    file are still text: `values` and `doubles` read them. A list column holds doubles."""
+    file may still be text: `values` and `doubles` read them. A list column holds doubles."""
     source: str
     row: Callable[[int], str]
     """Where to find a row in the source, such as "row 12"."""

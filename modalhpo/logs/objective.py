@@ -98,7 +98,7 @@ def step_notes(pool: Pool, name: Name, maximize: bool, method: Labels, best: boo
     for scores in (curves.last(), curves.at(curves.best_steps(maximize))):
         gains = np.where(finished, scores if maximize else -scores, np.nan)
         winners.append(np.unique(method.codes[gains == np.fmax.reduce(gains)]))
-    if np.intersect1d(*winners).size or not all(map(len, winners)):
+    if np.intersect1d(winners[0], winners[1]).size or not all(map(len, winners)):
         return []
     last, peak = (quoted(method.names[codes[0]]) for codes in winners)
     return [

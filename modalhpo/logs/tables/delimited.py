@@ -1,43 +1,50 @@
 """CSV and TSV, with whichever separator the file was saved with."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterator
 from io import StringIO
 from itertools import islice
+from pathlib import Path
 
 import polars as pl
 
 from modalhpo.errors import InputError
-from modalhpo.logs.contents import CUT_SHORT, File, limit_rows, unreadable
+from modalhpo.logs.contents import CUT_SHORT, LARGE_BYTES, File, limit_rows, unreadable
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.tables.header import SAMPLE_ROWS, Rows, frame_below, full_header, header_row
 
 _SEPARATORS = ",|;\t"  # on a tie the later wins, since commas also occur within cells
-_SAMPLE_BYTES = 2**18
+_SAMPLE_BYTES = 2**20
+_DECIMAL = re.compile(r"-?\d+(\.\d+)?([eE][+-]?\d+)?")
 
 
 def read(file: File, most_rows: int) -> Frame:
-    data = file.contents
-    start = data[: data.find(b"\n", _SAMPLE_BYTES) + 1 or None].decode(errors="replace")
+    size = file.end()[0]
+    start = _start(file)
     if "\0" in start:
         raise unreadable(file, "it is not UTF-8 text", "save the table as CSV in UTF-8")
     # Counting lines takes time, so only a file that may be near the limit is counted.
-    if 2 * len(data) * (start.count("\n") + 1) > most_rows * len(start):
-        limit_rows(file, data.count(b"\n") - SAMPLE_ROWS, most_rows)
-    csv.field_size_limit(max(csv.field_size_limit(), min(len(data), 2**31 - 1)))
+    if 2 * size * (start.count("\n") + 1) > most_rows * len(start):
+        limit_rows(file, file.contents.count(b"\n") - SAMPLE_ROWS, most_rows)
+    csv.field_size_limit(max(csv.field_size_limit(), min(size, 2**31 - 1)))
     separator = max(reversed(_SEPARATORS), key=lambda mark: _fit(start, mark))
     sample = _sample(start, separator)
     header = header_row(sample, str(file))
-    width = len(sample[header])
-    body = _read_quickly(data, start, separator, header, width)
-    if body is None:
-        body, cut = _read_carefully(file, separator, header, width)
-    else:
-        cut = not data.endswith(b"\n") and _ends_early(data, body, separator)
+    body, cut = _read_quickly(file, start, separator, sample, header) or _read_carefully(
+        file, separator, header, len(sample[header])
+    )
     if cut:
         body = body.head(-1)
     return frame_below(sample, header, body, str(file), {CUT_SHORT: 1} if cut else {})
+
+
+def _start(file: File) -> str:
+    """The first lines, which show how the file was saved."""
+    start = file.start(_SAMPLE_BYTES)
+    rest = start.split(b"\n", 10 * SAMPLE_ROWS)[10 * SAMPLE_ROWS :]
+    return start[: len(start) - sum(map(len, rest))].decode(errors="replace")
 
 
 def _rows(lines: StringIO, separator: str) -> Iterator[list[str]]:
@@ -57,29 +64,55 @@ def _fit(start: str, separator: str) -> tuple[bool, int]:
     return named, max(widths.values(), default=0) if widths else -(separator != ",")
 
 
+def _measured_columns(rows: Rows, width: int) -> set[int]:
+    """Those of long decimals. They name nothing, so their spelling need not be kept."""
+    columns = ({row[at] for row in rows if at < len(row)} - {""} for at in range(width))
+    return {
+        at
+        for at, cells in enumerate(columns)
+        if 2 * len(cells) > len(rows)
+        and all(map(_DECIMAL.fullmatch, cells))
+        and any(len(cell.partition(".")[2]) > 3 for cell in cells)
+    }
+
+
 def _read_quickly(
-    data: bytes, start: str, separator: str, header: int, width: int
-) -> pl.DataFrame | None:
+    file: File, start: str, separator: str, sample: Rows, header: int
+) -> tuple[pl.DataFrame, bool] | None:
     """None for a file that Polars refuses, or would read otherwise than the csv module."""
+    if "\ufffd" in start or f'{separator} "' in start or start.count("\r") != start.count("\r\n"):
+        return None
+    width, end = len(sample[header]), file.end()
+    measured = _measured_columns(sample[header + 1 :], width) if end[0] > LARGE_BYTES else set()
+    if measured and not header and file.in_place and end[1] == b"\n":
+        body = _parse(file.path.absolute(), separator, width, measured)
+        if body is not None and file.end() == end:
+            return body, False
     lines = StringIO(start, newline="")
     list(islice(_rows(lines, separator), header))
-    title = start[: lines.tell()]
-    if "\ufffd" in start or ' "' in start or start.count("\r") != start.count("\r\n"):
-        return None
-    schema = {str(number): pl.String for number in range(width)}
+    data = file.contents[len(start[: lines.tell()].encode()) :]
+    for numbers in (measured, set()) if measured else (measured,):
+        if (body := _parse(data, separator, width, numbers)) is not None:
+            return body, not data.endswith(b"\n") and _ends_early(data, body, separator)
+    return None
+
+
+def _parse(
+    data: Path | bytes, separator: str, width: int, numbers: set[int]
+) -> pl.DataFrame | None:
+    schema = {str(at): pl.Float64 if at in numbers else pl.String for at in range(width)}
     try:
-        body = pl.read_csv(
-            data[len(title.encode()) :], has_header=False, separator=separator, schema=schema
+        return pl.read_csv(
+            data, separator=separator, schema=schema, new_columns=list(schema), glob=False
         )
-    except pl.exceptions.PolarsError:
+    except (pl.exceptions.PolarsError, OSError):
         return None
-    return body.slice(1)
 
 
 def _ends_early(data: bytes, body: pl.DataFrame, separator: str) -> bool:
     if body.is_empty() or body.row(-1)[-1] is not None:
         return False
-    breaks = sum(cell.count("\n") for cell in body.row(-1) if cell)
+    breaks = sum(cell.count("\n") for cell in body.row(-1) if isinstance(cell, str))
     at = len(data)
     for _ in range(breaks + 1):
         at = max(data.rfind(b"\n", 0, at), 0)

@@ -119,9 +119,13 @@ def frame_below(
 def _rows_equal_to(body: pl.DataFrame, cells: Sequence[str]) -> list[int]:
     """One column rules out most rows, so the others are hardly looked at."""
     rows: pl.Series | None = None
-    for column, cell in sorted(zip(body, cells, strict=True), key=lambda c: c[0].null_count()):
+    pairs = zip(body, cells, strict=True)
+    for column, cell in sorted(pairs, key=lambda p: (p[0].dtype == pl.String, p[0].null_count())):
         some = column if rows is None else column.gather(rows)
-        found = (some.str.strip_chars().fill_null("") == cell).arg_true()
+        if some.dtype == pl.String:
+            found = (some.str.strip_chars().fill_null("") == cell).arg_true()
+        else:
+            found = (some.is_null() & (not cell)).arg_true()
         rows = found if rows is None else rows.gather(found)
         if rows.is_empty():
             break

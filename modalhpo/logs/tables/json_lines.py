@@ -7,13 +7,11 @@ from typing import Any
 
 import polars as pl
 
-from modalhpo.logs.contents import File, limit_rows, unreadable
+from modalhpo.logs.contents import LARGE_BYTES, File, limit_rows, unreadable
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.json_text import Lines, document
 from modalhpo.logs.records import flat_columns, table_of
 from modalhpo.logs.tables import memory
-
-LARGE_BYTES = 2**20
 
 
 def read(file: File, most_rows: int) -> Frame:

@@ -137,7 +137,7 @@ def _reports(folder: Path, set_aside: Counter[str]) -> list[dict[str, Any]]:
 
 def _scalars(report: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """Nested keys joined as Ray joins them. Ray writes some kinds of NaN as "null"."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in report.items():
         if isinstance(value, dict):
             flat |= _scalars(value, f"{prefix}{key}/")
