@@ -5,9 +5,10 @@ from typing import Annotated
 import typer
 
 from modalhpo import __version__
-from modalhpo.cli import inspect, multiplicity, reuse
+from modalhpo.cli import check, inspect, multiplicity, reuse
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(check.check)
 app.command()(inspect.inspect)
 app.command()(multiplicity.multiplicity)
 app.command()(reuse.reuse)
@@ -23,9 +24,7 @@ def _print_version(asked: bool) -> None:
 def _program(
     version: Annotated[
         bool,
-        typer.Option(
-            "--version", callback=_print_version, is_eager=True, help="Show the version."
-        ),
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
     """Checks whether a conclusion drawn from a hyperparameter search can be believed."""

@@ -96,6 +96,7 @@ def _theory(
         source.path,
         tuple(_statement(syntax, expressions, subjects) for syntax in statements),
         tuple(d for d in declarations if d.name.span and d.name.span.source is source),
+        tuple(name for name, definition in definitions.items() if definition.kind != "def"),
     )
 
 

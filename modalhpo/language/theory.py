@@ -193,3 +193,5 @@ class Theory:
     statements: tuple[Statement, ...]
     declarations: tuple[Data | DataSearch | RatioSearch | Subject, ...] = ()
     """The file's own, so that a mistake in one is reported even if no statement uses it."""
+    names: tuple[str, ...] = ()
+    """Of its claims and constants, for suggestions."""

@@ -3,7 +3,15 @@
 import math
 import operator
 from collections.abc import Callable
-from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_EVEN, Context, Decimal
+from decimal import (
+    MAX_EMAX,
+    MIN_EMIN,
+    ROUND_CEILING,
+    ROUND_FLOOR,
+    ROUND_HALF_EVEN,
+    Context,
+    Decimal,
+)
 from fractions import Fraction
 from typing import Any, Literal, TypeAlias
 
@@ -88,3 +96,20 @@ def spelled(value: Exact, digits: int = 6, rounding: str = ROUND_HALF_EVEN) -> s
     if -5 <= number.adjusted() < 12:
         return f"{number:,f}"
     return f"{number:e}".replace("e+", "e")
+
+
+def outward(low: Exact, high: Exact) -> list[float | str]:
+    """Bounds for JSON. They enclose whether they are read as doubles or as decimals."""
+    return [_rounded_away(low, -math.inf), _rounded_away(high, math.inf)]
+
+
+def _rounded_away(value: Exact, towards: float) -> float | str:
+    if isinstance(value, float):
+        return repr(value)
+    double, rounding = nearest_double(value), ROUND_CEILING if towards > 0 else ROUND_FLOOR
+    if value and not 1e-300 < abs(double) < 1e308:
+        return spelled(value, 17, rounding)
+    order = ORDERS[">=" if towards > 0 else "<="]
+    while not (order(Fraction(double), value) and order(logged(double), value)):
+        double = math.nextafter(double, towards)
+    return double

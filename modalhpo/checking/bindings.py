@@ -1,0 +1,106 @@
+"""A theory's data and searches, read once and shared by all its statements."""
+
+import math
+from collections.abc import Mapping
+from functools import cache
+from itertools import product
+
+from modalhpo.chances.claims import GroupClaim
+from modalhpo.chances.frontier import Frontier, frontier
+from modalhpo.chances.searches import Allowance, Family, Pool
+from modalhpo.checking.reduction import Claims
+from modalhpo.errors import InputError, Span, Undecided
+from modalhpo.language.printing import written
+from modalhpo.language.theory import Data, DataSearch, Draw
+from modalhpo.logic.formulas import Formula
+from modalhpo.logic.names import Name
+from modalhpo.logs.selection import Selection, Source
+from modalhpo.logs.trials import TrialTable
+from modalhpo.text import listed, quoted
+
+MOST_FAMILIES = 20_000
+"""Combinations of trial counts in one search."""
+
+
+class Bindings:
+    def __init__(self, tables: Mapping[str, TrialTable]) -> None:
+        self.claims = Claims()
+        self._tables = dict(tables)
+        self._pools: dict[tuple[Data, str, Formula | None], Pool] = {}
+        self._compiled: dict[tuple[tuple[Pool, ...], int], GroupClaim] = {}
+        self.families = cache(self._families)
+        self.likeliest = cache(self._likeliest)
+
+    def table(self, data: Data) -> TrialTable:
+        if data.name.text not in self._tables:
+            from modalhpo.logs.reading import read_trials  # Polars is slow to import
+
+            selection = Selection(
+                method=data.method,
+                objective=data.objective,
+                maximize=data.maximize,
+                params=data.params,
+                cost=data.cost,
+                where=data.where,
+                step=data.step,
+                study=data.study,
+                average_repeats=data.average_repeats,
+                span=data.name.span,
+            )
+            sources = [Source(file.path, file.method, file.span) for file in data.files]
+            self._tables[data.name.text] = read_trials(sources, selection)
+        return self._tables[data.name.text]
+
+    def pools(self, search: DataSearch) -> list[tuple[Draw, Pool]]:
+        """Each method's trials. This raises for whatever is wrong with the search."""
+        table, is_sample = self.table(search.data), search.data.confidence is not None
+        for draw in search.draws:
+            if table.params is None and (draw.counts is None or draw.freedom == "box" or is_sample):
+                raise _no_params(search.data, table, draw.methods[0].span)
+        draws = ((draw, method) for draw in search.draws for method in draw.methods)
+        return [(draw, self._pool(search.data, method, draw.where)) for draw, method in draws]
+
+    def claim(self, family: Family, number: int) -> GroupClaim:
+        if (family.pools, -number) in self._compiled:
+            return self._compiled[family.pools, -number].opposite
+        if (key := (family.pools, number)) not in self._compiled:
+            self._compiled[key] = GroupClaim.of(self.claims.formula(number), family.pools)
+        return self._compiled[key]
+
+    def _likeliest(self, family: Family, claim: int, thorough: bool) -> Frontier:
+        return frontier(family, self.claim(family, claim), thorough)
+
+    def _families(self, search: DataSearch) -> list[Family]:
+        choices = [draw.counts or [None] for draw in search.draws]
+        if (combinations := math.prod(map(len, choices))) > MOST_FAMILIES:
+            raise Undecided(
+                f"the search {quoted(search.name.text)} allows {combinations:,} combinations of "
+                f"trial counts, and the limit is {MOST_FAMILIES:,}"
+            )
+        pools, families = self.pools(search), []
+        for counts in product(*choices):
+            count = dict(zip(search.draws, counts, strict=True))
+            allowances = (
+                Allowance(
+                    pool, count[draw], draw.freedom if draw.keeping < 1 else None, draw.keeping
+                )
+                for draw, pool in pools
+            )
+            families.append(Family(tuple(allowances), search.name.text))
+        return families
+
+    def _pool(self, data: Data, method: Name, where: Formula | None) -> Pool:
+        if (key := (data, method.text, where)) not in self._pools:
+            table = self.table(data)
+            rows = table.rows_of(*method)
+            if where is not None and not len(rows := table.satisfying(where, rows)):
+                message = f"no trial of {quoted(method.text)} has {written(where, 80)}"
+                raise InputError("no-trials", message, where.span or method.span)
+            self._pools[key] = Pool.of(table, method.text, rows)
+        return self._pools[key]
+
+
+def _no_params(data: Data, table: TrialTable, span: Span | None) -> InputError:
+    message = f"{quoted(data.name.text)} does not record which columns are hyperparameters"
+    hint = f"add 'params none' to its block, or 'params' and some of {listed(map(quoted, table.columns))}"
+    return InputError("no-params", message, span, hint)

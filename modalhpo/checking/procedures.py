@@ -1,0 +1,256 @@
+"""Verdicts on procedures: state the obligation, let Z3 decide, replay, and refine."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property, partial
+
+from modalhpo.chances.confidence import sample_notes
+from modalhpo.chances.demons import Rule
+from modalhpo.chances.frontier import cost_range
+from modalhpo.chances.searches import Family
+from modalhpo.checking import procedure_forms as forms
+from modalhpo.checking.bindings import Bindings
+from modalhpo.checking.findings import Bounds, Finding
+from modalhpo.checking.quotes import EFFORTS, Evidence, Odds, Quote
+from modalhpo.checking.ratios import Task, Tasks
+from modalhpo.checking.reduction import E, Question, reduced_formula, reduced_term
+from modalhpo.checking.samples import sample_evidence
+from modalhpo.checking.stories import Narrator
+from modalhpo.checking.tables import TableEvidence
+from modalhpo.errors import InputError
+from modalhpo.language.theory import Check, DataSearch, Procedure, RatioSearch, Show, Verdict
+from modalhpo.logic import formulas as f
+from modalhpo.logic.formulas import Formula
+from modalhpo.logic.intervals import Interval
+from modalhpo.logic.numbers import Exact, Order, spelled
+from modalhpo.solver.deciding import decide
+from modalhpo.solver.obligation import Obligation
+from modalhpo.text import listed, printable, quoted
+
+MOST_REFINEMENTS = 60
+
+
+def _proved(obligation: Obligation) -> Finding:
+    return Finding(Verdict.HOLDS, obligation=lambda: obligation)
+
+
+class _ProcedureJudge:
+    def __init__(self, procedure: Procedure, bindings: Bindings, names: Collection[str]) -> None:
+        self._procedure, self._bindings, self._names = procedure, bindings, names
+        self._unit = "trials"
+
+    @cached_property
+    def _rule(self) -> Rule:
+        return Rule.of(self._procedure.belief, self._procedure.demon)
+
+    @cached_property
+    def _narrator(self) -> Narrator:
+        return Narrator(self._bindings.claims, self._rule, self._unit)
+
+    def _refutation(
+        self, question: Question[Formula], candidates: Iterable[Evidence]
+    ) -> Finding | None:
+        """Only a strategy that replays, with exact or enclosed numbers, makes a check fail."""
+        witness = next((evidence for evidence in candidates if evidence.refutes(question)), None)
+        if witness is None:
+            return None
+        denial: Question[Formula] = replace(question, expression=f.Not(question.expression))
+        return Finding(
+            Verdict.FAILS,
+            self._narrator.story(witness),
+            details=self._narrator.details(witness),
+            obligation=partial(witness.obligation, denial, self._rule, self._narrator.describe),
+            sketch=self._narrator.sketch(witness),
+        )
+
+    def _budgets_of_defences(self, formula: Formula) -> Iterator[tuple[Exact, int]]:
+        """The budget and the claim of each `defended` in the formula."""
+        number = self._bindings.claims.number
+        for node in f.walk(formula):
+            match node:
+                case f.Not(
+                    f.And((f.Within(f.Number(t), f.Believes(p)), f.Within(_, f.Believes(q))))
+                ):
+                    if number(p) == -number(q):
+                        yield t, number(p)
+
+    def _vacuous(self, finding: Finding, budget: Exact, run_cost: Exact) -> Finding:
+        note = (
+            f"Vacuous: one run costs {spelled(run_cost)} {self._unit}, so nothing at all can be "
+            f"concluded within the budget of {spelled(budget)}."
+        )
+        return replace(finding, notes=(note, *finding.notes), details={"vacuous": True})
+
+
+class DataJudge(_ProcedureJudge):
+    def __init__(self, procedure: Procedure, bindings: Bindings, names: Collection[str]) -> None:
+        super().__init__(procedure, bindings, names)
+        self._searches = [s for s in procedure.searches if isinstance(s, DataSearch)]
+        self._tables = list(dict.fromkeys(bindings.table(s.data) for s in self._searches))
+        units = (f"in {quoted(t.cost_name)}" if t.cost_name else "trials" for t in self._tables)
+        self._unit = listed(dict.fromkeys(units), "or")
+
+    def validate(self, statement: Check | Show) -> None:
+        used = list(forms.methods_of(forms.claims_of(statement, self._names)))
+        for search in self._searches:
+            table = self._bindings.table(search.data)
+            drawn = {pool.method for _, pool in self._bindings.pools(search)}
+            for method, node in used:
+                table.rows_of(method, node.span)
+                if method not in drawn:
+                    message = f"the search {quoted(search.name.text)} does not run {quoted(method)}"
+                    raise InputError("not-searched", message, node.span, "add a line for it")
+                if isinstance(node, f.Best) and node.column is not None:
+                    table.column(node.column, node.span)
+
+    def check(self, statement: Check) -> Finding:
+        question = reduced_formula(statement.formula, self._rule, self._bindings.claims)
+        finding, evidence = self._on_fresh_trials(question, *self._on_tables(question))
+        finding = replace(finding, notes=self._notes(question))
+        if finding.verdict is Verdict.HOLDS:
+            for budget, claim in self._budgets_of_defences(statement.formula):
+                run_cost = self._rule.groups * min(
+                    cost_range(family).low for family, _ in self._risks
+                )
+                prices = [
+                    evidence.price(g) for g in evidence.quotes if g.claims in ((claim,), (-claim,))
+                ]
+                if budget < run_cost and not any(isinstance(price.low, float) for price in prices):
+                    return self._vacuous(finding, budget, run_cost)
+        return finding
+
+    def show(self, statement: Show) -> Bounds:
+        question = reduced_term(statement.term, self._rule, self._bindings.claims)
+        tables = self._evidence(1)
+        bounds = tables.about(question, one_by_one=len(question.chances) > 1).bounds(question)
+        if self._is_sampled:
+            fresh = sample_evidence(question, self._bindings, self._rule, self._risks, tables)
+            bounds = bounds.hull(fresh.bounds(question))
+        return Bounds(*bounds, self._notes(question))
+
+    @cached_property
+    def _risks(self) -> list[tuple[Family, Fraction | None]]:
+        return [
+            (family, None if search.data.confidence is None else 1 - search.data.confidence)
+            for search in self._searches
+            for family in self._bindings.families(search)
+        ]
+
+    @property
+    def _is_sampled(self) -> bool:
+        return any(search.data.confidence is not None for search in self._searches)
+
+    def _evidence(self, level: int) -> TableEvidence:
+        families = [family for family, _ in self._risks]
+        return TableEvidence(self._bindings, self._rule, families, EFFORTS[level])
+
+    def _on_tables(self, question: Question[Formula]) -> tuple[Finding, Evidence]:
+        for level in range(len(EFFORTS)):
+            tables = self._evidence(level)
+            evidence = tables.about(question, one_by_one=level > 1)
+            obligation = evidence.obligation(question, self._rule, self._narrator.describe)
+            if decide(obligation) is None:
+                return _proved(obligation), evidence
+            if refutation := self._refutation(question, tables.witnesses(question, evidence)):
+                return refutation, evidence
+        reason = "The bounds reached within the work limit do not settle this."
+        return Finding(
+            Verdict.UNKNOWN, (reason, *self._narrator.bounds_reached(evidence))
+        ), evidence
+
+    def _on_fresh_trials(
+        self, question: Question[Formula], finding: Finding, logged: Evidence
+    ) -> tuple[Finding, Evidence]:
+        if finding.verdict is not Verdict.HOLDS or not self._is_sampled:
+            return finding, logged
+        fresh = sample_evidence(
+            question, self._bindings, self._rule, self._risks, self._evidence(0)
+        )
+        obligation = fresh.obligation(question, self._rule, self._narrator.describe)
+        if decide(obligation) is None:
+            return _proved(obligation), fresh
+        reason = "It is true of the logged trials, but they do not settle what fresh ones would do."
+        return Finding(Verdict.UNKNOWN, (reason, *self._narrator.bounds_reached(fresh))), fresh
+
+    def _notes(self, question: Question[E]) -> tuple[str, ...]:
+        notes = [note for table in self._tables for note in table.notes]
+        for table in self._tables:
+            if table.set_aside:
+                reasons = listed(f"{count:,} {why}" for why, count in table.set_aside.items())
+                notes.append(f"Set aside from {printable(table.source)}: {reasons}.")
+        for search in self._searches:
+            if search.data.confidence is not None:
+                notes += sample_notes(self._bindings.families(search)[0])
+                if question.prices and (cost := self._bindings.table(search.data).cost_name):
+                    notes.append(f"The mean of {quoted(cost)} is taken as logged.")
+        return tuple(dict.fromkeys(notes))
+
+
+class RatioJudge(_ProcedureJudge):
+    @cached_property
+    def _searches(self) -> list[RatioSearch]:
+        return [search for search in self._procedure.searches if isinstance(search, RatioSearch)]
+
+    def validate(self, statement: Check | Show) -> None:
+        forms.require_no_data(forms.claims_of(statement, self._names))
+
+    def check(self, statement: Check) -> Finding:
+        question = reduced_formula(statement.formula, self._rule, self._bindings.claims)
+        finding = self._on_every_task(question)
+        if finding.verdict is Verdict.FAILS and (question.prices or question.chances):
+            opening = "Take a task on which the allowed searches have the chances below."
+            return replace(finding, story=(opening, *finding.story))
+        run_cost = Fraction(self._rule.groups * min(search.trials for search in self._searches))
+        for budget, _ in self._budgets_of_defences(statement.formula):
+            if finding.verdict is Verdict.HOLDS and budget < run_cost:
+                return self._vacuous(finding, budget, run_cost)
+        return finding
+
+    def show(self, statement: Show) -> Bounds:
+        """The extremes over a few tasks, where Z3 proves that no other task passes them."""
+        question = reduced_term(statement.term, self._rule, self._bindings.claims)
+        tasks, precision = self._tasks(question), EFFORTS[0].precision
+        seen = [
+            e.bounds(question) for t in tasks.simple_tasks() for e in tasks.instances(t, precision)
+        ]
+        low, high = self._any_task(question).bounds(question)
+
+        def proves(order: Order, bound: Exact) -> bool:
+            goal = f.Compare(order, question.expression, f.Number(bound))
+            return decide(tasks.obligation(goal, precision, self._narrator.describe)) is None
+
+        least, most = min(value.low for value in seen), max(value.high for value in seen)
+        return Bounds(least if proves(">=", least) else low, most if proves("<=", most) else high)
+
+    def _tasks(self, question: Question[E]) -> Tasks[E]:
+        return Tasks(question, self._searches, self._rule, self._bindings.claims.diagrams)
+
+    def _any_task(self, question: Question[E]) -> Evidence:
+        trials = Interval.point(min(search.trials for search in self._searches))
+        quote = Quote("", trials, (), Interval(Fraction(self._rule.groups), float("inf")))
+        odds = Odds(
+            "", dict.fromkeys(question.chances.values(), Interval(Fraction(0), Fraction(1)))
+        )
+        return Evidence({goal: [quote] for goal in question.prices.values()}, [odds])
+
+    def _on_every_task(self, question: Question[Formula]) -> Finding:
+        tasks, level = self._tasks(question), 0
+        for round_ in range(MOST_REFINEMENTS):
+            precision = EFFORTS[level].precision
+            obligation = tasks.obligation(question.expression, precision, self._narrator.describe)
+            if (solution := decide(obligation)) is None:
+                return _proved(obligation)
+            found = tasks.task_of(solution.values)
+            tried: Sequence[Task] = [found] if round_ else [*tasks.simple_tasks(), found]
+            instances = (
+                evidence for task in tried for evidence in tasks.instances(task, precision)
+            )
+            if refutation := self._refutation(question, instances):
+                return refutation
+            if not tasks.refine(found) or round_ % 20 == 19:
+                level = max(level + 1, 2)  # the second effort differs only for data
+                if level == len(EFFORTS):
+                    break
+        reason = "Z3 found neither a proof for every task nor a task that refutes this."
+        return Finding(Verdict.UNKNOWN, (reason,))

@@ -1,0 +1,185 @@
+"""What is known of prices and chances, and the obligation that this makes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial, reduce
+from typing import Literal
+
+from modalhpo.chances.claims import AFFORDABLE, CHEAP, GroupClaim
+from modalhpo.chances.demons import Precision, Rule
+from modalhpo.chances.goals import Goal
+from modalhpo.chances.searches import Pick
+from modalhpo.checking.derivations import derive_chance, derive_price
+from modalhpo.checking.reduction import E, Question
+from modalhpo.logic.formulas import And, Arithmetic, Compare, Formula, Number, Or, Term, Variable
+from modalhpo.logic.intervals import Interval, IntervalSemantics
+from modalhpo.logic.numbers import Exact
+from modalhpo.solver.obligation import Derivation, Fact, Obligation, Unknown
+
+_MOST_QUOTES_STATED = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Effort:
+    precision: Precision
+    exact_chances: float
+    thorough: bool
+    """Whether boxes are searched to the work limit, and sums of costs are exact."""
+
+
+EFFORTS = (
+    Effort(Precision(64, 2_000), CHEAP, thorough=False),
+    Effort(Precision(64, 2_000), AFFORDABLE, thorough=True),
+    Effort(Precision(400, 20_000), AFFORDABLE, thorough=True),
+    Effort(Precision(20_000, 10**9), AFFORDABLE, thorough=True),
+)
+"""Each is tried only if those before it did not decide."""
+
+
+@dataclass(frozen=True, slots=True)
+class Quote:
+    """What one search, or the best of several that were not told apart, charges for a goal."""
+
+    search: str
+    group_cost: Interval
+    chances: tuple[Interval, ...]
+    """Of the goal's claims."""
+    groups: Interval
+    pick: Pick | None = None
+    claim: GroupClaim | None = None
+    """The goal's first claim, where there is a pick."""
+    sampled: bool = False
+    """Whether the chances are confidence bounds."""
+
+    @property
+    def price(self) -> Interval:
+        return Interval(*map(_times, self.group_cost, self.groups))
+
+
+@dataclass(frozen=True, slots=True)
+class Odds:
+    """The chances of the statement's claims under one search, or under any of several."""
+
+    search: str
+    chances: Mapping[int, Interval]
+    pick: Pick | None = None
+    claims: Mapping[int, GroupClaim] | None = None
+    sampled: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """Each price is the least of its quotes, and the chances are among the odds."""
+
+    quotes: Mapping[Goal, Sequence[Quote]]
+    odds: Sequence[Odds]
+    """Empty if the statement asks for no chance."""
+
+    def price(self, goal: Goal) -> Interval:
+        lows, highs = zip(*(quote.price for quote in self.quotes[goal]), strict=True)
+        return Interval(min(lows), min(highs))
+
+    def cheapest(self, goal: Goal) -> Quote:
+        return min(self.quotes[goal], key=lambda q: (q.price.high, q.pick is None, q.price.low))
+
+    def semantics(self, question: Question[E]) -> list[IntervalSemantics]:
+        """One for each of the odds."""
+        prices = {name: self.price(goal) for name, goal in question.prices.items()}
+        return [
+            IntervalSemantics(prices | {n: odds.chances[c] for n, c in question.chances.items()})
+            for odds in self.odds or [Odds("", {})]
+        ]
+
+    def bounds(self, question: Question[Term]) -> Interval:
+        values = (semantics.value_of(question.expression) for semantics in self.semantics(question))
+        return reduce(Interval.hull, values)
+
+    def refutes(self, question: Question[Formula]) -> bool:
+        return all(
+            semantics.truth_of(question.expression) is False and not semantics.doubtful
+            for semantics in self.semantics(question)
+        )
+
+    def obligation(
+        self, question: Question[Formula], rule: Rule, describe: Callable[[Goal | int], str]
+    ) -> Obligation:
+        unknowns, facts = unknowns_of(question, describe), []
+        for name, goal in question.prices.items():
+            quotes = sorted(self.quotes[goal], key=lambda quote: quote.price.low)
+            # The others cannot move either end of the least price.
+            stated = [*quotes[:_MOST_QUOTES_STATED], self.cheapest(goal)]
+            parts: list[Term] = []
+            for place, quote in enumerate({id(quote): quote for quote in stated}.values(), 1):
+                parts.append(Variable(part := f"{name}_{place}"))
+                unknowns.append(Unknown(part, "cost", f"{name} with the search {quote.search}"))
+                facts.append(price_fact(part, inside(parts[-1], quote.price), quote, goal, rule))
+            facts.append(least_of(name, parts))
+        if question.chances:
+            facts += self._chance_facts(question.chances)
+        return Obligation(tuple(unknowns), tuple(facts), question.expression)
+
+    def _chance_facts(self, chances: Mapping[str, int]) -> list[Fact]:
+        cases = [
+            And(tuple(inside(Variable(name), odds.chances[c]) for name, c in chances.items()))
+            for odds in self.odds
+        ]
+        ranges = [chance for odds in self.odds for chance in odds.chances.values()]
+        kind = _kind(any(odds.sampled for odds in self.odds), ranges)
+        counted = [
+            (odds.claims[c], odds.pick, odds.chances[c])
+            for odds in self.odds[:_MOST_QUOTES_STATED]
+            for c in chances.values()
+            if odds.pick and odds.claims
+        ]
+        reason = "the chances under each allowed search"
+        facts = [Fact(kind, Or(tuple(cases)), reason, partial(derive_chance, "odds", counted))]
+        names = {claim: Variable(name) for name, claim in chances.items()}
+        for claim in (claim for claim in names if claim > 0 and -claim in names):
+            total = Arithmetic("+", names[claim], names[-claim])
+            facts.append(Fact("lemma", Compare("==", total, Number(Fraction(1))), "opposites"))
+        return facts
+
+
+def unknowns_of(question: Question[E], describe: Callable[[Goal | int], str]) -> list[Unknown]:
+    return [
+        *(Unknown(n, "cost", f"the cost to {describe(g)}") for n, g in question.prices.items()),
+        *(Unknown(n, "real", f"the chance of {describe(c)}") for n, c in question.chances.items()),
+    ]
+
+
+def inside(term: Term, interval: Interval) -> Formula:
+    if interval.is_point:
+        return Compare("==", term, Number(interval.low))
+    low, high = map(Number, interval)
+    return And((Compare("<=", low, term), Compare("<=", term, high)))
+
+
+def least_of(name: str, parts: Sequence[Term]) -> Fact:
+    least = reduce(lambda a, b: Arithmetic("min", a, b), parts)
+    return Fact(
+        "exact", Compare("==", Variable(name), least), "the demon takes the cheapest search"
+    )
+
+
+def price_fact(name: str, formula: Formula, quote: Quote, goal: Goal, rule: Rule) -> Fact:
+    def derive() -> Derivation | None:
+        counted = (
+            [(quote.claim, quote.pick, quote.chances[0])] if quote.claim and quote.pick else []
+        )
+        return derive_price(name, rule, quote.group_cost, quote.chances[0], quote.price, counted)
+
+    reason = f"{rule.agree} of {rule.groups} groups must agree, and the demon {rule.demon}"
+    kind = _kind(quote.sampled, [quote.price])
+    return Fact(kind, formula, reason, derive if goal.is_one_belief else None)
+
+
+def _kind(sampled: bool, ranges: Sequence[Interval]) -> Literal["confidence", "exact", "enclosure"]:
+    return "confidence" if sampled else "exact" if all(r.is_point for r in ranges) else "enclosure"
+
+
+def _times(cost: Exact, groups: Exact) -> Exact:
+    """Even free trials never reach what cannot happen."""
+    return groups if isinstance(groups, float) else cost * groups

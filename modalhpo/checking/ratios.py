@@ -1,0 +1,273 @@
+"""Searches with no data: the statement must hold on every task that the ratio allows.
+
+Each price is paid with some allowed search, and each `chance` is of one. Those few searches are
+the unknowns: for each, the chance of every way that a group can meet the claims. Prices are not
+linear in these, so Z3 gets steps that enclose them, and finer steps wherever a solution is false.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import reduce
+from itertools import combinations, pairwise, permutations, product
+from typing import Generic, TypeAlias
+
+from modalhpo.chances.demons import Precision, Rule
+from modalhpo.chances.goals import Goal, groups_to_reach, groups_to_reach_jointly
+from modalhpo.checking.quotes import (
+    Evidence,
+    Odds,
+    Quote,
+    inside,
+    least_of,
+    price_fact,
+    unknowns_of,
+)
+from modalhpo.checking.reduction import E, Question
+from modalhpo.errors import Undecided
+from modalhpo.language.theory import RatioSearch
+from modalhpo.logic.diagrams import FALSE, Diagrams
+from modalhpo.logic.formulas import (
+    And,
+    Arithmetic,
+    Compare,
+    Formula,
+    Implies,
+    Number,
+    Or,
+    Term,
+    Variable,
+)
+from modalhpo.logic.intervals import Interval
+from modalhpo.logic.numbers import Exact
+from modalhpo.solver.obligation import Fact, Obligation, Unknown
+
+MOST_CELLS = 64
+MOST_FACTOR_BITS = 100_000
+_MOST_REGIONS = 400
+_ZERO, _HALF, _ONE = Fraction(0), Fraction(1, 2), Fraction(1)
+
+Task: TypeAlias = Mapping[RatioSearch, Sequence[Sequence[Fraction]]]
+"""For each declared search, the laws over the cells of some searches that it allows."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Probe:
+    """An allowed search: the cheapest for a goal, or with no goal the one that `chance` is of."""
+
+    search: RatioSearch
+    goal: Goal | None
+    name: str
+    cells: tuple[Variable, ...]
+
+
+class Tasks(Generic[E]):
+    def __init__(
+        self, question: Question[E], searches: Sequence[RatioSearch], rule: Rule, diagrams: Diagrams
+    ) -> None:
+        self._question: Question[E] = question
+        self._searches, self._rule = searches, rule
+        self._factors = {search: _factor(search) for search in searches}
+        claims = [c for goal in question.prices.values() for c in goal.claims]
+        self._cells = _cells([*claims, *question.chances.values()], diagrams)
+        goals: dict[str, Goal | None] = {**question.prices}
+        goals |= {"any": None} if question.chances or not goals else {}
+        self._probes = [
+            _Probe(search, goal, f"{name}_{place}", self._cell_variables(f"{name}_{place}"))
+            for place, search in enumerate(searches, 1)
+            for name, goal in goals.items()
+        ]
+        even = (factor / (1 + factor) for factor in self._factors.values())
+        self._knots = {_ZERO, _HALF, _ONE, *(x for q in even for x in (q, 1 - q))}
+
+    def simple_tasks(self) -> Iterator[Task]:
+        """First the task where deception is cheapest, since it makes the best story."""
+        size = len(self._cells)
+        for a, b in combinations(range(min(size, 4)), 2):
+            yield {
+                search: [_law(size, {a: factor, b: _ONE}), _law(size, {a: _ONE, b: factor})]
+                for search, factor in self._factors.items()
+            }
+        for law in [*({a: _ONE} for a in range(min(size, 4))), dict.fromkeys(range(size), _ONE)]:
+            yield {search: [_law(size, law)] for search in self._searches}
+
+    def task_of(self, values: Mapping[str, Exact]) -> Task:
+        task: dict[RatioSearch, list[list[Fraction]]] = {search: [] for search in self._searches}
+        for probe in self._probes:
+            task[probe.search].append([Fraction(values[cell.name]) for cell in probe.cells])
+        return task
+
+    def instances(self, task: Task, precision: Precision) -> Iterator[Evidence]:
+        """The task's true prices, with the chances of each of its searches in turn."""
+        if not all(self._allows(search, laws) for search, laws in task.items()):
+            return
+        searches = [(search, law) for search, laws in task.items() for law in laws]
+        quotes = {
+            goal: [self._exact_quote(search, goal, law, precision) for search, law in searches]
+            for goal in self._question.prices.values()
+        }
+        if not self._question.chances:
+            yield Evidence(quotes, [])
+            return
+        for search, law in searches:
+            chances = {
+                c: Interval.point(self._chance(law, c)) for c in self._question.chances.values()
+            }
+            yield Evidence(quotes, [Odds(search.name.text, chances)])
+
+    def refine(self, task: Task) -> bool:
+        """Cuts the steps at the task's chances, and halves their neighbours. False if none is new."""
+        claims = {c for goal in self._question.prices.values() for c in goal.claims}
+        found = {self._chance(law, c) for laws in task.values() for law in laws for c in claims}
+        fresh = {x for q in found for x in (q, 1 - q)} - self._knots
+        knots = sorted(self._knots | fresh)
+        halves = {_simple_between(a, b) for a, b in pairwise(knots) if a in fresh or b in fresh}
+        # Solutions are built from knots, so long ones would breed ever longer ones.
+        longest = 2 * max(q.denominator.bit_length() for q in self._factors.values()) + 200
+        self._knots |= halves | {q for q in fresh if q.denominator.bit_length() < longest}
+        return bool(fresh)
+
+    def obligation(
+        self, goal: Formula, precision: Precision, describe: Callable[[Goal | int], str]
+    ) -> Obligation:
+        unknowns, facts = unknowns_of(self._question, describe), []
+        for probe in self._probes:
+            role = f"that is cheapest to {describe(probe.goal)}" if probe.goal else "for `chance`"
+            unknowns += [Unknown(c.name, "real", f"under the search {role}") for c in probe.cells]
+            law = [Compare(">=", cell, Number(_ZERO)) for cell in probe.cells]
+            law.append(Compare("==", _sum(probe.cells), Number(_ONE)))
+            facts.append(Fact("exact", And(tuple(law)), "these are the chances of all outcomes"))
+            if probe.goal:
+                unknowns.append(Unknown(probe.name, "cost"))
+                facts += self._price_facts(probe, probe.goal, precision)
+        facts += [self._ratio_fact(search) for search in self._searches]
+        for name, priced in self._question.prices.items():
+            facts.append(
+                least_of(name, [Variable(p.name) for p in self._probes if p.goal == priced])
+            )
+        if chances := self._question.chances.items():
+            cases = [
+                And(tuple(Compare("==", Variable(n), self._term(probe, c)) for n, c in chances))
+                for probe in self._probes
+                if probe.goal is None
+            ]
+            facts.append(Fact("exact", Or(tuple(cases)), "`chance` is of some allowed search"))
+        return Obligation(tuple(unknowns), tuple(facts), goal)
+
+    def _price_facts(self, probe: _Probe, goal: Goal, precision: Precision) -> Iterator[Fact]:
+        price, rivals = Variable(probe.name), [p for p in self._probes if p.search is probe.search]
+        if goal.is_one_belief:
+            best = self._term(probe, goal.claims[0])
+            likeliest = (Compare(">=", best, self._term(rival, goal.claims[0])) for rival in rivals)
+            yield Fact("lemma", And(tuple(likeliest)), "a higher chance never costs more")
+            for place, knot in enumerate(sorted(self._knots)):
+                quote = self._quote(probe.search, goal, (Interval.point(knot),), precision)
+                q, (low, high) = Number(knot), map(Number, quote.price)
+                floor = Implies(Compare("<=", best, q), Compare(">=", price, low))
+                ceiling = Implies(Compare(">=", best, q), Compare("<=", price, high))
+                step = And((floor, ceiling))
+                yield price_fact(f"{probe.name}_step_{place}", step, quote, goal, self._rule)
+            possible = Implies(Compare(">", best, Number(_ZERO)), Compare("<", price, _INFINITY))
+            yield Fact("lemma", possible, "what can happen has a finite price")
+            return
+        for region in self._regions(len(goal.claims)):
+            low, high = map(Number, self._quote(probe.search, goal, region, precision).price)
+            steps = [Implies(self._within(probe, goal, region), Compare(">=", price, low))]
+            steps += [
+                Implies(self._within(r, goal, region), Compare("<=", price, high)) for r in rivals
+            ]
+            yield Fact("enclosure", And(tuple(steps)), "the price for chances in this region")
+
+    def _regions(self, claims: int) -> Iterator[tuple[Interval, ...]]:
+        knots = sorted(self._knots)
+        while (2 * len(knots)) ** claims > _MOST_REGIONS and len(knots) > 2:
+            knots = [*knots[:-1:2], _ONE]
+        yield from product([Interval(*ends) for ends in pairwise(knots)], repeat=claims)
+        yield from product(map(Interval.point, knots), repeat=claims)
+
+    def _within(self, probe: _Probe, goal: Goal, region: tuple[Interval, ...]) -> Formula:
+        sides = zip(goal.claims, region, strict=True)
+        return And(tuple(inside(self._term(probe, claim), side) for claim, side in sides))
+
+    def _ratio_fact(self, search: RatioSearch) -> Fact:
+        factor = Number(self._factors[search])
+        bounds = (
+            Compare("<=", ours, Arithmetic("*", factor, theirs))
+            for a, b in permutations([p for p in self._probes if p.search is search], 2)
+            for ours, theirs in zip(a.cells, b.cells, strict=True)
+        )
+        return Fact("exact", And(tuple(bounds)), f"the ratio of the search {search.name.text}")
+
+    def _allows(self, search: RatioSearch, laws: Sequence[Sequence[Fraction]]) -> bool:
+        factor = self._factors[search]
+        near = all(0 <= max(cell) <= factor * min(cell) for cell in zip(*laws, strict=True))
+        return near and all(sum(law) == 1 for law in laws)
+
+    def _quote(
+        self, search: RatioSearch, goal: Goal, chances: tuple[Interval, ...], precision: Precision
+    ) -> Quote:
+        groups = groups_to_reach(self._rule, goal, chances, precision)
+        return Quote(search.name.text, Interval.point(search.trials), chances, groups)
+
+    def _exact_quote(
+        self, search: RatioSearch, goal: Goal, law: Sequence[Fraction], precision: Precision
+    ) -> Quote:
+        chances = tuple(Interval.point(self._chance(law, claim)) for claim in goal.claims)
+        if len(chances) > 1:
+            cells: dict[tuple[bool, ...], Fraction] = {}
+            for met, chance in zip(self._cells, law, strict=True):
+                cell = tuple(claim in met for claim in goal.claims)
+                cells[cell] = cells.get(cell, _ZERO) + chance
+            if (groups := groups_to_reach_jointly(self._rule, goal, cells)) is not None:
+                cost = Interval.point(search.trials)
+                return Quote(search.name.text, cost, chances, Interval.point(groups))
+        return self._quote(search, goal, chances, precision)
+
+    def _chance(self, law: Sequence[Fraction], claim: int) -> Fraction:
+        return sum((p for met, p in zip(self._cells, law, strict=True) if claim in met), _ZERO)
+
+    def _term(self, probe: _Probe, claim: int) -> Term:
+        return _sum([v for met, v in zip(self._cells, probe.cells, strict=True) if claim in met])
+
+    def _cell_variables(self, name: str) -> tuple[Variable, ...]:
+        return tuple(Variable(f"{name}_outcome_{i}") for i in range(1, len(self._cells) + 1))
+
+
+_INFINITY = Number(float("inf"))
+
+
+def _factor(search: RatioSearch) -> Fraction:
+    if search.trials * (search.ratio.numerator.bit_length() - 1) > MOST_FACTOR_BITS:
+        raise Undecided(f"the ratio to the power {search.trials:,} has too many digits")
+    return search.ratio**search.trials
+
+
+def _cells(claims: Sequence[int], diagrams: Diagrams) -> list[frozenset[int]]:
+    """Each way that a group can go, as the claims and opposites that it makes true."""
+    cells: dict[frozenset[int], int] = {frozenset(): -FALSE}
+    for claim in dict.fromkeys(map(abs, claims)):
+        split = {
+            met | {side}: diagrams.conjunction([cell, side])
+            for met, cell in cells.items()
+            for side in (claim, -claim)
+        }
+        cells = {met: cell for met, cell in split.items() if cell != FALSE}
+        if len(cells) > MOST_CELLS:
+            raise Undecided(f"a group can meet these claims in more than {MOST_CELLS} ways")
+    return list(cells)
+
+
+def _law(size: int, weights: Mapping[int, Fraction]) -> list[Fraction]:
+    return [weights.get(cell, _ZERO) / sum(weights.values()) for cell in range(size)]
+
+
+def _sum(terms: Sequence[Term]) -> Term:
+    return reduce(lambda a, b: Arithmetic("+", a, b), terms) if terms else Number(_ZERO)
+
+
+def _simple_between(low: Fraction, high: Fraction) -> Fraction:
+    """Near the middle, with few digits."""
+    scale = 2 ** int(8 / (high - low)).bit_length()
+    return Fraction(round((low + high) / 2 * scale), scale)

@@ -1,0 +1,236 @@
+"""A statement on a procedure, reduced to one about prices and chances.
+
+Erasing a log is free. So from any world, a cost is 0 if the formula holds there, and otherwise it
+is what the demon pays from the start: the *price* of the beliefs that make the formula true.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import product
+from typing import Any, Generic, TypeVar
+
+from modalhpo.chances.demons import Rule
+from modalhpo.chances.goals import Goal, State
+from modalhpo.errors import InputError, Span, Undecided
+from modalhpo.logic import formulas as f
+from modalhpo.logic.diagrams import Diagrams
+from modalhpo.logic.formulas import Formula, Term
+from modalhpo.logic.numbers import ORDERS, Exact, calculate
+from modalhpo.logic.semantics import Semantics
+from modalhpo.logic.steps import Step, done, each
+
+MOST_CLAIMS = 6
+"""Under one budget. Each multiplies the kinds of finished log by three."""
+_MOST_OPEN_CONDITIONS = 8
+
+E = TypeVar("E", Formula, Term)
+_TRUE, _FALSE, _ZERO = f.Truth(True), f.Truth(False), f.Number(Fraction(0))
+
+
+class Claims:
+    """Numbers claims, so that equivalent ones meet and `-n` is the opposite of `n`."""
+
+    def __init__(self) -> None:
+        self.diagrams = Diagrams()
+        self._formulas: dict[int, Formula] = {}
+
+    def number(self, claim: Formula) -> int:
+        number = self.diagrams.truth_of(claim)
+        self._formulas.setdefault(number, claim)
+        return number
+
+    def formula(self, number: int) -> Formula:
+        if number in self._formulas:
+            return self._formulas[number]
+        opposite = self._formulas[-number]
+        return opposite.body if isinstance(opposite, f.Not) else f.Not(opposite)
+
+
+@dataclass(frozen=True)
+class Question(Generic[E]):
+    expression: E
+    """It holds no `B`, `cost` or `chance`, only the variables below."""
+    prices: Mapping[str, Goal]
+    chances: Mapping[str, int]
+    """Each is of a claim, under the one search that the statement must hold for."""
+
+
+def reduced_formula(formula: Formula, rule: Rule, claims: Claims) -> Question[Formula]:
+    reduction = _Reduction(rule, claims)
+    return reduction.question(reduction.world(()).truth_of(formula))
+
+
+def reduced_term(term: Term, rule: Rule, claims: Claims) -> Question[Term]:
+    reduction = _Reduction(rule, claims)
+    return reduction.question(reduction.world(()).value_of(term))
+
+
+class _Reduction:
+    def __init__(self, rule: Rule, claims: Claims) -> None:
+        self.rule, self.claims = rule, claims
+        self._nodes: dict[Hashable, Any] = {}
+        self._worlds: dict[frozenset[int], _World] = {}
+        self._prices: dict[Formula, Term] = {}
+        self._believed: dict[f.Expression, frozenset[int]] = {}
+        self._meanings: dict[str, Goal | int] = {}
+        self._variables: dict[Goal | int, f.Variable] = {}
+
+    def question(self, expression: E) -> Question[E]:
+        used = {
+            n.name: self._meanings[n.name] for n in f.walk(expression) if isinstance(n, f.Variable)
+        }
+        prices = {name: goal for name, goal in used.items() if isinstance(goal, Goal)}
+        return Question(expression, prices, {n: c for n, c in used.items() if isinstance(c, int)})
+
+    def node(self, kind: type, *parts: Any, span: Span | None = None) -> Any:
+        """One node for each shape, so that equal conditions are seen to be equal."""
+        if (key := (kind, *parts)) not in self._nodes:
+            self._nodes[key] = kind(*parts, span=span)
+        return self._nodes[key]
+
+    def world(self, believed: Sequence[int]) -> _World:
+        if (key := frozenset(believed) - {0}) not in self._worlds:
+            self._worlds[key] = _World(self, key)
+        return self._worlds[key]
+
+    def variable(self, meaning: Goal | int) -> f.Variable:
+        if meaning not in self._variables:
+            kind = "price" if isinstance(meaning, Goal) else "chance"
+            name = f"{kind}_{len(self._variables) + 1}"
+            self._variables[meaning], self._meanings[name] = f.Variable(name), meaning
+        return self._variables[meaning]
+
+    def price(self, body: Formula, span: Span | None) -> Step[Term]:
+        """The cost of the formula from the start."""
+        if body not in self._prices:
+            claims = sorted((yield self._claims_believed(body)))
+            if len(claims) > MOST_CLAIMS:
+                raise Undecided(f"more than {MOST_CLAIMS} claims meet under one budget")
+            states = list(product((0, 1, -1), repeat=len(claims)))
+            worlds = (
+                self.world([c * s for c, s in zip(claims, state, strict=True)]) for state in states
+            )
+            truths = yield from each(world.holds(body) for world in worlds)
+            self._prices[body] = self._by_cases(
+                claims, dict(zip(states, truths, strict=True)), span
+            )
+        return self._prices[body]
+
+    def _claims_believed(self, node: f.Expression) -> Step[frozenset[int]]:
+        if node not in self._believed:
+            if isinstance(node, f.Believes):
+                self._believed[node] = frozenset({abs(self.claims.number(node.body))})
+            else:
+                parts = () if isinstance(node, f.Chance) else f.children(node)
+                found = yield from each(map(self._claims_believed, parts))
+                self._believed[node] = frozenset().union(*found)
+        return self._believed[node]
+
+    def _by_cases(self, claims: list[int], truths: dict[State, Formula], span: Span | None) -> Term:
+        """Which logs will do may hang on inner prices, so each way that they can fall is a case."""
+        start, at_start = self.world(()), truths[(0,) * len(claims)]
+        conditions = [t.body if isinstance(t, f.Not) else t for t in truths.values()]
+        undecided = [c for c in dict.fromkeys(conditions) if not isinstance(c, f.Truth)]
+        if len(undecided) > _MOST_OPEN_CONDITIONS:
+            raise Undecided("too many inner budgets bear on this one")
+
+        def given(true: set[Formula], rest: list[Formula]) -> Term:
+            if at_start in true:
+                return _ZERO
+            if not rest:
+                return self._goal(claims, {s for s, t in truths.items() if t in true}, span)
+            sides = (given(true | {side}, rest[1:]) for side in (rest[0], start.negation(rest[0])))
+            return start.choice(rest[0], *sides)
+
+        return given({_TRUE}, undecided)
+
+    def _goal(self, claims: list[int], states: set[State], span: Span | None) -> Term:
+        for i in reversed(range(len(claims))):
+            rest = {state[:i] + state[i + 1 :] for state in states}
+            if len(states) == 3 * len(rest):  # this claim makes no difference
+                claims, states = claims[:i] + claims[i + 1 :], rest
+        if not states:
+            return f.Number(math.inf)
+        if len(claims) == 1 and len(states) == 1:
+            return self.variable(Goal.believe(claims[0] * min(states)[0]))
+        if len(claims) > 1 and self.rule.demon != "reruns":
+            message = f"under one budget, the demon '{self.rule.demon}' takes only one claim"
+            hint = "join the claims inside one B, or use the demon 'reruns'"
+            raise InputError("several-claims", f"{message} and its opposite", span, hint)
+        unanimous = self.rule.agree == self.rule.groups and len(states) == 1 and all(min(states))
+        if len(claims) > 1 and (self.rule.groups == 1 or unanimous):
+            # Every group must say the same, so these beliefs are a belief in one longer claim.
+            ways = [
+                f.And(tuple(self.claims.formula(c * s) for c, s in zip(claims, state, strict=True)))
+                for state in sorted(states, reverse=True)
+                if all(state)
+            ]
+            joined = ways[0] if len(ways) == 1 else f.Or(tuple(ways))
+            return self.variable(Goal.believe(self.claims.number(joined)))
+        return self.variable(Goal(tuple(claims), frozenset(states)))
+
+
+class _World(Semantics[Formula, Term]):
+    """The start or a finished log. What is settled is folded away, and the rest is rebuilt."""
+
+    def __init__(self, reduction: _Reduction, believed: frozenset[int]) -> None:
+        super().__init__()
+        self._reduction, self._node, self._believed = reduction, reduction.node, believed
+
+    def constant(self, value: bool) -> Formula:
+        return _TRUE if value else _FALSE
+
+    def negation(self, body: Formula) -> Formula:
+        if isinstance(body, f.Truth):
+            return self.constant(not body.value)
+        return body.body if isinstance(body, f.Not) else self._node(f.Not, body)
+
+    def conjunction(self, parts: Sequence[Formula]) -> Formula:
+        rest = tuple(part for part in dict.fromkeys(parts) if part is not _TRUE) or (_TRUE,)
+        if _FALSE in rest:
+            return _FALSE
+        return rest[0] if len(rest) == 1 else self._node(f.And, rest)
+
+    def comparison(self, node: f.Compare, left: Term, right: Term) -> Formula:
+        if isinstance(left, f.Number) and isinstance(right, f.Number):
+            return self.constant(ORDERS[node.order](left.value, right.value))
+        compared: Formula = self._node(f.Compare, node.order, left, right)
+        return compared
+
+    def number(self, value: Exact) -> Term:
+        return self._node(f.Number, value) if value else _ZERO
+
+    def arithmetic(self, node: f.Arithmetic, left: Term, right: Term) -> Term:
+        if isinstance(left, f.Number) and isinstance(right, f.Number):
+            return self.number(calculate(node.operator, left.value, right.value, node.span))
+        result: Term = self._node(f.Arithmetic, node.operator, left, right, span=node.span)
+        return result
+
+    def choice(self, condition: Formula, then: Term, otherwise: Term) -> Term:
+        if isinstance(condition, f.Truth) or then is otherwise:
+            return otherwise if condition is _FALSE else then
+        chosen: Term = self._node(f.If, condition, then, otherwise)
+        return chosen
+
+    def modal(self, formula: f.Modal) -> Step[Formula]:
+        if isinstance(formula, f.Believes):
+            return self.constant(self._reduction.claims.number(formula.body) in self._believed)
+        assert isinstance(formula, f.Within)
+        cost, budget = (yield self._cost(formula)), (yield self.value(formula.budget))
+        return self.comparison(f.Compare("<=", cost, budget), cost, budget)
+
+    def measure(self, term: f.Measure) -> Step[Term]:
+        if isinstance(term, f.Chance):
+            return done(self._reduction.variable(self._reduction.claims.number(term.body)))
+        assert isinstance(term, f.Cost)
+        return self._cost(term)
+
+    def _cost(self, node: f.Cost | f.Within) -> Step[Term]:
+        if (here := (yield self.holds(node.body))) is _TRUE:
+            return _ZERO
+        price: Term = yield self._reduction.price(node.body, node.span)
+        return self.choice(here, _ZERO, price) if self._believed else price

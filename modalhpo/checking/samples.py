@@ -1,0 +1,138 @@
+"""Evidence about searches over a log, whose rows are a sample of the trials that could be run."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import cache
+
+from modalhpo.chances.confidence import chance_at_least
+from modalhpo.chances.demons import Rule
+from modalhpo.chances.frontier import cost_range
+from modalhpo.chances.goals import Goal, groups_to_reach
+from modalhpo.chances.searches import Family, group_cost
+from modalhpo.checking.bindings import Bindings
+from modalhpo.checking.quotes import EFFORTS, Evidence, Odds, Quote
+from modalhpo.checking.reduction import E, Question
+from modalhpo.checking.tables import TableEvidence
+from modalhpo.logic import formulas as f
+from modalhpo.logic.intervals import Interval
+
+_BOTH = (1, -1)
+
+
+def sample_evidence(
+    question: Question[E],
+    bindings: Bindings,
+    rule: Rule,
+    risks: Sequence[tuple[Family, Fraction | None]],
+    tables: TableEvidence,
+) -> Evidence:
+    """Each family comes with the risk that its log allows, or None if its rows are a table.
+
+    The risk is shared among the bounds that can help the statement, which are fixed by its form
+    before the data is looked at. Any other chance is only known to lie in [0, 1].
+    """
+    helps = _helpful_bounds(question.expression)
+    sampled = [family for family, risk in risks if risk is not None]
+    needed = {
+        (family, sign * claim)
+        for family in sampled
+        for name, claim in question.chances.items()
+        for sign in helps[name]
+    }
+    for family, (name, goal) in ((a, b) for a in sampled for b in question.prices.items()):
+        sides = (1,) if goal.is_one_belief else _BOTH
+        if 1 in helps[name]:  # no pick makes the beliefs likely
+            needed |= {(family, -side * claim) for claim in goal.claims for side in sides}
+        if -1 in helps[name]:  # the plain pick does
+            needed |= {(_plain(family), side * claim) for claim in goal.claims for side in sides}
+    share = min(risk for _, risk in risks if risk is not None) / max(len(needed), 1)
+
+    @cache
+    def at_least(family: Family, claim: int) -> Fraction:
+        if (family, claim) not in needed:
+            return Fraction(0)
+        return chance_at_least(family, bindings.claim(family, claim), share)
+
+    def between(family: Family, claim: int) -> Interval:
+        # Two bounds that cross show that one is wrong, and must not make the facts contradictory.
+        return Interval(*sorted((at_least(family, claim), 1 - at_least(family, -claim))))
+
+    def quote(family: Family, goal: Goal, cost: Interval) -> Quote:
+        chances = tuple(between(family, claim) for claim in goal.claims)
+        groups = groups_to_reach(rule, goal, chances, EFFORTS[0].precision)
+        return Quote(family.name, cost, chances, groups, sampled=True)
+
+    quotes: dict[Goal, list[Quote]] = {goal: [] for goal in question.prices.values()}
+    odds = []
+    for family, risk in risks:
+        for goal, known in quotes.items():
+            if risk is None:
+                known += tables.quotes(family, goal)
+                continue
+            overall = quote(family, goal, cost_range(family))
+            plain = quote(_plain(family), goal, group_cost(family.plain, exact=False))
+            known.append(_floor_and_ceiling(overall, plain))
+        if claims := question.chances.values():
+            bound = tables.chance_range if risk is None else between
+            chances = {claim: bound(family, claim) for claim in claims}
+            odds.append(Odds(family.name, chances, sampled=risk is not None))
+    return Evidence(quotes, odds)
+
+
+def _floor_and_ceiling(overall: Quote, plain: Quote) -> Quote:
+    """No pick is cheaper than the family's floor, and the demon can always make the plain one."""
+
+    def joined(floor: Interval, ceiling: Interval) -> Interval:
+        return Interval(*sorted((floor.low, ceiling.high)))
+
+    # One belief is dearest at the chance's lower end, so the two ends come the other way round.
+    chances = tuple(map(joined, plain.chances, overall.chances))
+    cost, groups = (
+        joined(overall.group_cost, plain.group_cost),
+        joined(overall.groups, plain.groups),
+    )
+    return replace(overall, group_cost=cost, chances=chances, groups=groups)
+
+
+def _plain(family: Family) -> Family:
+    fixed = (replace(a, freedom=None, keeping=Fraction(1)) for a in family.allowances)
+    return Family(tuple(fixed), family.name)
+
+
+def _helpful_bounds(root: f.Expression) -> Mapping[str, set[int]]:
+    """For each variable: 1 if a lower bound can help, and -1 if an upper bound can."""
+    helps: dict[str, set[int]] = {}
+    stack = [(root, sign) for sign in (_BOTH if isinstance(root, f.Term) else (1,))]
+    seen = set(stack)
+    while stack:
+        node, sign = stack.pop()
+        if isinstance(node, f.Variable):
+            helps.setdefault(node.name, set()).add(sign)
+        for part, slopes in zip(f.children(node), _slopes(node), strict=False):
+            fresh = {(part, sign * slope) for slope in slopes} - seen
+            seen |= fresh
+            stack += fresh
+    return helps
+
+
+def _slopes(node: f.Expression) -> list[tuple[int, ...]]:
+    """For each part, whether the node can rise (1) or fall (-1) as that part rises."""
+    rises, falls = (1,), (-1,)
+    match node:
+        case f.Not():
+            return [falls]
+        case f.And(parts):
+            return [rises] * len(parts)
+        case f.Compare(">" | ">=") | f.Arithmetic("-"):
+            return [rises, falls]
+        case f.Compare("<" | "<="):
+            return [falls, rises]
+        case f.Arithmetic("+" | "min" | "max"):
+            return [rises, rises]
+        case f.Arithmetic("*" | "/", _, f.Number(c)) | f.Arithmetic("*", f.Number(c), _):
+            return [rises if c >= 0 else falls] * 2
+        case f.If():
+            return [_BOTH, rises, rises]
+        case _:
+            return [_BOTH] * len(f.children(node))

@@ -1,0 +1,183 @@
+"""A counterexample on a procedure, told as what somebody could do."""
+
+from collections.abc import Iterator
+from decimal import ROUND_CEILING, ROUND_FLOOR
+from fractions import Fraction
+
+import numpy as np
+
+from modalhpo.chances.demons import Rule
+from modalhpo.chances.goals import Goal
+from modalhpo.chances.searches import Limits, Pick, Sampling
+from modalhpo.checking.findings import Sketch
+from modalhpo.checking.quotes import Evidence, Quote
+from modalhpo.checking.reduction import Claims
+from modalhpo.language.printing import written
+from modalhpo.logic.formulas import Claim, Formula, Not
+from modalhpo.logic.intervals import Interval
+from modalhpo.logic.numbers import outward, spelled
+from modalhpo.text import counted, listed, printable, quoted
+
+_MOST_TOLD = 6
+
+
+class Narrator:
+    def __init__(self, claims: Claims, rule: Rule, unit: str) -> None:
+        self._claims, self._rule, self._unit = claims, rule, unit
+
+    def describe(self, subject: Goal | int) -> str:
+        if isinstance(subject, int):
+            return f'"{_spelled_out(self._claims.formula(subject))}"'
+        ways = [
+            listed(
+                f"believe {self.describe(claim * sign)}"
+                if sign
+                else f"leave {self.describe(claim)} open"
+                for claim, sign in zip(subject.claims, state, strict=True)
+            )
+            for state in sorted(subject.states, reverse=True)
+        ]
+        return ", or ".join(ways[:4]) + (", or the like" if ways[4:] else "")
+
+    def story(self, evidence: Evidence) -> tuple[str, ...]:
+        lines = [
+            line
+            for goal in list(evidence.quotes)[:_MOST_TOLD]
+            for line in self._strategy(goal, evidence)
+        ]
+        for odds in evidence.odds[:1]:
+            lines.append(f"With {_search(odds.search, odds.pick)}:")
+            lines += [
+                f"  one group says {self.describe(claim)} with chance {amount(chance)}."
+                for claim, chance in list(odds.chances.items())[:_MOST_TOLD]
+            ]
+        return tuple(lines) or ("It is false at the start, where nothing is believed yet.",)
+
+    def bounds_reached(self, evidence: Evidence) -> tuple[str, ...]:
+        lines = [
+            f"The cost to {self.describe(g)} is {amount(evidence.price(g))}."
+            for g in evidence.quotes
+        ]
+        for claim in evidence.odds[0].chances if evidence.odds else ():
+            lows, highs = zip(*(odds.chances[claim] for odds in evidence.odds), strict=True)
+            chance = amount(Interval(min(lows), max(highs)))
+            lines.append(f"The chance of {self.describe(claim)} is {chance}.")
+        return tuple(lines[:_MOST_TOLD])
+
+    def details(self, evidence: Evidence) -> dict[str, object]:
+        strategies = [
+            {
+                "goal": self.describe(goal),
+                **_search_keys(quote.search, quote.pick),
+                "chance": outward(*quote.chances[0]),
+                "group_cost": outward(*quote.group_cost),
+                "cost": outward(*evidence.price(goal)),
+            }
+            for goal, quote in ((goal, evidence.cheapest(goal)) for goal in evidence.quotes)
+        ]
+        chances = [
+            {"claim": self.describe(claim), **_search_keys(o.search, o.pick), "chance": outward(*q)}
+            for o in evidence.odds[:1]
+            for claim, q in o.chances.items()
+        ]
+        return {"counterexample": {"strategies": strategies, "chances": chances}}
+
+    def sketch(self, evidence: Evidence) -> Sketch | None:
+        worlds, arrows = {"start": "nothing is believed"}, []
+        for place, goal in enumerate(list(evidence.quotes)[:_MOST_TOLD], 1):
+            if isinstance((quote := evidence.cheapest(goal)).price.high, Fraction):
+                worlds[log := f"log {place}"] = self.describe(goal)
+                arrows.append(("start", log, f"{quote.search}: {amount(quote.price)}"))
+                arrows.append((log, "start", "erase: 0"))
+        return Sketch(worlds, tuple(arrows), "start") if arrows else None
+
+    def _strategy(self, goal: Goal, evidence: Evidence) -> Iterator[str]:
+        quote, price = evidence.cheapest(goal), evidence.price(goal)
+        if isinstance(price.low, float):
+            yield f"No allowed search leads a reader to {self.describe(goal)}."
+            return
+        yield f"To lead a reader to {self.describe(goal)}:"
+        yield f"  run {_search(quote.search, quote.pick)}"
+        yield f"  {self._method(goal)}."
+        yield f"  {self._odds(goal, quote)}, so expect to pay {amount(quote.price)} {self._unit}."
+        if amount(price) != amount(quote.price):
+            yield f"  No allowed search costs less than {spelled(price.low, rounding=ROUND_FLOOR)}."
+
+    def _method(self, goal: Goal) -> str:
+        agree, groups = self._rule.agree, self._rule.groups
+        if groups == 1:
+            return "and keep the first log that says so"
+        enough = f"{agree:,} of {groups:,} groups say so" if goal.is_one_belief else "it does"
+        return {
+            "reruns": f"{groups:,} times for each log, and keep the first log in which {enough}",
+            "abandons": f"group by group, starting over when a log looks hopeless, until {enough}",
+            "cherry_picks": f"group by group, hiding unwelcome groups, until {enough}",
+        }[self._rule.demon]
+
+    def _odds(self, goal: Goal, quote: Quote) -> str:
+        run = f"One {'run' if self._rule.groups == 1 else 'group'} costs {amount(quote.group_cost)}"
+        if goal.is_one_belief:
+            return f"{run} and says so with chance {amount(quote.chances[0])}"
+        said = zip(goal.claims, quote.chances, strict=True)
+        return f"{run} and says {listed(f'{self.describe(c)} with chance {amount(q)}' for c, q in said)}"
+
+
+def amount(value: Interval) -> str:
+    if (nearest := spelled(value.low)) == spelled(value.high):
+        return "infinite" if nearest == "inf" else nearest
+    low, high = (
+        spelled(value.low, rounding=ROUND_FLOOR),
+        spelled(value.high, rounding=ROUND_CEILING),
+    )
+    if high == "inf":
+        return "unbounded" if low == "-inf" else f"at least {low}"
+    return f"at most {high}" if low == "-inf" else f"between {low} and {high}"
+
+
+def box_text(box: Limits) -> str:
+    def side(name: str) -> str:
+        if isinstance(allowed := box[name], frozenset):
+            return f"{printable(name)} {listed(map(quoted, sorted(allowed)), 'or') or 'unset'}"
+        low, high = (spelled(end, 17) for end in allowed)
+        return f"{printable(name)} {low if low == high else f'from {low} to {high}'}"
+
+    return listed(map(side, box))
+
+
+def _spelled_out(claim: Formula) -> str:
+    """A claim's body says more than its name, unless it is long."""
+    while isinstance(claim, Claim) and len(written(claim.body, 60)) <= 60:
+        claim = claim.body
+    if isinstance(claim, Not) and isinstance(claim.body, Claim):
+        inner = _spelled_out(claim.body)
+        return f"not ({inner})" if " " in inner else f"not {inner}"
+    return written(claim, 120)
+
+
+def _search(name: str, pick: Pick | None) -> str:
+    drawn = "; ".join(f"{printable(m)}: {_sampling(s)}" for m, s in (pick or {}).items())
+    return (
+        f"the search {quoted(name)} ({drawn})" if pick else f"a search that {quoted(name)} allows"
+    )
+
+
+def _sampling(sampling: Sampling) -> str:
+    pool, kept = sampling.pool, np.flatnonzero(sampling.weight)
+    if sampling.count is None:
+        drawn = f"a grid of {len(np.unique(pool.configuration[kept])):,}"
+    else:
+        drawn = counted(sampling.count, "random trial")
+    if sampling.box:
+        return f"{drawn} with {box_text(sampling.box)}"
+    weight = sampling.weight
+    if (weight == weight[0]).all():
+        return drawn
+    if (weight[1:] >= weight[:-1]).all() or (weight[1:] <= weight[:-1]).all():
+        end = "best" if weight[-1] > weight[0] else "worst"
+        share = Fraction(int(weight.sum()), int(weight.max()) * len(pool))
+        return f"{drawn} from its {end} {spelled(100 * share, 3)}%"
+    return f"{drawn}, weighted towards {np.count_nonzero(weight == weight.max()):,} of its {len(pool):,}"
+
+
+def _search_keys(name: str, pick: Pick | None) -> dict[str, object]:
+    return {"search": name, "draws": {m: _sampling(s) for m, s in (pick or {}).items()}}

@@ -1,0 +1,125 @@
+"""Evidence about searches over a table, whose rows are the whole population."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from functools import partial
+from itertools import product
+
+from modalhpo.chances.demons import Rule, groups_to_believe
+from modalhpo.chances.frontier import cost_range, every_pick, frontier
+from modalhpo.chances.goals import Goal, groups_to_reach, groups_to_reach_jointly
+from modalhpo.chances.searches import Family, Pick, group_cost
+from modalhpo.checking.bindings import Bindings
+from modalhpo.checking.quotes import Effort, Evidence, Odds, Quote
+from modalhpo.checking.reduction import E, Question
+from modalhpo.deadline import check_time
+from modalhpo.logic.formulas import And
+from modalhpo.logic.intervals import Interval
+
+MOST_PICKS = 3_000
+"""Boxes are tried one by one, where several claims meet, if there are no more than this."""
+
+_ONE = Fraction(1)
+
+
+class TableEvidence:
+    def __init__(
+        self, bindings: Bindings, rule: Rule, families: Sequence[Family], effort: Effort
+    ) -> None:
+        self._bindings, self._rule, self._families, self._effort = bindings, rule, families, effort
+
+    def about(self, question: Question[E], one_by_one: bool = False) -> Evidence:
+        """With `one_by_one`, few enough boxes each get odds of their own instead of a range."""
+        quotes = {
+            goal: [quote for family in self._families for quote in self.quotes(family, goal)]
+            for goal in question.prices.values()
+        }
+        claims, odds = list(question.chances.values()), []
+        for family in self._families if claims else ():
+            picks = every_pick(family, MOST_PICKS if one_by_one else 1)
+            if picks is not None:
+                odds += [self._odds(family, pick, claims) for pick in picks]
+            else:
+                odds.append(Odds(family.name, {c: self.chance_range(family, c) for c in claims}))
+        return Evidence(quotes, odds)
+
+    def witnesses(self, question: Question[E], evidence: Evidence) -> Iterator[Evidence]:
+        """The same evidence, narrowed to each concrete search that might refute the statement."""
+        claims = list(question.chances.values())
+        if not claims:
+            yield evidence
+        yield from (Evidence(evidence.quotes, [odds]) for odds in evidence.odds if odds.pick)
+        for family in self._families if claims else ():
+            for pick in self._promising(family, claims) if family.is_free else ():
+                yield Evidence(evidence.quotes, [self._odds(family, pick, claims)])
+
+    def chance_range(self, family: Family, claim: int) -> Interval:
+        return Interval(1 - self._highest(family, -claim), self._highest(family, claim))
+
+    def quotes(self, family: Family, goal: Goal) -> list[Quote]:
+        if not family.is_free:
+            return [self._quote(family, family.plain, goal)]
+        if not goal.is_one_belief:
+            return self._joint_quotes(family, goal)
+        needed = partial(groups_to_believe, self._rule, precision=self._effort.precision)
+        claim, thorough = goal.claims[0], self._effort.thorough
+        if family.pools[0].table.cost is None and all(a.count for a in family.allowances):
+            best, cost = self._bindings.likeliest(family, claim, thorough), cost_range(family).low
+        else:
+            best, cost = frontier(family, self._bindings.claim(family, claim), thorough, needed), 0
+        quotes = [self._quote(family, pick, goal) for pick in best.picks]
+        for corner in best.corners:
+            chance = Interval(Fraction(0), min(corner.chance, _ONE))
+            least = Interval.point(max(corner.cost, cost))
+            quotes.append(Quote(family.name, least, (chance,), needed(chance)))
+        return quotes
+
+    def _joint_quotes(self, family: Family, goal: Goal) -> list[Quote]:
+        picks = every_pick(family, MOST_PICKS) if self._effort.thorough else None
+        if picks is not None:
+            return [self._quote(family, pick, goal) for pick in picks]
+        chances = tuple(self.chance_range(family, claim) for claim in goal.claims)
+        groups = groups_to_reach(self._rule, goal, chances, self._effort.precision)
+        quotes = [self._quote(family, pick, goal) for pick in self._promising(family, goal.claims)]
+        return [*quotes, Quote(family.name, cost_range(family), chances, groups)]
+
+    def _promising(self, family: Family, claims: Sequence[int]) -> Iterator[Pick]:
+        yield family.plain
+        for claim, sign in product(claims, (1, -1)):
+            yield from self._bindings.likeliest(family, sign * claim, self._effort.thorough).picks
+
+    def _highest(self, family: Family, claim: int) -> Fraction:
+        best = self._bindings.likeliest(family, claim, self._effort.thorough)
+        found = (self._chance(family, pick, claim).high for pick in best.picks)
+        return min(Fraction(max(*found, *(corner.chance for corner in best.corners), 0)), _ONE)
+
+    def _chance(self, family: Family, pick: Pick, claim: int) -> Interval:
+        check_time()
+        return self._bindings.claim(family, claim).chance(pick, self._effort.exact_chances)
+
+    def _odds(self, family: Family, pick: Pick, claims: Sequence[int]) -> Odds:
+        chances = {claim: self._chance(family, pick, claim) for claim in claims}
+        return Odds(
+            family.name, chances, pick, {c: self._bindings.claim(family, c) for c in claims}
+        )
+
+    def _quote(self, family: Family, pick: Pick, goal: Goal) -> Quote:
+        chances = tuple(self._chance(family, pick, claim) for claim in goal.claims)
+        groups = self._jointly(family, pick, goal) if len(chances) > 1 else None
+        groups = groups or groups_to_reach(self._rule, goal, chances, self._effort.precision)
+        cost = group_cost(pick, self._effort.thorough or sum(map(len, family.pools)) <= 2_000)
+        claim = self._bindings.claim(family, goal.claims[0])
+        return Quote(family.name, cost, chances, groups, pick, claim)
+
+    def _jointly(self, family: Family, pick: Pick, goal: Goal) -> Interval | None:
+        claims, cells = self._bindings.claims, {}
+        for cell in product((True, False), repeat=len(goal.claims)):
+            signed = (c if met else -c for c, met in zip(goal.claims, cell, strict=True))
+            chance = self._chance(
+                family, pick, claims.number(And(tuple(map(claims.formula, signed))))
+            )
+            if not chance.is_point:
+                return None
+            cells[cell] = Fraction(chance.low)
+        groups = groups_to_reach_jointly(self._rule, goal, cells)
+        return None if groups is None else Interval.point(groups)

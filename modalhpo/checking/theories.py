@@ -1,0 +1,192 @@
+"""Checks every statement of a theory."""
+
+import math
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from functools import cache
+from pathlib import Path
+
+from modalhpo.checking.bindings import Bindings
+from modalhpo.checking.findings import Bounds, Finding, Judge
+from modalhpo.checking.procedures import DataJudge, RatioJudge
+from modalhpo.checking.results import Report, Result
+from modalhpo.deadline import time_limit
+from modalhpo.errors import InputError, OutOfTime, Undecided
+from modalhpo.files import write_text
+from modalhpo.language.printing import written_number
+from modalhpo.language.theories import load_theories
+from modalhpo.language.theory import (
+    Check,
+    Data,
+    DataSearch,
+    Procedure,
+    Prove,
+    RatioSearch,
+    Show,
+    Statement,
+    Subject,
+    Theory,
+    TrialModel,
+    Verdict,
+)
+from modalhpo.logic.intervals import ANYTHING, Interval
+from modalhpo.logs.trials import TrialTable
+from modalhpo.solver.certificates import certificate
+from modalhpo.text import printable
+
+FilePath = str | os.PathLike[str]
+
+
+def check(
+    theories: FilePath | Sequence[FilePath],
+    *,
+    const: Mapping[str, str | int | float | Fraction] | None = None,
+    data: Mapping[str, FilePath] | None = None,
+    timeout: float | None = None,
+    certificates: FilePath | None = None,
+    progress: Callable[[str], None] | None = None,
+) -> Report:
+    """Checks one or more theory files. Bad input raises `InputError`.
+
+    `const` and `data` replace constants and paths by name. `timeout` is in seconds, for each
+    statement. `certificates` is a folder for SMT-LIB files. `progress` is told each statement's
+    name before it is decided.
+    """
+    paths = [theories] if isinstance(theories, str | os.PathLike) else list(theories)
+    if not paths:
+        raise InputError("nothing-to-check", "no theory is given")
+    constants = {
+        name: written_number(Fraction(value)) if isinstance(value, int | Fraction) else str(value)
+        for name, value in (const or {}).items()
+    }
+    replaced = {name: Path(path) for name, path in (data or {}).items()}
+    checkers = [
+        Checker(theory, {}, timeout) for theory in load_theories(paths, constants, replaced)
+    ]
+    return _report(checkers, certificates, progress)
+
+
+def check_theory(
+    theory: Theory,
+    tables: Mapping[str, TrialTable] | None = None,
+    timeout: float | None = None,
+    certificates: FilePath | None = None,
+) -> Report:
+    """`tables` supplies data that is already read, by its declared name."""
+    return _report([Checker(theory, tables or {}, timeout)], certificates, None)
+
+
+class Checker:
+    """A theory bound to its data. Making one reports every mistake that needs no solving."""
+
+    def __init__(
+        self, theory: Theory, tables: Mapping[str, TrialTable], timeout: float | None
+    ) -> None:
+        if timeout is not None and not 0 < timeout < math.inf:
+            raise InputError("range", f"a time limit must be a positive number, not {timeout}")
+        if not theory.statements:
+            hint = "add a 'check', a 'show' or a 'prove'"
+            raise InputError("nothing-to-check", f"{theory.path} has nothing to check", None, hint)
+        self.theory, self._timeout, self._bindings = theory, timeout, Bindings(tables)
+        self._judge = cache(self._judge_of)
+        for declaration in theory.declarations:
+            if isinstance(declaration, Data):
+                self._bindings.table(declaration)
+            elif isinstance(declaration, DataSearch):
+                self._bindings.pools(declaration)
+            elif not isinstance(declaration, RatioSearch):
+                self._judge(declaration)
+        for statement in theory.statements:
+            if isinstance(statement, Prove):
+                from modalhpo.checking import proofs
+
+                proofs.validate(statement)
+            else:
+                self._judge(statement.subject).validate(statement)
+
+    def result(self, statement: Statement, certificate_path: Path | None = None) -> Result:
+        (name, span), timed_out = statement.name, False
+        try:
+            with time_limit(self._timeout):
+                found = self._decide(statement)
+        except Undecided as reason:
+            text = printable(str(reason))
+            found = Finding(Verdict.UNKNOWN, (f"{text[:1].upper()}{text[1:].rstrip('.')}.",))
+        except OutOfTime:
+            timed_out = True
+            found = Finding(Verdict.UNKNOWN, (f"The time limit of {self._timeout:g} s ran out.",))
+        if isinstance(found, Bounds):
+            bounds = Interval(found.lower, found.upper)
+            return Result(name, self.theory.path, span, None, None, bounds, notes=found.notes)
+        details = dict(found.details)
+        if certificate_path:
+            details["certificate"] = _certify(found, f"{name} {found.verdict}", certificate_path)
+        return Result(
+            name,
+            self.theory.path,
+            span,
+            found.verdict,
+            None if isinstance(statement, Show) else statement.expect,
+            ANYTHING if isinstance(statement, Show) else None,
+            found.story,
+            found.notes,
+            details,
+            found.sketch,
+            timed_out,
+        )
+
+    def _decide(self, statement: Statement) -> Finding | Bounds:
+        if isinstance(statement, Prove):
+            from modalhpo.checking import proofs
+
+            return proofs.prove(statement)
+        judge = self._judge(statement.subject)
+        return judge.check(statement) if isinstance(statement, Check) else judge.show(statement)
+
+    def _judge_of(self, subject: Subject) -> Judge:
+        if isinstance(subject, Procedure):
+            judge = DataJudge if isinstance(subject.searches[0], DataSearch) else RatioJudge
+            return judge(subject, self._bindings, self.theory.names)
+        from modalhpo.checking import models
+
+        if isinstance(subject, TrialModel):
+            return models.trial_model_judge(subject, self._bindings.table(subject.data))
+        return models.written_model_judge(subject)
+
+
+def _report(
+    checkers: Sequence[Checker], folder: FilePath | None, progress: Callable[[str], None] | None
+) -> Report:
+    results, taken = [], set[str]()
+    for checker in checkers:
+        for statement in checker.theory.statements:
+            if progress:
+                progress(statement.name.text)
+            path = None if folder is None else Path(folder, _file_name(statement, taken))
+            results.append(checker.result(statement, path))
+    return Report(tuple(results))
+
+
+def _file_name(statement: Statement, taken: set[str]) -> str:
+    """Safe on any file system, and different from those taken even if case is ignored."""
+    stem = name = re.sub(r"[^A-Za-z0-9_]", "_", statement.name.text)[:100]
+    while name.lower() in taken or not name:
+        name = f"{stem}-{len(taken)}" if name == stem else f"{name}-"
+    taken.add(name.lower())
+    return f"{name}.smt2"
+
+
+def _certify(finding: Finding, title: str, path: Path) -> str | None:
+    """A file from an earlier run must not vouch for a verdict that has no certificate."""
+    try:
+        text = certificate(finding.obligation(), title) if finding.obligation else None
+    except Undecided:
+        text = None
+    if text is None:
+        if path.is_file():
+            write_text(path, "; This statement has no certificate.\n")
+        return None
+    write_text(path, text)
+    return str(path)

@@ -1,0 +1,49 @@
+"""The results of theories, for a terminal."""
+
+from collections import Counter
+from itertools import groupby
+
+from modalhpo.checking.results import Report, Result
+from modalhpo.checking.stories import amount
+from modalhpo.language.theory import Verdict
+from modalhpo.text import counted, listed, printable
+
+_INDENT = " " * 9
+
+
+def as_text(report: Report) -> str:
+    files = [(file, list(results)) for file, results in groupby(report.results, lambda r: r.file)]
+    lines = []
+    for file, results in files:
+        lines += [printable(file)] if len(files) > 1 else []
+        # What is said of the data is said once, after the verdicts that it bears on.
+        shared = [
+            n for n, times in Counter(n for r in results for n in r.notes).items() if times > 1
+        ]
+        for result in results:
+            own = [f"Note: {note}" for note in result.notes if note not in shared]
+            lines.append(headline(result))
+            lines += [f"{_INDENT}{printable(line)}".rstrip() for line in (*result.story, *own)]
+        lines += [*(f"Note: {printable(note)}" for note in shared), ""]
+    return "\n".join([*lines, summary(report)])
+
+
+def headline(result: Result) -> str:
+    name = printable(result.name)
+    if result.verdict is None and result.bounds is not None:
+        return f"{'value':<{len(_INDENT)}}{name}: {amount(result.bounds)}"
+    if result.ok:
+        remark = "" if result.verdict is Verdict.HOLDS else " (as expected)"
+    else:
+        expected = "a value" if result.expected is None else f"'{result.expected}'"
+        remark = f" (expected {expected}{f', at {result.span}' if result.span else ''})"
+    return f"{result.verdict:<{len(_INDENT)}}{name}{remark}"
+
+
+def summary(report: Report) -> str:
+    surprises = Counter(r.verdict is Verdict.UNKNOWN for r in report.results if not r.ok)
+    total = counted(len(report.results), "statement")
+    if not surprises:
+        return f"{total}, as expected."
+    kinds = {False: "against expectation", True: "undecided"}
+    return f"{total}: {listed(f'{surprises[k]:,} {kinds[k]}' for k in kinds if surprises[k])}."
