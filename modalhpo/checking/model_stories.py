@@ -11,7 +11,7 @@ from modalhpo.checking.findings import Sketch
 from modalhpo.deadline import check_time
 from modalhpo.language.printing import written
 from modalhpo.logic import formulas as f
-from modalhpo.logic.arrays import Column, Labels, Mask
+from modalhpo.logic.arrays import Column, Ints, Mask, Numbers
 from modalhpo.logic.formulas import Expression, Formula, Term
 from modalhpo.logic.numbers import Exact, spelled
 from modalhpo.text import counted, listed, printable, quoted
@@ -119,8 +119,7 @@ class _Teller:
 
     def _step(self, point: _Point, node: f.Box | f.Believes | f.Diamond) -> list[_Point]:
         stage, name, noun = point.stage, quoted(relation_name(node)), self.model.noun
-        near = stage.relation(node).successors(point.world)
-        near = near[stage.alive[near]]
+        near = _successors(point, node)
         if not len(near):
             self._say(point, f"as {name} leads to no {noun} from here")
             return []
@@ -190,8 +189,7 @@ class _Teller:
             if isinstance(term, f.Cost):
                 self._strategy(point, term)
             elif isinstance(term, f.Share):
-                near = stage.relation(term).successors(world)
-                near = near[stage.alive[near]]
+                near = _successors(point, term)
                 true = f"{_text(term.body)} is true at {stage.truth_of(term.body)[near].sum():,}"
                 among = f"the {counted(len(near), self.model.noun)} that {quoted(term.relation)}"
                 self._add(world, f"{true} of {among} leads to.")
@@ -257,19 +255,21 @@ class _Teller:
 
     def _apart(self, columns: list[Column], world: int) -> list[str]:
         """The values in words, with enough digits to tell different numbers apart."""
-        values = [self._value(column, world) for column in columns]
-        for digits in (6, 17, 40):
+        ends = [(c.low[world], c.high[world]) for c in columns if isinstance(c, Numbers)]
+        overlap = len(ends) > 1 and max(low for low, _ in ends) <= min(high for _, high in ends)
+        values = [
+            float(column.low[world] / 2 + column.high[world] / 2)
+            if isinstance(column, Numbers)
+            and not overlap
+            and self.model.will_do(column.low[world], column.high[world])
+            else column.at(world)
+            for column in columns
+        ]
+        for digits in (6, 9, 12, 17, 40):
             words = [_number(value, digits) for value in values]
             if len(set(words)) == len(set(values)):
                 break
         return words
-
-    def _value(self, column: Column, world: int) -> Exact | str | None:
-        if not isinstance(column, Labels) and self.model.will_do(
-            column.low[world], column.high[world]
-        ):
-            return float(column.approximate[world])
-        return column.at(world)
 
     def _unless_plain(self, point: _Point) -> list[_Point]:
         """The line that led to a bare flag has said all there is to say."""
@@ -299,6 +299,11 @@ class _Teller:
 
     def _first(self, worlds: Mask) -> int:
         return self.model.first(np.flatnonzero(worlds))
+
+
+def _successors(point: _Point, node: f.Box | f.Believes | f.Diamond | f.Share) -> Ints:
+    stage = point.stage
+    return np.flatnonzero(stage.relation(node).image(marked(point.world, stage.size)) & stage.alive)
 
 
 def _text(expression: Expression) -> str:

@@ -16,6 +16,7 @@ from modalhpo.logic.steps import done
 from modalhpo.worlds.actions import Actions, prospects
 from modalhpo.worlds.elimination import Chain, Elimination
 from modalhpo.worlds.enclosures import enclose
+from modalhpo.worlds.free_loops import enclose_merged
 from modalhpo.worlds.graphs import components
 from modalhpo.worlds.rationals import fraction, rationals
 from modalhpo.worlds.refinement import refined_costs
@@ -51,6 +52,7 @@ class LeastCost:
         high = np.where(gratis, 0.0, np.inf)
         if self._contenders.sum() > few_actions and (
             found := enclose(actions, self._contenders, self.policy)
+            or enclose_merged(actions, self._contenders, self.policy)
         ):
             self.policy, self._contenders = found.policy, found.contenders
             low = np.where(self._open, below(found.low), low)

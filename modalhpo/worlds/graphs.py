@@ -43,6 +43,10 @@ class Graph:
         """Sorting both ends as one integer is several times quicker than an indirect sort."""
         return Graph(offsets(sources, size), np.sort(sources << 32 | targets) & 0xFFFFFFFF)
 
+    def successors(self, node: int) -> list[int]:
+        targets: list[int] = self.targets[self.starts[node] : self.starts[node + 1]].tolist()
+        return targets
+
     def distances(self, seeds: Ints) -> Ints:
         """The fewest edges from a seed to each node, or -1."""
         found = np.full(len(self.starts) - 1, -1, dtype=np.int64)

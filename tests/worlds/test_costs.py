@@ -85,6 +85,22 @@ def test_bounds_are_tight_and_change_no_exact_value(shape):
     assert bounded.exact(worlds).tolist() == expected.tolist()
 
 
+@settings(max_examples=15)
+@given(seeds)
+def test_free_loops_do_not_spoil_the_bounds(seed):
+    goal, table = game("tangle", 60, seed)
+    ends = np.random.default_rng(seed).integers(0, 60, (2, 25))
+    free = {"world": ends.ravel(), "target": ends[::-1].ravel(), "action": 1000 + np.arange(50)}
+    free |= {"weight": np.ones(50), "cost": np.zeros(50)}
+    table = {name: np.r_[table[name], free[name]] for name in table}
+    actions, worlds = from_arrays(60, {}, {}, table, False).actions, np.arange(60)
+    bounded, expected = LeastCost(actions, goal, 0), LeastCost(actions, goal, 10**9).exact(worlds)
+    assert_enclosed(bounded, expected)
+    assert (bounded.numbers.high - bounded.numbers.low <= 1e-9 * bounded.numbers.low).all()
+    assert (actions.steps_to(goal, bounded.policy[bounded.policy >= 0]) >= 0).all()
+    assert bounded.exact(worlds).tolist() == expected.tolist()
+
+
 @pytest.mark.parametrize("factor", [1 - 1e-9, 1 + 1e-9])
 def test_a_wrong_guess_is_never_taken_for_a_bound(monkeypatch, factor):
     evaluate = enclosures._Game.evaluate

@@ -162,6 +162,6 @@ def test_an_unsure_goal_names_the_dead_end():
 
 
 def test_close_numbers_are_told_apart():
-    assert "13.333333333333333, exceeds the budget 13.3333333." in str(
+    assert "13.3333333333, exceeds the budget 13.3333333." in str(
         LAB.check("<13.3333333> adam > 91", "start")
     )
