@@ -15,6 +15,7 @@ _HOMES = {
     "multiplicity": "analyses.multiplicity.analysis",
     "bootstrap": "analyses.multiplicity.refits",
     "balanced_order": "analyses.multiplicity.order",
+    "plan": "analyses.plan",
     "reuse": "analyses.reuse",
 }
 __all__ = ["InputError", *_HOMES]
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from modalhpo.analyses.multiplicity.analysis import multiplicity as multiplicity
     from modalhpo.analyses.multiplicity.order import balanced_order as balanced_order
     from modalhpo.analyses.multiplicity.refits import bootstrap as bootstrap
+    from modalhpo.analyses.plan import plan as plan
     from modalhpo.analyses.reuse import reuse as reuse
     from modalhpo.checking.model_api import Model as Model
     from modalhpo.checking.theories import check as check

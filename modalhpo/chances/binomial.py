@@ -42,6 +42,13 @@ def tail(successes: int, draws: int, chance: Fraction, bits: int | None) -> Inte
     return Interval(low, min(high, Fraction(1)))
 
 
+def tail_reaches(successes: int, draws: int, chance: Fraction, level: Fraction) -> bool:
+    low, high = tail(successes, draws, chance, 64)
+    if low < level <= high:
+        low, _ = tail(successes, draws, chance, None)
+    return low >= level
+
+
 def _end(end: Any, upward: bool) -> Fraction | float:
     mantissa, exponent = map(int, end.man_exp())
     size = mantissa.bit_length() + exponent

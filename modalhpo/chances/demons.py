@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from modalhpo.chances import stopping
-from modalhpo.chances.binomial import MOST_BITS, at_least, evaluated, tail
+from modalhpo.chances.binomial import MOST_BITS, at_least, evaluated, tail_reaches
 from modalhpo.deadline import check_time
 from modalhpo.language.theory import Belief, Demon
 from modalhpo.logic.intervals import Interval
@@ -36,10 +36,7 @@ class Rule:
             return Rule(belief.agree, groups, demon)
 
         def convinces(agree: int) -> bool:
-            low, high = tail(voters // 2 + 1, voters, Fraction(agree, groups), 64)
-            if low < level <= high:
-                low, _ = tail(voters // 2 + 1, voters, Fraction(agree, groups), None)
-            return low >= level
+            return tail_reaches(voters // 2 + 1, voters, Fraction(agree, groups), level)
 
         agree = groups if level == 1 else bisect_left(range(groups), True, key=convinces)
         return Rule(agree, groups, demon)

@@ -35,7 +35,7 @@ def enclosed(
         ratio = min(guess, Fraction(draws + groups, finishes)) if finishes else guess
         if ratio >= guess * (1 - Fraction(1, 2**bits)):
             # The best policy has C >= 1 and gains C (V / answer - 1), which is at most `gain`.
-            return Interval(guess / (1 + max(gain, 0)), ratio)
+            return Interval(guess / (1 + max(gain, Fraction(0))), ratio)
         guess = ratio
 
 

@@ -102,5 +102,6 @@ class Bindings:
 
 def _no_params(data: Data, table: TrialTable, span: Span | None) -> InputError:
     message = f"{quoted(data.name.text)} does not record which columns are hyperparameters"
-    hint = f"add 'params none' to its block, or 'params' and some of {listed(map(quoted, table.columns))}"
+    columns = listed(map(quoted, table.columns))
+    hint = f"add 'params none' to its block, or 'params' and some of {columns}"
     return InputError("no-params", message, span, hint)

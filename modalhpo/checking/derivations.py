@@ -9,6 +9,7 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import reduce
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -41,9 +42,7 @@ class _Working:
         return Variable(self.definitions[-1][0])
 
     def ascending(self, *terms: _Operand) -> None:
-        self.shown += [
-            Compare("<=", _term(a), _term(b)) for a, b in zip(terms, terms[1:], strict=False)
-        ]
+        self.shown += [Compare("<=", _term(a), _term(b)) for a, b in pairwise(terms)]
 
     def derivation(self) -> Derivation | None:
         return Derivation(tuple(self.definitions), And(tuple(self.shown))) if self.shown else None
@@ -135,7 +134,7 @@ def _count(working: _Working, name: str, claim: GroupClaim, pick: Pick, chance: 
         reached = _power(share, ours.count)
         wins.append(_of("*", _of("-", reached, before), _power(losing, theirs.count)))
         before = reached
-    low, high = map(Fraction, chance)
+    low, high = map(Number, chance)
     working.ascending(low, working.let(f"{name}_chance", _of("+", *wins)), high)
 
 

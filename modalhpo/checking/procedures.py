@@ -223,7 +223,7 @@ class RatioJudge(_ProcedureJudge):
         least, most = min(value.low for value in seen), max(value.high for value in seen)
         return Bounds(least if proves(">=", least) else low, most if proves("<=", most) else high)
 
-    def _tasks(self, question: Question[E]) -> Tasks[E]:
+    def _tasks(self, question: Question[E]) -> Tasks:
         return Tasks(question, self._searches, self._rule, self._bindings.claims.diagrams)
 
     def _any_task(self, question: Question[E]) -> Evidence:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
 from itertools import combinations, pairwise, permutations, product
-from typing import Generic, TypeAlias
+from typing import Any, TypeAlias
 
 from modalhpo.chances.demons import Precision, Rule
 from modalhpo.chances.goals import Goal, groups_to_reach, groups_to_reach_jointly
@@ -25,7 +25,7 @@ from modalhpo.checking.quotes import (
     price_fact,
     unknowns_of,
 )
-from modalhpo.checking.reduction import E, Question
+from modalhpo.checking.reduction import Question
 from modalhpo.errors import Undecided
 from modalhpo.language.theory import RatioSearch
 from modalhpo.logic.diagrams import FALSE, Diagrams
@@ -63,13 +63,17 @@ class _Probe:
     cells: tuple[Variable, ...]
 
 
-class Tasks(Generic[E]):
+class Tasks:
     def __init__(
-        self, question: Question[E], searches: Sequence[RatioSearch], rule: Rule, diagrams: Diagrams
+        self,
+        question: Question[Any],
+        searches: Sequence[RatioSearch],
+        rule: Rule,
+        diagrams: Diagrams,
     ) -> None:
-        self._question: Question[E] = question
+        self._question = question
         self._searches, self._rule = searches, rule
-        self._factors = {search: _factor(search) for search in searches}
+        self._factors = {search: factor_of(search.ratio, search.trials) for search in searches}
         claims = [c for goal in question.prices.values() for c in goal.claims]
         self._cells = _cells([*claims, *question.chances.values()], diagrams)
         goals: dict[str, Goal | None] = {**question.prices}
@@ -118,7 +122,7 @@ class Tasks(Generic[E]):
             yield Evidence(quotes, [Odds(search.name.text, chances)])
 
     def refine(self, task: Task) -> bool:
-        """Cuts the steps at the task's chances, and halves their neighbours. False if none is new."""
+        """Cuts the steps at the task's chances, and halves those beside. False if none is new."""
         claims = {c for goal in self._question.prices.values() for c in goal.claims}
         found = {self._chance(law, c) for laws in task.values() for law in laws for c in claims}
         fresh = {x for q in found for x in (q, 1 - q)} - self._knots
@@ -238,10 +242,11 @@ class Tasks(Generic[E]):
 _INFINITY = Number(float("inf"))
 
 
-def _factor(search: RatioSearch) -> Fraction:
-    if search.trials * (search.ratio.numerator.bit_length() - 1) > MOST_FACTOR_BITS:
-        raise Undecided(f"the ratio to the power {search.trials:,} has too many digits")
-    return search.ratio**search.trials
+def factor_of(ratio: Fraction, trials: int) -> Fraction:
+    """How far two allowed searches can differ in the chance of any event about a group."""
+    if trials * (ratio.numerator.bit_length() - 1) > MOST_FACTOR_BITS:
+        raise Undecided(f"the ratio to the power {trials:,} has too many digits")
+    return ratio**trials
 
 
 def _cells(claims: Sequence[int], diagrams: Diagrams) -> list[frozenset[int]]:

@@ -134,7 +134,9 @@ class _Reduction:
         """Which logs will do may hang on inner prices, so each way that they can fall is a case."""
         start, at_start = self.world(()), truths[(0,) * len(claims)]
         conditions = [t.body if isinstance(t, f.Not) else t for t in truths.values()]
-        undecided = [c for c in dict.fromkeys(conditions) if not isinstance(c, f.Truth)]
+        undecided: list[Formula] = [
+            c for c in dict.fromkeys(conditions) if not isinstance(c, f.Truth)
+        ]
         if len(undecided) > _MOST_OPEN_CONDITIONS:
             raise Undecided("too many inner budgets bear on this one")
 

@@ -119,7 +119,8 @@ class Narrator:
         if goal.is_one_belief:
             return f"{run} and says so with chance {amount(quote.chances[0])}"
         said = zip(goal.claims, quote.chances, strict=True)
-        return f"{run} and says {listed(f'{self.describe(c)} with chance {amount(q)}' for c, q in said)}"
+        chances = (f"{self.describe(claim)} with chance {amount(q)}" for claim, q in said)
+        return f"{run} and says {listed(chances)}"
 
 
 def amount(value: Interval) -> str:
@@ -176,7 +177,8 @@ def _sampling(sampling: Sampling) -> str:
         end = "best" if weight[-1] > weight[0] else "worst"
         share = Fraction(int(weight.sum()), int(weight.max()) * len(pool))
         return f"{drawn} from its {end} {spelled(100 * share, 3)}%"
-    return f"{drawn}, weighted towards {np.count_nonzero(weight == weight.max()):,} of its {len(pool):,}"
+    favoured = np.count_nonzero(weight == weight.max())
+    return f"{drawn}, weighted towards {favoured:,} of its {len(pool):,}"
 
 
 def _search_keys(name: str, pick: Pick | None) -> dict[str, object]:

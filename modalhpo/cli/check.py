@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from modalhpo.cli.output import Json, reporting_errors, show
+from modalhpo.cli.output import Certificates, Json, reporting_errors, show
 from modalhpo.errors import InputError
 from modalhpo.text import quoted
 
@@ -24,9 +24,7 @@ def check(
     timeout: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="A time limit for each statement.")
     ] = None,
-    certificates: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write SMT-LIB files for another solver.")
-    ] = None,
+    certificates: Certificates = None,
     as_json: Json = False,
 ) -> None:
     """Decide the checks and proofs in theory files."""

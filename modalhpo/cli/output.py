@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Protocol, TypeVar
 
 import typer
@@ -11,6 +12,9 @@ import typer
 from modalhpo.errors import InputError
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Certificates = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Write SMT-LIB files for another solver.")
+]
 
 _COLOURS = {
     "holds": "green",

@@ -1,0 +1,205 @@
+"""The cheapest design that no allowed search can deceive within a budget."""
+
+import math
+import os
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache, partial
+from typing import get_args
+
+from modalhpo.analyses.shares import Share, read_share
+from modalhpo.chances.binomial import tail, tail_reaches
+from modalhpo.chances.demons import Rule, groups_to_believe
+from modalhpo.checking.quotes import EFFORTS
+from modalhpo.checking.ratios import factor_of
+from modalhpo.checking.theories import check_theory
+from modalhpo.errors import InputError, Undecided, unknown_name
+from modalhpo.files import write_text
+from modalhpo.language.printing import written_number
+from modalhpo.language.procedures import MOST_GROUPS, MOST_TRIALS
+from modalhpo.language.theories import parse_constant, parse_theory
+from modalhpo.language.theory import Demon
+from modalhpo.logic.intervals import Interval
+from modalhpo.logic.numbers import outward, spelled
+
+MOST_GROUPS_WITH_POWER = 20_000
+Amount = str | int | float | Fraction
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """Run `groups` groups of `trials` trials, and believe a claim if `agree` of them say so."""
+
+    groups: int
+    agree: int
+    paper_groups: int
+    """What Theorem 1 of Cooper et al. asks for, against the demon `reruns`."""
+    trials: int
+    ratio: Fraction
+    budget: Fraction
+    demon: Demon
+    deception_cost: Interval
+    """On the task where deceiving is cheapest."""
+    chance: Fraction | None
+    power: Interval | None
+    """The chance of believing a claim that each group supports with `chance`."""
+    theory: str
+    """The checker has confirmed it."""
+
+    @property
+    def vacuous(self) -> bool:
+        return self.groups * self.trials > self.budget
+
+    def to_dict(self) -> dict[str, object]:
+        return {
+            "groups": self.groups,
+            "agree": self.agree,
+            "paper_groups": self.paper_groups,
+            "total_trials": self.groups * self.trials,
+            "demon": self.demon,
+            "deception_cost": outward(*self.deception_cost),
+            "power": self.power and outward(*self.power),
+            "vacuous": self.vacuous,
+        }
+
+
+def plan(
+    *,
+    trials: int,
+    ratio: Amount,
+    budget: Amount,
+    demon: str = "reruns",
+    chance: Share | None = None,
+    power: Share | None = None,
+    emit_theory: str | os.PathLike[str] | None = None,
+    certificates: str | os.PathLike[str] | None = None,
+) -> Plan:
+    """The fewest groups, then the fewest agreeing, that are defended for every task.
+
+    Without `power`, all groups must agree. With it, a claim that one group supports with `chance`
+    must be believed at least that often.
+    """
+    if demon not in get_args(Demon):
+        raise unknown_name("demon", demon, get_args(Demon), None)
+    if not isinstance(trials, int) or not 1 <= trials <= MOST_TRIALS:
+        raise InputError("bad-option", f"--trials must be a whole number from 1 to {MOST_TRIALS:,}")
+    if (chance is None) != (power is None):
+        raise InputError("bad-option", "--chance and --power go together", hint="give both")
+    factor, limit = parse_constant(ratio, "--ratio"), parse_constant(budget, "--budget")
+    if factor < 1 or limit <= 0:
+        raise InputError("bad-option", "--ratio must be at least 1, and --budget above 0")
+    try:
+        task = _Task(trials, factor, limit, next(d for d in get_args(Demon) if d == demon))
+        wanted = None if chance is None else read_share(chance, "--chance")
+        if wanted is None or power is None:
+            agree = groups = task.fewest_unanimous()
+        else:
+            agree, groups = task.fewest_with_power(wanted, read_share(power, "--power"))
+    except Undecided as reason:
+        raise InputError("limit", f"no design can be proven: {reason}") from None
+    theory = task.theory(agree, groups)
+    report = check_theory(parse_theory(theory, "plan"), certificates=certificates)
+    if not report.ok:
+        reason = " ".join(
+            line for result in report.results if not result.ok for line in result.story
+        )
+        raise InputError("limit", f"{agree:,} of {groups:,} groups cannot be proven. {reason}")
+    if emit_theory is not None:
+        write_text(emit_theory, theory)
+    reached = None if wanted is None else tail(agree, groups, wanted, 64)
+    cost, paper = task.cost(Rule(agree, groups, task.demon), 0), task.paper_groups()
+    return Plan(
+        groups, agree, paper, trials, factor, limit, task.demon, cost, wanted, reached, theory
+    )
+
+
+class _Task:
+    """The worst one: each side has the chance E / (1 + E), where E is the ratio for a group."""
+
+    def __init__(self, trials: int, ratio: Fraction, budget: Fraction, demon: Demon) -> None:
+        self.trials, self.ratio, self.budget, self.demon = trials, ratio, budget, demon
+        self._factor = factor_of(ratio, trials)
+        self._chance = Interval.point(self._factor / (1 + self._factor))
+
+    def paper_groups(self) -> int:
+        return math.isqrt(math.ceil(self.budget * self._factor / self.trials) - 1) + 1
+
+    def cost(self, rule: Rule, level: int) -> Interval:
+        low, high = groups_to_believe(rule, self._chance, EFFORTS[level].precision)
+        return Interval(self.trials * low, self.trials * high)
+
+    def defends(self, agree: int, groups: int) -> bool:
+        if self.demon == "abandons":  # his cost is slow to find, and lies near that of `reruns`
+            low, high = self.cost(Rule(agree, groups), 0)
+            if high <= self.budget or low > self.budget * groups:
+                return high > self.budget
+        for level in range(len(EFFORTS)):
+            low, high = self.cost(Rule(agree, groups, self.demon), level)
+            if not low <= self.budget < high:
+                return low > self.budget
+        raise Undecided(f"the cost of {agree:,} of {groups:,} groups is past the work limit")
+
+    def fewest_unanimous(self) -> int:
+        groups = _first(lambda groups: self.defends(groups, groups), MOST_GROUPS)
+        if groups > MOST_GROUPS:
+            raise Undecided(f"it takes more than {MOST_GROUPS:,} groups")
+        return groups
+
+    def fewest_with_power(self, chance: Fraction, power: Fraction) -> tuple[int, int]:
+        if chance <= Fraction(1, 2) or power == 0 or (power == 1 and chance < 1):
+            hint = "no number of groups is sure to conclude"
+            message = "--chance must be above 0.5, and --power between 0 and 1"
+            raise InputError("bad-option", message, hint=hint if power == 1 else "")
+
+        @cache
+        def dissent(groups: int) -> int:
+            """The fewest that may disagree if the power is to be reached. It never falls."""
+            return _first(lambda n: tail_reaches(groups - n + 1, groups, chance, power), groups) - 1
+
+        # More groups at the same dissent cost the demon more, so one try can rule a range out.
+        ranges = [(2**i, min(2 ** (i + 1) - 1, MOST_GROUPS_WITH_POWER)) for i in range(15)][::-1]
+        while ranges:
+            first, last = ranges.pop()
+            if 2 * dissent(first) < last and self.defends(last - dissent(first), last):
+                if first == last:
+                    majorities = range(last // 2 + 1, last - dissent(last))
+                    defends = partial(self.defends, groups=last)
+                    return majorities.start + bisect_left(majorities, True, key=defends), last
+                middle = (first + last) // 2
+                ranges += [(middle + 1, last), (first, middle)]
+        reason = f"it takes more than {MOST_GROUPS_WITH_POWER:,} groups"
+        if chance <= self._chance.low:
+            reason += (
+                f", since the ratio lets both sides have the chance {spelled(self._chance.low)}"
+            )
+        raise Undecided(reason)
+
+    def theory(self, agree: int, groups: int) -> str:
+        def procedure(name: str, agree: int, groups: int) -> str:
+            belief = f"believe {agree} of {groups}  demon {self.demon}"
+            return f"procedure {name} {{ choose allowed  {belief} }}"
+
+        lines = [
+            f"const budget = {written_number(self.budget)}",
+            "claim p",
+            f"search allowed = {self.trials} trials with ratio {written_number(self.ratio)}",
+            "",
+            procedure("design", agree, groups),
+            "check is_defended on design: defended(p, budget)",
+        ]
+        laxer = (agree - 1, groups - 1 if agree == groups else groups)
+        if 2 * laxer[0] > laxer[1] and not self.defends(*laxer):
+            lines += ["", procedure("laxer", *laxer)]
+            lines.append("check is_tight on laxer: defended(p, budget) expect fails")
+        return "\n".join([*lines, ""])
+
+
+def _first(is_enough: Callable[[int], bool], most: int) -> int:
+    """The least number from 1 that is enough, trying small ones first; or `most` + 1."""
+    high = 1
+    while high <= most and not is_enough(high):
+        high *= 2
+    candidates = range(high // 2 + 1, min(high, most + 1))
+    return candidates.start + bisect_left(candidates, True, key=is_enough)

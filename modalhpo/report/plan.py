@@ -1,0 +1,38 @@
+"""A planned design, in words."""
+
+from modalhpo.analyses.plan import Plan
+from modalhpo.checking.stories import amount
+from modalhpo.logic.numbers import spelled
+from modalhpo.text import counted
+
+_WHO = {
+    "reruns": "reruns the whole experiment and hides unwelcome runs",
+    "abandons": "looks after each group and starts over at will",
+    "cherry_picks": "hides single groups",
+}
+
+
+def as_text(plan: Plan) -> str:
+    enough = "all" if plan.agree == plan.groups else f"at least {plan.agree:,}"
+    spaces = "the same search space"
+    if plan.ratio != 1:
+        spaces = f"search spaces whose densities differ by a factor of up to {spelled(plan.ratio)}"
+    lines = [
+        f"Run {counted(plan.groups, 'group')} of {counted(plan.trials, 'trial')} "
+        f"({plan.groups * plan.trials:,} in all). Believe a claim only if {enough} of them say so.",
+        "",
+        f"Proven for every task, and for {spaces}:",
+        f"someone who {_WHO[plan.demon]}",
+        f"cannot reach both a claim and its opposite within {spelled(plan.budget)} trials each.",
+        f"The dearer of the two costs at least {spelled(plan.deception_cost.low)} trials.",
+    ]
+    if plan.chance is not None and plan.power is not None:
+        lines.append(
+            f"A claim that one group supports with chance {spelled(plan.chance)} "
+            f"is believed with chance {amount(plan.power)}."
+        )
+    if plan.vacuous:
+        lines.append("Vacuous: the design is defended only because one run exceeds the budget.")
+    against = "" if plan.demon == "reruns" else ", against reruns alone"
+    paper = f"Theorem 1 of Cooper et al. (2021) asks for {counted(plan.paper_groups, 'group')}"
+    return "\n".join([*lines, "", f"{paper}{against}."])
