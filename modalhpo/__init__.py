@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 # Loaded on first use: NumPy, Polars and Z3 would slow every import of the package.
 _HOMES = {
     "Model": "checking.model_api",
+    "audit": "analyses.audit.analysis",
     "check": "checking.theories",
     "inspect": "analyses.inspection",
     "multiplicity": "analyses.multiplicity.analysis",
@@ -21,6 +22,7 @@ _HOMES = {
 __all__ = ["InputError", *_HOMES]
 
 if TYPE_CHECKING:
+    from modalhpo.analyses.audit.analysis import audit as audit
     from modalhpo.analyses.inspection import inspect as inspect
     from modalhpo.analyses.multiplicity.analysis import multiplicity as multiplicity
     from modalhpo.analyses.multiplicity.order import balanced_order as balanced_order

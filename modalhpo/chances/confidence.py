@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -20,13 +21,14 @@ from modalhpo.chances.tails import count_at_least, mean_at_least, rules_out
 from modalhpo.text import counted, listed, quoted
 
 MOST_GRID_BOXES = 5_000
-_MOST_GROUPS_UNTRIMMED = 25
-"""In simulations, trimming has more power than the bound on densities from about here on."""
+_PAIRS_TO_TRIM = 800
+"""With two trials a group, trimming overtakes the bound on densities at about this many draws."""
+_GROWTHS = [Fraction(quarters * 2**power, 4) for power in range(14) for quarters in (5, 6, 7, 8)]
 
 
 @dataclass(frozen=True, slots=True)
 class _Test:
-    """A U-statistic. If its mean is at least q, the claim's chance is at least 1 - (1 - q) / keeps."""
+    """A U-statistic. If its mean is q, the claim's chance is at least 1 - (1 - q) / keeps."""
 
     share: Fraction
     groups: int
@@ -54,6 +56,19 @@ def chance_at_least(family: Family, claim: GroupClaim, risk: Fraction) -> Fracti
 def chance_exceeds(family: Family, claim: GroupClaim, risk: Fraction, chance: Fraction) -> bool:
     """Whether `chance_at_least` is above the chance, without the search for its value."""
     return all(test.exceeds(chance) for test in _tests(family, claim, risk))
+
+
+def growth_needed(
+    family: Family, claim: GroupClaim, risk: Fraction, chance: Fraction
+) -> Fraction | None:
+    """An estimate: how many times as long a log like this one must be for `chance_exceeds`."""
+
+    def suffices(growth: Fraction) -> bool:
+        return all(test.exceeds(chance) for test in _tests(family, claim, risk, growth))
+
+    if not suffices(_GROWTHS[-1]):
+        return None
+    return _GROWTHS[bisect_left(_GROWTHS, True, key=suffices)]
 
 
 def sample_notes(family: Family) -> tuple[str, ...]:
@@ -112,15 +127,20 @@ def draw_notes(drawn: Mapping[str, Draws]) -> list[str]:
     return notes
 
 
-def _tests(family: Family, claim: GroupClaim, risk: Fraction) -> Iterator[_Test]:
-    """At least one. The least of their bounds holds, and they need not share the risk."""
+def _tests(
+    family: Family, claim: GroupClaim, risk: Fraction, growth: Fraction = Fraction(1)
+) -> Iterator[_Test]:
+    """At least one. The least of their bounds holds, and they need not share the risk.
+
+    With a growth, they are those of a log that looks the same and is so many times as long.
+    """
     named = [a for a in family.allowances if a.pool.method in claim.outcomes]
     claims = _readings(claim, frozenset(a.pool.method for a in named if a.count is None))
     if not claims:
         yield _Test(Fraction(0), 0, risk)
     for read in claims:
         allowances = [replace(a, pool=read.outcomes[a.pool.method].pool) for a in named]
-        yield from _tests_of_reading(allowances, read, risk)
+        yield from _tests_of_reading(allowances, read, risk, growth)
 
 
 @lru_cache(maxsize=4)
@@ -140,12 +160,12 @@ def _slopes(claim: GroupClaim) -> dict[str, int]:
 
 
 def _tests_of_reading(
-    allowances: Sequence[Allowance], claim: GroupClaim, risk: Fraction
+    allowances: Sequence[Allowance], claim: GroupClaim, risk: Fraction, growth: Fraction
 ) -> Iterator[_Test]:
     slope = _slopes(claim)
     free = [a for a in allowances if a.count is not None and a.freedom and a.keeping < 1]
     trimmed = [a for a in free if slope[a.pool.method]]
-    if not _trimming_pays(trimmed, slope):
+    if not all(_trimming_pays(a, growth) for a in trimmed):
         trimmed = []
     keeps = math.prod(
         (_kept(a, slope[a.pool.method]) for a in free if a not in trimmed), start=Fraction(1)
@@ -154,17 +174,17 @@ def _tests_of_reading(
         parts = {}
         for allowance in trimmed:
             size, method = len(allowance.pool), allowance.pool.method
-            kept = count_at_least(size, allowance.keeping, shortfall / len(trimmed))
+            grown = int(size * growth)
+            kept = count_at_least(grown, allowance.keeping, shortfall / len(trimmed)) // growth
             parts[method] = range(kept) if slope[method] > 0 else range(size - kept, size)
-        yield _Test(*_statistic(allowances, parts, claim), own_risk, keeps)
+        share, groups = _statistic(allowances, parts, claim)
+        yield _Test(share, int(groups * growth), own_risk, keeps)
 
 
-def _trimming_pays(allowances: Sequence[Allowance], slope: Mapping[str, int]) -> bool:
+def _trimming_pays(allowance: Allowance, growth: Fraction) -> bool:
     """Decided by the sizes alone: a choice that looked at the scores would void the level."""
-    helping = [a for a in allowances if slope[a.pool.method] > 0]
-    return any((a.count or 0) > 2 for a in helping) and all(
-        len(a.pool) // (a.count or 1) > _MOST_GROUPS_UNTRIMMED for a in allowances
-    )
+    count = allowance.count or 1
+    return count > 2 or (count == 2 and len(allowance.pool) * growth >= _PAIRS_TO_TRIM)
 
 
 def _kept(allowance: Allowance, slope: int) -> Fraction:
@@ -188,7 +208,7 @@ def _rungs(risk: Fraction) -> list[tuple[Fraction, Fraction]]:
 def _statistic(
     allowances: Sequence[Allowance], parts: Mapping[str, range], claim: GroupClaim
 ) -> tuple[Fraction, int]:
-    """The least share of groups without repeats that satisfy the claim, and how many are disjoint."""
+    """The least share of subsets that satisfy the claim, and how many are disjoint."""
     drawn = {
         a.pool.method: (parts.get(a.pool.method, range(len(a.pool))), a.count)
         for a in allowances

@@ -5,9 +5,10 @@ from typing import Annotated
 import typer
 
 from modalhpo import __version__
-from modalhpo.cli import check, inspect, multiplicity, plan, reuse
+from modalhpo.cli import audit, check, inspect, multiplicity, plan, reuse
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(audit.audit)
 app.command()(check.check)
 app.command()(inspect.inspect)
 app.command()(plan.plan)

@@ -1,0 +1,1 @@
+"""Whether "J beats K" can be believed, from a log alone."""

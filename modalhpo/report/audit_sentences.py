@@ -1,0 +1,244 @@
+"""What an audit says, as sentences that any format can lay out. Users' text is not escaped."""
+
+from collections.abc import Iterator
+
+from modalhpo.analyses.audit.question import Claimed
+from modalhpo.analyses.audit.results import Audit, Doubt, Model, Pair, Reseed, Ruling, Tied
+from modalhpo.chances.flips import Flip
+from modalhpo.chances.searches import Limits
+from modalhpo.logic.numbers import spelled
+from modalhpo.report import audit_figures as figures
+from modalhpo.report.audit_figures import about, percent, percent_below, share
+from modalhpo.text import counted, listed
+
+_NEVER = 1e-9  # doubles do not resolve smaller chances
+
+
+def metric(audit: Audit) -> str:
+    question, table = audit.question, audit.table
+    better = "higher" if question.higher else "lower"
+    if question.report_on is None:
+        return f"{better} {table.objective}"
+    return f"{better} {question.report_on}, of the trial with the best {table.objective}"
+
+
+def each(pair: Pair, trials: int | None = None) -> str:
+    return f"with {counted(trials or pair.trials, 'trial')} each"
+
+
+def by(pair: Pair | Claimed) -> str:
+    return f" by more than {spelled(pair.margin)}" if pair.margin else ""
+
+
+def headline(pair: Pair) -> str:
+    """The conclusion, to follow the verdict's word."""
+    leader, other = pair.leader, pair.other
+    lead = f"{leader} beats {other}{by(pair)} {each(pair)}"
+    match pair.verdict:
+        case Ruling.DEFENDED:
+            return f"{lead}."
+        case Ruling.FRAGILE:
+            return f"{lead}, but only for searches very like yours."
+        case Ruling.DECEPTIVE:
+            return f"{lead}, but {other} beats {leader} {each(pair, pair.reverses_at)}."
+        case Ruling.EQUIVALENT:
+            return f"neither {leader} nor {other} wins{by(pair)} {each(pair)}."
+        case Ruling.UNDECIDED:
+            return f"this log does not show that {lead}, nor the opposite."
+
+
+def explanation(audit: Audit, pair: Pair) -> Iterator[str]:
+    overlap, leader = share(audit.question.overlap), pair.leader
+    yield (
+        f"On the logged trials, {leader} wins {percent(pair.chance)} of such comparisons and "
+        f"{pair.other} {percent(pair.other_chance)}."
+    )
+    if pair.overlap is not None:
+        yield f"On fresh trials {leader} wins at least {percent_below(pair.at_least)}."
+        survives = (
+            "That lead is established only for exactly these searches"
+            if pair.overlap == 1
+            else f"That lead survives any change that keeps {share(pair.overlap)} of each search"
+        )
+        short = pair.verdict is Ruling.FRAGILE
+        yield f"{survives}; to be defended it must survive {overlap}." if short else f"{survives}."
+    if pair.verdict is Ruling.EQUIVALENT:
+        yield (
+            f"On fresh trials each wins{by(pair)} less than half the time, and that survives any "
+            f"change that keeps {overlap} of each search."
+        )
+    if pair.reverses_at is not None:
+        yield _reversal(pair)
+    if pair.doubt is not None and pair.doubt is not Doubt.REVERSES:
+        yield _doubt(audit, pair)
+
+
+def _reversal(pair: Pair) -> str:
+    point = next(point for point in pair.curve if point.trials == pair.reverses_at)
+    also = ", and that is established too" if pair.verdict is Ruling.DECEPTIVE else ""
+    return (
+        f"But {each(pair, point.trials)} {pair.other} wins {percent(point.other_chance)}{also}, "
+        "so the winner depends on the tuning budget."
+    )
+
+
+def _doubt(audit: Audit, pair: Pair) -> str:
+    drawn = {name: audit.searches[name].draws for name in (pair.leader, pair.other)}
+    if pair.doubt is Doubt.ADAPTIVE:
+        names = listed(name for name, draws in drawn.items() if not draws.count)
+        return f"The trials of {names} come from adaptive sampling, which establishes nothing."
+    if pair.doubt is Doubt.NO_LEAD:
+        return f"Neither wins{by(pair)} more often than not."
+    name, fewest = min(drawn.items(), key=lambda item: item[1].count)
+    sample = counted(pair.draws, "configuration" if fewest.has_repeats else "independent trial")
+    if pair.doubt is Doubt.TOO_FEW:
+        return f"{name} has only {sample}: too few to establish a lead, however large."
+    return f"With {sample}, a lead of that size could be luck."
+
+
+def searched(audit: Audit, name: str) -> str:
+    summary, search = audit.inspection.methods[name], audit.searches[name]
+    size = counted(summary.trials, "trial")
+    if search.draws.independent == summary.trials > search.draws.configurations:
+        size += f" of {counted(search.draws.configurations, 'configuration')}"
+    best = "all failed" if summary.best is None else f"best {spelled(summary.best)}"
+    return f"{name}: {size}, {best}; {figures.ranges(search.ranges)}"
+
+
+def flip_sentence(audit: Audit, pair: Pair) -> str:
+    flip = pair.flip
+    if flip is None:
+        return "No narrowing of one method's ranges changes which has the best configuration."
+    margin = by(pair) if audit.question.report_on is None else ""
+    on = "" if audit.question.report_on is None else f" on {audit.table.objective}"
+    now = f"{flip.before} has the best configuration" if flip.before else "Neither's best leads"
+    then = f"{flip.after} would have won" if flip.after else "neither would have won"
+    clauses = listed(_narrowings(flip, audit.searches[flip.method].ranges))
+    milder = "" if flip.exact else "; a milder change may do too"
+    return (
+        f"{now}{on}{margin}. Had {flip.method}'s {clauses}, {then}. That keeps "
+        f"{percent(float(flip.keeps))} of its configurations{milder}."
+    )
+
+
+def _narrowings(flip: Flip, whole: Limits) -> Iterator[str]:
+    for name, limit in flip.box.items():
+        full = whole[name]
+        if isinstance(limit, frozenset) or isinstance(full, frozenset):
+            yield f"{name} been only {figures.limit(limit)}" if limit else f"{name} been left unset"
+            continue
+        low, high = (spelled(end) for end in limit)
+        if limit[0] == limit[1]:
+            yield f"{name} been only {low}"
+        elif limit[0] == full[0]:
+            yield f"{name} stopped at {high}"
+        else:
+            yield (
+                f"{name} started at {low}"
+                if limit[1] == full[1]
+                else f"{name} run from {low} to {high}"
+            )
+
+
+def reseed_sentences(audit: Audit, pair: Pair) -> Iterator[str]:
+    yield f"{each(pair).capitalize()}, {_reruns(audit, pair, pair.reseed)}."
+    yield f"For the whole search, {_reruns(audit, pair, pair.full_reseed)}."
+
+
+def _reruns(audit: Audit, pair: Pair, reseed: Reseed) -> str:
+    """For the less likely winner."""
+    chance, name = min((reseed.other_chance, pair.other), (reseed.chance, pair.leader))
+    if chance < _NEVER:
+        either = max(reseed.chance, reseed.other_chance) < _NEVER
+        return f"reruns practically never give {'either' if either else name} a win"
+    unit = audit.table.cost_name or "trials"
+    return f"{name} wins once in {about(1 / chance)} reruns ({about(reseed.cost / chance)} {unit})"
+
+
+def budget_sentences(pair: Pair) -> Iterator[str]:
+    ahead = [p for p in pair.curve if p.other_chance > 0.5 + _NEVER]
+    if ahead:
+        yield f"{pair.other} wins more often than not {each(pair, ahead[0].trials)}."
+    if pair.outspent_at is not None:
+        yield (
+            f"{pair.other} {'also ' * bool(ahead)}wins more often than not with "
+            f"{pair.outspent_at:,} trials to {pair.leader}'s {pair.trials:,}."
+        )
+    elif not ahead:
+        yield f"More trials, up to those logged, do not make {pair.other} the usual winner."
+
+
+def tie_sentences(audit: Audit, pair: Pair) -> Iterator[str]:
+    if (ties := pair.ties) is None:
+        return
+    question, objective = audit.question, audit.table.objective
+    near = f"are within {spelled(question.tie_tolerance)} of" if question.tie_tolerance else "have"
+    sides = (pair.leader, ties.leader), (pair.other, ties.other)
+    counts = listed(f"{counted(tied.count, 'model')} of {name}" for name, tied in sides)
+    yield f"{counts} {near} their method's best {objective}."
+    claim = f"{pair.leader} beats {pair.other}{by(pair)} on {question.report_on}"
+    ours, theirs = _model(audit, ties.leader.worst), _model(audit, ties.other.best)
+    if ties.holds:
+        yield f"{claim} whichever are picked: at worst {ours} against {theirs}."
+    else:
+        yield f"\"{claim}\" is broken by {pair.leader}'s {ours} against {pair.other}'s {theirs}."
+    if ties.leader.count > 1:
+        yield _pick(audit, pair.leader, ties.leader)
+
+
+def _pick(audit: Audit, name: str, tied: Tied) -> str:
+    return (
+        f"The best of {name}'s on that column is {_model(audit, tied.best)}; if you pick it for "
+        "that reason, confirm it on new data."
+    )
+
+
+def _model(audit: Audit, model: Model) -> str:
+    settings = listed((f"{k} {figures.value(v)}" for k, v in model.settings.items()), most=4)
+    value = "missing value" if model.value is None else spelled(model.value)
+    return f"{value} ({audit.table.place(model.row)}{', ' * bool(settings)}{settings})"
+
+
+def holdout_sentences(audit: Audit, pair: Pair) -> Iterator[str]:
+    if (holdout := pair.holdout) is None:
+        return
+    kind = "each chosen in the light of the last" if holdout.adaptive else "fixed in advance"
+    yield (
+        f"After {counted(holdout.queries, 'query', 'queries')} of {audit.question.test_size:,} "
+        f"test points, {kind}, any score may be off by {spelled(holdout.error, 3)}."
+    )
+    if holdout.ahead is None:
+        yield "Neither method's best trial is ahead."
+    else:
+        yield (
+            f"{holdout.ahead}'s best trial is ahead by {spelled(holdout.lead, 3)}, which "
+            f"{'clears' if holdout.clears else 'does not clear'} twice that"
+            f"{' plus the margin' * bool(pair.margin)}."
+        )
+
+
+def claim_sentence(audit: Audit, claim: Claimed) -> str:
+    pair, stated = audit.pair_of(claim), f'"{claim.winner} beats {claim.loser}{by(claim)}"'
+    if audit.is_met(claim):
+        return f"The claim {stated} is defended."
+    if pair.leader != claim.winner and pair.verdict in (Ruling.DEFENDED, Ruling.FRAGILE):
+        return f"The claim {stated} is not met: the opposite is {pair.verdict}."
+    return f"The claim {stated} is not met: the verdict is {pair.verdict}."
+
+
+def order_sentences(audit: Audit) -> Iterator[str]:
+    """One for each method, from the top of the order down."""
+    for tier in audit.order.tiers:
+        for name in tier:
+            parts = [
+                f"{listed(beaten)} ({verdict})"
+                for verdict in (Ruling.DEFENDED, Ruling.FRAGILE)
+                if (
+                    beaten := [
+                        p.other for p in audit.pairs if (p.leader, p.verdict) == (name, verdict)
+                    ]
+                )
+            ]
+            yield f"{name} beats {'; '.join(parts)}" if parts else f"{name} has no established lead"
+    for circle in audit.order.cycles:
+        yield f"The leads of {listed(circle)} go round in a circle, so they have no order"
