@@ -12,6 +12,8 @@ from modalhpo.logic.arrays import classes
 from modalhpo.logs.cells import as_labels
 from modalhpo.text import quoted
 
+_NUMPY_INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
+
 
 class Coded(NamedTuple):
     codes: NDArray[Any]
@@ -46,7 +48,7 @@ def encode(column: pl.Series, verbatim: bool = False) -> Coded:
         whole = column.cast(pl.Int64, strict=False)
         if whole.null_count() == column.null_count() and (whole == column).all():
             column = whole
-    if column.dtype.is_integer() and not column.has_nulls() and (dense := _count(column)):
+    if column.dtype in _NUMPY_INTEGERS and not column.has_nulls() and (dense := _count(column)):
         return dense
     if column.dtype.is_numeric():
         values = column.unique().drop_nulls().sort()
