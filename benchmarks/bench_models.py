@@ -16,7 +16,7 @@ from modalhpo import Model
 
 HAS_STORM = importlib.util.find_spec("stormpy") is not None
 ABSENT = "stormpy is not installed"
-PATIENCE = 20  # seconds that the peer gets for one exact answer
+PATIENCE = 10  # seconds that the peer gets for an exact answer, or three times ours if that is more
 
 FORMULA = "[r] (p or <r> (q and [r] (not p or <r> (p and [r] (q or <r> not q)))))"
 # A box is "not some successor without", which keeps rounding out of the peer's answer.
@@ -67,14 +67,15 @@ def storm_cost(shape, size):
     from benchmarks import storm
 
     goal, actions = game(shape, size)
-    return call(lambda: storm.least_costs(storm.exact_model(size, goal, actions), [0])[0], 1)
+    repeats = 3 if shape == "stages" and size <= 10_000 else 1
+    return call(lambda: storm.least_costs(storm.exact_model(size, goal, actions), [0])[0], repeats)
 
 
-def patiently(function, *arguments):
+def patiently(seconds, function, *arguments):
     """The timing from a process of its own, or None if that takes too long."""
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         try:
-            return pool.apply_async(function, arguments).get(PATIENCE + 2)
+            return pool.apply_async(function, arguments).get(seconds + 2)  # 2 for start-up
         except multiprocessing.TimeoutError:
             return None
 
@@ -86,17 +87,20 @@ def least_cost(shape, size):
     def build():
         return Model.from_arrays(size, {"goal": goal}, actions=actions)
 
-    exact = call(lambda: build().value("cost(goal)", 0), 1 if shape == "tangle" else 3)
+    exact = call(
+        lambda: build().value("cost(goal)", 0), 3 if size < 1_000 or shape == "stages" else 1
+    )
     budget = Fraction(int(exact.answer * 10**6) + 1, 10**6)
     verdict = call(lambda: build().check(f"<{budget}> goal", 0))
     if not verdict.answer:
         raise AssertionError(f"{shape}: the verdict contradicts the exact cost")
     peer, theirs, note = "", None, ABSENT
     if HAS_STORM:
-        peer, theirs, note = "stormpy, exact", patiently(storm_cost, shape, size), ""
+        seconds = max(PATIENCE, 3 * exact.seconds)
+        peer, theirs, note = "stormpy, exact", patiently(seconds, storm_cost, shape, size), ""
         if theirs is None:
             theirs, note = (
-                Timing(PATIENCE, None),
+                Timing(seconds, None),
                 "the peer was stopped: the ratio is a lower bound",
             )
         elif theirs.answer != exact.answer:
@@ -140,8 +144,8 @@ def rows(scratch, data):
     whole = measure.process(["-m", "benchmarks.bench_models", "1000000"], repeats=1)
     yield Row("depth-6 formula, 1,000,000 worlds, whole process", whole)
     for shape in SHAPES:
-        yield from least_cost(shape, 1_000 if shape == "tangle" else 10_000)
-    yield from least_cost("tangle", 10_000)
+        yield from least_cost(shape, 200)
+        yield from least_cost(shape, 10_000)
     yield from least_cost("stages", 100_000)
     yield from (written(scratch, size) for size in (1_000, 10_000))
     yield from (trials(scratch, size) for size in (10_000, 100_000, 1_000_000))

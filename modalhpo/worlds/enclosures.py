@@ -19,7 +19,7 @@ from modalhpo.worlds.iteration import Iteration
 
 _TINY, _HUGE = 1e-140, 1e140  # products of two such numbers neither underflow nor overflow
 _ROUNDS = 100
-_LOOKAHEAD = 12
+_LOOKAHEAD = 20
 _MOST_DENSE = 3_000
 
 
@@ -97,9 +97,12 @@ class _Game:
         return cost + np.bincount(self.action, terms)
 
     def cheapest(self, totals: Floats) -> Ints:
-        least = np.minimum.reduceat(totals, self.firsts)
-        places = np.where(totals > least[self.owner], len(totals), np.arange(len(totals)))
-        return np.minimum.reduceat(places, self.firsts)
+        """For each world, one of its actions with the least total."""
+        least = np.full(self.size, np.inf)
+        np.minimum.at(least, self.owner, totals)
+        best, ties = self.firsts.copy(), np.flatnonzero(totals == least.take(self.owner))
+        best[self.owner.take(ties)] = ties
+        return best
 
     def finishing(self, choice: Ints, fallback: Ints) -> Ints:
         """The choice, except where it cannot finish. Sure to finish if the fallback is."""

@@ -48,13 +48,13 @@ class TrialWorlds(Kripke):
     def described(self, world: int) -> str:
         trials = self.trials
         values = [(name, column.at(world)) for name, column in (trials.params or {}).items()]
-        settings = [f"{printable(name)} = {shown(v)}" for name, v in values if v is not None]
+        settings = [f"{name} = {shown(v)}" for name, v in values if v is not None]
         words = f"method {quoted(trials.method.at(world) or '')}"
         if settings:
             words += f" with {listed(settings, most=_PARAMS_SHOWN)}"
-        if trials.score.at(world) is None:
-            words += "; it failed"
-        return f"{printable(self.name(world))} ({words})"
+        score = trials.score.at(world)
+        outcome = "it failed" if score is None else f"{trials.objective} {spelled(score)}"
+        return printable(f"{self.name(world)} ({words}; {outcome})")
 
     def first(self, worlds: Ints) -> int:
         """The best trial of the first method. Ties go by content, not by place in the log."""

@@ -97,7 +97,9 @@ def test_the_counterexample_does_not_depend_on_the_order_of_rows(seed):
 def test_a_failure_names_the_trial_with_its_method_and_parameters():
     finding = asked("relation r = within 0.002 of best", "check c on m: [r] behaviour > 0.9")
     assert finding.story[0] == "False at 6 of 6 trials."
-    assert re.fullmatch(r"At .*position 3 \(method 'ranker' with depth = 8\):", finding.story[-2])
+    assert re.fullmatch(
+        r"At .*position 3 \(method 'ranker' with depth = 8; ndcg 0.712\):", finding.story[-2]
+    )
     assert finding.story[-1] == "  `behaviour > 0.9` is false, as `behaviour` is 0.52."
 
 
