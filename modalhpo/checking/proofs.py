@@ -1,11 +1,13 @@
 """`prove`: runs the logic's prover, and lets no countermodel through unconfirmed."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from modalhpo.checking.countermodels import sketch_of, theory_lines
 from modalhpo.checking.findings import Finding
 from modalhpo.checking.models import written_model_judge
 from modalhpo.errors import InputError, Undecided
+from modalhpo.language.printing import written
 from modalhpo.language.theory import Check, Prove, Verdict, WrittenModel
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula, Logic
@@ -13,6 +15,7 @@ from modalhpo.solver.kripke.normal import FRAMES
 from modalhpo.solver.kripke.prover import KripkeProver
 from modalhpo.solver.kripke.structures import meets
 from modalhpo.solver.outcomes import Countermodel, Proof
+from modalhpo.solver.rewriting import Rewriter
 from modalhpo.text import counted, quoted
 
 _MOST_WORLDS_TOLD = 40
@@ -44,6 +47,7 @@ def validate(statement: Prove) -> None:
 
 
 def prove(statement: Prove) -> Finding:
+    statement = _with_contests_as_flags(statement)
     try:
         outcome = _settled(statement, statement.formula)
     except Undecided as reason:
@@ -54,11 +58,29 @@ def prove(statement: Prove) -> Finding:
     return Finding(Verdict.HOLDS, notes=notes, obligation=outcome.obligation)
 
 
+def _with_contests_as_flags(statement: Prove) -> Prove:
+    """Contests between unrelated methods can go any way, so each is just a proposition."""
+    nodes = list(f.walk(statement.formula, statement.assuming or statement.formula))
+    contests = {written(n): (n.winner, n.loser) for n in nodes if isinstance(n, f.Beats)}
+    methods = [method for pair in contests.values() for method in pair]
+    if not contests or len(set(methods)) < len(methods):
+        return statement
+    for node in nodes:
+        if isinstance(node, f.Best) or (isinstance(node, f.Atom) and node.name in contests):
+            return statement
+    flagged = Rewriter(lambda node: f.Atom(written(node)) if isinstance(node, f.Beats) else None)
+    assuming = statement.assuming and flagged(statement.assuming)
+    return replace(statement, formula=flagged(statement.formula), assuming=assuming)
+
+
 def _settled(statement: Prove, formula: Formula) -> Proof | Countermodel:
     for attempt in _attempts(statement.logic, formula, statement.assuming):
         if isinstance(attempt, Proof) or _is_confirmed(statement, attempt):
             return attempt
-    raise Undecided("the model checker did not confirm the countermodel that the prover found")
+    raise Undecided(
+        "the model checker did not confirm the countermodel that was found; "
+        "it may call for an irrational number, or for a term that has no value"
+    )
 
 
 def _attempts(
@@ -108,7 +130,7 @@ def _belongs(model: WrittenModel, logic: Logic) -> bool:
     places = {world.name.text: place for place, world in enumerate(model.worlds)}
     if logic == "demon":
         start = model.worlds[0].name
-        free = (a for a in model.actions if not a.cost and a.outcomes == ((1, start),))
+        free = (a for a in model.actions if not a.cost and {w for _, w in a.outcomes} == {start})
         if {start.text, *(action.world.text for action in free)} != places.keys():
             return False
     for groups in model.relations.values():
@@ -124,12 +146,13 @@ def _belongs(model: WrittenModel, logic: Logic) -> bool:
 
 def _refuted(statement: Prove, counter: Countermodel) -> Finding:
     lines = theory_lines(statement.name.text, counter)
-    worlds = counter.model.worlds
-    where = f"at {worlds[0].name.text} in a model with {counted(len(worlds), 'world')}"
-    if len(worlds) > _MOST_WORLDS_TOLD or max(map(len, lines)) > _LONGEST_LINE_TOLD:
-        story = [f"It is false {where}. That is too long to print here; --json gives it in full."]
+    model, start = counter.model, counter.model.worlds[0].name
+    found = f"It is false at {start.text} in a model with {counted(len(model.worlds), 'world')}."
+    if len(model.worlds) > _MOST_WORLDS_TOLD or max(map(len, lines)) > _LONGEST_LINE_TOLD:
+        story = [found, "The countermodel is too long to print here. --json gives it in full."]
     else:
-        story = [f"It is false {where}, which you can paste into a theory:", *lines]
+        why = written_model_judge(model).check(Check(statement.name, model, counter.formula, start))
+        story = [found, *why.story, "To explore it, paste this into a theory:", *lines]
     return Finding(
         Verdict.FAILS,
         (*counter.remarks, *story),

@@ -1,7 +1,7 @@
 """Copies of formulas with some nodes replaced."""
 
 import dataclasses
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from modalhpo.logic.formulas import Claim, Expression, Node, children
@@ -47,7 +47,7 @@ class Rewriter:
 
 def sharing() -> Rewriter:
     """A rewriter that gives the same node for expressions written alike. It opens claims."""
-    first: dict[Hashable, Expression] = {}
+    first: dict[tuple[object, ...], Expression] = {}
 
     def shared(node: Expression) -> Expression:
         if isinstance(node, Claim):

@@ -1,6 +1,7 @@
 """The propositional search within one world, by Z3, for the worlds that are hard.
 
-It goes through Z3's C interface, because the Python classes cost more than the solving.
+Clauses go in as text and values come out by the C interface: Z3's Python classes cost more than
+the solving.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -9,23 +10,10 @@ from typing import Any
 import z3
 from z3 import z3core
 
-from modalhpo.deadline import check_time, seconds_left
-from modalhpo.errors import Undecided
+from modalhpo.solver.deciding import satisfiable
 from modalhpo.solver.kripke.branching import Impossible
 from modalhpo.solver.kripke.normal import TRUE
 from modalhpo.solver.kripke.rules import Clash, Clause, Rules
-
-
-def satisfiable(solver: z3.Solver, assumptions: Sequence[z3.BoolRef] = ()) -> bool:
-    check_time()
-    if (left := seconds_left()) is not None:
-        solver.set(timeout=min(int(left * 1000) + 2, 2**31))
-    array = (z3.Ast * len(assumptions))(*(assumption.ast for assumption in assumptions))
-    answer = z3core.Z3_solver_check_assumptions(solver.ctx.ref(), solver.solver, len(array), array)
-    if answer == z3.Z3_L_UNDEF:
-        check_time()
-        raise Undecided(f"Z3 gave up: {solver.reason_unknown()}")
-    return bool(answer == z3.Z3_L_TRUE)
 
 
 class Solving:
@@ -39,13 +27,12 @@ class Solving:
         self._variables: dict[int, tuple[z3.BoolRef, Any]] = {}
         self._declared: set[int] = set()
         self._add(rules.clauses_from(demands))
-        self._assumptions = [self._term(demand) for demand in demands]
+        for demand in demands:
+            self._solver.assert_and_track(self._term(demand), str(demand))
 
     def propose(self) -> Collection[int]:
-        if not satisfiable(self._solver, self._assumptions):
-            core = {term.get_id() for term in self._solver.unsat_core()}
-            pairs = zip(self._demands, self._assumptions, strict=True)
-            raise Impossible(demand for demand, term in pairs if term.get_id() in core)
+        if not satisfiable(self._solver):
+            raise Impossible(sorted(int(mark.decl().name()) for mark in self._solver.unsat_core()))
         model = self._solver.model()
         needed: dict[int, None] = {}
         literals = [TRUE, *self._demands]

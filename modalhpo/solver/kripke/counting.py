@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import z3
 
 from modalhpo.deadline import check_time
-from modalhpo.solver.kripke.clauses import satisfiable
+from modalhpo.solver.deciding import satisfiable
 from modalhpo.solver.kripke.rules import Clause
 
 # Smaller groups leave clause learning little to enumerate.

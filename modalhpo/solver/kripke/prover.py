@@ -46,7 +46,11 @@ class KripkeProver:
         shrinker = Shrinker(self._graph, self._goal ^ 1, self._everywhere)
         model: Structure | None = self._built(world)
         # The tableau may put off for ever the counterexample to a `common`.
-        if model and self._graph.unfoldings and not shrinker.is_model(model):
+        if (
+            model
+            and self._graph.unfoldings
+            and not shrinker.is_model(closed(self._graph.frame, *model))
+        ):
             model = self._by_elimination()
         if model is None:
             yield Proof(notes=self._valuer.notes)
@@ -57,6 +61,7 @@ class KripkeProver:
             raise Undecided(self._valuer.obstacle)
 
     def _built(self, start: World) -> Structure:
+        """With the tableau's arrows only, which may be far fewer than the frame calls for."""
         worlds, places = [start], {start: 0}
         relations: dict[str, list[list[int]]] = {name: [] for name in self._relations}
         for world in worlds:
@@ -67,7 +72,7 @@ class KripkeProver:
                     worlds.append(target)
                 relations[relation][-1].append(places[target])
         valuations = [self._valuer.valuation(world.atoms) for world in worlds]
-        return closed(self._graph.frame, valuations, relations)
+        return Structure(valuations, {r: [*map(frozenset, rows)] for r, rows in relations.items()})
 
     def _by_elimination(self) -> Structure | None:
         types = Elimination(self._graph, self._goal ^ 1, self._everywhere, self._valuer.clash_among)

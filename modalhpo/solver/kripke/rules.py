@@ -17,8 +17,10 @@ class Successor(NamedTuple):
     relation: str
     diamond: int
     """The literal that calls for it, or TRUE if only seriality does."""
-    demands: dict[int, int]
-    """Each literal that it must satisfy, and the literal of its predecessor that says so."""
+    wanted: tuple[int, ...]
+    """What the diamond asks of it."""
+    passed_on: dict[int, int]
+    """What every successor must satisfy, each with the literal of the predecessor that says so."""
 
 
 class Rules(dict[int, Expansion]):
@@ -109,10 +111,9 @@ class Rules(dict[int, Expansion]):
             return
         shared = self._passed_on(literals)
         for diamond in diamonds:
-            wanted = dict.fromkeys(self._modal[diamond][1], diamond)
-            yield Successor(relation, diamond, wanted | shared)
+            yield Successor(relation, diamond, self._modal[diamond][1], shared)
         if not diamonds:
-            yield Successor(relation, TRUE, shared)
+            yield Successor(relation, TRUE, (), shared)
 
     def _passed_on(self, literals: list[int]) -> dict[int, int]:
         boxes = [literal for literal in literals if not literal & 1]

@@ -47,7 +47,9 @@ class Shrinker:
         return bool(truths[self._root] & 1) and truths[self._everywhere] == everything
 
     def shrunk(self, model: Structure) -> Structure:
-        model = next(filter(self._passes, self._quotients(model)), model)
+        """The given one may lack arrows that the frame implies."""
+        quotients = filter(self._passes, self._quotients(model))
+        model = next(quotients, None) or closed(self._graph.frame, *model)
         while len(model.worlds) <= _MOST_WORLDS:
             changes = self._changes(model)
             if (smaller := next(filter(self._passes, changes), None)) is None:

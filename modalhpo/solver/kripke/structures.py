@@ -1,4 +1,4 @@
-"""Finite Kripke structures, closed under what a frame asks. World 0 is the one of interest."""
+"""Finite Kripke structures, and what a frame asks of them. World 0 is the one of interest."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias

@@ -8,6 +8,7 @@ worlds that lean on it go too. Lemmas never rest on a proposal, and are kept.
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
+from itertools import chain
 from operator import or_
 from random import Random
 from typing import TYPE_CHECKING
@@ -115,19 +116,27 @@ class Tableau:
         elif self._restarts % 3 == 2:
             self._random.shuffle(successors)
         self._unfinished.append(world)
+        targets = dict.fromkeys(modal, 0)
         for successor in successors:
-            known = self._existing(world, successor.demands, outlooks.get(successor.relation, TRUE))
-            found = known or (yield self._build(list(successor.demands)))
+            relation, _, wanted, passed_on = successor
+            found = (
+                self._existing(world, targets[relation], wanted)
+                or self._existing(
+                    world, self._holders[outlooks.get(relation, TRUE)], wanted, passed_on
+                )
+                or (yield self._build([*dict.fromkeys((*wanted, *passed_on))]))
+            )
             if not isinstance(found, World):
                 self._withdraw(self._unfinished.pop())
                 return self._blame(successor, found)
-            world.arrows.append((successor.relation, found))
+            targets[relation] |= 1 << found.number
+            world.arrows.append((relation, found))
             found.sources.append(world)
         return self._unfinished.pop()
 
     def _blame(self, successor: Successor, core: Clash) -> Clash:
         """The literals that asked for an impossible successor."""
-        causes = [successor.demands[literal] for literal in core]
+        causes = [successor.passed_on.get(literal, successor.diamond) for literal in core]
         if not self._rules.frame.serial or successor.diamond in causes:
             causes.insert(0, successor.diamond)
         return tuple(dict.fromkeys(causes))
@@ -143,9 +152,10 @@ class Tableau:
             holders[key] = holders.get(key, 0) | bit
         return world
 
-    def _existing(self, source: World, demands: Iterable[int], outlook: Hashable) -> World | None:
-        candidates = self._standing & self._holders[outlook]
-        for literal in demands:
+    def _existing(self, source: World, among: int, *demands: Iterable[int]) -> World | None:
+        if not (candidates := among & self._standing):
+            return None
+        for literal in chain(*demands):
             candidates &= self._holders.get(literal, 0)
             if not candidates:
                 return None

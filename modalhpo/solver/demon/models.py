@@ -1,0 +1,224 @@
+"""The search for a countermodel with a given number of worlds.
+
+Apart from erasing, an action leads to later worlds only, each with the same chance. Least costs
+are then linear in the prices of the actions, which Z3 chooses.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from enum import Enum, auto
+from fractions import Fraction
+from functools import reduce
+from itertools import combinations
+from typing import NamedTuple
+
+from modalhpo.language.printing import written_name, written_number
+from modalhpo.language.theory import Action
+from modalhpo.logic import formulas as f
+from modalhpo.logic.formulas import BELIEF, Expression, Formula, Term
+from modalhpo.logic.names import Name
+from modalhpo.logic.numbers import Exact
+from modalhpo.solver.demon.question import START, ZERO, Question, Vocabulary, at_most
+from modalhpo.solver.outcomes import Countermodel, model_of
+from modalhpo.solver.rewriting import Rewriter
+from modalhpo.solver.searching import Search
+from modalhpo.text import listed
+
+_ONE, _INFINITE = f.Number(Fraction(1)), f.Number(math.inf)
+
+
+class Reader(Enum):
+    """Ways to believe, plainest first. Each is monotone and consistent in every model."""
+
+    UNANIMOUS = auto()
+    MAJORITY = auto()
+    HESITANT = auto()
+    """A majority, but only at the worlds with a flag: elsewhere not even `true` is believed."""
+
+
+class _Move(NamedTuple):
+    world: int
+    outcomes: tuple[int, ...]
+    offered: f.Atom
+    price: f.Variable
+
+
+class ModelSearch:
+    def __init__(self, question: Question, size: int, most_outcomes: int, reader: Reader) -> None:
+        self._question = question
+        self._worlds = range(size)
+        self._reader = reader
+        self._words = Vocabulary(question)
+        self._moves = [
+            self._move(world, outcomes)
+            for world in self._worlds
+            for count in range(1, most_outcomes + 1)
+            for outcomes in combinations(range(world + 1, size), count)
+            if question.goals
+        ]
+        self._flags = [node for node in question.nodes if isinstance(node, f.Atom)]
+
+    def countermodel(self) -> Countermodel | None:
+        facts = list(self._facts())
+        wishes = list(self._wishes())
+        search = Search()
+        search.declare(self._words.unknowns.values())
+        search.require(facts)
+        search.require_defined()
+        solution = search.preferring(wishes)
+        return None if solution is None else self._written(solution)
+
+    def _move(self, world: int, outcomes: tuple[int, ...]) -> _Move:
+        offered = f.Atom(self._words.name("offer", outcomes, world, "truth"))
+        price = f.Variable(self._words.name("price", outcomes, world, "real"))
+        return _Move(world, outcomes, offered, price)
+
+    def _sees(self, world: int, other: int) -> f.Atom:
+        return f.Atom(self._words.name("arrow", other, world, "truth"))
+
+    def _decided(self, world: int) -> f.Atom:
+        return f.Atom(self._words.name("decision", None, world, "truth"))
+
+    def _facts(self) -> Iterator[Formula]:
+        words, question = self._words, self._question
+        yield words.budgets_are_not_negative()
+        yield f.Not(words.at(START, question.formula))
+        yield from (at_most(ZERO, move.price) for move in self._moves)
+        for world in self._worlds:
+            if question.assuming is not None:
+                yield words.at(world, question.assuming)
+            if question.opinions:
+                yield f.Or(tuple(self._sees(world, other) for other in self._worlds))
+            for opinion in question.opinions:
+                yield f.Iff(words.belief(world, opinion), self._believes(world, opinion))
+        reached: list[Formula] = [f.Truth(True)]
+        for world in self._worlds[1:]:
+            ways = (
+                f.And((m.offered, reached[m.world])) for m in self._moves if world in m.outcomes
+            )
+            reached.append(f.Or(tuple(ways)))
+        for goal in question.goals:
+            yield from self._least_costs(goal, reached)
+
+    def _believes(self, world: int, opinion: Formula) -> Formula:
+        views = [(self._sees(world, w), self._words.at(w, opinion)) for w in self._worlds]
+        if self._reader is Reader.UNANIMOUS:
+            return f.And(tuple(f.Implies(seen, true) for seen, true in views))
+        votes = (f.If(seen, f.If(true, _ONE, f.Number(Fraction(-1))), ZERO) for seen, true in views)
+        majority = f.Compare(">", _total(list(votes)), ZERO)
+        if self._reader is Reader.MAJORITY:
+            return majority
+        return f.And((self._decided(world), majority))
+
+    def _least_costs(self, goal: Formula, reached: Sequence[Formula]) -> Iterator[Formula]:
+        """Bellman's equations, and what rules out their false solutions."""
+        words = self._words
+        afresh = words.cost(START, goal)
+        finite = f.Compare("<", afresh, _INFINITE)
+        # Whether some cheapest way from the world may reach the goal before it erases.
+        hopeful: dict[int, Formula] = {}
+        for world in reversed(self._worlds):
+            cost, met = words.cost(world, goal), words.at(world, goal)
+            attained: list[Formula] = [f.And((met, f.Compare("==", cost, ZERO)))]
+            hopes = [met]
+            for move in (move for move in self._moves if move.world == world):
+                rest = _total([words.cost(outcome, goal) for outcome in move.outcomes])
+                mean = f.Arithmetic("/", rest, f.Number(Fraction(len(move.outcomes))))
+                through = f.Arithmetic("+", move.price, mean)
+                yield f.Implies(move.offered, at_most(cost, through))
+                attained.append(f.And((move.offered, f.Compare("==", cost, through))))
+                hopes.append(f.And((attained[-1], f.Or(tuple(hopeful[o] for o in move.outcomes)))))
+            hopeful[world] = f.Or(tuple(hopes))
+            yield f.And((at_most(ZERO, cost), at_most(cost, afresh)))
+            yield f.Implies(met, at_most(cost, ZERO))
+            yield f.Or((*attained, f.Compare("==", cost, afresh)))
+            yield f.Implies(f.And((reached[world], met)), finite)
+        yield f.Implies(finite, hopeful[START])
+
+    def _wishes(self) -> Iterator[Formula]:
+        """What makes a model easier to read, most important first."""
+        words = self._words
+        yield from (f.Not(move.offered) for move in reversed(self._moves))
+        budgets = [
+            f.Variable(words.name("budget", b, None, "real")) for b in self._question.budgets
+        ]
+        for term in (*budgets, *(move.price for move in self._moves)):
+            yield f.Compare("==", term, _ONE)
+            yield f.Or(tuple(f.Compare("==", term, f.Number(Fraction(n))) for n in range(5)))
+        for world in self._worlds:
+            yield from (f.Not(words.truth(world, flag)) for flag in self._flags)
+            if self._question.opinions:
+                others = (other for other in self._worlds if other != world)
+                yield from (f.Not(self._sees(world, other)) for other in (*others, world))
+
+    def _written(self, solution: Mapping[str, Exact | bool]) -> Countermodel:
+        question, words = self._question, self._words
+        names = [Name(f"w{world}" if world else "start") for world in self._worlds]
+        actions = [
+            Action(
+                names[move.world],
+                tuple((Fraction(1, len(move.outcomes)), names[o]) for o in move.outcomes),
+                Fraction(solution[move.price.name]),
+            )
+            for move in self._moves
+            if solution[move.offered.name]
+        ]
+        actions += (Action(name, ((Fraction(1), names[START]),), Fraction(0)) for name in names[1:])
+        relations = {}
+        if question.opinions:
+            relations[BELIEF] = [
+                frozenset(o for o in self._worlds if solution[self._sees(world, o).name])
+                for world in self._worlds
+            ]
+        flags = {flag.name for flag in self._flags}
+        if self._reader is Reader.HESITANT:
+            flags.add(self._decided_flag())
+        values = (self._values(solution, world) for world in self._worlds)
+        model = model_of(names, values, flags, relations, actions)
+        budgets = {b: solution[words.name("budget", b, None, "real")] for b in question.budgets}
+        adapted = Rewriter(after=lambda node: self._adapted(node, budgets))
+        assuming = question.assuming and adapted(question.assuming)
+        return Countermodel(model, adapted(question.formula), assuming, self._remarks(budgets))
+
+    def _values(
+        self, solution: Mapping[str, Exact | bool], world: int
+    ) -> Iterator[tuple[str, Exact | str | bool]]:
+        question, words = self._question, self._words
+        yield from ((a.name, True) for a in self._flags if solution[words.truth(world, a).name])
+        if self._reader is Reader.HESITANT and solution[self._decided(world).name]:
+            yield self._decided_flag(), True
+        for name in question.variables:
+            value = solution.get(words.name("value", name, world, "real"), Fraction(0))
+            yield name, question.comparisons.decoded(name, value)
+
+    def _decided_flag(self) -> str:
+        taken = {n.name for n in self._question.nodes if isinstance(n, f.Atom | f.Variable)}
+        return next(
+            name for n in range(len(taken) + 1) if (name := "decided" + "_" * n) not in taken
+        )
+
+    def _adapted(self, node: Expression, budgets: Mapping[str, Exact]) -> Expression:
+        if isinstance(node, f.Variable) and node.name in budgets:
+            return f.Number(budgets[node.name])
+        if not isinstance(node, f.Believes) or self._reader is Reader.UNANIMOUS:
+            return node
+        majority = f.Compare(">", f.Share(BELIEF, node.body), f.Number(Fraction(1, 2)))
+        if self._reader is Reader.MAJORITY:
+            return majority
+        return f.And((f.Atom(self._decided_flag()), majority))
+
+    def _remarks(self, budgets: Mapping[str, Exact]) -> tuple[str, ...]:
+        chosen = (f"{written_name(name)} = {written_number(budgets[name])}" for name in budgets)
+        remarks = [f"Take {listed(chosen)}."] if budgets else []
+        if self._reader is Reader.MAJORITY:
+            remarks.append("Let B mean true in most of the worlds that belief reaches.")
+        elif self._reader is Reader.HESITANT:
+            remarks.append(
+                "Let B mean true in most of the worlds that belief reaches, "
+                f"and let nothing be believed unless {self._decided_flag()} is set."
+            )
+        return tuple(remarks)
+
+
+def _total(terms: Sequence[Term]) -> Term:
+    return reduce(lambda left, right: f.Arithmetic("+", left, right), terms)

@@ -1,0 +1,68 @@
+"""Takes turns between seeking a proof and seeking ever larger countermodels."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from math import comb
+
+from modalhpo.errors import Undecided
+from modalhpo.logic.formulas import Formula, Variable, Within, walk
+from modalhpo.solver.comparisons import VALUES_NOTE
+from modalhpo.solver.demon.laws import Laws
+from modalhpo.solver.demon.models import ModelSearch, Reader
+from modalhpo.solver.demon.question import Question
+from modalhpo.solver.outcomes import Countermodel, Proof
+from modalhpo.text import quoted
+
+MOST_BODIES = 300
+
+_SHAPES = (1, 1), (2, 1), (3, 2), (4, 3), (5, 1), (5, 2), (7, 1), (6, 2), (10, 1)
+"""The worlds of a model, and the most outcomes of one action, from the cheapest search up."""
+_ROUNDS_PER_SHAPE = 4
+_LAST_ROUNDS = 100
+# A search has about one for each action and each part of the formula under a modality.
+_MOST_EQUATIONS = 1000
+
+
+def attempts(formula: Formula, assuming: Formula | None) -> Iterator[Proof | Countermodel]:
+    question = Question(formula, assuming)
+    readers = list(Reader) if question.opinions else [Reader.UNANIMOUS]
+    bodies = len(question.goals) + len(question.opinions)
+    if bodies > MOST_BODIES:
+        raise Undecided(f"more than {MOST_BODIES} different formulas stand under B, <t> or cost")
+    laws = Laws(question)
+    for size, outcomes in _SHAPES:
+        if _proved(laws, _ROUNDS_PER_SHAPE):
+            break
+        if bodies * comb(size, outcomes + 1) > _MOST_EQUATIONS:
+            continue
+        with suppress(Undecided):
+            searches = (ModelSearch(question, size, outcomes, reader) for reader in readers)
+            yield from filter(None, (search.countermodel() for search in searches))
+    else:
+        if not _proved(laws, _LAST_ROUNDS):
+            raise Undecided(
+                question.comparisons.obstacle()
+                or "no proof was found from the laws of cost and belief, "
+                "and no countermodel among small and simple ones"
+            )
+    yield Proof(laws.obligation, _notes(question))
+
+
+def _proved(laws: Laws, rounds: int) -> bool:
+    try:
+        return any(laws.prove() for _ in range(rounds) if not laws.exhausted)
+    except Undecided:
+        laws.exhausted = True
+        return False
+
+
+def _notes(question: Question) -> tuple[str, ...]:
+    notes = [VALUES_NOTE] if question.variables else []
+    spent = [node.budget for node in question.nodes if isinstance(node, Within)]
+    plain = {node.name for node in walk(*spent) if isinstance(node, Variable)}
+    notes += (
+        f"{quoted(name)} is taken as a budget: a finite number from 0 up, the same in all worlds."
+        for name in question.budgets
+        if name not in plain
+    )
+    return tuple(notes)
