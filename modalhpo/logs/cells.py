@@ -3,12 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
 
 from modalhpo.errors import InputError
-from modalhpo.logic.arrays import Floats, Labels
+from modalhpo.logic.arrays import Floats, Labels, Mask
 from modalhpo.text import quoted
 
 Place = Callable[[int], str]
@@ -116,10 +117,19 @@ def _with_points(text: pl.Series, place: Place, decimal_comma: bool | None) -> p
     return text.str.replace_all(",", "").zip_with(grouped.fill_null(False), text)
 
 
+def are_filled(cells: pl.Series) -> Mask:
+    """A curve that ends in NaN counts, but a lone NaN does not."""
+    if cells.dtype == pl.String:
+        return (~cells.str.strip_chars().is_in(_BLANKS)).fill_null(False).to_numpy()
+    return (cells.fill_nan(None) if cells.dtype.is_float() else cells).is_not_null().to_numpy()
+
+
 def as_text(cells: pl.Series) -> pl.Series:
     if cells.dtype == pl.List:
         lists = [None if row is None else _list_text(row) for row in cells.to_list()]
         return pl.Series(cells.name, lists, pl.String)
+    if cells.dtype == pl.Boolean:  # as Python spells them, and so most logs
+        return cells.cast(pl.String).str.to_titlecase()
     if cells.dtype.is_float():
         return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     return cells.cast(pl.String)
@@ -137,12 +147,12 @@ def as_labels(cells: pl.Series, blanks: frozenset[str] = _BLANKS) -> Labels:
     codes = places.fill_null(len(spellings)).to_numpy()
     counts = np.bincount(codes, minlength=len(spellings)).tolist()
     uses: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
-    for spelling, count in zip(spellings, counts, strict=False):
-        if (word := spelling.strip()) not in blanks:
+    stripped = [normalize("NFC", spelling.strip()) for spelling in spellings]
+    for word, count in zip(stripped, counts, strict=False):
+        if word not in blanks:
             uses[word.casefold()][word] += count
     chosen = {key: max(sorted(words), key=words.__getitem__) for key, words in uses.items()}
     names = sorted(chosen.values())
     code_of = {name.casefold(): code for code, name in enumerate(names)}
-    stripped = (spelling.strip() for spelling in spellings)
     renumbered = [-1 if word in blanks else code_of[word.casefold()] for word in stripped]
     return Labels(np.array([*renumbered, -1], dtype=np.int64)[codes], tuple(names))

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from modalhpo.errors import Span
-from modalhpo.logic.arrays import Floats, Ints
+from modalhpo.logic.arrays import Floats, Ints, Mask
 from modalhpo.logs import cells, registry
 from modalhpo.logs.contents import MOST_ROWS, File, limit_rows
-from modalhpo.logs.headings import Headings, unknown_column
+from modalhpo.logs.headings import Headings, lowered, unknown_column
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +69,14 @@ class Frame:
         return self.data.get_column(headings[0]) if headings else None
 
     def starting(self, *prefixes: str) -> tuple[str, ...]:
-        return tuple(h for h in self.data.columns if h.lower().startswith(prefixes))
+        return tuple(h for h in self.data.columns if lowered(h).startswith(prefixes))
+
+    def filled(self, headings: Iterable[str]) -> Mask:
+        """The rows with a value under any of the headings."""
+        found = np.zeros(len(self), dtype=np.bool_)
+        for column in map(self.data.get_column, headings):
+            found |= cells.are_filled(column)
+        return found
 
     def with_columns(self, *columns: pl.Series) -> Frame:
         return replace(self, data=self.data.with_columns(columns))

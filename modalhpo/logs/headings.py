@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from unicodedata import normalize
 
 from modalhpo.errors import InputError, Span, unknown_name
 from modalhpo.text import listed, quoted
 
 _PREFIX = re.compile(
-    r"(params?_|params\.|config[/.]|metrics\.|tags\.|summary\.|user_attrs_|values?_(?!\d+$))(?=.)",
+    r"(params?[_ .]|config[/.]|(metrics|tags|summary)\.|user[_ ]attrs[_ ]|values?_(?!\d+$))(?=.)",
     re.IGNORECASE,
 )
 _BREAKS = re.compile(r"[\s_./-]+")
@@ -22,7 +23,12 @@ def short(heading: str) -> str:
 
 def plain(name: str) -> str:
     """Equal for names that differ only in letter case or in what parts their words."""
-    return _BREAKS.sub("_", name.strip().casefold())
+    return _BREAKS.sub("_", normalize("NFC", name).strip().casefold())
+
+
+def lowered(heading: str) -> str:
+    """As tools spell their own headings. Unlike `plain`, this keeps their prefixes apart."""
+    return heading.lower().replace(" ", "_")
 
 
 def distinct(cells: Sequence[str]) -> list[str]:

@@ -57,8 +57,9 @@ def _metrics(pool: Pool) -> list[str]:
     """The columns that hold numbers, apart from recorded parameters."""
     found: dict[str, None] = {}
     for part in pool.parts:
+        passed = {*found, *(part.log.params or ())}
         for column in part.log.frame.data.head(1000):
-            if column.name not in (*found, *(part.log.params or ())) and _has_numbers(column):
+            if column.name not in passed and _has_numbers(column):
                 found[column.name] = None
     return [short(heading) for heading in found]
 

@@ -1,6 +1,6 @@
 """From sources and a selection to the trial table."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -44,7 +44,7 @@ def read_trials(sources: Sequence[Source], selection: Selection) -> TrialTable:
     scores, notes = _scores(pool, objective)
     notes += direction_notes(pool, objective, maximize, scores)
     notes += step_notes(pool, objective, maximize, method, selection.step == "best")
-    notes += _pooling_notes(pool, selection)
+    notes += _pooling_notes(pool, selection) + _spelling_notes(pool, selection.method)
     notes += dict.fromkeys(note for part in pool.parts for note in part.log.notes)
     table = _table(pool, selection, source, method, objective, maximize, scores, set_aside, notes)
     if selection.study:
@@ -189,6 +189,16 @@ def _with_methods(pool: Pool, selection: Selection, set_aside: Counter[str]) -> 
         raise InputError("no-method", message, column.span, hint)
     set_aside[f"without a value for {quoted(column.text)}"] += int(method.missing.sum())
     return pool.keeping(~method.missing), method.take(np.flatnonzero(~method.missing))
+
+
+def _spelling_notes(pool: Pool, column: Name | None) -> list[str]:
+    if column is None or any(part.named.method for part in pool.parts):
+        return []
+    spellings = defaultdict(set)
+    for name in pool.text(column).unique():
+        spellings[name.strip().casefold()].add(name.strip())
+    merged = sorted(sorted(names) for names in spellings.values() if len(names) > 1)
+    return [f"{listed(map(quoted, names))} are taken as one method." for names in merged]
 
 
 def _scores(pool: Pool, objective: Name) -> tuple[Floats, list[str]]:

@@ -14,8 +14,10 @@ from modalhpo.errors import InputError
 from modalhpo.logs import registry
 from modalhpo.logs.contents import File, first_line, limit_rows, reading, unreadable
 from modalhpo.logs.frames import read_frame
+from modalhpo.logs.headings import lowered
 from modalhpo.logs.log import Log
 from modalhpo.logs.selection import Source
+from modalhpo.logs.tables.footer import without_footer
 
 _LOG_SUFFIXES = frozenset(
     ".csv .tsv .xlsx .parquet .jsonl .ndjson .json .log .db .sqlite .sqlite3 .gz".split()  # noqa: SIM905
@@ -89,8 +91,12 @@ def _read_source(data: object, curves: bool) -> Iterator[tuple[Path | None, list
         is_folder = path.is_dir()
     if not is_folder:
         yield Path(os.path.abspath(path)), _read_file(File(path), curves)
-    elif marked := _marked_files(path):
-        yield Path(os.path.abspath(path)), _read_as(marked[0], marked[1], path, curves)
+        return
+    marked = _marked_files(path)
+    logs = _read_as(*marked, path, curves) if marked else []
+    # Beside an mlflow.db, the mlruns folder holds no runs.
+    if any(len(log.frame) or log.frame.set_aside for log in logs):
+        yield Path(os.path.abspath(path)), logs
     else:
         for file in _log_files(path):
             yield Path(os.path.abspath(file)), _read_file(File(file), curves)
@@ -105,8 +111,8 @@ def _read_file(file: File, curves: bool) -> list[Log]:
 
 
 def _table(source: object, curves: bool) -> list[Log]:
-    frame = read_frame(source)
-    headings = {heading.lower().replace(" ", "_") for heading in frame.data.columns}
+    frame = without_footer(read_frame(source))
+    headings = {lowered(heading) for heading in frame.data.columns}
     tool = next(tool for tool, fits in registry.FRAMES.items() if fits(headings))
     return _read_as(tool, frame, frame.source, curves)
 

@@ -1,6 +1,8 @@
 """Excel workbooks with one sheet of data."""
 
+import re
 import zipfile
+import zlib
 from dataclasses import replace
 from io import BytesIO
 
@@ -14,12 +16,15 @@ from modalhpo.logs.frames import Frame
 from modalhpo.logs.tables.header import SAMPLE_ROWS, frame_below, header_row
 from modalhpo.text import listed, quoted
 
+_MOST_CELLS = 20_000_000
+_FILLED_COLUMN = re.compile(rb'<c r="([A-Z]+)\d+"[^>/]*>')
+_FILLED_ROW = re.compile(rb'(?s).*<c r="[A-Z]+(\d+)"[^>/]*>')
+
 
 def read(file: File, most_rows: int) -> Frame:
     try:
         if file.head.startswith(b"PK"):
-            unpacked = sum(m.file_size for m in zipfile.ZipFile(BytesIO(file.contents)).infolist())
-            limit_bytes(file, unpacked, MOST_UNPACKED_BYTES, " when unpacked")
+            _limit_size(file, zipfile.ZipFile(BytesIO(file.contents)))
         book = fastexcel.read_excel(file.contents)
         sheets = {name: _cells(book, name) for name in book.sheet_names}
     except InputError:
@@ -27,7 +32,9 @@ def read(file: File, most_rows: int) -> Frame:
     except (
         fastexcel.FastExcelError,
         zipfile.BadZipFile,
-        NotImplementedError,
+        zlib.error,
+        EOFError,
+        RuntimeError,
         ValueError,
     ) as error:
         raise unreadable(file, f"it is no Excel workbook: {first_line(error)}") from None
@@ -41,6 +48,21 @@ def read(file: File, most_rows: int) -> Frame:
     header = header_row(sample, str(file))
     frame = frame_below(sample, header, cells.slice(header + 1), str(file), {})
     return replace(frame, decimal_comma=None)
+
+
+def _limit_size(file: File, book: zipfile.ZipFile) -> None:
+    """The library holds every cell up to the furthest one, however many are empty."""
+    members = book.infolist()
+    limit_bytes(file, sum(m.file_size for m in members), MOST_UNPACKED_BYTES, " when unpacked")
+    for member in members:
+        if not member.filename.startswith("xl/worksheets/"):
+            continue
+        sheet = book.read(member)
+        letters = max(map(len, set(_FILLED_COLUMN.findall(sheet))), default=0)
+        last = _FILLED_ROW.match(sheet)
+        if letters > 1 and last and int(last[1]) * 26 ** (letters - 1) > _MOST_CELLS:
+            message = f"{file} is over the limit of {_MOST_CELLS:,} cells, counting empty ones"
+            raise InputError("too-large", message, hint="clear any stray cell far from the table")
 
 
 def _cells(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame:

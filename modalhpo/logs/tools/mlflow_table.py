@@ -93,23 +93,17 @@ def _parents(frame: Frame) -> Ints:
     return np.array([row_of.get(run, -1) for run in as_text(parents).str.strip_chars()], np.int64)
 
 
-def _has_any(frame: Frame, headings: list[str] | tuple[str, ...]) -> Mask:
-    marks = [frame.data[heading].is_not_null().to_numpy() for heading in headings]
-    found: Mask = np.any([np.zeros(len(frame), dtype=np.bool_), *marks], axis=0)
-    return found
-
-
 def _set_aside_summaries_and_folds(frame: Frame, parent: Ints, outcome: Ints) -> None:
     """A run is one trial if its children are its folds and it has results. Else they are."""
     live = outcome != Outcome.DELETED
     is_child = live & (parent >= 0)
-    is_fold = _has_any(frame, [h for h in frame.data.columns if _FOLD_KEY.fullmatch(h)])
+    is_fold = frame.filled([h for h in frame.data.columns if _FOLD_KEY.fullmatch(h)])
     for names in (frame.own("name"), frame.own("tags.mlflow.runName")):
         if names is not None:
             is_fold |= as_text(names).str.contains(_FOLD_NAME).fill_null(False).to_numpy()
     is_parent = np.bincount(parent[is_child], minlength=len(frame)) > 0
     has_trials = np.bincount(parent[is_child & ~is_fold], minlength=len(frame)) > 0
-    has_results = _has_any(frame, frame.starting("metrics."))
+    has_results = frame.filled(frame.starting("metrics."))
     is_trial = live & is_parent & ~has_trials & has_results
     outcome[live & is_parent & ~is_trial] = Outcome.SUMMARY
     outcome[is_child & is_trial[parent]] = Outcome.FOLD
@@ -117,8 +111,8 @@ def _set_aside_summaries_and_folds(frame: Frame, parent: Ints, outcome: Ints) ->
 
 def _are_best_of_search(frame: Frame, parent: Ints) -> Mask:
     """scikit-learn's autologging, which by default keeps five children of a search."""
-    searched = _has_any(frame, frame.headings.spelled("metrics.best_cv_score"))
-    ranked = _has_any(frame, frame.starting("metrics.rank_test_"))
+    searched = frame.filled(frame.headings.spelled("metrics.best_cv_score"))
+    ranked = frame.filled(frame.starting("metrics.rank_test_"))
     children = np.bincount(parent[parent >= 0], minlength=len(frame))
     limit = np.full(len(frame), np.inf)
     if (draws := frame.own("params.n_iter")) is not None:

@@ -1,8 +1,10 @@
 """An Optuna study as its storages hold it, and its way to the common frame."""
 
 import json
+import math
 import re
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
@@ -11,9 +13,7 @@ import polars as pl
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.log import Log
 from modalhpo.logs.records import columns_of, curve_column, curve_of, flat_columns, table_of
-from modalhpo.logs.times import seconds_between
 from modalhpo.logs.tools.optuna_table import SYSTEM, study_log
-from modalhpo.logs.trials import Origin
 from modalhpo.text import quoted
 
 MAXIMIZE = {"MAXIMIZE": True, "MINIMIZE": False}
@@ -40,7 +40,8 @@ class Study:
     trials: list[Trial] = field(default_factory=list)
     user: dict[str, Any] = field(default_factory=dict)
     system: dict[str, Any] = field(default_factory=dict)
-    sampler: Origin = Origin.UNMARKED
+    random_trials: float | None = None
+    """How many the sampler draws before it adapts, if the sampler is known."""
 
 
 def chosen(internal: float, distribution: str | None) -> Any:
@@ -58,8 +59,6 @@ def _choices(distribution: str) -> list[Any] | None:
 
 def as_log(study: Study, source: str, format: str, curves: bool) -> Log:
     trials = study.trials
-    starts = pl.Series("datetime_start", [trial.start for trial in trials], pl.String)
-    ends = pl.Series([trial.end for trial in trials], dtype=pl.String)
     columns = [
         pl.Series("number", [trial.number for trial in trials], pl.Int64),
         pl.Series("state", [trial.state for trial in trials], pl.String),
@@ -68,11 +67,11 @@ def as_log(study: Study, source: str, format: str, curves: bool) -> Log:
             for at, name in enumerate(_value_names(study))
             for column in columns_of(name, [trial.values.get(at) for trial in trials])
         ),
-        starts,
-        pl.Series("duration", seconds_between(starts, ends)),
+        pl.Series("datetime_start", [trial.start for trial in trials], pl.String),
+        pl.Series("duration", [_seconds(trial) for trial in trials], pl.Float64),
         *flat_columns([trial.params for trial in trials], "params_"),
         *flat_columns([study.user | trial.user for trial in trials], "user_attrs_"),
-        *flat_columns([_marks(trial.system) for trial in trials], SYSTEM),
+        *flat_columns([trial.system and _marks(trial.system) for trial in trials], SYSTEM),
     ]
     if curves and any(trial.intermediate for trial in trials):
         points = [curve_of(list(trial.intermediate.items())) for trial in trials]
@@ -80,8 +79,17 @@ def as_log(study: Study, source: str, format: str, curves: bool) -> Log:
     numbers, name = [trial.number for trial in trials], quoted(study.name)
     frame = Frame(table_of(columns), source, lambda row: f"trial {numbers[row]} of study {name}")
     is_quasi_random = any(re.match(r"qmc\b", key) for key in study.system)
-    sampler = Origin.INDEPENDENT if is_quasi_random else study.sampler
-    return replace(study_log(frame, format, study.maximize, sampler), study=study.name)
+    random_trials = math.inf if is_quasi_random else study.random_trials
+    return replace(study_log(frame, format, study.maximize, random_trials), study=study.name)
+
+
+def _seconds(trial: Trial) -> float | None:
+    if not (trial.start and trial.end):
+        return None
+    start, end = datetime.fromisoformat(trial.start), datetime.fromisoformat(trial.end)
+    if (start.tzinfo is None) != (end.tzinfo is None):  # begun by one version, ended by another
+        start, end = start.astimezone(), end.astimezone()
+    return max((end - start).total_seconds(), 0.0)
 
 
 def _value_names(study: Study) -> list[str]:

@@ -1,11 +1,11 @@
 """An Optuna `Study` in Python, on any storage."""
 
+import math
 from typing import Any
 
 from modalhpo.logs.contents import limit_rows
 from modalhpo.logs.log import Log
 from modalhpo.logs.tools.optuna_records import MAXIMIZE, Study, Trial, as_log
-from modalhpo.logs.trials import Origin
 from modalhpo.text import quoted
 
 _INDEPENDENT = ("RandomSampler", "QMCSampler", "GridSampler", "BruteForceSampler")
@@ -21,18 +21,18 @@ def read(study: Any, curves: bool) -> list[Log]:
         [_trial(trial) for trial in frozen],
         study.user_attrs,
         {"study:metric_names": getattr(study, "metric_names", None)},
-        _sampler(study),
+        _random_trials(study),
     )
     return [as_log(recorded, source, "Optuna study", curves)]
 
 
-def _sampler(study: Any) -> Origin:
+def _random_trials(study: Any) -> float | None:
     """A study loaded from a storage has the default sampler, whichever one ran it."""
     name = type(study.sampler).__name__
     if name in _INDEPENDENT:
-        return Origin.INDEPENDENT
+        return math.inf
     was_run_here = type(getattr(study, "_storage", None)).__name__ == "InMemoryStorage"
-    return Origin.ADAPTIVE if was_run_here else Origin.UNMARKED
+    return getattr(study.sampler, "_n_startup_trials", 0) if was_run_here else None
 
 
 def _trial(trial: Any) -> Trial:

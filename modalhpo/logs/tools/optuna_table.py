@@ -11,6 +11,7 @@ import polars as pl
 from modalhpo.logic.arrays import Floats, Ints, Mask
 from modalhpo.logs.cells import as_text
 from modalhpo.logs.frames import Frame
+from modalhpo.logs.headings import lowered
 from modalhpo.logs.log import Log, Outcome, outcomes
 from modalhpo.logs.times import durations
 from modalhpo.logs.trials import Origin
@@ -33,18 +34,19 @@ def study_log(
     frame: Frame,
     format: str,
     maximize: Sequence[bool | None] = (),
-    sampler: Origin = Origin.UNMARKED,
+    random_trials: float | None = None,
 ) -> Log:
-    """`sampler` is what is known of it apart from the trials' own attributes."""
+    """`random_trials` is how many the sampler draws before it adapts, if that is known."""
     values = [*frame.starting("value_", "values_"), *frame.headings.spelled("value")]
     params = frame.starting("params_")
     number = frame.doubles("number")
     outcome = outcomes(frame.cells("state"), frame)
     outcome[(outcome == Outcome.FINISHED) & _infeasible(frame)] = Outcome.INFEASIBLE
     outcome[(outcome == Outcome.FAILED) & np.isin(number, _retried(frame))] = Outcome.RETRIED
-    origin, notes = _origins(frame, outcome, number, params, sampler)
+    origin, notes = _origins(frame, outcome, number, params, random_trials)
     objective = values[0] if len(values) == 1 else None
-    shown = [column for column in frame.data if column.name not in frame.starting(SYSTEM)]
+    hidden = set(frame.starting(SYSTEM))
+    shown = [column for column in frame.data if column.name not in hidden]
     aliases = (
         {"value": objective} if objective else {f"values_{i}": v for i, v in enumerate(values)}
     )
@@ -63,13 +65,13 @@ def study_log(
 
 def _attributes(frame: Frame, pattern: str) -> list[pl.Series]:
     keys = frame.starting(SYSTEM)
-    return [frame.data[key] for key in keys if re.fullmatch(SYSTEM + f"(?:{pattern})", key.lower())]
+    return [
+        frame.data[key] for key in keys if re.fullmatch(SYSTEM + f"(?:{pattern})", lowered(key))
+    ]
 
 
 def _marked(frame: Frame, pattern: str) -> Mask:
-    marks = [column.is_not_null().to_numpy() for column in _attributes(frame, pattern)]
-    marked: Mask = np.any([np.zeros(len(frame), dtype=np.bool_), *marks], axis=0)
-    return marked
+    return frame.filled([column.name for column in _attributes(frame, pattern)])
 
 
 def _infeasible(frame: Frame) -> Mask:
@@ -87,15 +89,16 @@ def _retried(frame: Frame) -> list[float]:
 
 
 def _origins(
-    frame: Frame, outcome: Ints, number: Floats, params: Sequence[str], sampler: Origin
+    frame: Frame, outcome: Ints, number: Floats, params: Sequence[str], random_trials: float | None
 ) -> tuple[Ints, tuple[str, ...]]:
     if (outcome == Outcome.PRUNED).any() or _marked(frame, r"completed_rung_\d+").any():
         note = "A pruner judged trials by those before them, so they are not independent."
         return np.full(len(frame), Origin.ADAPTIVE), (note,)
     guided, grid = _marked(frame, _ADAPTIVE), _marked(frame, "grid_id")
-    origin = np.full(len(frame), sampler)
-    if guided.any() or sampler == Origin.ADAPTIVE:
-        startup = number < number[guided].min(initial=_STARTUP_TRIALS)
+    origin = np.full(len(frame), Origin.UNMARKED)
+    if guided.any() or random_trials is not None:
+        most = _STARTUP_TRIALS if random_trials is None else random_trials
+        startup = number < number[guided].min(initial=most)
         origin = np.where(startup, Origin.INDEPENDENT, Origin.ADAPTIVE)
     origin[grid] = Origin.INDEPENDENT
     origin[_marked(frame, "fixed_params(\\..*)?") & ~_marked(frame, "failed_trial")] = (

@@ -1,7 +1,6 @@
 """A table that no known tool wrote. Only a status, and a count or a time, are taken as such."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -11,7 +10,6 @@ from modalhpo.logs.cells import as_labels
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.log import OUTCOMES, Log, Outcome, outcomes, status_word
 from modalhpo.logs.times import moments
-from modalhpo.logs.tools.footer import footer_rows
 from modalhpo.logs.trials import Origin
 from modalhpo.text import listed, quoted
 
@@ -21,9 +19,6 @@ _TIMES = ("start_time", "started", "started_at", "created", "created_at", "times
 
 
 def read(frame: Frame, curves: bool) -> list[Log]:
-    if footer := footer_rows(frame):
-        set_aside = {**frame.set_aside, "summing up the rows above, or remarking on them": footer}
-        frame = replace(frame, data=frame.data.head(-footer), set_aside=set_aside)
     outcome: Ints | Outcome = Outcome.FINISHED
     notes = []
     for column in _columns(frame, _STATUSES):

@@ -1,6 +1,8 @@
 """Rows that people add below the trials of a sheet: statistics and remarks."""
 
+import re
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
@@ -8,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from modalhpo.logic.arrays import Floats
-from modalhpo.logs.cells import numbers_in
+from modalhpo.logs.cells import typed
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.headings import plain
 
@@ -24,8 +26,14 @@ _LONGEST = 12
 _ROUNDING = 0.005  # such rows are often shown to three digits
 
 
-def footer_rows(frame: Frame) -> int:
-    """How many of the last rows are no trials."""
+def without_footer(frame: Frame) -> Frame:
+    if not (count := _footer_rows(frame)):
+        return frame
+    set_aside = {**frame.set_aside, "summing up the rows above, or remarking on them": count}
+    return replace(frame, data=frame.data.head(-count), set_aside=set_aside)
+
+
+def _footer_rows(frame: Frame) -> int:
     if len(frame) < 3 or frame.data.width < 2 or frame.data.dtypes[0] != pl.String:
         return 0
     labels = frame.data.to_series()
@@ -33,7 +41,8 @@ def footer_rows(frame: Frame) -> int:
     names = labels.tail(_LONGEST).fill_null("").to_list()[::-1]
 
     def is_remark(at: int) -> bool:
-        return len(tail[at]) == 1 and " " in names[at].strip() and frame.data.width > 2
+        is_name = re.fullmatch(r"\s*(\w\S*)?\s*", names[at])
+        return len(tail[at]) == 1 and not is_name and frame.data.width > 2
 
     def may_be_footer(at: int) -> bool:
         is_known = is_remark(at) or _word(names[at]) in (*_STATISTICS, *_SPREADS)
@@ -55,7 +64,10 @@ def _sums_up(frame: Frame, count: int, from_end: int, word: str) -> bool:
         return False
     agreements = []
     for column in frame.data.get_columns()[1:]:
-        doubles = numbers_in(column, frame.place, frame.decimal_comma)[0].to_numpy()
+        values = typed(column, frame.place, frame.decimal_comma)
+        if values.dtype != pl.Float64:
+            continue
+        doubles = values.to_numpy()
         above, claimed = doubles[:-count], doubles[-1 - from_end]
         above = above[np.isfinite(above)]
         if len(above) and np.isfinite(claimed) and np.ptp(above) > 0:
