@@ -99,7 +99,9 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except FileNotFoundError:
         raise InputError("no-file", f"no file or folder {quoted(str(path))}") from None
-    except (OSError, EOFError, zlib.error) as error:
+    except InputError:
+        raise
+    except (OSError, EOFError, ValueError, zlib.error) as error:
         raise unreadable(path, getattr(error, "strerror", None) or str(error)) from None
 
 

@@ -64,8 +64,8 @@ class Frame:
         return cells.as_doubles(self.cells(name, span), self.place, self.decimal_comma)
 
     def own(self, name: str) -> pl.Series | None:
-        """A column that the tool itself names so, as opposed to a parameter of that name."""
-        headings = self.headings.spelled(name)
+        """A column that the tool itself names so. Users' columns are prefixed, or come later."""
+        headings = self.headings.alike(name)
         return self.data.get_column(headings[0]) if headings else None
 
     def starting(self, *prefixes: str) -> tuple[str, ...]:

@@ -57,13 +57,12 @@ class Headings:
         for alias, heading in aliases.items():
             self._short.setdefault(plain(alias), [heading])
 
-    def spelled(self, name: str) -> list[str]:
-        """The name as typed, else in another spelling."""
-        return self._exact.get(name) or self._loose.get(plain(name), [])
+    def alike(self, name: str) -> list[str]:
+        return self._loose.get(plain(name), [])
 
     def matching(self, name: str) -> list[str]:
-        """Failing those, the headings that add a tool's prefix to the name."""
-        return self.spelled(name) or self._short.get(plain(name), [])
+        """The closest matches: as typed, else in another spelling, else with a tool's prefix."""
+        return self._exact.get(name) or self.alike(name) or self._short.get(plain(name), [])
 
     def find(self, name: str, source: str, span: Span | None) -> str | None:
         matches = self.matching(name)

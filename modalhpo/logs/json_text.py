@@ -29,7 +29,7 @@ class Lines:
 
     def __iter__(self) -> Iterator[tuple[int, dict[str, Any]]]:
         contents = self.file.contents
-        lines = contents.rstrip().split(b"\n")
+        lines = contents.rstrip().splitlines()
         decode = json.JSONDecoder().decode
         for number, line in enumerate(lines, 1):
             if not number % 10_000:
@@ -39,7 +39,7 @@ class Lines:
             except (ValueError, RecursionError) as error:
                 if not line.strip():
                     continue
-                if number == len(lines) and not contents.endswith(b"\n"):
+                if number == len(lines) and not contents.endswith((b"\n", b"\r")):
                     self.set_aside[CUT_SHORT] = 1
                     return
                 why = getattr(error, "msg", None) or first_line(error)

@@ -106,7 +106,7 @@ def _keyed(points: Any, step: str | None, key: str) -> Any:
 def _curves(values: Iterable[Any]) -> list[list[float] | None] | None:
     try:
         return [None if value is None else curve_of(value) for value in values]
-    except (TypeError, ValueError, OverflowError):
+    except (TypeError, ValueError, LookupError, OverflowError):
         return None
 
 

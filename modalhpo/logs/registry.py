@@ -50,7 +50,7 @@ OBJECTS: dict[str, str] = {
 
 FRAMES: dict[str, Callable[[set[str]], object]] = {
     "wandb_chart": lambda has: any(h.endswith("__min") and f"{h[:-2]}ax" in has for h in has),
-    "optuna_table": lambda has: {"number", "state"} <= has and _any(has, "params_"),
+    "optuna_table": lambda has: "number" in has and _any(has, "params_") and _any(has, "value"),
     "mlflow_table": lambda has: (
         {"run_id", "status"} <= has and has & {"source_type", "experiment_id"}
     ),
@@ -66,6 +66,8 @@ FRAMES: dict[str, Callable[[set[str]], object]] = {
 def table_reader(file: File) -> str:
     if file.head.startswith(SQLITE):
         raise unreadable(file, "it is an SQLite database, but neither Optuna's nor MLflow's")
+    if re.search(r"\.(json|jsonl|ndjson)(\.gz)?$", file.path.name) and file.head:
+        return "json_lines"  # so that a faulty first line is not taken for a CSV header
     return next(module for module, start in TABLES.items() if re.match(start, file.head))
 
 

@@ -60,6 +60,8 @@ SAVED = {
     "trailing separators": HEADER + "\n" + BODY.replace("\n", ",\n"),
     "words for no value": CLEAN.replace(",,", ",NA,").replace(",\n", ",#N/A\n"),
     "percentages": CLEAN.replace("0.62", "62%").replace("0.85", "85 %"),
+    "a column without a name": CLEAN.replace("val_acc", "val_acc,").replace(",0.5", ",0.5,slow"),
+    "details above": "Exported,2024-01-05\nAuthor,Kim\n" + CLEAN,
     "two files joined": CLEAN.replace("K,0.001", HEADER + "\nK,0.001"),
     "statistics below": CLEAN + "\nMaximum,1000,,0.85\nStd,447,,0.1\nRun on two cards,,,\n",
     "last line cut short": CLEAN + "K,0.",
@@ -124,6 +126,19 @@ def test_a_faulty_table_is_refused_with_its_cause(tmp_path, text, message):
     assert message in refusal(write(tmp_path / "log.csv", text), **OPTIONS)
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("acc\n0,5\n0,75\n", (2, 0, 0.75)),
+        ("m,0.5,acc\nJ,1,5\nK,2,6\n", (2, 0, 6)),
+        ("m,lr,acc,\nJ,,5,\nK,2,6,slow\n", (2, 0, 6)),
+        ("m,lr,acc\nsvm,1,0.5\nrandom forest,1,0.6\nnaive bayes,,\n", (3, 1, 0.6)),
+    ],
+)
+def test_unusual_tables_lose_no_row(tmp_path, text, expected):
+    assert counts(write(tmp_path / "a.csv", text), maximize="acc") == {"a": expected}
+
+
 def test_what_is_left_out_is_counted(tmp_path):
     log = write(tmp_path / "a.csv", CLEAN + HEADER + "\nK,0.")
     assert table(log, **OPTIONS, where="lr < 1").set_aside == {
@@ -179,6 +194,12 @@ def test_lists_that_are_parameters_are_not_curves():
     records = [{"sizes": sizes, "acc": 0.5} for sizes in ([64, 32], [128, 32])]
     read = table(records, maximize="acc", params="sizes")
     assert cells(read.params["sizes"]) == ["[64, 32]", "[128, 32]"]
+
+
+def test_a_list_that_is_no_curve_is_text():
+    assert "position 0: 'acc' holds '[[1, 0.5], []]'" in refusal(
+        [{"acc": [[1, 0.5], []]}], maximize="acc"
+    )
 
 
 def test_a_status_column_overrules_the_score(tmp_path):

@@ -131,6 +131,14 @@ def test_ray_searchers_and_schedulers(tmp_path, marker, config, done, origin, be
     assert (set(read.origin), np.nanmax(read.score.low)) == ({origin}, best)
 
 
+def test_ray_folders_with_only_progress_files(tmp_path):
+    for name, score in (("a", 0.5), ("b", 0.6)):
+        write(tmp_path / name / "params.json", '{"lr": 1}')
+        write(tmp_path / name / "progress.csv", f"acc,training_iteration\n0.9,1\n{score},2\n")
+    read = table(tmp_path, maximize="acc")
+    assert (cells(read.score), cells(read.params["lr"])) == ([0.5, 0.6], [1, 1])
+
+
 def test_ray_frames_with_a_row_for_each_report(tmp_path):
     text = "trial_id,training_iteration,config/lr,acc\na,2,1,0.5\nb,1,2,0.2\na,1,1,0.9\nb,2,2,0.6\n"
     log = write(tmp_path / "ray.csv", text)

@@ -13,7 +13,14 @@ import polars as pl
 from modalhpo.errors import InputError
 from modalhpo.logs.contents import CUT_SHORT, LARGE_BYTES, File, limit_rows, unreadable
 from modalhpo.logs.frames import Frame
-from modalhpo.logs.tables.header import SAMPLE_ROWS, Rows, frame_below, full_header, header_row
+from modalhpo.logs.tables.header import (
+    SAMPLE_ROWS,
+    Rows,
+    frame_below,
+    full_header,
+    header_row,
+    is_number,
+)
 
 _SEPARATORS = ",|;\t"  # on a tie the later wins, since commas also occur within cells
 _SAMPLE_BYTES = 2**20
@@ -57,11 +64,13 @@ def _sample(start: str, separator: str) -> Rows:
 
 def _fit(start: str, separator: str) -> tuple[bool, int]:
     """Whether the separator gives a header, and how many rows it splits into equal parts."""
-    rows = _sample(start, separator) if separator in start else []
+    rows = _sample(start, separator)
+    if separator not in start:  # one column of numbers, which may have decimal commas
+        return all(is_number(row[0]) for row in rows[1:] if row), -(separator != ",")
     widths = Counter(len(row) for row in rows if len(row) > 1)
     header = full_header(rows)
     named = header is not None and len(rows[header]) > 1
-    return named, max(widths.values(), default=0) if widths else -(separator != ",")
+    return named, max(widths.values(), default=0)
 
 
 def _measured_columns(rows: Rows, width: int) -> set[int]:

@@ -41,7 +41,7 @@ def _footer_rows(frame: Frame) -> int:
     names = labels.tail(_LONGEST).fill_null("").to_list()[::-1]
 
     def is_remark(at: int) -> bool:
-        is_name = re.fullmatch(r"\s*(\w\S*)?\s*", names[at])
+        is_name = re.fullmatch(r"\s*(\w\S*( \S+)?)?\s*", names[at])
         return len(tail[at]) == 1 and not is_name and frame.data.width > 2
 
     def may_be_footer(at: int) -> bool:

@@ -20,14 +20,22 @@ _TIDY = "save one row of column names, and below it one row for each record"
 
 
 def full_header(rows: Rows) -> int | None:
-    """The first row that names every column in use, but perhaps for an index on the left."""
+    """The first row that names the columns in use, or most of them and stands above numbers."""
     filled = [_filled(row) for row in rows]
     body = [columns for columns in filled if columns]
     used = set().union(*body[len(body) // 2 :])
     needed = used - {min(used)} if len(used) > 2 else used
     for at, columns in enumerate(filled):
-        if columns and columns >= needed and not _is_remark(rows, at):
+        if not columns or _is_remark(rows, at):
+            continue
+        if columns >= needed:
             return None if _holds_data(rows[at]) else at
+        if (
+            2 * len(columns) > len(used) > 2
+            and _is_over_numbers(rows, at)
+            and not _count_numbers(rows[at])
+        ):
+            return at  # some column has no name
     return None
 
 
@@ -42,7 +50,7 @@ def header_row(rows: Rows, source: str) -> int:
         if upper >= 0 and _are_two_headers(rows[upper:], upper == header):
             message = f"{source} has two header rows (rows {upper + 1} and {upper + 2})"
             raise InputError("not-a-trial-table", f"{message}, so it is no table", hint=_TIDY)
-    if _holds_data(rows[header]) and any(_is_fraction(cell) for cell in rows[header]):
+    if any(map(_is_fraction, rows[header])) and not _is_over_numbers(rows, header):
         message = f"{source} has no header: row {header + 1} holds numbers"
         raise InputError("not-a-trial-table", message, hint=_TIDY)
     return header
@@ -61,8 +69,22 @@ def _is_remark(rows: Rows, at: int) -> bool:
     return parted or rows[at][0].startswith("#")
 
 
+def _is_over_numbers(rows: Rows, at: int) -> bool:
+    """Whether some word of the row stands right above a number."""
+    below = next((row for row in rows[at + 1 :] if _filled(row)), ())
+    pairs = zip(rows[at], below, strict=False)
+    return any(
+        re.search(r"[^\W\d]", upper) and not is_number(upper) and is_number(lower)
+        for upper, lower in pairs
+    )
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell.strip()))
+
+
 def _count_numbers(row: Sequence[str]) -> int:
-    return sum(bool(_NUMBER.fullmatch(cell.strip())) for cell in row)
+    return sum(map(is_number, row))
 
 
 def _is_fraction(cell: str) -> bool:

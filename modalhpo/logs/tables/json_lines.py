@@ -15,13 +15,14 @@ from modalhpo.logs.tables import memory
 
 
 def read(file: File, most_rows: int) -> Frame:
-    first, _, rest = file.contents.strip().partition(b"\n")
-    if first.startswith(b"[") or not first.rstrip().endswith(b"}"):
+    first, *rest = re.split(rb"[\r\n]+", file.contents.strip(), maxsplit=1)
+    is_spread = first.startswith(b"{") and not first.rstrip().endswith(b"}")
+    if first.startswith(b"[") or is_spread:
         return _read_document(file, document(file), most_rows)
     if not rest and (columns := _as_columns(document(file))):
         return _read_document(file, columns, most_rows)
     lines = Lines(file, most_rows)
-    if len(rest) > LARGE_BYTES and (data := _read_flat(file.contents, first)) is not None:
+    if len(file.contents) > LARGE_BYTES and (data := _read_flat(file.contents, first)) is not None:
         return Frame(data, str(file), lambda row: f"line {row + 1}")
     numbered = list(lines)
     numbers = [number for number, _ in numbered]

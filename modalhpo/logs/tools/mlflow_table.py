@@ -29,7 +29,7 @@ def read(frame: Frame, curves: bool) -> list[Log]:
 
 
 def experiment_logs(frame: Frame, format: str, experiments: pl.Series | None) -> list[Log]:
-    outcome = outcomes(frame.cells("status"), frame)
+    outcome = outcomes(frame.data[frame.headings.alike("status")[0]], frame)
     # Optuna's callback ends a pruned trial's run as FINISHED, and gives the state as a tag.
     if (states := frame.own("tags.state")) is not None:
         tagged = outcomes(states, frame, Outcome.FINISHED)
@@ -88,7 +88,12 @@ def _parents(frame: Frame) -> Ints:
     parents = frame.own("tags.mlflow.parentRunId")
     if parents is None:
         return np.full(len(frame), -1)
-    row_of = {run: row for row, run in enumerate(as_text(frame.cells("run_id")).str.strip_chars())}
+    row_of = {
+        run: row
+        for row, run in enumerate(
+            as_text(frame.data[frame.headings.alike("run_id")[0]]).str.strip_chars()
+        )
+    }
     row_of.pop(None, None)
     return np.array([row_of.get(run, -1) for run in as_text(parents).str.strip_chars()], np.int64)
 
@@ -111,7 +116,7 @@ def _set_aside_summaries_and_folds(frame: Frame, parent: Ints, outcome: Ints) ->
 
 def _are_best_of_search(frame: Frame, parent: Ints) -> Mask:
     """scikit-learn's autologging, which by default keeps five children of a search."""
-    searched = frame.filled(frame.headings.spelled("metrics.best_cv_score"))
+    searched = frame.filled(frame.headings.alike("metrics.best_cv_score"))
     ranked = frame.filled(frame.starting("metrics.rank_test_"))
     children = np.bincount(parent[parent >= 0], minlength=len(frame))
     limit = np.full(len(frame), np.inf)

@@ -37,10 +37,11 @@ def study_log(
     random_trials: float | None = None,
 ) -> Log:
     """`random_trials` is how many the sampler draws before it adapts, if that is known."""
-    values = [*frame.starting("value_", "values_"), *frame.headings.spelled("value")]
+    values = [*frame.starting("value_", "values_"), *frame.headings.alike("value")]
     params = frame.starting("params_")
     number = frame.doubles("number")
-    outcome = outcomes(frame.cells("state"), frame)
+    states = frame.own("state")
+    outcome = np.full(len(frame), Outcome.FINISHED) if states is None else outcomes(states, frame)
     outcome[(outcome == Outcome.FINISHED) & _infeasible(frame)] = Outcome.INFEASIBLE
     outcome[(outcome == Outcome.FAILED) & np.isin(number, _retried(frame))] = Outcome.RETRIED
     origin, notes = _origins(frame, outcome, number, params, random_trials)

@@ -35,7 +35,7 @@ def read(frame: Frame, curves: bool) -> list[Log]:
 
 def _columns(frame: Frame, names: tuple[str, ...]) -> Iterator[pl.Series]:
     for name in names:
-        yield from map(frame.data.get_column, frame.headings.spelled(name))
+        yield from map(frame.data.get_column, frame.headings.alike(name))
 
 
 def _order(frame: Frame) -> Floats | None:

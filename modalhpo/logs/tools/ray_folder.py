@@ -83,7 +83,8 @@ def _rows(trial: _Trial, at: int) -> list[dict[str, Any]]:
         row["trial_id"] = f"{at:09}"
     if not trial.reports:
         rows[0]["training_iteration"] = None
-    rows[-1]["config"] = trial.config
+    if not any(key.startswith("config/") for key in rows[-1]):
+        rows[-1]["config"] = trial.config
     return rows
 
 
