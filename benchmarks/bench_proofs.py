@@ -19,7 +19,7 @@ from benchmarks import measure
 from benchmarks.measure import Row, Timing
 from modalhpo.checking.proofs import prove, validate
 from modalhpo.deadline import time_limit
-from modalhpo.errors import OutOfTime
+from modalhpo.errors import OutOfTime, Undecided
 from modalhpo.language.theories import parse_theory
 from modalhpo.logic import formulas as f
 
@@ -43,7 +43,7 @@ def verdict(text: str) -> str:
             statement = parse_theory(text).statements[0]
             validate(statement)
             found = prove(statement).verdict
-    except OutOfTime:
+    except (OutOfTime, Undecided):
         return "unknown"
     return found if time.perf_counter() - start <= LIMIT else "unknown"
 

@@ -47,11 +47,9 @@ def validate(statement: Prove) -> None:
 
 
 def prove(statement: Prove) -> Finding:
+    """Raises `Undecided` with neither a proof nor a countermodel."""
     statement = _with_contests_as_flags(statement)
-    try:
-        outcome = _settled(statement, statement.formula)
-    except Undecided as reason:
-        return Finding(Verdict.UNKNOWN, (str(reason),))
+    outcome = _settled(statement, statement.formula)
     if isinstance(outcome, Countermodel):
         return _refuted(statement, outcome)
     notes = (*outcome.notes, *_doubts_about_assumption(statement))

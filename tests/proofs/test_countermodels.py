@@ -10,6 +10,7 @@ import modalhpo
 from benchmarks.bench_proofs import theory_of
 from modalhpo.checking import proofs
 from modalhpo.checking.models import written_model_judge
+from modalhpo.errors import Undecided
 from modalhpo.language.theories import parse_theory
 from modalhpo.solver.deciding import decide
 from modalhpo.solver.outcomes import Countermodel
@@ -71,7 +72,8 @@ def test_a_faulty_countermodel_is_not_believed(monkeypatch, statement, body):
     check, proof = theory.statements
     faulty = Countermodel(check.subject, proof.formula, proof.assuming)
     monkeypatch.setattr(proofs, "_attempts", lambda *_: iter([faulty]))
-    assert proofs.prove(proof).verdict == "unknown"
+    with pytest.raises(Undecided, match="did not confirm"):
+        proofs.prove(proof)
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,7 @@ from random import Random
 import pytest
 
 import modalhpo
-from modalhpo.checking.proofs import prove
-from modalhpo.errors import InputError
+from modalhpo.errors import InputError, Undecided
 from modalhpo.language.theories import parse_theory
 from modalhpo.solver.demon.laws import Laws
 from modalhpo.solver.demon.models import ModelSearch, Reader
@@ -159,8 +158,8 @@ def test_a_claim_varies_between_worlds_but_a_budget_does_not():
 
 
 def test_a_truth_beyond_the_laws_is_unknown():
-    statement = parse_theory("prove it in demon: <3> (p or q) -> <4> p or <12> q").statements[0]
-    assert prove(statement).verdict == "unknown"
+    with pytest.raises(Undecided, match="no proof was found"):
+        proved("prove it in demon: <3> (p or q) -> <4> p or <12> q")
 
 
 @pytest.mark.parametrize(

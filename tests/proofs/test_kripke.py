@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from modalhpo.checking.proofs import prove
 from modalhpo.deadline import time_limit
-from modalhpo.errors import InputError, OutOfTime
+from modalhpo.errors import InputError, OutOfTime, Undecided
 from modalhpo.language.printing import written
+from modalhpo.language.theories import parse_theory
 from modalhpo.language.theory import Prove
 from modalhpo.logic import formulas as f
 from modalhpo.logic.names import Name
@@ -79,6 +80,21 @@ def test_verdicts_agree_with_enumeration(logic, kinds):
 @given(st.sampled_from(LOGICS), st.integers(0, 2**32))
 def test_z3_and_restarts_change_no_verdict(logic, seed):
     agrees_with_reference(logic, *random_question(Random(seed)), patience=0)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        # A world that points back to a rejected one must go with it.
+        "KD assuming ((q -> p) and q -> not q) and p and <a> <a> <a> q:"
+        " not ((<a> q or <a> p) and <a> not <a> (q and p) and [a] p)",
+        # A world with further boxes of its own cannot join a cluster.
+        "S5: not ([b] p and [a] <b> q and [b] <a> not q)",
+    ],
+)
+def test_a_world_is_reused_only_where_it_fits(statement):
+    proof = parse_theory(f"prove it in {statement}").statements[0]
+    agrees_with_reference(proof.logic, proof.formula, proof.assuming)
 
 
 @settings(max_examples=200)
@@ -175,13 +191,13 @@ def test_an_assumption_that_cannot_hold_is_an_error(statement):
 
 
 def test_what_the_prover_cannot_read_is_unknown():
-    finding = proved("prove it in KD: share[r](p) > 1/2 -> <r> p")
-    assert finding.verdict == "unknown"
-    assert "share[r](p) > 0.5" in finding.story[0]
+    with pytest.raises(Undecided, match=r"share\[r\]\(p\) > 0.5 is beyond the prover"):
+        proved("prove it in KD: share[r](p) > 1/2 -> <r> p")
 
 
 def test_contests_between_the_same_methods_are_not_taken_as_independent():
-    assert proved("prove it in K: not (J beats K and K beats J)").verdict == "unknown"
+    with pytest.raises(Undecided, match="beats"):
+        proved("prove it in K: not (J beats K and K beats J)")
 
 
 def test_an_announcement_changes_a_share():
