@@ -82,8 +82,8 @@ def independent(pool: Pool) -> Pool | None:
 def readings(pools: Sequence[Pool], grids: Collection[str] = ()) -> list[tuple[Pool, ...]]:
     """The independent trials as rows and, if any repeat, as configurations' means.
 
-    There is no reading if a method has no such trial. The repeats of a grid are seeds by design,
-    but it cannot be told apart from another grid unless all its trials count.
+    There is no reading if a method has no such trial, or if a grid has any other: it could lose
+    points. A grid's repeats are seeds by design, and are never averaged.
     """
     samples = tuple(filter(None, map(independent, pools)))
     if len(samples) < len(pools):

@@ -1,5 +1,6 @@
 """An audit as text: one screen for each pair."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Iterator
 
@@ -12,6 +13,8 @@ from modalhpo.text import counted, printable
 _WIDTH = 100
 _LABEL = 11
 _MOST_SCREENS = 15
+_OPTION = re.compile(r"(--[a-z-]+) ")
+_GLUE = "\0"  # printable text holds none
 
 
 def as_text(audit: Audit) -> str:
@@ -94,11 +97,13 @@ def _listing(heading: str, items: Iterable[str]) -> str:
 
 
 def _wrapped(text: str, first: str = "", rest: str = "") -> str:
-    return textwrap.fill(
-        printable(text),
+    """An option stays on one line with its value."""
+    filled = textwrap.fill(
+        _OPTION.sub(rf"\1{_GLUE}", printable(text)),
         _WIDTH,
         initial_indent=first,
         subsequent_indent=rest,
         break_long_words=False,
         break_on_hyphens=False,
     )
+    return filled.replace(_GLUE, " ")

@@ -28,7 +28,7 @@ def share(exact: Fraction) -> str:
 
 
 def about(amount: float) -> str:
-    return spelled(amount, 2)
+    return spelled(float(f"{amount:.1e}"))
 
 
 def value(setting: Exact | str, digits: int = 4) -> str:

@@ -43,6 +43,9 @@ def headline(pair: Pair) -> str:
             return f"{lead}, but {other} beats {leader} {each(pair, pair.reverses_at)}."
         case Ruling.EQUIVALENT:
             return f"neither {leader} nor {other} wins{by(pair)} {each(pair)}."
+        case Ruling.UNDECIDED if pair.doubt is Doubt.REVERSES and pair.chance > 0.5:
+            later = f"{other} does {each(pair, pair.reverses_at)}"
+            return f"{leader} leads {other}{by(pair)} {each(pair)}, but {later}."
         case Ruling.UNDECIDED:
             return f"this log does not show that {lead}, nor the opposite."
 
@@ -146,13 +149,18 @@ def reseed_sentences(audit: Audit, pair: Pair) -> Iterator[str]:
 
 
 def _reruns(audit: Audit, pair: Pair, reseed: Reseed) -> str:
-    """For the less likely winner."""
-    chance, name = min((reseed.other_chance, pair.other), (reseed.chance, pair.leader))
-    if chance < _NEVER:
-        either = max(reseed.chance, reseed.other_chance) < _NEVER
-        return f"reruns practically never give {'either' if either else name} a win"
+    """For each conclusion that is not the usual one."""
+    sides = (pair.leader, reseed.chance), (pair.other, reseed.other_chance)
+    if max(reseed.chance, reseed.other_chance) < _NEVER:
+        return f"reruns practically never give either a win{by(pair)}"
     unit = audit.table.cost_name or "trials"
-    return f"{name} wins once in {about(1 / chance)} reruns ({about(reseed.cost / chance)} {unit})"
+    return listed(
+        f"{name} wins 1 rerun in {about(1 / chance)} ({about(reseed.cost / chance)} {unit})"
+        if chance >= _NEVER
+        else f"{name} practically never wins"
+        for name, chance in sides
+        if chance <= 0.5 + _NEVER
+    )
 
 
 def budget_sentences(pair: Pair) -> Iterator[str]:
@@ -172,10 +180,13 @@ def tie_sentences(audit: Audit, pair: Pair) -> Iterator[str]:
     if (ties := pair.ties) is None:
         return
     question, objective = audit.question, audit.table.objective
-    near = f"are within {spelled(question.tie_tolerance)} of" if question.tie_tolerance else "have"
-    sides = (pair.leader, ties.leader), (pair.other, ties.other)
-    counts = listed(f"{counted(tied.count, 'model')} of {name}" for name, tied in sides)
-    yield f"{counts} {near} their method's best {objective}."
+    tolerance, counts = question.tie_tolerance, (ties.leader.count, ties.other.count)
+    near = f"within {spelled(tolerance)} of" if tolerance else "exactly at"
+    hint = " (--tie-tolerance widens this)" * (max(counts) == 1)
+    yield (
+        f"{pair.leader} has {counted(counts[0], 'model')} {near} its best {objective}, and "
+        f"{pair.other} has {counts[1]:,}{hint}."
+    )
     claim = f"{pair.leader} beats {pair.other}{by(pair)} on {question.report_on}"
     ours, theirs = _model(audit, ties.leader.worst), _model(audit, ties.other.best)
     if ties.holds:
@@ -196,7 +207,7 @@ def _pick(audit: Audit, name: str, tied: Tied) -> str:
 def _model(audit: Audit, model: Model) -> str:
     settings = listed((f"{k} {figures.value(v)}" for k, v in model.settings.items()), most=4)
     value = "missing value" if model.value is None else spelled(model.value)
-    return f"{value} ({audit.table.place(model.row)}{', ' * bool(settings)}{settings})"
+    return f"{value} ({settings}{'; ' * bool(settings)}{audit.table.place(model.row)})"
 
 
 def holdout_sentences(audit: Audit, pair: Pair) -> Iterator[str]:
@@ -227,18 +238,17 @@ def claim_sentence(audit: Audit, claim: Claimed) -> str:
 
 
 def order_sentences(audit: Audit) -> Iterator[str]:
-    """One for each method, from the top of the order down."""
-    for tier in audit.order.tiers:
-        for name in tier:
-            parts = [
-                f"{listed(beaten)} ({verdict})"
-                for verdict in (Ruling.DEFENDED, Ruling.FRAGILE)
-                if (
-                    beaten := [
-                        p.other for p in audit.pairs if (p.leader, p.verdict) == (name, verdict)
-                    ]
-                )
-            ]
-            yield f"{name} beats {'; '.join(parts)}" if parts else f"{name} has no established lead"
+    """From the top of the order down."""
+    beaten: dict[str, dict[Ruling, list[str]]] = {}
+    for verdict in (Ruling.DEFENDED, Ruling.FRAGILE):
+        for pair in audit.pairs:
+            if pair.verdict is verdict:
+                beaten.setdefault(pair.leader, {}).setdefault(verdict, []).append(pair.other)
+    names = [name for tier in audit.order.tiers for name in tier]
+    for name in filter(beaten.__contains__, names):
+        leads = (f"{listed(others)} ({verdict})" for verdict, others in beaten[name].items())
+        yield f"{name} beats {'; '.join(leads)}."
+    if rest := [name for name in names if name not in beaten]:
+        yield f"{listed(rest)} {'has' if len(rest) == 1 else 'have'} no established lead."
     for circle in audit.order.cycles:
-        yield f"The leads of {listed(circle)} go round in a circle, so they have no order"
+        yield f"The leads of {listed(circle)} go round in a circle, so they have no order."

@@ -4,10 +4,12 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 from modalhpo.analyses.audit import scans, ties
 from modalhpo.analyses.audit.contest import HALF, Contest
+from modalhpo.analyses.audit.export import require_writable, theory_text
 from modalhpo.analyses.audit.order import order_of
 from modalhpo.analyses.audit.question import Amount, Question, question_of
 from modalhpo.analyses.audit.ranges import search_of
@@ -16,9 +18,8 @@ from modalhpo.analyses.audit.theory import (
     POPULATION,
     SAMPLE,
     Reading,
-    path_of,
+    data_of,
     sections_of,
-    theory_text,
 )
 from modalhpo.analyses.inspection import selection_of, sources_of, summarize
 from modalhpo.analyses.shares import Share
@@ -28,9 +29,8 @@ from modalhpo.chances.flips import flip
 from modalhpo.chances.searches import Pool
 from modalhpo.checking.theories import check_theory
 from modalhpo.deadline import check_time
-from modalhpo.errors import InputError
 from modalhpo.files import write_text
-from modalhpo.language.theories import parse_theory
+from modalhpo.language.theory import Theory
 from modalhpo.logs.reading import read_trials
 from modalhpo.logs.selection import Selection, Source
 from modalhpo.logs.trials import Origin, TrialTable
@@ -74,7 +74,8 @@ def audit(
         step=step,
         study=study,
     )
-    target = None if emit_theory is None else _theory_file(Path(emit_theory), sources)
+    if emit_theory is not None:
+        require_writable(Path(emit_theory), sources)
     table = read_trials(sources, selection)
     question = question_of(
         table,
@@ -88,21 +89,10 @@ def audit(
         tie_tolerance=tie_tolerance,
         test_size=test_size,
     )
-    folder = Path() if target is None else target.parent
-    result = _audited(table, question, sources, selection, folder, certificates)
-    if target is not None:
-        write_text(target, result.theory)
+    result = _audited(table, question, sources, selection, certificates)
+    if emit_theory is not None:
+        write_text(emit_theory, result.theory_text(Path(emit_theory).parent))
     return result
-
-
-def _theory_file(target: Path, sources: Sequence[Source]) -> Path:
-    for path in map(path_of, sources):
-        if path is None:
-            message = "a theory reads its trials from files, and these are in memory"
-            raise InputError("bad-option", message, hint="save them, and audit the file")
-        if os.path.exists(path) and os.path.exists(target) and path.samefile(target):
-            raise InputError("bad-option", f"--emit-theory would overwrite the log {path}")
-    return target
 
 
 def _audited(
@@ -110,7 +100,6 @@ def _audited(
     question: Question,
     sources: Sequence[Source],
     selection: Selection,
-    folder: Path,
     certificates: str | os.PathLike[str] | None,
 ) -> Audit:
     if question.test_size is not None:
@@ -121,12 +110,10 @@ def _audited(
     drawn = {name: search.draws for name, search in searches.items()}
     contests = [Contest.of(pair, pools, drawn, question) for pair in question.pairs]
     sections = sections_of(contests)
-    text = theory_text(sources, selection, question, sections, folder, {})
-    report = check_theory(
-        parse_theory(text, "<audit>"),
-        tables={SAMPLE: table, POPULATION: table},
-        certificates=None if certificates is None else Path(certificates),
-    )
+    data = data_of(sources, selection, question.risk)
+    checks = tuple(check for section in sections for check in section.checks(*data))
+    tables = {SAMPLE: table, POPULATION: table}
+    report = check_theory(Theory("<audit>", checks), tables, certificates=certificates)
     verdicts = {result.name: result.verdict for result in report.results if result.verdict}
     means = _configurations(pools)
     pairs = [_pair(s.contest, s.read(verdicts), means) for s in sections]
@@ -144,7 +131,8 @@ def _audited(
         order=order_of(names, pairs),
         opposed=bool(question.report_on)
         and all(ties.is_opposed(p, question) for p in pools.values()),
-        theory=theory_text(sources, selection, question, sections, folder, verdicts),
+        verdicts=verdicts,
+        theory_text=partial(theory_text, checks, verdicts),
     )
 
 

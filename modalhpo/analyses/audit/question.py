@@ -101,7 +101,7 @@ def _require_comparison(table: TrialTable) -> None:
         hint = f"give more logs, or --method with one of {choices}"
         raise InputError("one-method", message, hint=hint)
     if table.params is None:
-        message = f"{table.source} does not record which columns are hyperparameters"
+        message = "the log does not record which columns are hyperparameters"
         hint = f"give --params with 'none' or some of {choices}; a seed is not one"
         raise InputError("no-params", message, hint=hint)
 

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
+from pathlib import Path
 
 from modalhpo.analyses.audit.question import Claimed, Question
 from modalhpo.analyses.inspection import Inspection
 from modalhpo.chances.draws import Draws
 from modalhpo.chances.flips import Flip
 from modalhpo.chances.searches import Limits
+from modalhpo.language.theory import Verdict
 from modalhpo.logic.numbers import Exact, nearest_double
 from modalhpo.logs.trials import TrialTable
 
@@ -230,8 +232,10 @@ class Audit:
     order: Order
     opposed: bool
     """Whether the reported column gets worse as the objective gets better, in every method."""
-    theory: str
-    """The theory that was checked, with each verdict stated as expected."""
+    verdicts: Mapping[str, Verdict]
+    """Of the checks in the theory, by name."""
+    theory_text: Callable[[Path], str]
+    """The theory that was checked, as a file in the given folder."""
 
     @property
     def table(self) -> TrialTable:

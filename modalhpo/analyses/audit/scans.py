@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from decimal import ROUND_CEILING
 from fractions import Fraction
 
 from modalhpo.analyses.audit.contest import HALF, Contest
@@ -60,7 +61,7 @@ def full_reseed(contest: Contest) -> Reseed:
 
 def _whole_search(pool: Pool) -> int | None:
     """Where configurations repeat, each is run once more, on one of its logged seeds."""
-    return None if pool.configuration.max() + 1 < len(pool) else len(pool)
+    return None if 1 < pool.configuration.max() + 1 < len(pool) else len(pool)
 
 
 def outspent_at(contest: Contest) -> int | None:
@@ -104,4 +105,4 @@ def _draws_for(contest: Contest, claim: GroupClaim, overlap: Fraction) -> int | 
     growth = growth_needed(family, claim, contest.question.risk, HALF)
     if growth is None:
         return None
-    return int(rounded(Fraction(math.ceil(contest.draws * growth)), 2, "ROUND_CEILING"))
+    return int(rounded(Fraction(math.ceil(contest.draws * growth)), 2, ROUND_CEILING))

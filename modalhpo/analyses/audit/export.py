@@ -1,0 +1,96 @@
+"""An audit's theory as a file that checks to the same results."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from modalhpo.analyses.audit.theory import Verdicts, path_of
+from modalhpo.errors import InputError
+from modalhpo.language.printing import written, written_name, written_number, written_text
+from modalhpo.language.theory import Check, Data, DataFile, DataSearch, Draw, Procedure, Verdict
+from modalhpo.logic.formulas import Claim, walk
+from modalhpo.logs.selection import Source
+
+_OPENING = """\
+# Written by `modalhpo audit`. Each check expects the verdict that it had then.
+# A lead is defended if it holds at the overlap, and the opposite lead fails with more trials."""
+
+
+def require_writable(target: Path, sources: Sequence[Source]) -> None:
+    for path in map(path_of, sources):
+        if path is None:
+            message = "a theory reads its trials from files, and these are in memory"
+            raise InputError("bad-option", message, hint="save them, and audit the file")
+        if os.path.exists(path) and os.path.exists(target) and path.samefile(target):
+            raise InputError("bad-option", f"--emit-theory would overwrite the log {path}")
+
+
+def theory_text(checks: Sequence[Check], verdicts: Verdicts, folder: Path) -> str:
+    """For checks on procedures with one search each. Paths are relative to the folder."""
+    blocks: dict[object, str] = {}
+    for check in checks:
+        assert isinstance(check.subject, Procedure)
+        (search,) = check.subject.searches
+        assert isinstance(search, DataSearch)
+        if search.data not in blocks:
+            blocks[search.data] = _data(search.data, folder)
+        for claim in walk(check.formula):
+            if isinstance(claim, Claim) and claim not in blocks:
+                blocks[claim] = f"claim {claim.name} = {written(claim.body)}"
+        blocks.setdefault(search, _procedure(search))
+        verdict = verdicts[check.name.text]
+        expect = "" if verdict is Verdict.HOLDS else f" expect {verdict}"
+        head = f"check {check.name.text} on {search.name.text}"
+        blocks[search] += f"\n{head}: {written(check.formula)}{expect}"
+    return "\n\n".join([_OPENING, *blocks.values()]) + "\n"
+
+
+def _procedure(search: DataSearch) -> str:
+    name, draws = search.name.text, "  ".join(map(_draw, search.draws))
+    return (
+        f"search {name} from {search.data.name.text} {{ {draws} }}\n"
+        f"procedure {name} {{ choose {name} }}"
+    )
+
+
+def _draw(draw: Draw) -> str:
+    assert draw.counts is not None
+    text = f"{', '.join(written_name(m.text) for m in draw.methods)}: random {draw.counts[0]}"
+    if draw.where is not None:
+        text += f" where {written(draw.where)}"
+    if draw.freedom is not None:
+        text += f" in any {draw.freedom} keeping {written_number(draw.keeping)}"
+    return text
+
+
+def _data(data: Data, folder: Path) -> str:
+    kind = "table" if data.confidence is None else "log"
+    files = ", ".join(_file(file, folder.resolve()) for file in data.files)
+    return "\n  ".join([f"{kind} {data.name.text} = {files} {{", *_settings(data)]) + "\n}"
+
+
+def _file(file: DataFile, folder: Path) -> str:
+    # The file keeps its own name even if it is a link, since that may name its method.
+    path = file.path.parent.resolve() / file.path.name
+    if path.drive == folder.drive:
+        path = Path(os.path.relpath(path, folder))
+    method = "" if file.method is None else f" as {written_name(file.method)}"
+    return written_text(path.as_posix()) + method
+
+
+def _settings(data: Data) -> Iterator[str]:
+    columns = {
+        "method": data.method,
+        "maximize" if data.maximize else "minimize": data.objective,
+        "cost": data.cost,
+        "study": data.study,
+    }
+    yield from (f"{word} {written_name(name.text)}" for word, name in columns.items() if name)
+    if data.params is not None:
+        yield f"params {', '.join(written_name(p.text) for p in data.params) or 'none'}"
+    if data.where is not None:
+        yield f"where {written(data.where)}"
+    if data.step != "last":
+        yield f"step {data.step}"
+    if data.confidence is not None:
+        yield f"confidence {written_number(data.confidence)}"

@@ -1,0 +1,132 @@
+"""Reported columns, ties, test sets, edges and adaptive samplers."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import modalhpo
+from modalhpo import InputError
+from modalhpo.report.audit import as_text
+from tests.audit.logs import OPTIONS, log_of, normal, pair_of
+
+
+def text_of(log, **options):
+    return " ".join(as_text(modalhpo.audit(log, **OPTIONS | options)).split())
+
+
+def test_the_reported_column_decides():
+    log = log_of(J=normal(9, size=400), K=normal(0, size=400))
+    log = log.with_columns(test=pl.col("score") + 20 * (pl.col("method") == "K"))
+    pair = pair_of(log, report_on="test")
+    assert (pair.leader, pair.verdict, pair.ties.holds) == ("K", "defended", True)
+    assert pair_of(log, report_on="test", report_direction="lower").leader == "J"
+    assert pair_of(log, report_on="test", margin=30).verdict == "equivalent"
+
+
+def test_a_column_that_sounds_opposite_needs_its_direction():
+    log = log_of(J=normal(1), K=normal(0)).with_columns(testLoss=-pl.col("score"))
+    with pytest.raises(InputError, match="--report-direction"):
+        pair_of(log, report_on="testLoss")
+    assert pair_of(log, report_on="testLoss", report_direction="lower").leader == "J"
+    assert "--report-direction lower" in text_of(log.rename({"testLoss": "t"}), report_on="t")
+
+
+def test_text_in_the_reported_column_names_its_row():
+    log = log_of(J=[1, 2], K=[3, 4]).with_columns(test=pl.Series(["1", "2", "oops", "3"]))
+    with pytest.raises(InputError, match=r"row \d.*'oops'"):
+        pair_of(log, report_on="test")
+
+
+TIED = pl.DataFrame(
+    {
+        "method": list("JJJJKK"),
+        "x": [1, 2, 3, 4, 1, 2],
+        "score": [0.8, 0.8, 0.7, 0.69, 0.7, 0.1],
+        "test": [0.9, 0.95, 0.5, 0.1, 0.6, 0.2],
+    }
+)
+
+
+def test_the_model_that_breaks_a_claim_is_named():
+    ties = pair_of(TIED, report_on="test").ties
+    assert (ties.holds, ties.leader.count, ties.leader.best.settings) == (True, 2, {"x": 2})
+    ties = pair_of(TIED, report_on="test", tie_tolerance=0.1).ties  # 0.8 - 0.1 is exactly 0.7
+    assert (ties.holds, ties.leader.count, ties.leader.worst.settings) == (False, 3, {"x": 3})
+    assert "broken by J's 0.5 (x 3;" in text_of(TIED, report_on="test", tie_tolerance=0.1)
+    assert not pair_of(TIED, report_on="test", margin=0.3).ties.holds
+
+
+def test_a_tied_model_without_a_value_breaks_the_claim():
+    log = TIED.with_columns(pl.col("test").replace(0.6, None))
+    assert not pair_of(log, report_on="test").ties.holds
+    assert "K's missing value" in text_of(log, report_on="test")
+
+
+@pytest.mark.parametrize(("lead", "clears"), [(0.043, True), (0.042, False)])
+def test_a_lead_must_clear_the_error_of_both_scores(lead, clears):
+    log = log_of(J=[0.5 + lead] * 100, K=[0.5] * 100)
+    holdout = pair_of(log, test_size=10_000).holdout
+    assert (round(float(holdout.error), 3), holdout.ahead, holdout.clears) == (0.021, "J", clears)
+    assert ("does not clear" in text_of(log, test_size=10_000)) != clears
+
+
+def test_studies_take_the_adaptive_bound_and_count_every_trial():
+    log = log_of(J=[0.9] * 100, K=[0.5] * 100).with_columns(run=pl.int_range(200) % 10)
+    holdout = pair_of(log, test_size=10_000, study="run").holdout
+    assert (holdout.queries, round(float(holdout.error), 3), holdout.clears) == (200, 0.303, False)
+
+
+def test_the_test_size_needs_a_metric_from_0_to_1():
+    with pytest.raises(InputError, match="from 0 to 1"):
+        pair_of(log_of(J=[90, 91], K=[80, 81]), test_size=100)
+
+
+def test_cautions():
+    x = np.r_[np.arange(50), np.arange(20)]
+    score = np.r_[np.arange(50.0), -abs(np.arange(18) - 9), np.nan, np.nan]
+    log = pl.DataFrame({"method": ["J"] * 50 + ["K"] * 20, "x": x, "score": score})
+    log = log.with_columns(hours=1 + 2 * (pl.col("method") == "K"), test_score=0)
+    text = text_of(log, cost="hours")
+    for words in (
+        "2 of K's 20 trials failed",
+        "J had 50 trials and K 20",
+        "3 hours for K and 1 for J",
+        "J's best trial has x 49, at the top edge",
+        "search J's x above 49.",
+        "--report-on test_score",
+    ):
+        assert words in text
+    assert "K's best trial has" not in text
+
+
+def tuned(sampler, seed, gain=0.0, trials=25):
+    optuna = pytest.importorskip("optuna")
+    optuna.logging.set_verbosity("ERROR")
+    noise = np.random.default_rng(seed)
+    study = optuna.create_study(
+        direction="maximize", sampler=getattr(optuna.samplers, sampler)(seed=seed)
+    )
+
+    def score(trial):
+        return gain - (trial.suggest_float("x", -5, -1) + 3) ** 2 / 4 + noise.normal(0, 0.1)
+
+    study.optimize(score, n_trials=trials)
+    return study
+
+
+def test_a_tuner_is_not_taken_for_a_better_method():
+    studies = {"J": tuned("TPESampler", 0, trials=60), "K": tuned("RandomSampler", 1, trials=60)}
+    result = modalhpo.audit(studies)
+    assert (result.pairs[0].verdict, result.pairs[0].doubt) == ("undecided", "adaptive")
+    assert "--study" in as_text(result)
+
+
+def test_repeated_studies_establish_a_real_lead():
+    rows = [
+        {"method": name, "run": run, "x": trial.params["x"], "score": trial.value}
+        for name, gain, first in (("J", 0.5, 0), ("K", 0, 100))
+        for run in range(10)
+        for trial in tuned("TPESampler", first + run, gain, 12).trials
+    ]
+    pair = pair_of(pl.DataFrame(rows), study="run")
+    assert (pair.verdict, pair.leader, pair.draws) == ("defended", "J", 10)
