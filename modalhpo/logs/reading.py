@@ -208,6 +208,11 @@ def _scores(pool: Pool, objective: Name) -> tuple[Floats, list[str]]:
     scores = np.full(len(pool), np.nan)
     if finished.any():
         scores[finished] = pool.keeping(finished).doubles(objective)
+        is_tracker = all(part.log.sparse for part in pool.parts)
+        if is_tracker and np.isnan(scores).all() and not pool.text(objective).count():
+            message = f"none of the {counted(len(pool), 'trial')} logs {quoted(objective.text)}"
+            hint = "only runs that are set aside may, such as parents that sum up their children"
+            raise InputError("no-objective", message, objective.span, hint)
     reasons = {Outcome.PRUNED: "stopped early", Outcome.INFEASIBLE: "broke a constraint"}
     counts = {why: int((outcome == code).sum()) for code, why in reasons.items()}
     return scores, [

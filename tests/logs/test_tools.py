@@ -53,13 +53,14 @@ def test_mlflow_scores_only_what_finished_and_is_not_deleted(mlflow):
 
 def test_mlflow_parents_are_summaries_unless_their_children_are_folds(mlflow):
     store = mlflow(
-        run("search", {"acc": [0.99]}, {"model": "J"}),
+        run("search", {"acc": [0.99], "best_acc": [0.7]}, {"model": "J"}),
         run("a", {"acc": [0.6]}, {"lr": "1"}, {PARENT: "search"}),
         run("b", {"acc": [0.7]}, {"lr": "2"}, {PARENT: "search"}),
         run("fold_0", {"acc": [0.9]}, tags={PARENT: "b"}),
         run("c", {"acc": [0.5]}, {"fold": "1"}, {PARENT: "b"}),
     )
     assert counts(store, method="model", maximize="acc") == {"J": (2, 0, 0.7)}
+    assert "none of the 2 trials logs 'best_acc'" in refusal(store, maximize="best_acc")
     aside = table(store, maximize="acc").set_aside
     assert aside == {"folds of a parent run": 2, "summarising child runs": 1}
 
