@@ -21,6 +21,8 @@ _POINT = r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?%?$"
 _COMMA = r"^[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+),\d+(e[+-]?\d+)?%?$"
 _DOTTED_THOUSANDS = r"^[+-]?[1-9]\d{0,2}(\.\d{3})+$"
 _WHOLE_GROUPS = r"^[1-9]\d{0,2}(,\d{3})+$"
+_FULL_WIDTH = {chr(ord(sign) + 0xFEE0): sign for sign in "0123456789.+-"}
+_LOOKALIKES = {"\u2212": "-", "\u221e": "inf", **_FULL_WIDTH}
 _PROBE_ROWS = 20
 _WHOLE = re.compile(r"\.0$")
 
@@ -79,7 +81,7 @@ def numbers_in(
             return doubles, None
     text = text.str.strip_chars().str.to_lowercase()
     text = text.set(text.is_in(_NO_NUMBER), None)
-    text = text.str.replace_all("\u2212", "-").str.replace("\u221e", "inf")
+    text = text.str.replace_many(_LOOKALIKES)
     text = text.str.replace_all(r"(\d)[ \u00a0\u202f'\u2019](\d{3}\b)", "${1}${2}")
     text = _with_points(text.str.replace(r"\s+%$", "%"), place, decimal_comma)
     doubles = text.str.replace(r"%$", "e-2").cast(pl.Float64, strict=False)

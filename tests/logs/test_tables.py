@@ -59,6 +59,7 @@ SAVED = {
     "empty columns": "," + CLEAN.replace("\n", ",,\n,")[:-1],
     "trailing separators": HEADER + "\n" + BODY.replace("\n", ",\n"),
     "words for no value": CLEAN.replace(",,", ",NA,").replace(",\n", ",#N/A\n"),
+    "full-width digits": CLEAN.replace("0.3", "\uff10\uff0e\uff13"),
     "percentages": CLEAN.replace("0.62", "62%").replace("0.85", "85 %"),
     "a column without a name": CLEAN.replace("val_acc", "val_acc,").replace(",0.5", ",0.5,slow"),
     "details above": "Exported,2024-01-05\nAuthor,Kim\n" + CLEAN,
