@@ -1,7 +1,10 @@
 """Bad input, with its place; and questions that cannot be settled."""
 
+import re
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from modalhpo.text import printable, quoted, suggestion
@@ -9,12 +12,16 @@ from modalhpo.text import printable, quoted, suggestion
 _EXCERPT_WIDTH = 120
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class SourceText:
     """A theory file, or the text of an option such as `--where`."""
 
     path: str
     text: str = field(repr=False)
+
+    @cached_property
+    def breaks(self) -> list[int]:
+        return [match.start() for match in re.finditer("\n", self.text)]
 
 
 class Span(NamedTuple):
@@ -24,7 +31,7 @@ class Span(NamedTuple):
 
     @property
     def line(self) -> int:
-        return self.source.text.count("\n", 0, self.start) + 1
+        return bisect_left(self.source.breaks, self.start) + 1
 
     @property
     def column(self) -> int:

@@ -18,6 +18,11 @@ def at_least(successes: int, draws: int, yes: Any, no: Any) -> Any:
     """The chance of so many successes or more, when each draw has the odds `yes` to `no`."""
     if successes > draws:
         return 0 * yes
+    if 2 * successes <= draws and not isinstance(yes, fmpq):
+        # The other tail is shorter. Subtracting it keeps enough digits unless it is most of 1.
+        rest = at_least(draws - successes + 1, draws, no, yes)
+        if rest < 0.999:
+            return 1 - rest
     term = total = yes**0
     for count in range(draws, successes, -1):  # by Horner's rule, so whole numbers stay whole
         check_time()

@@ -104,6 +104,8 @@ def _groups(rule: Rule, chance: Fraction, either: bool, precision: Precision) ->
     def cherry_picks(yes: Any, no: Any) -> Any:
         if either:
             return _picks_ending_in(rule, yes, no) + _picks_ending_in(rule, no, yes)
+        if agree == groups:
+            return groups * (yes + no) / yes
         # Each success still missing after R draws takes 1 / q more.
         too_many = groups - agree + 1
         missing = agree * (yes + no) / yes * at_least(too_many, groups, no, yes)

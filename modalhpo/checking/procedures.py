@@ -248,7 +248,7 @@ class RatioJudge(_ProcedureJudge):
             )
             if refutation := self._refutation(question, instances):
                 return refutation
-            if not tasks.refine(found) or round_ % 20 == 19:
+            if not tasks.refine(solution.values) or round_ == MOST_REFINEMENTS // 2:
                 level = max(level + 1, 2)  # the second effort differs only for data
                 if level == len(EFFORTS):
                     break

@@ -7,6 +7,8 @@ linear in these, so Z3 gets steps that enclose them, and finer steps wherever a 
 
 from __future__ import annotations
 
+import math
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -41,13 +43,15 @@ from modalhpo.logic.formulas import (
     Variable,
 )
 from modalhpo.logic.intervals import Interval
-from modalhpo.logic.numbers import Exact
+from modalhpo.logic.numbers import Exact, Order
 from modalhpo.solver.obligation import Fact, Obligation, Unknown
 
 MOST_CELLS = 64
 MOST_FACTOR_BITS = 100_000
-_MOST_REGIONS = 400
+_MOST_REGIONS = 200
 _ZERO, _HALF, _ONE = Fraction(0), Fraction(1, 2), Fraction(1)
+_MIRRORED: dict[Order, Order] = {"<": ">", "<=": ">=", ">=": "<=", ">": "<"}
+"""For each demon, the price of a belief falls strictly as the claim's chance rises."""
 
 Task: TypeAlias = Mapping[RatioSearch, Sequence[Sequence[Fraction]]]
 """For each declared search, the laws over the cells of some searches that it allows."""
@@ -84,7 +88,8 @@ class Tasks:
             for name, goal in goals.items()
         ]
         even = (factor / (1 + factor) for factor in self._factors.values())
-        self._knots = {_ZERO, _HALF, _ONE, *(x for q in even for x in (q, 1 - q))}
+        knots = {_ZERO, _HALF, _ONE, *(x for q in even for x in (q, 1 - q))}
+        self._knots = {goal: sorted(knots) for goal in question.prices.values()}
 
     def simple_tasks(self) -> Iterator[Task]:
         """First the task where deception is cheapest, since it makes the best story."""
@@ -121,17 +126,19 @@ class Tasks:
             }
             yield Evidence(quotes, [Odds(search.name.text, chances)])
 
-    def refine(self, task: Task) -> bool:
-        """Cuts the steps at the task's chances, and halves those beside. False if none is new."""
-        claims = {c for goal in self._question.prices.values() for c in goal.claims}
-        found = {self._chance(law, c) for laws in task.values() for law in laws for c in claims}
-        fresh = {x for q in found for x in (q, 1 - q)} - self._knots
-        knots = sorted(self._knots | fresh)
-        halves = {_simple_between(a, b) for a, b in pairwise(knots) if a in fresh or b in fresh}
-        # Solutions are built from knots, so long ones would breed ever longer ones.
-        longest = 2 * max(q.denominator.bit_length() for q in self._factors.values()) + 200
-        self._knots |= halves | {q for q in fresh if q.denominator.bit_length() < longest}
-        return bool(fresh)
+    def refine(self, values: Mapping[str, Exact]) -> bool:
+        """Cuts the steps on which a false solution stands. False if it is on their edges."""
+        before = sum(map(len, self._knots.values()))
+        for goal, knots in self._knots.items():
+            probes = (p for p in self._probes if p.goal == goal or not goal.is_one_belief)
+            laws = [[Fraction(values[cell.name]) for cell in probe.cells] for probe in probes]
+            places = {
+                place
+                for chance in (self._chance(law, claim) for law in laws for claim in goal.claims)
+                if knots[place := bisect_left(knots, chance)] != chance
+            }
+            knots[:] = sorted({*knots, *(x for i in places for x in _cuts(knots[i - 1], knots[i]))})
+        return sum(map(len, self._knots.values())) > before
 
     def obligation(
         self, goal: Formula, precision: Precision, describe: Callable[[Goal | int], str]
@@ -165,18 +172,27 @@ class Tasks:
         if goal.is_one_belief:
             best = self._term(probe, goal.claims[0])
             likeliest = (Compare(">=", best, self._term(rival, goal.claims[0])) for rival in rivals)
-            yield Fact("lemma", And(tuple(likeliest)), "a higher chance never costs more")
-            for place, knot in enumerate(sorted(self._knots)):
+            cheaper = (
+                Implies(
+                    Compare(">=", best, self._term(rival, rival.goal.claims[0])),
+                    Compare("<=", price, Variable(rival.name)),
+                )
+                for rival in rivals
+                if rival.goal and rival.goal.is_one_belief and rival is not probe
+            )
+            yield Fact("lemma", And((*likeliest, *cheaper)), "a higher chance never costs more")
+            for place, knot in enumerate(self._knots[goal]):
                 quote = self._quote(probe.search, goal, (Interval.point(knot),), precision)
                 q, (low, high) = Number(knot), map(Number, quote.price)
-                floor = Implies(Compare("<=", best, q), Compare(">=", price, low))
-                ceiling = Implies(Compare(">=", best, q), Compare("<=", price, high))
-                step = And((floor, ceiling))
+                step = And(
+                    tuple(
+                        Implies(Compare(side, best, q), Compare(_MIRRORED[side], price, bound))
+                        for side, bound in zip(_MIRRORED, (low, low, high, high), strict=True)
+                    )
+                )
                 yield price_fact(f"{probe.name}_step_{place}", step, quote, goal, self._rule)
-            possible = Implies(Compare(">", best, Number(_ZERO)), Compare("<", price, _INFINITY))
-            yield Fact("lemma", possible, "what can happen has a finite price")
             return
-        for region in self._regions(len(goal.claims)):
+        for region in self._regions(goal):
             low, high = map(Number, self._quote(probe.search, goal, region, precision).price)
             steps = [Implies(self._within(probe, goal, region), Compare(">=", price, low))]
             steps += [
@@ -184,8 +200,8 @@ class Tasks:
             ]
             yield Fact("enclosure", And(tuple(steps)), "the price for chances in this region")
 
-    def _regions(self, claims: int) -> Iterator[tuple[Interval, ...]]:
-        knots = sorted(self._knots)
+    def _regions(self, goal: Goal) -> Iterator[tuple[Interval, ...]]:
+        knots, claims = self._knots[goal], len(goal.claims)
         while (2 * len(knots)) ** claims > _MOST_REGIONS and len(knots) > 2:
             knots = [*knots[:-1:2], _ONE]
         yield from product([Interval(*ends) for ends in pairwise(knots)], repeat=claims)
@@ -239,9 +255,6 @@ class Tasks:
         return tuple(Variable(f"{name}_outcome_{i}") for i in range(1, len(self._cells) + 1))
 
 
-_INFINITY = Number(float("inf"))
-
-
 def factor_of(ratio: Fraction, trials: int) -> Fraction:
     """How far two allowed searches can differ in the chance of any event about a group."""
     if trials * (ratio.numerator.bit_length() - 1) > MOST_FACTOR_BITS:
@@ -272,7 +285,19 @@ def _sum(terms: Sequence[Term]) -> Term:
     return reduce(lambda a, b: Arithmetic("+", a, b), terms) if terms else Number(_ZERO)
 
 
-def _simple_between(low: Fraction, high: Fraction) -> Fraction:
-    """Near the middle, with few digits."""
-    scale = 2 ** int(8 / (high - low)).bit_length()
-    return Fraction(round((low + high) / 2 * scale), scale)
+def _cuts(low: Fraction, high: Fraction) -> tuple[Fraction, Fraction]:
+    """One that narrows the gap quickly, and the simplest one, since thresholds tend to be simple."""
+    third = (high - low) / 3
+    return _simplest(low + third, high - third), _simplest(low, high)
+
+
+def _simplest(low: Fraction, high: Fraction) -> Fraction:
+    """The fraction with the least denominator strictly between, by continued fractions."""
+    wholes = []
+    while (whole := math.floor(low)) + 1 >= high:
+        wholes.append(whole)
+        if low == whole:
+            low = 1 / (high - whole)
+            break
+        low, high = 1 / (high - whole), 1 / (low - whole)
+    return reduce(lambda rest, whole: whole + 1 / rest, wholes[::-1], Fraction(math.floor(low) + 1))

@@ -1,7 +1,9 @@
 """Text to a checked theory, or to a single formula."""
 
+import gc
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -19,6 +21,19 @@ from modalhpo.language.theory import Check, Prove, Show, Statement, Subject, The
 from modalhpo.logic.formulas import Formula, Logic, Term
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Reading makes many objects and no garbage, so searching for cycles would double its time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
+
+
+@_collector_paused()
 def load_theories(
     paths: Sequence[str | os.PathLike[str]],
     constants: Mapping[str, str],
@@ -36,6 +51,7 @@ def load_theories(
     return [_theory(trees, values, data) for trees in forests]
 
 
+@_collector_paused()
 def parse_theory(text: str, path: str = "<text>") -> Theory:
     """Paths in the text are relative to `path`'s folder."""
     return _theory(with_imports(SourceText(path, text)), {}, {})
