@@ -1,0 +1,31 @@
+# Everything is installed into .venv, so Python 3.11 or later and make are all that is needed.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench
+
+demo: .venv/has-demo
+	@$(BIN)/modalhpo demo
+
+test: .venv/has-test
+	$(BIN)/pytest -q -n auto --dist worksteal
+
+lint: .venv/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/has-benchmarks
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/has-demo: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q --no-compile -e .
+	@touch $@
+
+.venv/has-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q --no-compile -e ".[$*]"
+	@touch $@

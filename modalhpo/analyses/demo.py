@@ -1,0 +1,50 @@
+"""The packaged example: an audit of a real log, then a deception in it and the defence."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from modalhpo.analyses.audit.analysis import audit
+from modalhpo.analyses.audit.results import Audit
+from modalhpo.checking.results import Report
+from modalhpo.checking.theories import check
+from modalhpo.errors import InputError
+from modalhpo.files import write_text
+from modalhpo.language.sources import THEORIES
+
+LOG, THEORY = "digits.csv", "digits.mhpo"
+METHOD, OBJECTIVE, PARAMS = "optimizer", "val_accuracy", ("lr", "momentum", "weight_decay")
+
+
+@dataclass(frozen=True, slots=True)
+class Demo:
+    audit: Audit
+    report: Report
+    folder: Path | None
+    """Where the example was copied."""
+
+    def to_dict(self) -> dict[str, object]:
+        return {**self.audit.to_dict(), **self.report.to_dict()}
+
+
+def demo(folder: str | os.PathLike[str] | None = None) -> Demo:
+    """With a folder, copies the example there first. A file that differs is never replaced."""
+    copied = None if folder is None else _copied_to(Path(folder))
+    home = copied or THEORIES
+    audited = audit(home / LOG, method=METHOD, maximize=OBJECTIVE, params=PARAMS)
+    return Demo(audited, check(home / THEORY), copied)
+
+
+def _copied_to(folder: Path) -> Path:
+    texts = {folder / name: (THEORIES / name).read_text(encoding="utf-8") for name in (LOG, THEORY)}
+    for path, text in texts.items():
+        try:
+            differs = path.exists() and path.read_text(encoding="utf-8", errors="replace") != text
+        except OSError as error:
+            raise InputError("cannot-write", f"cannot write {path}: {error.strerror}") from None
+        if differs:
+            hint = "move it, or name another folder"
+            raise InputError("exists", f"{path} exists and is not the example", hint=hint)
+    for path, text in texts.items():
+        write_text(path, text)
+    return folder
