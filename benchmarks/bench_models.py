@@ -3,7 +3,6 @@ that and on the question; imports are left out unless the job says "whole proces
 
 import importlib.util
 import json
-import multiprocessing
 import sys
 from fractions import Fraction
 
@@ -11,7 +10,7 @@ import numpy as np
 
 from benchmarks import measure
 from benchmarks.games import SHAPES, game
-from benchmarks.measure import Row, Timing, call
+from benchmarks.measure import Row, Timing, call, patiently
 from modalhpo import Model
 
 HAS_STORM = importlib.util.find_spec("stormpy") is not None
@@ -69,15 +68,6 @@ def storm_cost(shape, size):
     goal, actions = game(shape, size)
     repeats = 3 if shape == "stages" and size <= 10_000 else 1
     return call(lambda: storm.least_costs(storm.exact_model(size, goal, actions), [0])[0], repeats)
-
-
-def patiently(seconds, function, *arguments):
-    """The timing from a process of its own, or None if that takes too long."""
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        try:
-            return pool.apply_async(function, arguments).get(seconds + 2)  # 2 for start-up
-        except multiprocessing.TimeoutError:
-            return None
 
 
 def least_cost(shape, size):

@@ -1,5 +1,6 @@
 """Clocks and the row of the benchmark table."""
 
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -36,6 +37,15 @@ def call(function: Callable[[], T], repeats: int = 3) -> Timing[T]:
         answer = function()
         timings.append(Timing(time.perf_counter() - start, answer))
     return min(timings, key=lambda timing: timing.seconds)
+
+
+def patiently(seconds, function, *arguments):
+    """The timing from a process of its own, or None if that takes too long."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        try:
+            return pool.apply_async(function, arguments).get(seconds + 2)  # 2 for start-up
+        except multiprocessing.TimeoutError:
+            return None
 
 
 # A child's peak memory starts at its parent's, so a small process stands between them.

@@ -55,7 +55,7 @@ class Precision:
 
 def groups_to_believe(rule: Rule, chance: Interval, precision: Precision) -> Interval:
     """For any chance of the claim within the interval. A higher chance never takes more."""
-    fewest, most = (_groups(rule, Fraction(end), False, precision) for end in reversed(chance))
+    fewest, most = (groups_for(rule, Fraction(end), False, precision) for end in reversed(chance))
     return Interval(fewest.low, most.high)
 
 
@@ -73,12 +73,12 @@ def groups_to_conclude(rule: Rule, chance: Interval, precision: Precision) -> In
     half = Fraction(1, 2)
     nearest = Fraction(max(half, chance.low, 1 - chance.high))
     farthest = Fraction(max(chance.high, 1 - chance.low))
-    fewest, most = (_groups(rule, end, True, precision) for end in (farthest, nearest))
+    fewest, most = (groups_for(rule, end, True, precision) for end in (farthest, nearest))
     return Interval(fewest.low, most.high)
 
 
 @lru_cache(maxsize=1024)
-def _groups(rule: Rule, chance: Fraction, either: bool, precision: Precision) -> Interval:
+def groups_for(rule: Rule, chance: Fraction, either: bool, precision: Precision) -> Interval:
     agree, groups = rule.agree, rule.groups
     if chance == 1 or (either and (chance == 0 or 2 * agree == groups + 1)):
         return Interval.point(groups)
@@ -129,17 +129,17 @@ def _picks_ending_in(rule: Rule, yes: Any, no: Any) -> Any:
 def _abandons(rule: Rule, chance: Fraction, either: bool, precision: Precision) -> Interval:
     agree, groups, bits = rule.agree, rule.groups, min(precision.bits, 400)
     rough = Precision(64, 0)
-    most: Exact = _groups(Rule(agree, groups), chance, either, rough).high
+    most: Exact = groups_for(Rule(agree, groups), chance, either, rough).high
     states = stopping.states(agree, groups, either)
     if isinstance(most, float) or not _affordable(states, int(most).bit_length() + bits):
         # An attempt finishes no more often than a whole log does, and draws at least one group.
-        rerun = _groups(Rule(agree, groups), chance, either, rough).low
-        picking = _groups(Rule(agree, groups, "cherry_picks"), chance, either, rough).low
+        rerun = groups_for(Rule(agree, groups), chance, either, rough).low
+        picking = groups_for(Rule(agree, groups, "cherry_picks"), chance, either, rough).low
         return Interval(max(picking, rerun / groups), most)
     if precision.bits_for(groups, chance) is None and _affordable(
         states, groups * math.log2(chance.denominator)
     ):
-        close = Fraction(_groups(rule, chance, either, rough).high)
+        close = Fraction(groups_for(rule, chance, either, rough).high)
         return Interval.point(stopping.exactly(agree, groups, chance, either, close))
     if chance.denominator.bit_length() > 4 * bits and not either:
         # Long multiplications cost more than two sweeps with the chance rounded each way.

@@ -286,7 +286,7 @@ def _sum(terms: Sequence[Term]) -> Term:
 
 
 def _cuts(low: Fraction, high: Fraction) -> tuple[Fraction, Fraction]:
-    """One that narrows the gap quickly, and the simplest one, since thresholds tend to be simple."""
+    """One that narrows the gap quickly, and the simplest, since thresholds tend to be simple."""
     third = (high - low) / 3
     return _simplest(low + third, high - third), _simplest(low, high)
 

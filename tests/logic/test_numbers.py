@@ -40,14 +40,15 @@ def test_columns_compare_and_rank_as_their_decimals_do(rows, how, order):
     a, b, c = (Numbers.logged(column) for column in np.array(rows).reshape(-1, 3).T)
     left = [exact(x, y) for x, y, _ in rows]
     right = [None if math.isnan(z) else logged(z) for _, _, z in rows]
-    ordered = [None, *sorted(set(left + right) - {None})]
 
     assert a.combine(how, b).compare(order, c).tolist() == [
         x is not None and y is not None and ORDERS[order](x, y)
         for x, y in zip(left, right, strict=True)
     ]
-    ranks = Numbers.joined(a.combine(how, b), -(-c)).ranks()
-    assert ranks.tolist() == [ordered.index(x) for x in left + right]
+    ranks = Numbers.joined(a.combine(how, b), -c).ranks()
+    opposite = [z and -z for z in right]
+    ordered = [None, *sorted(set(left + opposite) - {None})]
+    assert ranks.tolist() == [ordered.index(x) for x in left + opposite]
 
 
 @given(
