@@ -105,14 +105,19 @@ def draw_notes(drawn: Mapping[str, Draws]) -> list[str]:
 
     notes = [
         f"{draws.logged - draws.independent:,} of the {counted(draws.logged, 'trial')} of "
-        f"{quoted(name)} are adaptive or not marked as random, and establish nothing."
+        f"{quoted(name)} are adaptive, or otherwise no independent draws, and establish nothing."
         for name, draws in drawn.items()
-        if draws.basis is Basis.MARKED and draws.independent < draws.logged
+        if not draws.basis.is_adaptive and draws.independent < draws.logged
     ]
     if names := named(Basis.TREND):
         notes.append(
             f"The scores of {names} improve with time, as an adaptive sampler's do, so those "
             "trials establish nothing."
+        )
+    if names := named(Basis.CLUSTERED):
+        notes.append(
+            f"The settings of {names} cluster, as an adaptive sampler's do and Optuna's random "
+            "sampler's do not, so those trials establish nothing."
         )
     if names := named(Basis.NO_TREND):
         notes.append(

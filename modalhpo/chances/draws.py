@@ -5,18 +5,15 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from fractions import Fraction
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from modalhpo.chances.adaptivity import is_clustered, rise_together
 from modalhpo.chances.searches import Pool
 from modalhpo.logic.arrays import Ints, Labels, classes
 from modalhpo.logs.averaging import averaged
 from modalhpo.logs.trials import LazyColumns, Origin, TrialTable
-
-_TREND_LIMIT = Fraction(196, 100)  # standard deviations: one-sided 2.5%
-_BATCH = 10_000  # products of two ranks that a 64-bit sum can hold
 
 
 class Basis(StrEnum):
@@ -26,9 +23,16 @@ class Basis(StrEnum):
     """The log says how trials were chosen. Those marked as random, quasi-random or grid count."""
     TREND = "trend"
     """It says nothing, and scores improve with time. None counts."""
+    CLUSTERED = "clustered"
+    """It says nothing, and a parameter is spread as the tuner's random sampler would not have
+    spread it. None counts."""
     NO_TREND = "no trend"
     ASSUMED = "assumed"
     """It records neither how nor when."""
+
+    @property
+    def is_adaptive(self) -> bool:
+        return self in (Basis.TREND, Basis.CLUSTERED)
 
 
 _BASES: WeakKeyDictionary[TrialTable, dict[str, Basis]] = WeakKeyDictionary()
@@ -70,10 +74,10 @@ def basis_of(pool: Pool) -> Basis:
 
 
 def independent(pool: Pool) -> Pool | None:
-    basis = basis_of(pool)
-    if basis is not Basis.MARKED:
-        return None if basis is Basis.TREND else pool
-    kept = pool.table.origin[pool.rows] == Origin.INDEPENDENT
+    if (basis := basis_of(pool)).is_adaptive:
+        return None
+    wanted = Origin.INDEPENDENT if basis is Basis.MARKED else Origin.UNMARKED
+    kept = pool.table.origin[pool.rows] == wanted
     if kept.all():
         return pool
     return Pool(pool.table, pool.method, pool.rows[kept]) if kept.any() else None
@@ -132,7 +136,10 @@ def _configurations(pool: Pool) -> int:
 
 
 def _basis(table: TrialTable, rows: Ints) -> Basis:
-    if (table.origin[rows] != Origin.UNMARKED).any():
+    """A few trials marked as queued by hand, or as replayed, say nothing of the sampler."""
+    origin = table.origin[rows]
+    rows = rows[origin == Origin.UNMARKED]
+    if not len(rows) or (origin == Origin.INDEPENDENT).any():
         return Basis.MARKED
     if table.order is None:
         return Basis.ASSUMED
@@ -140,21 +147,6 @@ def _basis(table: TrialTable, rows: Ints) -> Basis:
     times = np.unique(table.order[timed], return_inverse=True)[1]
     if not times.any():
         return Basis.ASSUMED
-    return Basis.TREND if rise_together(times, table.rank[timed]) else Basis.NO_TREND
-
-
-def rise_together(first: Ints, second: Ints) -> bool:
-    """Spearman's test at one-sided 2.5%, on ranks that are not negative, in whole numbers."""
-    x, y = _centred(first), _centred(second)
-    together = _dot(x, y)
-    return together > 0 and together**2 * (len(x) - 1) > _TREND_LIMIT**2 * _dot(x, x) * _dot(y, y)
-
-
-def _centred(ranks: Ints) -> Ints:
-    """Twice each mid-rank's distance from their mean."""
-    counts = np.bincount(ranks)
-    return (2 * np.cumsum(counts) - counts - len(ranks))[ranks]
-
-
-def _dot(x: Ints, y: Ints) -> int:
-    return sum(int(x[at : at + _BATCH] @ y[at : at + _BATCH]) for at in range(0, len(x), _BATCH))
+    if rise_together(times, table.rank[timed]):
+        return Basis.TREND
+    return Basis.CLUSTERED if is_clustered(table, rows) else Basis.NO_TREND

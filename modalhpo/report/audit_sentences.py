@@ -74,6 +74,12 @@ def explanation(audit: Audit, pair: Pair) -> Iterator[str]:
         yield _reversal(pair)
     if pair.doubt is not None and pair.doubt is not Doubt.REVERSES:
         yield _doubt(audit, pair)
+    for name in (pair.leader, pair.other) if pair.doubt else ():
+        if pair.draws and (draws := audit.searches[name].draws).independent < draws.logged:
+            yield (
+                f"Only {draws.independent:,} of {name}'s {draws.logged:,} trials count; adaptive "
+                "sampling, pruning or replay gave the rest."
+            )
 
 
 def _reversal(pair: Pair) -> str:

@@ -33,7 +33,7 @@ def test_a_column_that_sounds_opposite_needs_its_direction():
 
 def test_text_in_the_reported_column_names_its_row():
     log = log_of(J=[1, 2], K=[3, 4]).with_columns(test=pl.Series(["1", "2", "oops", "3"]))
-    with pytest.raises(InputError, match=r"row \d.*'oops'"):
+    with pytest.raises(InputError, match=r"position 2.*'oops'"):
         pair_of(log, report_on="test")
 
 
@@ -114,11 +114,27 @@ def tuned(sampler, seed, gain=0.0, trials=25):
     return study
 
 
-def test_a_tuner_is_not_taken_for_a_better_method():
+def test_only_a_tuners_random_start_counts():
     studies = {"J": tuned("TPESampler", 0, trials=60), "K": tuned("RandomSampler", 1, trials=60)}
     result = modalhpo.audit(studies)
-    assert (result.pairs[0].verdict, result.pairs[0].doubt) == ("undecided", "adaptive")
-    assert "--study" in as_text(result)
+    assert (result.pairs[0].verdict, result.pairs[0].draws) == ("undecided", 10)
+    assert "Only 10 of J's 60 trials count" in " ".join(as_text(result).split())
+
+
+def test_a_tuner_that_left_no_mark_is_not_taken_for_a_better_method():
+    bases = set()
+    for seed in range(5):
+        frames = {
+            name: tuned(sampler, seed, trials=60).trials_dataframe(("number", "value", "params"))
+            for name, sampler in (("J", "TPESampler"), ("K", "RandomSampler"))
+        }
+        result = modalhpo.audit(
+            {n: f.assign(state="COMPLETE") for n, f in frames.items()}, maximize="value"
+        )
+        assert (result.pairs[0].doubt, result.searches["K"].draws.count) == ("adaptive", 60)
+        assert "--study" in as_text(result)
+        bases.add(result.searches["J"].draws.basis)
+    assert bases == {"trend", "clustered"}
 
 
 def test_repeated_studies_establish_a_real_lead():

@@ -14,9 +14,10 @@ from scipy import stats
 
 from modalhpo.analyses.inspection import selection_of, sources_of
 from modalhpo.chances import confidence, tails
+from modalhpo.chances.adaptivity import rise_together
 from modalhpo.chances.claims import GroupClaim
 from modalhpo.chances.confidence import chance_at_least, chance_exceeds, sample_notes
-from modalhpo.chances.draws import Basis, Draws, rise_together
+from modalhpo.chances.draws import Basis, Draws
 from modalhpo.chances.searches import Allowance, Family, Pool
 from modalhpo.chances.slopes import slopes
 from modalhpo.language.theories import parse_formula
@@ -146,7 +147,7 @@ def test_no_weighting_raises_the_chance_of_losing_by_more_than_the_stated_factor
     ratios = [
         loses(j[:3], k[1:]) / loses(j, k) for j, k in product(samples, samples) if loses(j, k)
     ]
-    assert max(ratios) == 1 / keeps or (count == 3 and max(ratios) < 1 / keeps)
+    assert keeping / keeps < max(ratios) <= 1 / keeps
 
 
 @pytest.mark.parametrize("risk", [Fraction(1, n) for n in (2, 3, 20, 1000)] + [Fraction(99, 100)])
@@ -231,6 +232,12 @@ def test_only_trials_marked_independent_count():
     family, claim = setting(table)
     assert chance_at_least(family, claim, RISK) == pytest.approx(0.05 ** (1 / 8), abs=1e-6)
     assert sample_notes(family)[0].startswith("32 of the 40 trials of 'J'")
+
+
+def test_one_trial_queued_by_hand_does_not_spoil_an_unmarked_search():
+    table = table_of(range(100, 140), range(40))
+    table.origin[0] = Origin.ADAPTIVE
+    assert chance_at_least(*setting(table), RISK) == pytest.approx(0.05 ** (1 / 39), abs=1e-6)
 
 
 @pytest.mark.parametrize(("step", "basis"), [(1, Basis.TREND), (-1, Basis.NO_TREND)])

@@ -24,7 +24,7 @@ from modalhpo.analyses.audit.theory import (
 from modalhpo.analyses.inspection import selection_of, sources_of, summarize
 from modalhpo.analyses.shares import Share
 from modalhpo.chances.confidence import chance_at_least
-from modalhpo.chances.draws import Basis, as_means, basis_of
+from modalhpo.chances.draws import as_means, basis_of
 from modalhpo.chances.flips import flip
 from modalhpo.chances.searches import Pool
 from modalhpo.checking.theories import check_theory
@@ -151,8 +151,9 @@ def _queries(
         every_trial = read_trials(sources, replace(selection, study=None))
         return len(every_trial), question.report_on is None
     pools = (Pool(table, name, table.rows_of(name)) for name in table.method.names)
-    adaptive = (table.origin == Origin.ADAPTIVE).any() or Basis.TREND in map(basis_of, pools)
-    return len(table), bool(adaptive) and question.report_on is None
+    marked = bool((table.origin == Origin.ADAPTIVE).any())
+    adaptive = marked or any(basis_of(pool).is_adaptive for pool in pools)
+    return len(table), adaptive and question.report_on is None
 
 
 def _pair(contest: Contest, reading: Reading, means: Mapping[str, Pool]) -> Pair:
