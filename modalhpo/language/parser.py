@@ -1,6 +1,7 @@
 """Text to syntax, by the grammar in grammars/."""
 
 import difflib
+import re
 from collections.abc import Iterator
 from contextvars import ContextVar
 from functools import cache
@@ -69,7 +70,8 @@ def too_long(path: str) -> InputError:
 
 @cache
 def keywords() -> frozenset[str]:
-    return frozenset(word for word in _spellings().values() if word.isalpha())
+    """Read from the grammar's text: building the parser takes longer than a small audit."""
+    return frozenset(re.findall(r'"([A-Za-z]+)"', _GRAMMAR.read_text(encoding="utf-8")))
 
 
 class _WholeWords:
