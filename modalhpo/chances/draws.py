@@ -36,6 +36,7 @@ class Basis(StrEnum):
 
 
 _BASES: WeakKeyDictionary[TrialTable, dict[str, Basis]] = WeakKeyDictionary()
+_DRAWS: WeakKeyDictionary[Pool, Draws] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,9 +51,11 @@ class Draws:
 
     @staticmethod
     def of(pool: Pool) -> Draws:
-        sample = independent(pool)
-        size, kinds = (len(sample), _configurations(sample)) if sample else (0, 0)
-        return Draws(basis_of(pool), len(pool), size, kinds)
+        if pool not in _DRAWS:
+            sample = independent(pool)
+            size, kinds = (len(sample), _configurations(sample)) if sample else (0, 0)
+            _DRAWS[pool] = Draws(basis_of(pool), len(pool), size, kinds)
+        return _DRAWS[pool]
 
     @property
     def has_repeats(self) -> bool:

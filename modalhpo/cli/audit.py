@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from modalhpo.cli import log_options as options
-from modalhpo.cli.output import Json, reporting_errors, show
+from modalhpo.cli.output import Html, Json, reporting_errors, show
+from modalhpo.errors import InputError
 
 
 def _option(flag: str, metavar: str, meaning: str) -> object:
@@ -45,6 +46,10 @@ EmitTheory = Annotated[
 Certificates = Annotated[
     str | None, _option("--certificates", "DIR", "Write SMT-LIB files for another solver to check.")
 ]
+Markdown = Annotated[
+    bool, typer.Option("--markdown", help="Print an appendix for a paper instead.")
+]
+Latex = Annotated[bool, typer.Option("--latex", help="Print that appendix as LaTeX.")]
 
 
 def audit(
@@ -68,13 +73,19 @@ def audit(
     test_size: TestSize = None,
     emit_theory: EmitTheory = None,
     certificates: Certificates = None,
+    html: Html = None,
+    markdown: Markdown = False,
+    latex: Latex = False,
     as_json: Json = False,
 ) -> None:
     """Say whether one method beats another, and what to run next."""
     from modalhpo.analyses.audit import analysis
+    from modalhpo.report.appendix import as_latex, as_markdown
     from modalhpo.report.audit import as_text
 
     with reporting_errors(as_json):
+        if markdown + latex + as_json > 1:
+            raise InputError("bad-option", "give only one of --markdown, --latex and --json")
         result = analysis.audit(
             logs,
             method=method,
@@ -96,6 +107,7 @@ def audit(
             test_size=test_size,
             emit_theory=emit_theory,
             certificates=certificates,
+            html=html,
         )
-        show(result, as_json, as_text)
+        show(result, as_json, as_markdown if markdown else as_latex if latex else as_text)
     raise typer.Exit(result.exit_status)

@@ -112,15 +112,20 @@ def _more(audit: Audit, pair: Pair, count: int) -> str:
     return f"About {counted(count, kind)} of each in all"
 
 
-def notes(audit: Audit) -> Iterator[str]:
-    """What every verdict of the audit rests on."""
-    question, table = audit.question, audit.table
-    yield (
+def guarantee(audit: Audit) -> str:
+    question = audit.question
+    return (
         f"A false lead, in any {'claim' if question.claims else 'pair'}, is established in at "
         f"most 1 of {figures.value(question.budget)} logs, if the number of trials was fixed "
         "beforehand. Nothing here speaks for ranges that were not searched, and a grid stands for "
         "its own points only."
     )
+
+
+def notes(audit: Audit) -> Iterator[str]:
+    """What every verdict of the audit rests on."""
+    question, table = audit.question, audit.table
+    yield guarantee(audit)
     yield from draw_notes({name: search.draws for name, search in audit.searches.items()})
     if any(search.draws.has_repeats for search in audit.searches.values()):
         yield "Configurations repeat, so a lead must hold both for single trials and for means."

@@ -58,6 +58,7 @@ def audit(
     test_size: int | None = None,
     emit_theory: str | os.PathLike[str] | None = None,
     certificates: str | os.PathLike[str] | None = None,
+    html: str | os.PathLike[str] | None = None,
 ) -> Audit:
     """For each pair of methods, whether one may be said to beat the other.
 
@@ -92,6 +93,8 @@ def audit(
     result = _audited(table, question, sources, selection, certificates)
     if emit_theory is not None:
         write_text(emit_theory, result.theory_text(Path(emit_theory).parent))
+    if html is not None:
+        result.to_html(html)
     return result
 
 

@@ -14,6 +14,7 @@ from modalhpo.analyses.inspection import Inspection
 from modalhpo.chances.draws import Draws
 from modalhpo.chances.flips import Flip
 from modalhpo.chances.searches import Limits
+from modalhpo.display import Paged
 from modalhpo.language.theory import Verdict
 from modalhpo.logic.numbers import Exact, nearest_double
 from modalhpo.logs.trials import TrialTable
@@ -222,8 +223,10 @@ class Order:
     """Methods whose leads go round in a circle, which share a tier."""
 
 
-@dataclass(frozen=True, eq=False)
-class Audit:
+@dataclass(frozen=True, eq=False, repr=False)
+class Audit(Paged):
+    _text, _page = "audit:as_text", "pages.audit:as_html"
+
     inspection: Inspection
     question: Question
     searches: Mapping[str, Search]
@@ -256,6 +259,14 @@ class Audit:
         """0 if every claim is defended as stated, 3 if the rest are undecided, and else 1."""
         rest = {self.pair_of(c).verdict for c in self.question.claims if not self.is_met(c)}
         return 0 if not rest else 3 if rest == {Ruling.UNDECIDED} else 1
+
+    def to_markdown(self) -> str:
+        """A paragraph and a table for a paper's appendix."""
+        return self._rendered("appendix:as_markdown")
+
+    def to_latex(self) -> str:
+        """As `to_markdown`. It needs no package."""
+        return self._rendered("appendix:as_latex")
 
     def to_dict(self) -> dict[str, object]:
         question = self.question
