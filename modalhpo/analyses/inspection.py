@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from modalhpo.display import Printed
 from modalhpo.errors import InputError
 from modalhpo.logic.arrays import Ints
 from modalhpo.logic.names import Name
@@ -33,8 +34,10 @@ class MethodSummary:
         return {**vars(self), "best": best}
 
 
-@dataclass(frozen=True)
-class Inspection:
+@dataclass(frozen=True, repr=False)
+class Inspection(Printed):
+    _text = "inspection:as_text"
+
     table: TrialTable
     methods: Mapping[str, MethodSummary]
 

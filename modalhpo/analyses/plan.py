@@ -15,6 +15,7 @@ from modalhpo.chances.demons import Rule, groups_to_believe
 from modalhpo.checking.quotes import EFFORTS
 from modalhpo.checking.ratios import factor_of
 from modalhpo.checking.theories import check_theory
+from modalhpo.display import Printed
 from modalhpo.errors import InputError, Undecided, unknown_name
 from modalhpo.files import write_text
 from modalhpo.language.printing import written_number
@@ -28,9 +29,11 @@ MOST_GROUPS_WITH_POWER = 20_000
 Amount = str | int | float | Fraction
 
 
-@dataclass(frozen=True, slots=True)
-class Plan:
+@dataclass(frozen=True, slots=True, repr=False)
+class Plan(Printed):
     """Run `groups` groups of `trials` trials, and believe a claim if `agree` of them say so."""
+
+    _text = "plan:as_text"
 
     groups: int
     agree: int

@@ -4,19 +4,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from modalhpo.checking.findings import Sketch
+from modalhpo.display import Paged, Printed
 from modalhpo.errors import Span
 from modalhpo.language.theory import Verdict
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import outward
 
 
-@dataclass(frozen=True, slots=True)
-class Result:
+@dataclass(frozen=True, slots=True, repr=False)
+class Result(Printed):
     """Of one `check`, `prove` or `show`."""
+
+    _text = "checks:explained"
 
     name: str
     file: str
-    span: Span | None = field(repr=False)
+    span: Span | None
     verdict: Verdict | None
     """None for a `show` that has its bounds."""
     expected: Verdict | None
@@ -25,7 +28,7 @@ class Result:
     story: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     details: Mapping[str, object] = field(default_factory=dict)
-    sketch: Sketch | None = field(default=None, repr=False)
+    sketch: Sketch | None = None
     timed_out: bool = False
 
     @property
@@ -45,8 +48,10 @@ class Result:
         return keys | ({"timed_out": True} if self.timed_out else {})
 
 
-@dataclass(frozen=True, slots=True)
-class Report:
+@dataclass(frozen=True, slots=True, repr=False)
+class Report(Paged):
+    _text, _page = "checks:as_text", "pages.checks:as_html"
+
     results: tuple[Result, ...]
 
     @property

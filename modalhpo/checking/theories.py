@@ -46,13 +46,14 @@ def check(
     data: Mapping[str, FilePath] | None = None,
     timeout: float | None = None,
     certificates: FilePath | None = None,
+    html: FilePath | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Report:
     """Checks one or more theory files. Bad input raises `InputError`.
 
     `const` and `data` replace constants and paths by name. `timeout` is in seconds, for each
-    statement. `certificates` is a folder for SMT-LIB files. `progress` is told each statement's
-    name before it is decided.
+    statement. `certificates` is a folder for SMT-LIB files, and `html` a file for a page.
+    `progress` is told each statement's name before it is decided.
     """
     paths = [theories] if isinstance(theories, str | os.PathLike) else list(theories)
     if not paths:
@@ -65,7 +66,10 @@ def check(
     checkers = [
         Checker(theory, {}, timeout) for theory in load_theories(paths, constants, replaced)
     ]
-    return _report(checkers, certificates, progress)
+    report = _report(checkers, certificates, progress)
+    if html is not None:
+        report.to_html(html)
+    return report
 
 
 def check_theory(

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
 
 from modalhpo.analyses.multiplicity.consistency import Consistency
 from modalhpo.analyses.multiplicity.factors import Effect
@@ -14,19 +15,43 @@ _MOST_NAMED = 5
 _MOST_PAIRS = 3
 
 
+class Table(NamedTuple):
+    header: Sequence[str]
+    rows: list[Sequence[str]]
+
+
+Block: TypeAlias = str | Table
+
+
 def multiplicity_text(result: Multiplicity) -> str:
-    headline = (
+    texts = ("\n".join(map(_laid_out, blocks)) for blocks in sections(result).values())
+    return "\n\n".join([headline(result), *texts])
+
+
+def headline(result: Multiplicity) -> str:
+    text = (
         f"{counted(result.models, 'model')} on {counted(result.overall.individuals, 'individual')}"
     )
     if len(result.classes) > 2:
         names = listed(map(quoted, result.classes), most=_MOST_NAMED)
-        headline += f", in {len(result.classes):,} classes: {names}"
+        text += f", in {len(result.classes):,} classes: {names}"
     if result.positive is not None:
-        headline += f"; the positive class is {quoted(result.positive)}"
-    parts = (_consistency, _abstention, _uncertainty, _decomposition, _gaps, _factors)
-    sections = [headline, *("\n".join(part(result)) for part in parts)]
-    sections.append("\n".join(f"Note: {note}." for note in result.notes))
-    return "\n\n".join(filter(None, sections))
+        text += f"; the positive class is {quoted(result.positive)}"
+    return text
+
+
+def sections(result: Multiplicity) -> dict[str, list[Block]]:
+    """By heading, those that have something to say."""
+    parts: dict[str, Iterable[Block]] = {
+        "Self-consistency": _consistency(result),
+        "Abstaining": _abstention(result),
+        "Uncertainty": _uncertainty(result),
+        "Bias and variance": _decomposition(result),
+        "Groups": _gaps(result),
+        "Causes of variance": _factors(result),
+        "Notes": (f"Note: {note}." for note in result.notes),
+    }
+    return {heading: blocks for heading, part in parts.items() if (blocks := list(part))}
 
 
 def _parts(result: Multiplicity) -> list[tuple[str, Figures]]:
@@ -37,7 +62,7 @@ def _votes(result: Multiplicity) -> list[tuple[str, Consistency]]:
     return [(name, part.consistency) for name, part in _parts(result) if part.consistency]
 
 
-def _consistency(result: Multiplicity) -> Iterator[str]:
+def _consistency(result: Multiplicity) -> Iterator[Block]:
     if not (overall := result.overall.consistency):
         return
     yield f"Two models agree on an individual {_percent(overall.mean)} of the time."
@@ -47,7 +72,7 @@ def _consistency(result: Multiplicity) -> Iterator[str]:
     )
     names = listed(map(quoted, result.coin_flips), most=_MOST_NAMED)
     yield f"{flips}: {names}." if names else f"{flips}."
-    yield from _table(
+    yield _table(
         ["self-consistency", "individuals", "mean", "coin flips", *(f"<={x}" for x in _CDF_LEVELS)],
         (
             [name, f"{votes.individuals:,}", f"{votes.mean:.3f}", _percent(votes.coin_flip_rate)]
@@ -62,7 +87,7 @@ def _share_at_most(votes: Consistency, level: float) -> float:
     return votes.cdf[steps - 1][1] if steps else 0
 
 
-def _abstention(result: Multiplicity) -> Iterator[str]:
+def _abstention(result: Multiplicity) -> Iterator[Block]:
     if not (overall := result.overall.consistency):
         return
     yield (
@@ -77,16 +102,16 @@ def _abstention(result: Multiplicity) -> Iterator[str]:
         shares = (votes.abstention_rate, votes.model_error.all, vote.all, vote.kept, vote.abstained)
         rows.append([name, *map(_percent, shares)])
     if overall.vote_error.all is not None:
-        yield from _table(header, rows)
+        yield _table(header, rows)
     elif result.groups:
-        yield from _table(header[:2], (row[:2] for row in rows))
+        yield _table(header[:2], (row[:2] for row in rows))
 
 
-def _uncertainty(result: Multiplicity) -> Iterator[str]:
+def _uncertainty(result: Multiplicity) -> Iterator[Block]:
     if result.overall.predictive_variance is None:
         return
     yield f"Spread of the predictions, with the central {100 * result.interval:g}% of the models:"
-    yield from _table(
+    yield _table(
         ["", "mean variance", "mean width of the interval"],
         (
             [name, _number(part.predictive_variance), _number(part.interval_width)]
@@ -96,7 +121,7 @@ def _uncertainty(result: Multiplicity) -> Iterator[str]:
     least_sure = result.by_individual.sort("variance", descending=True, maintain_order=True)
     keys = ("mean", "variance", "low", "high")
     yield "The individuals whose predictions vary most (--json lists all):"
-    yield from _table(
+    yield _table(
         ["", *keys],
         (
             [row["individual"], *(_number(row[key]) for key in keys)]
@@ -105,13 +130,13 @@ def _uncertainty(result: Multiplicity) -> Iterator[str]:
     )
 
 
-def _decomposition(result: Multiplicity) -> Iterator[str]:
+def _decomposition(result: Multiplicity) -> Iterator[Block]:
     if not (overall := result.overall.decomposition):
         return
     keys = ["error", "variance", "bias_plus_noise"]
     keys += [] if overall.noise is None else ["bias", "noise"]
     yield "Squared error of one model, and its parts:"
-    yield from _table(
+    yield _table(
         ["", *map(_words, keys)],
         (
             [name, *(_number(getattr(part.decomposition, key)) for key in keys)]
@@ -121,7 +146,7 @@ def _decomposition(result: Multiplicity) -> Iterator[str]:
     )
 
 
-def _gaps(result: Multiplicity) -> Iterator[str]:
+def _gaps(result: Multiplicity) -> Iterator[Block]:
     if not result.gaps:
         return
     needed = "all" if result.agree == result.models else f"{result.agree:,} of the"
@@ -148,7 +173,7 @@ def _sign(gap: Gap) -> str:
     return f"no sign believed ({counts})"
 
 
-def _factors(result: Multiplicity) -> Iterator[str]:
+def _factors(result: Multiplicity) -> Iterator[Block]:
     if not result.factors:
         return
     factors = list(result.factors.values())
@@ -161,7 +186,7 @@ def _factors(result: Multiplicity) -> Iterator[str]:
         "Share of the variance over models that goes with each factor"
         " (and the standard deviation if it alone varies):"
     )
-    yield from _table(
+    yield _table(
         ["", *result.factors],
         [
             *([name, *map(_effect, row)] for name, row in effects.items()),
@@ -176,11 +201,19 @@ def _effect(effect: Effect) -> str:
     return f"{_percent(effect.share)} ({effect.variance_alone**0.5:.2g})"
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
-    cells = [list(map(printable, row)) for row in (header, *rows)]
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+    return Table(header, list(rows))
+
+
+def _laid_out(block: Block) -> str:
+    if isinstance(block, str):
+        return block
+    cells = [list(map(printable, row)) for row in (block.header, *block.rows)]
     first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-    for name, *figures in cells:
-        yield "  ".join(["", name.ljust(first), *map(str.rjust, figures, widths)])
+    return "\n".join(
+        "  ".join(["", name.ljust(first), *map(str.rjust, figures, widths)])
+        for name, *figures in cells
+    )
 
 
 def _words(key: str) -> str:

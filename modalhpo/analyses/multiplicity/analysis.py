@@ -45,6 +45,7 @@ def multiplicity(
     threshold: Share = 0.5,
     interval: Share = 0.95,
     regression: bool = False,
+    html: str | os.PathLike[str] | None = None,
 ) -> Multiplicity:
     """Self-consistency, group gaps and uncertainty, from a row for each model and individual.
 
@@ -81,7 +82,7 @@ def multiplicity(
     belief = Belief(math.ceil(agreeing * len(table.models)), len(table.models))
     overall = {name: metric.overall() for name, metric in metrics.items()}
     gaps = {n: found for n, m in metrics.items() if (found := compare_groups(m, table, belief))}
-    return Multiplicity(
+    result = Multiplicity(
         kind=reading.kind,
         models=len(table.models),
         overall=figures(np.ones(len(table.individuals), dtype=np.bool_), overall),
@@ -100,6 +101,9 @@ def multiplicity(
         interval=float(central),
         notes=(*reading.notes, *_notes(reading, metrics)),
     )
+    if html is not None:
+        result.to_html(html)
+    return result
 
 
 def _each(names: Names | None) -> Sequence[str]:

@@ -9,6 +9,7 @@ from modalhpo.analyses.multiplicity.consistency import Consistency
 from modalhpo.analyses.multiplicity.factors import Factor
 from modalhpo.analyses.multiplicity.gaps import Gaps
 from modalhpo.analyses.multiplicity.uncertainty import Decomposition
+from modalhpo.display import Paged
 
 Kind = Literal["classes", "probabilities", "regression"]
 
@@ -37,8 +38,10 @@ class Figures:
     interval_width: float | None
 
 
-@dataclass(frozen=True, eq=False)
-class Multiplicity:
+@dataclass(frozen=True, eq=False, repr=False)
+class Multiplicity(Paged):
+    _text, _page = "multiplicity:multiplicity_text", "pages.multiplicity:as_html"
+
     kind: Kind
     models: int
     overall: Figures

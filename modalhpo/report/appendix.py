@@ -1,0 +1,114 @@
+"""An audit for a paper's appendix: what was run, what it shows, and how far that reaches."""
+
+from collections.abc import Iterator
+
+from modalhpo.analyses.audit.results import Audit, Pair
+from modalhpo.chances.confidence import draw_notes
+from modalhpo.logic.numbers import spelled
+from modalhpo.report import audit_advice as advice
+from modalhpo.report import audit_figures as figures
+from modalhpo.report import audit_sentences as sentences
+from modalhpo.report.appendix_markup import Table, latex, markdown
+from modalhpo.text import counted, listed
+
+
+def as_markdown(audit: Audit) -> str:
+    return markdown(_paragraph(audit), _tables(audit))
+
+
+def as_latex(audit: Audit) -> str:
+    return latex(_paragraph(audit), _tables(audit))
+
+
+def _paragraph(audit: Audit) -> str:
+    return " ".join([*_design(audit), *_verdicts(audit), *_scope(audit)])
+
+
+def _design(audit: Audit) -> Iterator[str]:
+    summaries = [audit.inspection.methods[name] for name in audit.searches]
+    trials, failed = sum(s.trials for s in summaries), sum(s.failed for s in summaries)
+    yield (
+        f"We compared {listed(audit.searches)} on {sentences.metric(audit)}, "
+        f"with {counted(trials, 'trial')} in all over the ranges in the table."
+    )
+    if failed:
+        yield f"Of these, {failed:,} failed; a failure counts as worse than any score."
+    else:
+        yield "No trial failed."
+    if audit.table.cost_name:
+        total = sum(_compute(audit, name) for name in audit.searches)
+        yield f"Their total compute ({audit.table.cost_name}) was {spelled(total, 4)}."
+    yield (
+        "We say that one method beats another with k trials each if, when each gets k random "
+        "trials, its best one wins more often than not. Such a lead is defended if it is "
+        "established for fresh trials from any searches that keep "
+        f"{figures.share(audit.question.overlap)} of ours."
+    )
+
+
+def _verdicts(audit: Audit) -> Iterator[str]:
+    if len(audit.pairs) > 1:
+        yield from sentences.order_sentences(audit)
+        yield "The table of verdicts gives each pair's number of trials and margin."
+        return
+    (pair,) = audit.pairs
+    yield f"The verdict of modalhpo is {pair.verdict}: {sentences.headline(pair)}"
+    yield from sentences.explanation(audit, pair)
+    yield sentences.flip_sentence(audit, pair)
+
+
+def _scope(audit: Audit) -> Iterator[str]:
+    table = audit.table
+    yield advice.guarantee(audit)
+    yield from draw_notes({name: search.draws for name, search in audit.searches.items()})
+    if audit.question.report_on is None:
+        yield f"Trials were selected and compared on the same {table.objective}."
+    yield from table.notes
+    if table.set_aside:
+        yield f"We set aside {listed(f'{n:,} {why}' for why, n in table.set_aside.items())}."
+
+
+def _tables(audit: Audit) -> list[Table]:
+    if len(audit.pairs) == 1:
+        return [searches(audit)]
+    header = ["Leader", "Other", "Verdict", "Trials", "Margin", "Wins", "Overlap"]
+    caption = (
+        "Verdicts. Trials: for each method. Wins: the leader's chance on the logged trials. "
+        "Overlap: the least at which its lead is established."
+    )
+    return [searches(audit), Table(caption, header, list(map(_verdict, audit.pairs)), "wwlrrrr")]
+
+
+def searches(audit: Audit) -> Table:
+    """A row for each method and parameter."""
+    table = audit.table
+    header = ["Method", "Trials", "Failed", "Best", *["Compute"] * bool(table.cost_name), "Ranges"]
+    rows = []
+    for name in audit.searches:
+        summary = audit.inspection.methods[name]
+        best = "none" if summary.best is None else spelled(summary.best)
+        cells = [name, f"{summary.trials:,}", f"{summary.failed:,}", best]
+        cells += [spelled(_compute(audit, name), 4)] if table.cost_name else []
+        first, *rest = list(_ranges(audit, name)) or ["no parameters"]
+        rows += [[*cells, first], *([*[""] * len(cells), extent] for extent in rest)]
+    caption = f"The searches. Best: the best {table.objective} of one trial."
+    if table.cost_name:
+        caption += f" Compute: the total of {table.cost_name}."
+    caption += " Ranges: the values that were tried."
+    return Table(caption, header, rows, f"w{'r' * (len(header) - 2)}W")
+
+
+def _ranges(audit: Audit, name: str) -> Iterator[str]:
+    for param, values in audit.searches[name].ranges.items():
+        is_set = isinstance(values, frozenset)
+        yield f"{param}: {listed(sorted(values), 'or') if is_set else figures.limit(values)}"
+
+
+def _compute(audit: Audit, name: str) -> float:
+    return (audit.searches[name].mean_cost or 0.0) * audit.inspection.methods[name].trials
+
+
+def _verdict(pair: Pair) -> list[str]:
+    overlap = "none" if pair.overlap is None else figures.share(pair.overlap)
+    design = f"{pair.trials:,}", spelled(pair.margin)
+    return [pair.leader, pair.other, pair.verdict, *design, figures.percent(pair.chance), overlap]

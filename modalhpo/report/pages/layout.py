@@ -1,0 +1,31 @@
+"""Fills the templates. Every value is text, and none is markup."""
+
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from modalhpo import __version__
+from modalhpo.text import printable
+
+
+def render(template: str, whole: bool, **values: object) -> str:
+    """A whole document, or one element for a notebook."""
+    page = _environment().get_template(f"{template}.html")
+    return page.render(whole=whole, version=__version__, **values)
+
+
+@cache
+def _environment() -> Environment:
+    return Environment(
+        loader=PackageLoader("modalhpo.report.pages"),
+        autoescape=True,
+        finalize=_shown,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def _shown(value: object) -> object:
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
