@@ -126,7 +126,7 @@ class GroupClaim:
     def chance(self, pick: Pick, exact_up_to: float = CHEAP) -> Interval:
         """A point if the exact laws fit in so many bits, and otherwise a narrow enclosure."""
         length = sum(exact_bits(pick[method]) for method in self.outcomes) + 64
-        if length * self._work <= exact_up_to:
+        if length * self.work <= exact_up_to:
             try:
                 return self.chance_under(self.laws(pick, exact=True))
             except Undecided:
@@ -161,7 +161,7 @@ class GroupClaim:
         return 2 * sum(law.error for law in laws.values()) + 2 * len(self.cases) * steps * ROUNDING
 
     @cached_property
-    def _work(self) -> int:
+    def work(self) -> int:
         """About how many exact numbers a chance takes."""
         sizes = sorted(map(len, self.outcomes.values()))
         linked = max((sum(len(c.scope) > 1 for c in case) for case in self.cases), default=0)

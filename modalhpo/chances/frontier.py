@@ -1,12 +1,27 @@
 """How far the demon's boxes and weightings can push a claim."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import product
 
+import numpy as np
+
+from modalhpo.chances.branching import Search, Tree, undominated
 from modalhpo.chances.claims import GroupClaim
-from modalhpo.chances.searches import Family, Pick
+from modalhpo.chances.incumbents import MOST_EXACT_COSTS, Incumbents, rounded
+from modalhpo.chances.laws import law_of
+from modalhpo.chances.leeway import Leeway, cost_varies
+from modalhpo.chances.regions import every_box
+from modalhpo.chances.searches import Allowance, Family, Pick, Sampling
+from modalhpo.chances.spaces import axes_of, limits_of
+from modalhpo.chances.weightings import by_cost, by_score
+from modalhpo.chances.witnesses import good_samplings
+from modalhpo.logic.arrays import Floats
 from modalhpo.logic.intervals import Interval
+
+_MOST_PICKS = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,15 +51,166 @@ def frontier(
 
     `groups_needed` encloses a function that never rises with the chance.
     """
-    corners = (Corner(Fraction(0), Fraction(1)),) if family.is_free else ()
-    return Frontier((family.plain,), corners)
+    if not family.is_free:
+        return Frontier((family.plain,))
+    priced = groups_needed is not None and any(map(cost_varies, family.allowances))
+    fixed, leeways = _divide(family, claim, priced)
+    if not leeways:
+        return Frontier((_described(family, fixed, leeways),))
+    laws = {m: law_of(fixed[m], claim.outcomes[m], False) for m in fixed if m in claim.outcomes}
+    incumbents = Incumbents(claim, groups_needed if priced else None)
+    incumbents.offer({**family.plain, **fixed})
+    for price, stages in _attempts(leeways, thorough):
+        incumbents.offer(fixed | good_samplings(leeways, laws, price, stages))
+    steady = [a for a in family.allowances if priced and a.pool.method not in fixed]
+    costs = [a.plain.cost(False).low for a in steady if not cost_varies(a)]
+    costs += [sampling.cost(False).low for sampling in fixed.values() if priced]
+    cost = float(rounded([sum(costs, Fraction(0))], -1)[0])
+    whole = Corner(Fraction(cost_range(family).low), _chance_at_most(fixed, leeways, claim))
+    corners = []
+    if not incumbents.cover(whole.cost * priced, whole.chance):
+        if thorough:
+            incumbents.sharpen_entries(calls=8)
+        trees = [Tree(leeway, thorough) for leeway in leeways]
+        remaining = Search(trees, fixed, laws, cost, incumbents).run()
+        if thorough:
+            incumbents.sharpen_entries(calls=8)
+            incumbents.sharpen(*remaining, calls=12)
+        corners = _corners(*remaining, incumbents, whole)
+    entries = sorted(incumbents.entries, key=lambda entry: (-entry.chance.low, entry.cost.high))
+    if spare := entries[_MOST_PICKS:]:
+        least = min(entry.cost.low for entry in spare) if priced else whole.cost
+        corners.append(Corner(Fraction(least), Fraction(max(e.chance.high for e in spare))))
+    picks = (_described(family, entry.pick, leeways) for entry in entries[:_MOST_PICKS])
+    return Frontier(tuple(picks), tuple(corners))
+
+
+def _divide(
+    family: Family, claim: GroupClaim, priced: bool
+) -> tuple[dict[str, Sampling], list[Leeway]]:
+    """The samplings that are best whatever the other methods do, and the methods left over."""
+    fixed, leeways = {}, []
+    for allowance in sorted(family.allowances, key=lambda allowance: allowance.pool.method):
+        method = allowance.pool.method
+        direction = claim.directions.get(method, 0)
+        at_stake = priced and cost_varies(allowance)
+        if allowance.freedom is None or (direction == 0 and not at_stake):
+            fixed[method] = allowance.plain
+        elif allowance.freedom == "weighting" and direction == 0:
+            fixed[method] = by_cost(allowance, -1)
+        elif allowance.freedom == "weighting" and direction and not at_stake:
+            fixed[method] = by_score(allowance, direction)
+        elif allowance.count is None and direction == 1 and not at_stake:
+            fixed[method] = allowance.plain
+        else:
+            leeway = Leeway(allowance, claim, priced)
+            has_choice = allowance.freedom == "weighting" or leeway.axes
+            if has_choice and (at_stake or leeway.direction != 0):
+                leeways.append(leeway)
+            else:
+                fixed[method] = allowance.plain
+    return fixed, leeways
+
+
+def _attempts(leeways: Sequence[Leeway], thorough: bool) -> list[tuple[float, int]]:
+    """Prices of cost in terms of chance, and numbers of stages, to seek witnesses with."""
+    cost = sum(
+        float(leeway.trial_costs.mean()) * (leeway.count or len(leeway.pool))
+        for leeway in leeways
+        if leeway.priced
+    )
+    if not cost:
+        return [(0, 3), (0, 1), (0, 8)] if thorough else [(0, 3)]
+    weights = [0, 1 / 64, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 8] if thorough else [0, 1 / 2]
+    return [(weight / cost, 3) for weight in [1e6, *reversed(weights)]]
+
+
+def _chance_at_most(fixed: Pick, leeways: Sequence[Leeway], claim: GroupClaim) -> Fraction:
+    """The chance under the extreme weightings, where they bound it. It can be exact."""
+    pick = dict(fixed)
+    for leeway in leeways:
+        allowance, size = leeway.allowance, len(leeway.pool)
+        if leeway.direction is None or (leeway.count is None and leeway.direction < 0):
+            return Fraction(1)
+        if allowance.freedom == "box":
+            keeping = Fraction(math.ceil(allowance.keeping * size), size)
+            allowance = replace(allowance, keeping=keeping)
+        extreme = leeway.direction and leeway.count is not None
+        pick[leeway.method] = by_score(allowance, leeway.direction) if extreme else allowance.plain
+    return Fraction(claim.chance(pick).high)
+
+
+def _corners(cost: Floats, chance: Floats, incumbents: Incumbents, whole: Corner) -> list[Corner]:
+    """One for each stair, with no bound weaker than the whole family's."""
+    alive = ~incumbents.hopeless(cost, chance)
+    cost, chance = undominated(cost[alive], chance[alive])
+    stairs, corners = incumbents.stair(chance), []
+    for stair in np.unique(stairs):
+        least, most = Fraction(cost[stairs == stair][0]), Fraction(chance[stairs == stair][-1])
+        corner = Corner(max(least, whole.cost), min(most, whole.chance))
+        if not incumbents.cover(corner.cost * incumbents.priced, corner.chance):
+            corners.append(corner)
+    return corners
+
+
+def _described(family: Family, pick: Pick, leeways: Sequence[Leeway]) -> Pick:
+    """In the family's order, and with the limits of each box."""
+    described = {method: pick[method] for method in family.plain}
+    for leeway in leeways:
+        sampling = pick[leeway.method]
+        if np.all(sampling.weight == sampling.weight[0]):
+            described[leeway.method] = leeway.allowance.plain
+        elif leeway.allowance.freedom == "box":
+            box = limits_of(leeway.axes, sampling.weight > 0)
+            described[leeway.method] = replace(sampling, box=box)
+    return described
 
 
 def cost_range(family: Family) -> Interval:
     """Encloses the cost of a group over all allowed picks."""
-    raise NotImplementedError
+    costs = [_cost_range(allowance) for allowance in family.allowances]
+    return Interval(*(sum(ends, Fraction(0)) for ends in zip(*costs, strict=True)))
+
+
+def _cost_range(allowance: Allowance) -> Interval:
+    pool = allowance.pool
+    exact = len(pool) <= MOST_EXACT_COSTS
+    if not cost_varies(allowance):
+        return allowance.plain.cost(exact)
+    if allowance.count is not None:
+        low, high = (by_cost(allowance, direction).cost(exact) for direction in (-1, 1))
+        return Interval(low.low, high.high)
+    # A grid runs at least as many configurations as it takes of the largest to keep its share.
+    sizes = np.sort(np.bincount(pool.configuration))[::-1]
+    runs = int(np.searchsorted(sizes.cumsum(), math.ceil(allowance.keeping * len(pool)))) + 1
+    cheapest = by_cost(replace(allowance, count=runs, keeping=Fraction(runs, len(pool))), -1)
+    return Interval(cheapest.cost(exact).low, allowance.plain.cost(exact).high)
 
 
 def every_pick(family: Family, most: int) -> list[Pick] | None:
     """All allowed picks, or None if there are more than `most`."""
-    return None if family.is_free else [family.plain]
+    choices = []
+    for allowance in family.allowances:
+        samplings = _every_sampling(allowance, most)
+        if samplings is None or len(samplings) > most:
+            return None
+        choices.append(samplings)
+        most //= len(samplings)
+    return [dict(zip(family.plain, pick, strict=True)) for pick in product(*choices)]
+
+
+def _every_sampling(allowance: Allowance, most: int) -> list[Sampling] | None:
+    pool = allowance.pool
+    if allowance.freedom is None or len(pool) == 1:
+        return [allowance.plain]
+    if allowance.freedom == "weighting":
+        return None
+    axes = axes_of(pool)
+    boxes = every_box(axes, len(pool), allowance.keeping, most)
+    if boxes is None:
+        return None
+    narrowed = (
+        Sampling(pool, allowance.count, kept.astype(np.int64), limits_of(axes, kept))
+        for kept in boxes[1:]
+    )
+    return [allowance.plain, *narrowed]

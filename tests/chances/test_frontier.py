@@ -1,0 +1,198 @@
+import itertools
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from modalhpo.chances import branching
+from modalhpo.chances.claims import AFFORDABLE, GroupClaim
+from modalhpo.chances.frontier import cost_range, every_pick, frontier
+from modalhpo.chances.searches import Allowance, Family, Sampling, group_cost
+from modalhpo.language.theories import parse_formula
+from modalhpo.logic.intervals import Interval
+from tests import reference
+from tests.chances import boxed
+
+SHARES = st.sampled_from([Fraction(1, 5), Fraction(1, 2), Fraction(2, 3), Fraction(4, 5)])
+MONOTONE = st.sampled_from(["J beats K", "not (J beats K by 0.1)", "best(J) > 0.2"])
+AGREEING = st.sampled_from([None, None, 1, 4])
+
+
+def unanimity(groups):
+    """What it takes until so many groups all agree; None stands for the chance alone."""
+
+    def needed(chance):
+        return Interval(*(groups / q**groups if q else math.inf for q in reversed(chance)))
+
+    return groups and needed
+
+
+def value(cost, chance, groups):
+    """Lower is better."""
+    if groups is None:
+        return -chance
+    return cost * groups / chance**groups if chance else math.inf
+
+
+def value_of(pick, claim, groups):
+    return value(group_cost(pick, exact=True).low, claim.chance(pick, AFFORDABLE).low, groups)
+
+
+def bounds(family, claim, thorough, groups):
+    """On the best value, with the frontier that gives them."""
+    found = frontier(family, claim, thorough, unanimity(groups))
+    reached = min(value_of(pick, claim, groups) for pick in found.picks)
+    return min([reached, *(value(c.cost, c.chance, groups) for c in found.corners)]), reached, found
+
+
+def box_samplings(allowance, rows, params=boxed.PARAMS):
+    pool = allowance.pool
+    if allowance.freedom is None:
+        return [allowance.plain]
+    every = boxed.boxes([rows[row] for row in pool.rows], params)
+    large = [kept for kept in every if sum(kept) >= allowance.keeping * len(pool)]
+    return [Sampling(pool, allowance.count, np.array(kept)) for kept in large]
+
+
+def box_picks(family, rows, params=boxed.PARAMS):
+    choices = [box_samplings(allowance, rows, params) for allowance in family.allowances]
+    return [dict(zip(family.plain, pick, strict=True)) for pick in itertools.product(*choices)]
+
+
+def assert_allowed(pick, family, rows):
+    for allowance in family.allowances:
+        sampling = pick[allowance.pool.method]
+        weights = sampling.weight.tolist()
+        assert sampling.count == allowance.count
+        assert min(weights) >= 0
+        assert sum(weights) >= max(weights) * allowance.keeping * len(weights)
+        if allowance.freedom != "weighting":
+            box = sampling.box or {}
+            assert weights == [boxed.inside(rows[row], box) for row in allowance.pool.rows]
+
+
+def any_family(data, rows, freedoms, maximize=True, costs=True):
+    allowances = []
+    for pool in boxed.pools_of(reference.table_of(rows, maximize, boxed.PARAMS, costs)):
+        freedom = data.draw(st.sampled_from(freedoms))
+        count = data.draw(st.sampled_from([1, 2, 3] if freedom == "weighting" else [1, 2, None]))
+        allowances.append(Allowance(pool, count, freedom, data.draw(SHARES) if freedom else 1))
+    return Family(tuple(allowances))
+
+
+@pytest.mark.parametrize(("methods", "most"), [("JK", 5), ("JKL", 3)])
+@settings(max_examples=50)
+@given(data=st.data(), groups=AGREEING, maximize=st.booleans(), costs=st.booleans())
+def test_boxes_equal_brute_force(methods, most, data, groups, maximize, costs):
+    rows = data.draw(boxed.trials(methods, most))
+    family = any_family(data, rows, ["box", "box", "box", None], maximize, costs)
+    text = data.draw(MONOTONE | reference.claims(methods))
+    claim = GroupClaim.of(parse_formula(text), family.pools)
+    best = min(value_of(pick, claim, groups) for pick in box_picks(family, rows))
+
+    for thorough in (False, True):
+        low, high, found = bounds(family, claim, thorough, groups)
+        assert low <= best <= high
+        for pick in found.picks:
+            assert_allowed(pick, family, rows)
+    assert high == best
+    assert not found.corners
+
+
+@settings(max_examples=40)
+@given(st.data(), boxed.trials(), st.booleans())
+def test_every_pick_and_the_range_of_costs(data, rows, costs):
+    family = any_family(data, rows, ["box", "box", None], costs=costs)
+    expected = box_picks(family, rows)
+    picks, (low, high) = every_pick(family, len(expected)), cost_range(family)
+
+    def weights(picks):
+        return sorted([sampling.weight.tolist() for sampling in p.values()] for p in picks)
+
+    assert weights(picks) == weights(expected)
+    assert every_pick(family, len(expected) - 1) is None
+    for pick in picks:
+        assert_allowed(pick, family, rows)
+        assert low <= group_cost(pick, exact=True).low <= high
+
+
+def random_weighting(allowance, random):
+    size = len(allowance.pool)
+    weights = np.array([random.choice([0, 60, random.randint(0, 60)]) for _ in range(size)])
+    while weights.sum() < 60 * size * allowance.keeping:
+        place = random.randrange(size)
+        weights[place] = min(weights[place] + 6, 60)
+    return Sampling(allowance.pool, allowance.count, weights)
+
+
+@settings(max_examples=30)
+@given(st.data(), boxed.trials(), MONOTONE | reference.claims(), AGREEING)
+def test_bounds_enclose_random_weightings(data, rows, text, groups):
+    family = any_family(data, rows, ["weighting", "weighting", "box"])
+    claim = GroupClaim.of(parse_formula(text), family.pools)
+    random = data.draw(st.randoms(use_true_random=True))
+    random.seed(0)
+
+    def any_sampling(allowance):
+        if allowance.freedom == "box":
+            return random.choice(box_samplings(allowance, rows))
+        return random_weighting(allowance, random)
+
+    picks = [{a.pool.method: any_sampling(a) for a in family.allowances} for _ in range(15)]
+    (quick, _, first), (low, high, found) = (bounds(family, claim, t, groups) for t in (0, 1))
+
+    assert max(quick, low) <= min(high, *(value_of(pick, claim, groups) for pick in picks))
+    for pick in (*first.picks, *found.picks):
+        assert_allowed(pick, family, rows)
+    if groups is None and None not in claim.directions.values():
+        assert not found.corners
+
+
+def scattered(size, params, seed, methods="JK"):
+    random = np.random.default_rng(seed)
+    return [
+        {
+            name: Fraction(int(random.integers(1, 1000)))
+            for name in (*params, "score", "test", "cost")
+        }
+        | {"method": method}
+        for method in methods
+        for _ in range(size)
+    ]
+
+
+def problem(rows, params, text, count, freedom="box", keeping=Fraction(3, 4)):
+    pools = boxed.pools_of(reference.table_of(rows, params=params, costs=True))
+    family = Family(tuple(Allowance(pool, count, freedom, keeping) for pool in pools))
+    return family, GroupClaim.of(parse_formula(text), pools)
+
+
+@pytest.mark.parametrize("text", ["J beats K by 20", "best(J).test > best(K).test"])
+@pytest.mark.parametrize(("count", "groups"), [(3, None), (3, 2), (None, None), (None, 2)])
+def test_the_search_alone_finds_the_best_box_or_encloses_it(text, count, groups, monkeypatch):
+    monkeypatch.setattr("modalhpo.chances.frontier.good_samplings", lambda *_: {})
+    monkeypatch.setattr("modalhpo.chances.frontier._attempts", lambda *_: [])
+    rows = scattered(12, "ab", seed=count or 1)
+    family, claim = problem(rows, "ab", text, count)
+    best = min(value_of(pick, claim, groups) for pick in box_picks(family, rows, "ab"))
+
+    assert bounds(family, claim, True, groups)[:2] == (best, best)
+    for work in (0, 600_000, 1_500_000):
+        monkeypatch.setattr(branching, "WORK", work)
+        low, high, _ = bounds(family, claim, True, groups)
+        assert low <= best <= high
+
+
+@pytest.mark.parametrize("groups", [None, 3])
+def test_the_order_of_the_rows_does_not_matter(groups):
+    rows = [row | {"score": row["score"] // 200} for row in scattered(30, "ab", seed=2)]
+
+    def summary(rows):
+        found = frontier(*problem(rows, "ab", "J beats K", 2), True, unanimity(groups))
+        return [{m: s.box for m, s in pick.items()} for pick in found.picks], found.corners
+
+    assert summary(rows) == summary(rows[::-1])
+    assert all(summary(rows)[0][0].values())
