@@ -1,3 +1,3 @@
-from modalhpo.cli.app import main
+from modalhpo.cli.program import main
 
 main()

@@ -5,15 +5,26 @@ from typing import Annotated
 import typer
 
 from modalhpo import __version__
-from modalhpo.cli import audit, check, inspect, multiplicity, plan, reuse
+from modalhpo.cli import audit, check, demo, init, inspect, multiplicity, plan, reuse
+from modalhpo.cli.examples import epilog
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog=epilog(""),
+)
+app.command()(demo.demo)
 app.command()(audit.audit)
 app.command()(check.check)
+app.command()(init.init)
 app.command()(inspect.inspect)
 app.command()(plan.plan)
 app.command()(multiplicity.multiplicity)
 app.command()(reuse.reuse)
+for _command in app.registered_commands:
+    _command.epilog = epilog(_command.name or getattr(_command.callback, "__name__", ""))
 
 
 def _print_version(asked: bool) -> None:
@@ -30,7 +41,3 @@ def _program(
     ] = False,
 ) -> None:
     """Checks whether a conclusion drawn from a hyperparameter search can be believed."""
-
-
-def main() -> None:
-    app(prog_name="modalhpo")

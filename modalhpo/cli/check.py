@@ -1,18 +1,23 @@
 """`modalhpo check`"""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from modalhpo.cli.output import Certificates, Json, reporting_errors, show
+from modalhpo.cli.output import Certificates, Html, Json, reporting_errors, show, within_memory
+from modalhpo.cli.progress import working_on
 from modalhpo.errors import InputError
+from modalhpo.files import write_text
+from modalhpo.report.annotations import of_report
 from modalhpo.text import quoted
 
 
 def check(
     theories: Annotated[
-        list[Path], typer.Argument(metavar="THEORY...", help="Files ending in .mhpo.")
+        list[Path], typer.Argument(metavar="THEORY...", help="Files ending in .mhpo, or folders of them.")
     ],
     const: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="Replace a constant.")
@@ -25,22 +30,50 @@ def check(
         float | None, typer.Option(metavar="SECONDS", help="A time limit for each statement.")
     ] = None,
     certificates: Certificates = None,
+    junit: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the results as JUnit XML.")
+    ] = None,
+    html: Html = None,
     as_json: Json = False,
 ) -> None:
     """Decide the checks and proofs in theory files."""
     from modalhpo.checking import theories as checker
+    from modalhpo.language.discovery import theories_at
     from modalhpo.report.checks import as_text
 
     with reporting_errors(as_json):
-        report = checker.check(
-            theories,
-            const=_assignments("--const", const or []),
-            data=_assignments("--data", data or []),
-            timeout=timeout,
-            certificates=certificates,
-        )
-        show(report, as_json, as_text)
+        if junit and junit.suffix == ".mhpo":  # as after `--junit *.mhpo`
+            message = f"--junit would write over the theory {junit}"
+            raise InputError("option", message, hint="name a file such as report.xml")
+        with _errors_to(junit):
+            report = checker.check(
+                [file for path in theories for file in theories_at(path)],
+                const=_assignments("--const", const or []),
+                data=_assignments("--data", data or []),
+                timeout=timeout,
+                certificates=certificates,
+                html=html,
+                progress=working_on,
+            )
+        if junit:
+            from modalhpo.report.junit import as_junit
+
+            write_text(junit, as_junit(report))
+        show(report, as_json, as_text, of_report)
     raise typer.Exit(report.exit_status)
+
+
+@contextmanager
+def _errors_to(junit: Path | None) -> Iterator[None]:
+    try:
+        with within_memory():
+            yield
+    except InputError as error:
+        if junit:
+            from modalhpo.report.junit import error_as_junit
+
+            write_text(junit, error_as_junit(error))
+        raise
 
 
 def _assignments(option: str, given: list[str]) -> dict[str, str]:

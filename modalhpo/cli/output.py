@@ -1,17 +1,23 @@
 """How every command prints its result or its error, and ends."""
 
 import json
+import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Protocol, TypeVar
 
 import typer
 
+from modalhpo.cli.progress import end_progress, showing_progress
 from modalhpo.errors import InputError
+from modalhpo.report import annotations
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Html = Annotated[
+    Path | None, typer.Option("--html", metavar="FILE", help="Also write a page with charts.")
+]
 Certificates = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Write SMT-LIB files for another solver.")
 ]
@@ -36,23 +42,75 @@ class Result(Protocol):
 R = TypeVar("R", bound=Result)
 
 
-def show(result: R, as_json: bool, as_text: Callable[[R], str]) -> None:
-    """A verdict that starts a line is coloured, on a terminal only."""
+def show(
+    result: R,
+    as_json: bool,
+    as_text: Callable[[R], str],
+    annotate: Callable[[R, str], Iterable[str]] | None = None,
+) -> None:
+    """A verdict that starts a line is coloured, on a terminal only.
+
+    On GitHub, a result that fails its gate is annotated: by `annotate`, or else as a whole.
+    """
     if as_json:
-        typer.echo(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+        _print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+    elif os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        _print(as_text(result))
     else:
-        typer.echo(_VERDICT.sub(_coloured, as_text(result)))
+        _print(_VERDICT.sub(_coloured, as_text(result)))
+    if annotations.on_github(os.environ) and getattr(result, "exit_status", 0):
+        if annotate:
+            _annotate(annotate(result, _workspace()))
+        else:
+            _annotate([annotations.annotation("not defended", as_text(result))])
 
 
 @contextmanager
 def reporting_errors(as_json: bool) -> Iterator[None]:
+    """Goes around a command's work, and shows progress while it lasts."""
+    try:
+        with showing_progress(), within_memory():
+            yield
+    except InputError as error:
+        _print(str(error), err=True)
+        if annotations.on_github(os.environ):
+            _annotate([annotations.of_error(error, _workspace())])
+        if as_json:
+            _print(json.dumps(error.to_dict(), indent=2))
+        raise typer.Exit(2) from None
+    except EOFError as error:  # Typer would take it for a closed prompt, and exit with 1
+        raise RuntimeError("input ended unexpectedly") from error
+
+
+@contextmanager
+def within_memory() -> Iterator[None]:
     try:
         yield
-    except InputError as error:
-        typer.echo(str(error), err=True)
-        if as_json:
-            typer.echo(json.dumps(error.to_dict(), indent=2))
+    except MemoryError:
+        hint = "give it more memory, or a smaller log or theory"
+        raise InputError("out-of-memory", "modalhpo ran out of memory", hint=hint) from None
+
+
+def _print(text: str, err: bool = False) -> None:
+    end_progress()
+    try:
+        typer.echo(annotations.defused(text) if annotations.on_github(os.environ) else text, err=err)
+    except OSError as error:
+        # What is still buffered would fail again at exit, and change the status.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2 if err else 1)
+        if not err:
+            typer.echo(f"error[cannot-write]: cannot write the output: {error.strerror}", err=True)
         raise typer.Exit(2) from None
+
+
+def _annotate(commands: Iterable[str]) -> None:
+    """The runner reads both streams, and standard output may be JSON."""
+    for command in commands:
+        typer.echo(command, err=True)
+
+
+def _workspace() -> str:
+    return os.environ.get("GITHUB_WORKSPACE", ".")
 
 
 def _coloured(verdict: re.Match[str]) -> str:

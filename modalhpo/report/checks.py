@@ -28,6 +28,12 @@ def as_text(report: Report) -> str:
     return "\n".join([*lines, summary(report)])
 
 
+def explained(result: Result) -> str:
+    """One result on its own, with its counterexample and all its notes."""
+    lines = (*result.story, *(f"Note: {note}" for note in result.notes))
+    return "\n".join([headline(result), *(f"{_INDENT}{printable(x)}".rstrip() for x in lines)])
+
+
 def headline(result: Result) -> str:
     name = printable(result.name)
     if result.verdict is None and result.bounds is not None:

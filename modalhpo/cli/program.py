@@ -1,0 +1,83 @@
+"""The process around the commands. Nothing but a verdict may end it with 0, 1 or 3."""
+
+import io
+import os
+import signal
+import sys
+from contextlib import suppress
+from typing import Any, NoReturn
+
+INTERNAL_ERROR = 70  # EX_SOFTWARE
+INTERRUPTED = 130
+
+
+def main() -> NoReturn:
+    interrupt = _Interrupt()
+    if hasattr(signal, "SIGPIPE"):  # Typer would answer a closed pipe with 1
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    status: int | str | None = INTERNAL_ERROR
+    try:
+        from modalhpo.cli.app import app
+
+        app(prog_name="modalhpo")
+    except SystemExit as ending:
+        status = ending.code
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    except BaseException:  # a panic in Polars is no `Exception`
+        if not interrupt.seen:  # libraries wrap an interrupt in errors of their own
+            with suppress(Exception):
+                _report_fault()
+    if interrupt.seen or status == INTERRUPTED:
+        _leave()
+    sys.exit(status)
+
+
+class _Interrupt:
+    """Ctrl-C unwinds the stack, so that drafts of output files are removed."""
+
+    def __init__(self) -> None:
+        self.seen = False
+        if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+            signal.signal(signal.SIGINT, self._handle)
+        sys.unraisablehook = self._in_finalizer
+
+    def _handle(self, *_: object) -> NoReturn:
+        if self.seen:
+            _leave()
+        self.seen = True
+        raise KeyboardInterrupt
+
+    def _in_finalizer(self, unraisable: Any) -> None:
+        """Python would print the interrupt and carry on, and Z3 spends long in finalizers."""
+        if self.seen:
+            _leave()
+        sys.__unraisablehook__(unraisable)
+
+
+def _leave() -> NoReturn:
+    """Does not wait for the libraries' threads."""
+    from modalhpo.cli.progress import ERASE, on_terminal
+
+    with suppress(OSError):
+        if on_terminal():
+            os.write(2, ERASE.encode())
+    os._exit(INTERRUPTED)
+
+
+def _report_fault() -> None:
+    import json
+    import traceback
+
+    from modalhpo.report.annotations import annotation, defused, on_github
+    from modalhpo.text import printable
+
+    message = "this is a fault in modalhpo or its installation, and no verdict"
+    trace = "\n".join(map(printable, traceback.format_exc().split("\n")))
+    print(f"{defused(trace)}error[internal]: {message}", file=sys.stderr)
+    if on_github(os.environ):
+        print(annotation("error[internal]", message), file=sys.stderr)
+    if "--json" in sys.argv:
+        print(json.dumps({"error": {"code": "internal", "message": message, "hint": ""}}, indent=2))
