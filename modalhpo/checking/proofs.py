@@ -113,10 +113,8 @@ def _is_confirmed(statement: Prove, counter: Countermodel) -> bool:
         checks.append(Check(name, model, counter.assuming))
     try:
         judge = written_model_judge(model)
-        for check in checks:
-            judge.validate(check)
-            if judge.check(check).verdict != Verdict.HOLDS:
-                return False
+        if any(judge.check(check).verdict != Verdict.HOLDS for check in checks):
+            return False
     except InputError:
         # Such as a share of nothing: the formula has no value there, so it is not false.
         return False
