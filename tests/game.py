@@ -21,18 +21,24 @@ def game(searches, groups, demon):
     actions = defaultdict(list)
     for place, (cost, law) in enumerate(searches):
         actions[START].append((0, {(place, ()): 1}))
-        # With two outcomes, 2R - 1 groups hold R alike, so a cherry-picker never needs more.
-        most = 2 * groups - 1 if demon == "cherry_picks" else groups
-        for size in range(most + 1):
-            for drawn in itertools.combinations_with_replacement(sorted(law), size):
-                moves = actions[place, drawn]
-                if size < most:
-                    moves.append((cost, {(place, tuple(sorted((*drawn, o)))): law[o] for o in law}))
-                for log in sorted(set(itertools.combinations(drawn, groups))):
-                    moves.append((0, {("log", log): 1}))
-                    actions["log", log] = [(0, {START: 1})]
-                if demon == "abandons" or size == most:
-                    moves.append((0, {START: 1}))
+        pending = [()]
+        while pending:
+            drawn = pending.pop()
+            moves, onward = actions[place, drawn], defaultdict(Fraction)
+            if moves:
+                continue
+            if demon == "cherry_picks" or len(drawn) < groups:
+                for outcome, chance in law.items():
+                    # A log holds R groups, so nobody needs to keep more than R alike.
+                    kept = (*drawn, outcome) if drawn.count(outcome) < groups else drawn
+                    onward[place, tuple(sorted(kept))] += chance
+                moves.append((cost, onward))
+                pending += [kept for (_, kept), chance in onward.items() if chance]
+            for log in sorted(set(itertools.combinations(drawn, groups))):
+                moves.append((0, {("log", log): 1}))
+                actions["log", log] = [(0, {START: 1})]
+            if demon != "reruns":
+                moves.append((0, {START: 1}))
     return {
         state: [(cost, {s: p for s, p in law.items() if p}) for cost, law in moves]
         for state, moves in actions.items()
@@ -44,7 +50,8 @@ def least_costs(actions, goals):
     sure = set(actions)
     while True:
         policy, reached = {}, set(goals)
-        for _ in actions:
+        size = None
+        while size != (size := len(reached)):
             for state in sure - reached:
                 for cost, law in actions[state]:
                     if set(law) <= sure and set(law) & reached and state not in reached:

@@ -32,10 +32,12 @@ class Pool:
     method: str
     rows: Ints
     """Rows of the table, from the worst score to the best."""
+    where: str = ""
+    """The condition that picked them, for stories."""
 
     @staticmethod
-    def of(table: TrialTable, method: str, rows: Ints) -> Pool:
-        return Pool(table, method, rows[np.argsort(table.rank[rows])])
+    def of(table: TrialTable, method: str, rows: Ints, where: str = "") -> Pool:
+        return Pool(table, method, rows[np.argsort(table.rank[rows])], where)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -96,7 +96,9 @@ class Bindings:
             if where is not None and not len(rows := table.satisfying(where, rows)):
                 message = f"no trial of {quoted(method.text)} has {written(where, 80)}"
                 raise InputError("no-trials", message, where.span or method.span)
-            self._pools[key] = Pool.of(table, method.text, rows)
+            self._pools[key] = Pool.of(
+                table, method.text, rows, written(where, 80) if where else ""
+            )
         return self._pools[key]
 
 
