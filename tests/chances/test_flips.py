@@ -1,3 +1,4 @@
+import csv
 import itertools
 from fractions import Fraction
 
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from modalhpo.chances import exclusion
 from modalhpo.chances.flips import flip
 from modalhpo.language.theories import parse_formula
+from modalhpo.logs.averaging import averaged
 from tests import reference
 from tests.chances import boxed
 
@@ -91,3 +93,17 @@ def test_a_stopped_search_says_so_and_still_flips(monkeypatch):
     assert not stopped.exact
     assert stopped.keeps <= full.keeps
     assert_replays(stopped, rows)
+
+
+def test_narrowing_adams_range_makes_sgd_win(public_data):
+    with (public_data / "cooper2021" / "vgg16_grid.csv").open() as file:
+        rows = [
+            {"method": row["optimizer"], "score": Fraction(row["accuracy"])}
+            | {name: Fraction(row[name]) if row[name] else None for name in ("lr", "eps")}
+            for row in csv.DictReader(file)
+            if row["optimizer"] in ("SGD", "Adam")
+        ]
+    table = averaged(reference.table_of(rows, params=("lr", "eps")))
+    found = flip(*boxed.pools_of(table), Fraction(1, 2))
+
+    assert (found.method, found.before, found.after, found.exact) == ("Adam", None, "SGD", True)
