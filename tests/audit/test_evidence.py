@@ -122,15 +122,13 @@ def test_only_a_tuners_random_start_counts():
 
 
 def test_a_tuner_that_left_no_mark_is_not_taken_for_a_better_method():
-    bases = set()
+    def unmarked(sampler, seed):
+        study = tuned(sampler, seed, trials=60)
+        return study.trials_dataframe(("number", "value", "params", "state"))
+
+    bases, random = set(), unmarked("RandomSampler", 100)
     for seed in range(5):
-        frames = {
-            name: tuned(sampler, seed, trials=60).trials_dataframe(("number", "value", "params"))
-            for name, sampler in (("J", "TPESampler"), ("K", "RandomSampler"))
-        }
-        result = modalhpo.audit(
-            {n: f.assign(state="COMPLETE") for n, f in frames.items()}, maximize="value"
-        )
+        result = modalhpo.audit({"J": unmarked("TPESampler", seed), "K": random}, maximize="value")
         assert (result.pairs[0].doubt, result.searches["K"].draws.count) == ("adaptive", 60)
         assert "--study" in as_text(result)
         bases.add(result.searches["J"].draws.basis)

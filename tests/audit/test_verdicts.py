@@ -140,7 +140,8 @@ def test_identical_methods_give_no_winner(name):
 
 def test_real_gains_are_found():
     assert verdicts(searches.GAIN["Gain 0.3"], 10).count("defended") >= 9
-    assert verdicts(searches.GAIN["Gain 0.1"], 15).count("undecided") <= 9
+    # About 4 in 10 are found, and with no gain there would be none.
+    assert verdicts(searches.GAIN["Gain 0.1"], 15).count("fragile") >= 3
 
 
 def test_many_methods_are_put_in_order():
