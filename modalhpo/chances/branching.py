@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
+from modalhpo.chances.bands import cost_bands
 from modalhpo.chances.incumbents import Incumbents
 from modalhpo.chances.laws import Law
 from modalhpo.chances.leeway import Leeway
@@ -22,6 +23,7 @@ _BATCH = 60_000  # trials in a batch, to stay in the processor's cache
 _MOST_HELD = 12_000_000  # numbers stored for one method's regions
 _MOST_WEIGHTINGS = 2_000  # regions; unlike boxes, they never run out
 _MOST_WEIGHED = 12  # trials; halving the weights of more gains nothing
+_MOST_UNBANDED = 4  # trials; for more, bands of cost bound a monotone claim better
 _FINALISTS_WORK = 3_000_000
 
 
@@ -55,12 +57,17 @@ class Tree:
         self.leeway, self._seen = leeway, set[bytes]()
         size, allowance = len(leeway.pool), leeway.allowance
         is_box = allowance.freedom == "box"
+        banded = thorough and not is_box and leeway.direction and size > _MOST_UNBANDED
         self.regions: Boxes | Weightings | None = None
         if thorough and is_box and Boxes.sides(leeway.axes) * size <= _MOST_HELD:
             self.regions = Boxes(leeway.axes, leeway.order, allowance.keeping)
-        elif thorough and not is_box and size <= _MOST_WEIGHED:
+        elif thorough and not is_box and not banded and size <= _MOST_WEIGHED:
             self.regions = Weightings(size, allowance.keeping)
         self.parts = self._bounded(self.regions.whole) if self.regions else self._whole()
+        if banded:
+            masses, cost = cost_bands(leeway, float(self.parts.cost[0]))
+            whole = self.parts[np.zeros(len(cost), dtype=np.int64)]
+            self.parts = replace(whole, masses=masses, cost=cost)
         self.envelope = leeway.law(leeway.envelope(self.parts.masses))
 
     def _whole(self) -> Parts:

@@ -8,9 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from modalhpo.chances import branching
+from modalhpo.chances.bands import cost_bands
 from modalhpo.chances.claims import AFFORDABLE, GroupClaim
 from modalhpo.chances.frontier import cost_range, every_pick, frontier
+from modalhpo.chances.leeway import Leeway
 from modalhpo.chances.searches import Allowance, Family, Sampling, group_cost
+from modalhpo.chances.weightings import keeping_first
 from modalhpo.language.theories import parse_formula
 from modalhpo.logic.intervals import Interval
 from tests import reference
@@ -196,3 +199,27 @@ def test_the_order_of_the_rows_does_not_matter(groups):
 
     assert summary(rows) == summary(rows[::-1])
     assert all(summary(rows)[0][0].values())
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_bands_of_cost_bound_each_weighting_in_them(seed):
+    rows = scattered(9, "a", seed)
+    family, claim = problem(rows, "a", "J beats K", 2, "weighting", Fraction(3, 5))
+    random = np.random.default_rng(seed)
+    for allowance in family.allowances:
+        leeway = Leeway(allowance, claim, priced=True)
+        masses, edges = cost_bands(leeway, float(cost_range(Family((allowance,))).low) * 0.999)
+        for _ in range(100):
+            merit = leeway.direction * np.arange(9) - random.exponential(0.02) * leeway.trial_costs
+            weights = keeping_first(np.argsort(random.normal(-merit)), allowance.keeping)
+            band = np.searchsorted(edges, float(leeway.sampling(weights).cost(True).low)) - 1
+            surplus = (leeway.masses(weights[None])[0] - masses[band]).cumsum()
+            assert (leeway.direction * surplus > -1e-12).all()
+
+
+def test_refining_narrows_the_cost_over_weightings():
+    family, claim = problem(scattered(60, "a", seed=0), "a", "J beats K", 3, "weighting")
+    (quick, _, _), (low, high, _) = (bounds(family, claim, t, 2) for t in (False, True))
+
+    assert quick < low <= high
+    assert high - low < (high - quick) * Fraction(3, 4)
