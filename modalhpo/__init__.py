@@ -18,6 +18,7 @@ _HOMES = {
     "balanced_order": "analyses.multiplicity.order",
     "plan": "analyses.plan",
     "reuse": "analyses.reuse",
+    "run_defended": "running",
 }
 __all__ = ["InputError", *_HOMES]
 
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from modalhpo.analyses.reuse import reuse as reuse
     from modalhpo.checking.model_api import Model as Model
     from modalhpo.checking.theories import check as check
+    from modalhpo.running import run_defended as run_defended
 else:
 
     def __getattr__(name: str) -> object:

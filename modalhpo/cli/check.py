@@ -17,7 +17,8 @@ from modalhpo.text import quoted
 
 def check(
     theories: Annotated[
-        list[Path], typer.Argument(metavar="THEORY...", help="Files ending in .mhpo, or folders of them.")
+        list[Path],
+        typer.Argument(metavar="THEORY...", help="Files ending in .mhpo, or folders of them."),
     ],
     const: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="Replace a constant.")

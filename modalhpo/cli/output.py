@@ -94,7 +94,9 @@ def within_memory() -> Iterator[None]:
 def _print(text: str, err: bool = False) -> None:
     end_progress()
     try:
-        typer.echo(annotations.defused(text) if annotations.on_github(os.environ) else text, err=err)
+        typer.echo(
+            annotations.defused(text) if annotations.on_github(os.environ) else text, err=err
+        )
     except OSError as error:
         # What is still buffered would fail again at exit, and change the status.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2 if err else 1)

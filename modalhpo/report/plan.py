@@ -14,13 +14,22 @@ _WHO = {
 
 def as_text(plan: Plan) -> str:
     enough = "all" if plan.agree == plan.groups else f"at least {plan.agree:,}"
-    spaces = "the same search space"
-    if plan.ratio != 1:
-        spaces = f"search spaces whose densities differ by a factor of up to {spelled(plan.ratio)}"
     lines = [
         f"Run {counted(plan.groups, 'group')} of {counted(plan.trials, 'trial')} "
         f"({plan.groups * plan.trials:,} in all). Believe a claim only if {enough} of them say so.",
         "",
+        *guarantee(plan),
+    ]
+    against = "" if plan.demon == "reruns" else ", against reruns alone"
+    paper = f"Theorem 1 of Cooper et al. (2021) asks for {counted(plan.paper_groups, 'group')}"
+    return "\n".join([*lines, "", f"{paper}{against}."])
+
+
+def guarantee(plan: Plan) -> list[str]:
+    spaces = "the same search space"
+    if plan.ratio != 1:
+        spaces = f"search spaces whose densities differ by a factor of up to {spelled(plan.ratio)}"
+    lines = [
         f"Proven for every task, and for {spaces}:",
         f"someone who {_WHO[plan.demon]}",
         f"cannot reach both a claim and its opposite within {spelled(plan.budget)} trials each.",
@@ -33,6 +42,4 @@ def as_text(plan: Plan) -> str:
         )
     if plan.vacuous:
         lines.append("Vacuous: the design is defended only because one run exceeds the budget.")
-    against = "" if plan.demon == "reruns" else ", against reruns alone"
-    paper = f"Theorem 1 of Cooper et al. (2021) asks for {counted(plan.paper_groups, 'group')}"
-    return "\n".join([*lines, "", f"{paper}{against}."])
+    return lines

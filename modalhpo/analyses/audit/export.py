@@ -33,7 +33,7 @@ def theory_text(checks: Sequence[Check], verdicts: Verdicts, folder: Path) -> st
         (search,) = check.subject.searches
         assert isinstance(search, DataSearch)
         if search.data not in blocks:
-            blocks[search.data] = _data(search.data, folder)
+            blocks[search.data] = written_data(search.data, folder)
         for claim in walk(check.formula):
             if isinstance(claim, Claim) and claim not in blocks:
                 blocks[claim] = f"claim {claim.name} = {written(claim.body)}"
@@ -63,7 +63,7 @@ def _draw(draw: Draw) -> str:
     return text
 
 
-def _data(data: Data, folder: Path) -> str:
+def written_data(data: Data, folder: Path) -> str:
     kind = "table" if data.confidence is None else "log"
     files = ", ".join(_file(file, folder.resolve()) for file in data.files)
     return "\n  ".join([f"{kind} {data.name.text} = {files} {{", *_settings(data)]) + "\n}"

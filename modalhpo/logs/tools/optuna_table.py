@@ -19,6 +19,7 @@ from modalhpo.text import counted
 
 SYSTEM = "system_attrs_"
 _ADAPTIVE = r"(tpe|gp|cma|sepcma|cmawm):.*|.*:generation"
+_PLANNED = r"modalhpo:attempt(\..*)?"  # drawn at random by `run_defended`
 _STARTUP_TRIALS = 10  # Optuna's samplers draw this many at random, unless told otherwise
 _NUMBER = r"-?(inf|\d+\.?\d*(e[+-]?\d+)?)"
 _CONTINUOUS = r"\.0*[1-9]\d{11}"
@@ -44,6 +45,8 @@ def study_log(
     outcome = np.full(len(frame), Outcome.FINISHED) if states is None else outcomes(states, frame)
     outcome[(outcome == Outcome.FINISHED) & _infeasible(frame)] = Outcome.INFEASIBLE
     outcome[(outcome == Outcome.FAILED) & np.isin(number, _retried(frame))] = Outcome.RETRIED
+    interrupted = _marked(frame, _PLANNED) & ~_marked(frame, "modalhpo:failure")
+    outcome[(outcome == Outcome.FAILED) & interrupted] = Outcome.RETRIED
     origin, notes = _origins(frame, outcome, number, params, random_trials)
     objective = values[0] if len(values) == 1 else None
     hidden = set(frame.starting(SYSTEM))
@@ -95,7 +98,7 @@ def _origins(
     if (outcome == Outcome.PRUNED).any() or _marked(frame, r"completed_rung_\d+").any():
         note = "A pruner judged trials by those before them, so they are not independent."
         return np.full(len(frame), Origin.ADAPTIVE), (note,)
-    guided, grid = _marked(frame, _ADAPTIVE), _marked(frame, "grid_id")
+    guided, grid = _marked(frame, _ADAPTIVE), _marked(frame, f"grid_id|{_PLANNED}")
     origin = np.full(len(frame), Origin.UNMARKED)
     if guided.any() or random_trials is not None:
         most = _STARTUP_TRIALS if random_trials is None else random_trials

@@ -1,0 +1,1 @@
+"""Running a planned design on Optuna, and drawing only the conclusions that it defends."""

@@ -1,0 +1,125 @@
+"""What is fixed before the first trial, and the record of it that is stored with the study."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+from modalhpo.analyses.plan import Amount, Plan, plan
+from modalhpo.analyses.shares import Share, read_share
+from modalhpo.errors import InputError
+from modalhpo.language.printing import written_number
+from modalhpo.language.theories import parse_constant
+from modalhpo.text import listed, printable, quoted
+
+RECORD_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Design:
+    methods: tuple[str, ...]
+    direction: str
+    trials: int
+    """For each method, in each group."""
+    margin: Fraction
+    seed: int | None
+    power: Fraction | None
+    plan: Plan
+    """For one pair of methods, whose group is twice `trials`.
+
+    A claim about a pair reads that many trials, and each may bend its chance by the ratio. Other
+    methods' trials cannot bend it. They are left out of the cost too: a deceiver could skip them.
+    """
+
+    @property
+    def slots(self) -> int:
+        """The trials that each method runs in all."""
+        return self.plan.groups * self.trials
+
+    def record(self) -> dict[str, object]:
+        plan = self.plan
+        amounts = {"ratio": plan.ratio, "budget": plan.budget, "margin": self.margin}
+        shares = {"chance": plan.chance, "power": self.power}
+        return {
+            "version": RECORD_VERSION,
+            "methods": list(self.methods),
+            "direction": self.direction,
+            "trials": self.trials,
+            **{k: None if v is None else written_number(v) for k, v in (amounts | shares).items()},
+            "demon": plan.demon,
+            "seed": self.seed,
+            "groups": plan.groups,
+            "agree": plan.agree,
+        }
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Each trial carries it, so that editing the stored record does not change the plan."""
+        return hashlib.sha256(json.dumps(self.record(), sort_keys=True).encode()).hexdigest()[:16]
+
+    def require_same(self, stored: object, study: str) -> None:
+        version = stored.get("version") if isinstance(stored, dict) else None
+        if isinstance(version, int) and version > RECORD_VERSION:
+            message = (
+                f"the plan of study {quoted(study)} has version {version}, "
+                f"and this modalhpo reads up to version {RECORD_VERSION}"
+            )
+            raise InputError("newer-plan", message, hint="upgrade modalhpo")
+        if not isinstance(stored, dict) or version != RECORD_VERSION:
+            raise InputError("damaged-plan", f"the plan of study {quoted(study)} cannot be read")
+        changed = [
+            printable(f"{key} {stored.get(key)}, not {value}")
+            for key, value in self.record().items()
+            if stored.get(key) != value
+        ]
+        if changed:
+            message = f"study {quoted(study)} was planned with {'; '.join(changed)}"
+            hint = "resume it as planned, or give a new study_name"
+            raise InputError("plan-changed", message, hint=hint)
+
+
+def design_of(
+    objectives: object,
+    direction: str,
+    trials: int,
+    ratio: Amount,
+    budget: Amount,
+    demon: str,
+    chance: Share | None,
+    power: Share | None,
+    margin: Amount,
+    seed: int | None,
+) -> Design:
+    methods = _methods(objectives)
+    if direction not in ("maximize", "minimize"):
+        message = f"direction is 'maximize' or 'minimize', not {quoted(str(direction))}"
+        raise InputError("bad-option", message)
+    if type(trials) is not int or trials < 1:
+        raise InputError("bad-option", f"trials must be a whole number from 1, not {trials!r}")
+    if seed is not None and type(seed) is not int:
+        raise InputError("bad-option", f"seed must be a whole number or None, not {seed!r}")
+    if (least := parse_constant(margin, "margin")) < 0:
+        raise InputError("bad-option", "margin must not be negative")
+    planned = plan(
+        trials=2 * trials, ratio=ratio, budget=budget, demon=demon, chance=chance, power=power
+    )
+    wanted = None if power is None else read_share(power, "power")
+    return Design(methods, direction, trials, least, seed, wanted, planned)
+
+
+def _methods(objectives: object) -> tuple[str, ...]:
+    if not isinstance(objectives, Mapping) or len(objectives) < 2:
+        hint = "give a dictionary from each method's name to its objective"
+        raise InputError("bad-option", "a comparison needs at least two methods", hint=hint)
+    for name, objective in objectives.items():
+        if not (isinstance(name, str) and name.strip() and len(printable(name)) <= 200):
+            message = f"a method's name is text of 1 to 200 characters, not {quoted(repr(name))}"
+            raise InputError("bad-option", message)
+        if not callable(objective):
+            raise InputError("bad-option", f"the objective of {quoted(name)} is not a function")
+    if len(set(map(printable, objectives))) < len(objectives):
+        message = f"two of the names {listed(map(quoted, objectives))} look the same"
+        raise InputError("bad-option", message)
+    return tuple(sorted(objectives))

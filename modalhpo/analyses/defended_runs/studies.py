@@ -1,0 +1,64 @@
+"""The studies of a run: one that holds the plan, and one for each method's trials.
+
+Methods cannot share a study, since Optuna allows a parameter's name only one kind of range.
+"""
+
+import random
+import time
+from contextlib import suppress
+
+import optuna
+from optuna.storages import BaseStorage
+
+from modalhpo.analyses.defended_runs.design import Design
+from modalhpo.errors import InputError
+from modalhpo.text import printable, quoted
+
+PLAN = "modalhpo:plan"
+_TRIES_TO_OPEN = 6
+
+
+def open_storage(storage: str | BaseStorage | None) -> BaseStorage:
+    if storage is None or isinstance(storage, BaseStorage):
+        return optuna.storages.get_storage(storage)
+    if not isinstance(storage, str) or "://" not in storage:
+        hint = "write a file as 'sqlite:///runs.db'"
+        raise InputError("bad-option", "storage is a database URL or an Optuna storage", hint=hint)
+    from sqlalchemy.exc import DBAPIError
+
+    # SQLite's own five seconds are too few for workers that share a slow disk.
+    patient = {"connect_args": {"timeout": 120}} if storage.startswith("sqlite") else {}
+    for _ in range(_TRIES_TO_OPEN - 1):
+        # Workers that start together race to create Optuna's tables.
+        with suppress(DBAPIError, optuna.exceptions.StorageInternalError):
+            return optuna.storages.get_storage(optuna.storages.RDBStorage(storage, patient))
+        time.sleep(random.SystemRandom().uniform(0.1, 0.6))
+    return optuna.storages.get_storage(optuna.storages.RDBStorage(storage, patient))
+
+
+def method_studies(storage: BaseStorage, name: str, design: Design) -> dict[str, optuna.Study]:
+    """Stores the plan, or insists on the one that is stored, before any study can take a trial."""
+    if not (isinstance(name, str) and name.isprintable() and 0 < len(name) <= 200):
+        raise InputError("bad-option", "study_name must be printable text of 1 to 200 characters")
+    head = _study(storage, name, design)
+    if PLAN not in head.user_attrs:
+        if head.get_trials(deepcopy=False):
+            message = f"study {quoted(name)} has trials from before any plan"
+            raise InputError("unplanned-study", message, hint="give a new study_name")
+        head.set_user_attr(PLAN, design.record())
+    design.require_same(head.user_attrs[PLAN], name)
+    studies = {m: _study(storage, f"{name}/{printable(m)}", design) for m in design.methods}
+    for method, study in studies.items():
+        study.set_user_attr("method", method)
+    return studies
+
+
+def _study(storage: BaseStorage, name: str, design: Design) -> optuna.Study:
+    with suppress(optuna.exceptions.DuplicatedStudyError):
+        storage.create_new_study([optuna.study.StudyDirection[design.direction.upper()]], name)
+    return optuna.load_study(
+        study_name=name,
+        storage=storage,
+        sampler=optuna.samplers.RandomSampler(),
+        pruner=optuna.pruners.NopPruner(),
+    )

@@ -1,0 +1,39 @@
+import subprocess
+import sys
+
+import pytest
+
+
+def run_pytest(*arguments):
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:hypothesispytest", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120)
+
+
+def test_statements_are_tests_and_a_failure_shows_its_counterexample(folder):
+    run = run_pytest()
+    assert run.returncode == 1 and "1 failed, 3 passed" in run.stdout
+    assert "FAILED mixed.mhpo::wrong" in run.stdout and "`[r] p` is false" in run.stdout
+    assert "pytest_plugin.py" not in run.stdout
+
+
+def test_selection_under_xdist(folder):
+    pytest.importorskip("xdist")
+    run = run_pytest("-n", "2", "-k", "fine or part", "-m", "modalhpo")
+    assert run.returncode == 0 and "2 passed" in run.stdout
+
+
+def test_bad_input_is_a_collection_error(folder):
+    (folder / "mixed.mhpo").write_text("check a on nowhere: true\n")
+    run = run_pytest()
+    assert run.returncode == 2 and "mixed.mhpo:1:12: error[" in run.stdout
+    assert "pytest_plugin.py" not in run.stdout
+
+
+def test_a_project_without_theories_loads_no_engine(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "test_it.py").write_text(
+        "import sys\ndef test_it():\n"
+        "    assert 'modalhpo.pytest_plugin' in sys.modules\n"
+        "    assert not {'numpy', 'lark', 'polars', 'z3', 'typer'} & set(sys.modules)\n"
+    )
+    assert run_pytest().returncode == 0

@@ -1,0 +1,113 @@
+import csv
+import json
+import os
+import shlex
+import signal
+import subprocess
+import sys
+
+import pytest
+import typer
+
+from modalhpo.cli.app import app
+from modalhpo.cli.examples import EXAMPLES
+
+COMMANDS = typer.main.get_command(app).commands
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and terminals")
+
+
+def program(work, *arguments, **options):
+    """Runs `modalhpo reuse`, the quickest command, with `work` in place of its engine."""
+    script = (
+        "import os, signal, sys, time, types\n"
+        f"def work(*_):\n    {work}\n"
+        "sys.modules['modalhpo.analyses.reuse'] = types.SimpleNamespace(reuse=work)\n"
+        "sys.modules['modalhpo.report.reuse'] = types.SimpleNamespace(reuse_text=str)\n"
+        "from modalhpo.cli.program import main\nmain()"
+    )
+    command = [sys.executable, "-c", script, "reuse", "--test-size=9", "--queries=1", *arguments]
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.run(command, timeout=60, **streams | options)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_has_examples_that_parse(cli, name):
+    for example in EXAMPLES[name]:
+        assert f"modalhpo {example}\n" in cli(name, "--help").stdout
+        COMMANDS[name].make_context(name, shlex.split(example)[1:])
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "code"),
+    [
+        ("MemoryError", 2, "out-of-memory"),
+        ("EOFError", 70, "internal"),
+        ("BaseException", 70, "internal"),
+    ],
+)
+def test_a_fault_is_never_a_verdict(folder, error, status, code):
+    run = program(f"raise {error}", "--json")
+    assert (run.returncode, json.loads(run.stdout)["error"]["code"]) == (status, code)
+
+
+@posix
+@pytest.mark.parametrize(
+    "work",
+    [
+        "signal.raise_signal(signal.SIGINT)",
+        "type('T', (), {'__del__': lambda _: signal.raise_signal(signal.SIGINT)})(); time.sleep(99)",
+    ],
+)
+def test_ctrl_c(folder, work):
+    run = program(work, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    assert (run.returncode, run.stdout, run.stderr) == (130, b"", b"")
+
+
+@posix
+def test_a_closed_pipe_ends_quietly(folder):
+    reader, writer = os.pipe()
+    os.close(reader)
+    run = program("return 'holds'", stdout=writer)
+    os.close(writer)
+    assert (run.returncode, run.stderr) == (-signal.SIGPIPE, b"")
+
+
+def test_a_pipe_gets_no_colour_and_may_be_latin_1(folder):
+    run = program("return 'holds \\u4e2d'", env=os.environ | {"PYTHONIOENCODING": "latin-1"})
+    assert (run.returncode, run.stdout.strip()) == (0, b"holds \\u4e2d")
+
+
+@posix
+@pytest.mark.parametrize("seconds", [0, 2])
+def test_only_long_work_shows_progress_and_erases_it(folder, seconds):
+    screen, terminal = os.openpty()
+    work = f"time.sleep({seconds}); return 'done'"
+    run = program(work, stderr=terminal, env=os.environ | {"TERM": "xterm"})
+    os.write(terminal, b"$")
+    shown = os.read(screen, 4096)
+    os.close(screen), os.close(terminal)
+    assert run.stdout == b"done\n" and (b"Working for" in shown) == bool(seconds)
+    assert not seconds or shown.rstrip(b"$").endswith(b"\r\x1b[K")
+
+
+@pytest.mark.parametrize("methods", [["A", "B"], ["in", 'a`"#\n\x1b<b>'], ["alone"]])
+def test_init_writes_a_theory_that_checks(cli, folder, methods):
+    with open('my "log".csv', "w", newline="") as file:
+        rows = [[m, i, i * 7 % 10 + 5 * at, 2] for at, m in enumerate(methods) for i in range(12)]
+        csv.writer(file).writerows([["method", "lr", "the `loss", "time"], *rows])
+    options = ["--method=method", "--minimize=the `loss", "--cost=time", "--where=lr > 0"]
+    run = cli("init", 'my "log".csv', *options, "-o", "new/a.mhpo", "--json")
+    assert json.loads(run.stdout)["theory"] == (folder / "new/a.mhpo").read_text()
+    checked = cli("check", "new/a.mhpo", "--json")
+    assert checked.exit_code == 0
+    assert json.loads(checked.stdout)["results"] == json.loads(run.stdout)["results"]
+
+
+def test_init_replaces_a_file_only_by_force(cli, folder):
+    (folder / "log.csv").write_text("m,score\na,1\nb,2\n")
+    command = ["init", "log.csv", "--method=m", "--maximize=score", "--params=none"]
+    assert cli(*command, "-o", "library.mhpo").exit_code == 2
+    assert (folder / "library.mhpo").read_text().startswith("def")
+    assert cli(*command, "-o", "log.csv", "--force").exit_code == 2
+    assert cli(*command, "-o", "library.mhpo", "--force").exit_code == 0
+    assert "b beats a" in (folder / "library.mhpo").read_text()

@@ -1,0 +1,160 @@
+import json
+import math
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+
+import modalhpo
+from modalhpo import InputError
+
+optuna = pytest.importorskip("optuna")
+PLAN = {"direction": "maximize", "trials": 2, "ratio": 1, "budget": 200, "seed": 7}
+RECORD = json.loads(Path(__file__).with_name("plan_version_1.json").read_text())
+
+
+def shifted(by):
+    return lambda trial: by + trial.suggest_float("x", 0, 1)
+
+
+def run(objectives=None, **options):
+    return modalhpo.run_defended(objectives or {"a": shifted(2), "b": shifted(0)}, **PLAN | options)
+
+
+def storage_with(record):
+    storage = optuna.storages.InMemoryStorage()
+    study = optuna.create_study(storage=storage, study_name="defended")
+    study.set_user_attr("modalhpo:plan", record)
+    return storage
+
+
+def stopping(after, objective, error=KeyboardInterrupt):
+    calls = []
+
+    def stopped(trial):
+        calls.append(objective(trial))
+        if len(calls) > after:
+            raise error
+        return calls[-1]
+
+    return stopped
+
+
+@pytest.mark.parametrize(("direction", "winner"), [("maximize", "a"), ("minimize", "b")])
+def test_a_clear_lead_is_concluded(direction, winner):
+    result = run(direction=direction)
+    assert result and result.winner == winner
+    assert str(result).startswith(f"defended: {winner} beats")
+    assert json.loads(json.dumps(result.to_dict()))["pairs"][0]["wins"] == 4
+
+
+def test_equal_methods_lead_to_abstention_and_draw_independently():
+    result = run({"a": shifted(0), "b": shifted(0)}, budget=10**6)
+    assert result.abstained and not result and result.winner is None
+    scores = [*result.scores["a"], *result.scores["b"]]
+    assert len(set(scores)) == len(scores)
+
+
+def test_margins_are_exact_and_strict():
+    objectives = {"a": lambda trial: 0.8, "b": lambda trial: 0.7}
+    assert run(objectives, margin=0.1).pairs[0].verdict == "equivalent"
+    assert run(objectives, margin=0.09).pairs[0].verdict == "defended"
+
+
+@pytest.mark.parametrize("methods", [2, 4])
+def test_the_guarantee_counts_both_methods_of_a_pair(methods):
+    result = run({f"m{i}": shifted(2 * i) for i in range(methods)}, ratio="1.2", budget=500)
+    groups, factor = result.design.plan.groups, Fraction("1.2") ** 4
+    chance = factor / (1 + factor)
+    assert 4 * (groups - 1) / chance ** (groups - 1) <= 500 < 4 * groups / chance**groups
+    assert result.winner == f"m{methods - 1}"
+
+
+def test_failures_lose_and_are_not_drawn_again():
+    result = run({"a": stopping(0, shifted(9), OSError), "b": shifted(0)}, catch=OSError)
+    assert (result.winner, result.failed("a"), len(result.scores["a"])) == ("b", 8, 8)
+    assert run({"a": lambda trial: math.nan, "b": lambda trial: math.nan}, margin=1).abstained
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, NameError])
+def test_an_interrupted_run_resumes_to_the_same_scores(error):
+    storage = optuna.storages.InMemoryStorage()
+    with pytest.raises(error):
+        run({"a": stopping(3, shifted(2), error), "b": shifted(0)}, storage=storage)
+    told = []
+    assert run(storage=storage, progress=lambda *now: told.append(now)).scores == run().scores
+    assert (told[0], told[-1]) == ((6, 16), (16, 16))
+
+
+def test_version_1_of_the_record_is_written_first_and_still_resumes():
+    storage = optuna.storages.InMemoryStorage()
+
+    def objective(trial):
+        head = optuna.load_study(study_name="defended", storage=storage)
+        assert head.user_attrs["modalhpo:plan"] == RECORD
+        return 1
+
+    run({"a": objective, "b": objective}, storage=storage)
+    assert run(storage=storage_with(RECORD)).winner == "a"
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [
+        ({"version": 2}, "newer-plan"),
+        ({"version": None}, "damaged-plan"),
+        ({"budget": "100"}, "plan-changed"),
+        ({"methods": ["a", "c"]}, "plan-changed"),
+    ],
+)
+def test_another_plan_is_refused(change, code):
+    with pytest.raises(InputError, match=code):
+        run(storage=storage_with(RECORD | change))
+
+
+def test_editing_the_record_or_a_range_afterwards_is_refused():
+    storage = optuna.storages.InMemoryStorage()
+    with pytest.raises(KeyboardInterrupt):
+        run({"a": stopping(3, shifted(2)), "b": shifted(0)}, storage=storage)
+    for low in (0.5, 1):
+        narrowed = {"a": lambda trial, low=low: trial.suggest_float("x", low, 1), "b": shifted(0)}
+        with pytest.raises(InputError, match="range-changed"):
+            run(narrowed, storage=storage, catch=Exception)
+    head = optuna.load_study(study_name="defended", storage=storage)
+    head.set_user_attr("modalhpo:plan", RECORD | {"margin": "1"})
+    with pytest.raises(InputError, match="trials of another plan"):
+        run(storage=storage, margin=1)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"objectives": {"a": shifted(0)}},
+        {"objectives": {"a": shifted(0), "b": lambda trial: None}},
+        {"direction": "up"},
+        {"trials": 0},
+        {"margin": -1},
+        {"catch": KeyboardInterrupt},
+        {"storage": "runs.db"},
+    ],
+)
+def test_bad_input(options):
+    with pytest.raises(InputError):
+        run(**options)
+
+
+def test_the_studies_read_back_as_random_trials(tmp_path):
+    name, url = "<a> '\x1b[31m\n", f"sqlite:///{tmp_path}/runs.db"
+
+    def other(trial):  # one name with another kind of range
+        return trial.suggest_categorical("x", [math.pi, 0]) * math.nan
+
+    with pytest.raises(KeyboardInterrupt):
+        run({name: stopping(1, shifted(2)), "b": other}, storage=url, seed=None)
+    result = run({name: shifted(2), "b": other}, storage=url, seed=None)
+    assert "\x1b" not in str(result)
+    attempts = optuna.load_study(study_name="defended/<a> '\\x1b[31m\\n", storage=url).trials
+    assert attempts[1].params == attempts[-1].params
+    assert attempts[1].user_attrs == attempts[-1].user_attrs
+    methods = modalhpo.inspect(tmp_path / "runs.db", method="method").methods.values()
+    assert [(m.trials, m.failed, m.independent) for m in methods] == [(8, 0, 8), (8, 8, 8)]

@@ -1,0 +1,144 @@
+"""Real processes, real kills and real storages."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+import modalhpo
+
+optuna = pytest.importorskip("optuna")
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
+PLAN = {"direction": "maximize", "trials": 2, "ratio": 1, "budget": 200, "seed": 7}
+WORKER = f"""
+import json, os, pathlib, signal, sys, time
+import modalhpo, optuna
+
+role, storage, folder = sys.argv[1], sys.argv[2], pathlib.Path(sys.argv[3])
+if "://" not in storage:
+    storage = optuna.storages.JournalStorage(optuna.storages.journal.JournalFileBackend(storage))
+calls = 0
+
+def objective(trial):
+    global calls
+    calls += 1
+    score = trial.suggest_float("x", 0, 1)
+    (folder / role).touch()
+    while not ((folder / "victim").exists() and (folder / "survivor").exists()):
+        time.sleep(0.01)
+    if role == "victim" and calls == 2:
+        (folder / "killed").touch()
+        os.kill(os.getpid(), signal.SIGKILL)
+    while calls > 3 and not (folder / "killed").exists():
+        time.sleep(0.01)
+    with open(folder / "finished", "a") as finished:
+        print(score, file=finished)
+    return score
+
+result = modalhpo.run_defended(dict(a=objective, b=objective), storage=storage, **{PLAN})
+print(json.dumps(result.scores))
+"""
+
+
+def uniform(trial):
+    return trial.suggest_float("x", 0, 1)
+
+
+def undisturbed():
+    return modalhpo.run_defended({"a": uniform, "b": uniform}, **PLAN).scores
+
+
+@pytest.fixture
+def postgresql():
+    pytest.importorskip("psycopg")
+    programs = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    if not programs:
+        pytest.skip("Debian's PostgreSQL is absent")
+    user = "postgres" if os.getuid() == 0 else None  # the server refuses to run as root
+    with tempfile.TemporaryDirectory() as folder, socket.socket() as probe:
+        if user:
+            shutil.chown(folder, user)
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+        probe.close()
+
+        def run(program, *arguments):
+            command = [programs[-1].with_name(program), "-D", "data", *arguments]
+            subprocess.run(command, cwd=folder, user=user, check=True, timeout=120)
+
+        run("initdb", "--no-sync", "--auth=trust", "--username=tester", "--encoding=UTF8")
+        settings = f"-h 127.0.0.1 -p {port} -k '' -F"
+        run("pg_ctl", "start", "--wait", "--log=server.log", "-o", settings)
+        try:
+            yield f"postgresql+psycopg://tester@127.0.0.1:{port}/postgres"
+        finally:
+            run("pg_ctl", "stop", "--mode=immediate")
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "journal", "postgresql"])
+def test_two_workers_and_a_kill_lose_no_trial_and_repeat_none(kind, tmp_path, request):
+    files = {"sqlite": f"sqlite:///{tmp_path}/runs.db", "journal": f"{tmp_path}/runs.log"}
+    storage = files.get(kind) or request.getfixturevalue("postgresql")
+    victim, survivor = (
+        subprocess.Popen(
+            [sys.executable, "-c", WORKER, role, storage, tmp_path], stdout=subprocess.PIPE
+        )
+        for role in ("victim", "survivor")
+    )
+    try:
+        victim.communicate(timeout=120)
+        assert victim.returncode == -signal.SIGKILL
+        scores = json.loads(survivor.communicate(timeout=120)[0])
+    finally:
+        victim.kill()
+        survivor.kill()
+    assert scores == undisturbed()
+    finished = map(float, (tmp_path / "finished").read_text().split())
+    assert sorted(finished) == sorted(scores["a"] + scores["b"])
+    if kind in files:
+        read = modalhpo.inspect(storage.removeprefix("sqlite:///")).methods.values()
+        assert [(m.trials, m.failed, m.independent) for m in read] == [(8, 0, 8)] * 2
+
+
+@pytest.mark.parametrize("silent", [False, True])
+def test_a_slow_trial_is_taken_over_only_if_its_worker_is_silent(silent):
+    storage, started, released = (
+        optuna.storages.InMemoryStorage(),
+        *(threading.Event() for _ in "12"),
+    )
+    results = []
+
+    def slow(trial):
+        score = uniform(trial)
+        if not started.is_set():
+            started.set()
+            released.wait(60 if silent else 1.5)
+            return 99 if silent else score
+        return score
+
+    def work(patience):
+        objectives = {"a": slow, "b": uniform}
+        results.append(
+            modalhpo.run_defended(objectives, storage=storage, patience=patience, **PLAN)
+        )
+
+    first = threading.Thread(target=work, args=[600 if silent else 0.1])
+    first.start()
+    assert started.wait(60)
+    start = time.monotonic()
+    work(0.2 if silent else 1)
+    assert time.monotonic() - start > 0.2
+    released.set()
+    first.join()
+    assert [result.scores for result in results] == [undisturbed()] * 2
+    attempts = optuna.load_study(study_name="defended/a", storage=storage).trials
+    assert [attempt.params for attempt in attempts].count(attempts[0].params) == 1 + silent
