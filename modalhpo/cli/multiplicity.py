@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from modalhpo.cli.output import Json, reporting_errors, show
+from modalhpo.cli.output import Html, Json, reporting_errors, show
 
 
 def _column(meaning: str) -> Any:
@@ -41,6 +41,7 @@ def multiplicity(
     regression: Annotated[
         bool, typer.Option("--regression", help="The predictions are numbers, not classes.")
     ] = False,
+    html: Html = None,
     as_json: Json = False,
 ) -> None:
     """Show what changes when a model is trained again."""
@@ -63,5 +64,6 @@ def multiplicity(
             threshold=threshold,
             interval=interval,
             regression=regression,
+            html=html,
         )
         show(result, as_json, multiplicity_text)

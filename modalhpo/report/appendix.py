@@ -70,16 +70,16 @@ def _scope(audit: Audit) -> Iterator[str]:
 
 def _tables(audit: Audit) -> list[Table]:
     if len(audit.pairs) == 1:
-        return [searches(audit)]
+        return [_searches(audit)]
     header = ["Leader", "Other", "Verdict", "Trials", "Margin", "Wins", "Overlap"]
     caption = (
         "Verdicts. Trials: for each method. Wins: the leader's chance on the logged trials. "
         "Overlap: the least at which its lead is established."
     )
-    return [searches(audit), Table(caption, header, list(map(_verdict, audit.pairs)), "wwlrrrr")]
+    return [_searches(audit), Table(caption, header, list(map(_verdict, audit.pairs)), "wwlrrrr")]
 
 
-def searches(audit: Audit) -> Table:
+def _searches(audit: Audit) -> Table:
     """A row for each method and parameter."""
     table = audit.table
     header = ["Method", "Trials", "Failed", "Best", *["Compute"] * bool(table.cost_name), "Ranges"]
@@ -100,8 +100,10 @@ def searches(audit: Audit) -> Table:
 
 def _ranges(audit: Audit, name: str) -> Iterator[str]:
     for param, values in audit.searches[name].ranges.items():
-        is_set = isinstance(values, frozenset)
-        yield f"{param}: {listed(sorted(values), 'or') if is_set else figures.limit(values)}"
+        if isinstance(values, frozenset):  # more of them than a screen has room for
+            yield f"{param}: {listed(sorted(values), 'or')}"
+        else:
+            yield f"{param}: {figures.limit(values)}"
 
 
 def _compute(audit: Audit, name: str) -> float:

@@ -22,7 +22,7 @@ _MARKDOWN = re.compile(
     r"[\\`*\[\]<>|$~&#@^{}]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.IGNORECASE
 )
 
-_COLUMNS = {"l": "l", "r": "r", "w": r"p{0.17\linewidth}", "W": r"p{0.36\linewidth}"}
+_COLUMNS = {"l": "l", "r": "r", "w": r"p{0.17\linewidth}", "W": r"p{0.33\linewidth}"}
 _LETTERS_IN_LINE = {"w": 12, "W": 26}
 _LINES_IN_PAGE = 40
 _WAITING_FLOATS = 10  # LaTeX stops when too many wait for a place
@@ -34,17 +34,36 @@ _CAPITALS = ["Gamma", "Delta", "Theta", "Xi", "Pi", "Sigma", "Phi", "Psi", "Omeg
 _MATH = {
     **{chr(0x3B1 + at): name for at, name in enumerate(_GREEK.split()) if name != "-"},
     **{unicodedata.lookup(f"GREEK CAPITAL LETTER {name}"): name for name in _CAPITALS},
-    **{"\u039b": "Lambda", "\xb5": "mu", "\xd7": "times", "\xb1": "pm", "\u2192": "to"},
-    **{"\u2264": "leq", "\u2265": "geq", "\u221e": "infty", "\u2113": "ell"},
+    "\u039b": "Lambda",
+    "\xb5": "mu",
+    "\xd7": "times",
+    "\xb1": "pm",
+    "\u2192": "to",
+    "\u2264": "leq",
+    "\u2265": "geq",
+    "\u221e": "infty",
+    "\u2113": "ell",
 }
 _LATEX = {
     **{c: f"\\{c}" for c in "#$%&_{}"},
     **{c: f"{{{c}}}" for c in "[]*"},  # after \\ they would be read as its options
     **{c: f"\\ensuremath{{\\{name}}}" for c, name in _MATH.items()},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"},
-    **{'"': r"\texttt{\char34}", "`": r"\`{}", "\u2013": "{--}", "\u2014": "{---}"},
-    **{"ß": r"{\ss}", "ø": r"{\o}", "Ø": r"{\O}", "ł": r"{\l}", "Ł": r"{\L}", "æ": r"{\ae}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "`": r"\`{}",
+    "\u2013": "{--}",
+    "\u2014": "{---}",
+    "ß": r"{\ss}",
+    "ø": r"{\o}",
+    "Ø": r"{\O}",
+    "ł": r"{\l}",
+    "Ł": r"{\L}",
+    "æ": r"{\ae}",
 }
 _ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0304\u0308\u030a\u030c\u0327", "`'^~=\"rvc", strict=True)
@@ -78,15 +97,17 @@ def latex(paragraph: str, tables: Sequence[Table]) -> str:
 
 def _pages(table: Table) -> Iterator[Table]:
     """A float cannot break across pages, so a long table becomes several."""
-    caption, start, lines = table.caption, 0, 0
-    for at, row in enumerate(table.rows):
+    caption, rows, lines, name = table.caption, list[Sequence[str]](), 0, ""
+    for row in table.rows:
         cells = zip(row, table.columns, strict=True)
         height = 1 + max(len(cell) // _LETTERS_IN_LINE.get(kind, 100) for cell, kind in cells)
         if lines and lines + height > _LINES_IN_PAGE:
-            yield table._replace(caption=caption, rows=table.rows[start:at])
-            caption, start, lines = f"{table.caption.partition('.')[0]}, continued.", at, 0
+            yield table._replace(caption=caption, rows=rows)
+            caption, rows, lines = f"{table.caption.partition('.')[0]}, continued.", [], 0
+        name = row[0] or name
+        rows.append(row if rows else [name, *row[1:]])
         lines += height
-    yield table._replace(caption=caption, rows=table.rows[start:])
+    yield table._replace(caption=caption, rows=rows)
 
 
 def _float(table: Table) -> str:
@@ -106,18 +127,18 @@ def _float(table: Table) -> str:
 
 def _latex_row(row: Sequence[str], columns: str) -> str:
     cells = (
-        _breakable(cell) if column in _LETTERS_IN_LINE else _latex_text(cell)
+        _wrapped_cell(cell) if column in _LETTERS_IN_LINE else _latex_text(cell)
         for cell, column in zip(row, columns, strict=True)
     )
     return rf"{' & '.join(cells)} \\".lstrip()
 
 
-def _breakable(text: str) -> str:
+def _wrapped_cell(text: str) -> str:
     """A name such as HistGradientBoosting or model/head_size would run into the next column."""
     if max(map(len, text.split()), default=0) <= _LETTERS_IN_LINE["w"]:
         return _latex_text(text)
-    parts = re.split(r"(?<=[_/])|(?<=[a-z])(?=[A-Z])", text)
-    return r"\allowbreak{}".join(map(_latex_text, parts))
+    parts = re.split(r"(?<=[_/])|(?<=[a-z])(?=[A-Z])|(?<=[a-z]\.)", text)
+    return r"\hfil\penalty0\hfilneg{}".join(map(_latex_text, parts))  # a ragged break
 
 
 def _latex_text(text: str) -> str:
@@ -129,7 +150,8 @@ def _latex_character(character: str) -> str:
     """pdfLaTeX stops at a character that its fonts lack, so such a one is given by its number."""
     if character in _LATEX or character.isascii():
         return _LATEX.get(character, character)
-    letter, *marks = unicodedata.normalize("NFD", character)
-    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
-    return f"{{[}}U+{ord(character):04X}{{]}}"
+    parts = unicodedata.normalize("NFD", character)
+    letter, mark = parts[0], parts[1:]
+    if letter.isascii() and letter.isalpha() and mark in _ACCENTS:
+        return f"\\{_ACCENTS[mark]}{{{letter}}}"
+    return rf"{{[}}U+{ord(character):04X}{{]}}\allowbreak{{}}"

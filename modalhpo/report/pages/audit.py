@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from modalhpo.analyses.audit.results import Audit, Pair
+from modalhpo.analyses.audit.results import Audit, Pair, Ruling
 from modalhpo.report import audit_advice as advice
 from modalhpo.report import audit_figures as figures
 from modalhpo.report import audit_sentences as sentences
@@ -53,6 +53,7 @@ def as_html(audit: Audit, whole: bool) -> str:
         whole,
         audit=audit,
         methods=methods,
+        conclusion=_conclusion(audit, methods[0]),
         sections=sections,
         panels=panels,
         as_dots=painter.scores.as_dots,
@@ -65,6 +66,29 @@ def as_html(audit: Audit, whole: bool) -> str:
         listed=listed,
         sentences=sentences,
     )
+
+
+def _conclusion(audit: Audit, first: str) -> tuple[str, str]:
+    """The whole audit in one sentence, and the verdict whose colour it takes."""
+    if len(audit.pairs) == 1:
+        (pair,) = audit.pairs
+        text = sentences.headline(pair)
+        starts_with_name = text.startswith(f"{pair.leader} ")
+        return text if starts_with_name else text[0].upper() + text[1:], pair.verdict
+    if claims := audit.question.claims:
+        met = sum(map(audit.is_met, claims))
+        text = f"{met:,} of {counted(len(claims), 'claim')} {'is' if met == 1 else 'are'} defended."
+        return text, {0: Ruling.DEFENDED, 1: Ruling.DECEPTIVE}.get(
+            audit.exit_status, Ruling.UNDECIDED
+        )
+    leads = Counter(pair.verdict for pair in audit.pairs if pair.leader == first)
+    fragile, others = leads[Ruling.FRAGILE], len(audit.searches) - 1
+    if leads[Ruling.DEFENDED] + fragile < others:
+        return "No method is shown to beat all the others.", Ruling.UNDECIDED
+    text = f"{first} beats every other method{sentences.by(audit.pairs[0])}"
+    if fragile:
+        return f"{text}, but {fragile:,} of them only for searches very like yours.", Ruling.FRAGILE
+    return f"{text}.", Ruling.DEFENDED
 
 
 def _ranked(audit: Audit) -> list[str]:

@@ -12,10 +12,12 @@ from modalhpo.logs.trials import TrialTable
 from modalhpo.report.pages.drawing import label
 
 Ticks = list[tuple[float, str]]
+Spans = list[tuple[float, float]]
 
 _HUGE = 1e300  # differences of values within this do not overflow
 _MOST_STRETCH = 1000
 _MOST_NAMED = 4
+_TICK_LETTERS = 6
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -42,13 +44,16 @@ class ScoreScale:
         behind = best - scores[scores < best]
         if not len(behind):
             return ScoreScale(sign, best, abs(best) or 1.0, abs(best) or 1.0)
-        near, median, far = map(float, np.quantile(behind, [0.1, 0.5, 1], method="lower"))
-        far = min(far, _MOST_STRETCH * median)
+        near, median = map(float, np.quantile(behind, [0.1, 0.5], method="lower"))
+        usual = behind[behind <= _MOST_STRETCH * median]
+        # Runs that diverged get a place of their own, just below the rest.
+        far = float(usual.max()) * (1 if len(usual) == len(behind) else 2)
         return ScoreScale(sign, best, max(near, far / _MOST_STRETCH), far)
 
     def place(self, scores: Floats) -> Floats:
         behind = (self.best - self.sign * scores.clip(-_HUGE, _HUGE)).clip(0, self.far)
-        return 1 - np.log1p(behind / self.near) / math.log1p(self.far / self.near)
+        depth: Floats = np.log1p(behind / self.near) / math.log1p(self.far / self.near)
+        return 1 - depth
 
     def ticks(self) -> Ticks:
         """Round scores, about evenly spread."""
@@ -71,7 +76,7 @@ class NumberScale:
     def places(self, rows: Ints, rank: Ints) -> Floats:
         return self._place(self.values[rows])
 
-    def spans(self, limit: Range | frozenset[str]) -> list[tuple[float, float]]:
+    def spans(self, limit: Range | frozenset[str]) -> Spans:
         if isinstance(limit, frozenset):
             return []
         low, high = self._place(np.array([nearest_double(end) for end in limit])).tolist()
@@ -81,7 +86,15 @@ class NumberScale:
         if self.low == self.high:
             return [(0.5, f"{self.low:.4g}")]
         digits = next(d for d in range(3, 18) if f"{self.low:.{d}g}" != f"{self.high:.{d}g}")
-        return [(at, _short(end, digits)) for at, end in enumerate((self.low, self.high))]
+        low, high = (_short(end, digits) for end in (self.low, self.high))
+        if self.is_log:
+            middle = 10.0 ** round((math.log10(self.low) + math.log10(self.high)) / 2)
+        else:
+            place = math.floor(math.log10(max((self.high - self.low) / 2, 1e-300)))
+            middle = round((self.low + self.high) / 2, -place) + 0.0
+        at, text = float(self._place(np.array(middle))), _short(middle, digits)
+        fits = 0.4 <= at <= 0.6 and max(len(low), len(text), len(high)) <= _TICK_LETTERS
+        return [(0, low), *[(at, text)] * fits, (1, high)]
 
     def _place(self, values: Floats) -> Floats:
         values = values.clip(self.low, self.high)
@@ -104,8 +117,8 @@ class LabelScale:
         within = 0.25 + 0.5 * (rank * _GOLDEN % 1)
         return np.where(codes < 0, np.nan, (codes + within) / len(self.column.names))
 
-    def spans(self, limit: Range | frozenset[str]) -> list[tuple[float, float]]:
-        names, spans = self.column.names, list[tuple[float, float]]()
+    def spans(self, limit: Range | frozenset[str]) -> Spans:
+        names, spans = self.column.names, Spans()
         for code in (code for code, name in enumerate(names) if name in limit):
             joins = spans and spans[-1][1] == code / len(names)
             spans.append((spans.pop()[0] if joins else code / len(names), (code + 1) / len(names)))

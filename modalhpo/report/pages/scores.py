@@ -16,7 +16,7 @@ from modalhpo.chances.searches import Limits
 from modalhpo.logic.arrays import Floats, Ints
 from modalhpo.report.pages import drawing
 from modalhpo.report.pages.drawing import ALARM, FAINT, INK, PAPER, RULE, Picture, label
-from modalhpo.report.pages.scales import LabelScale, NumberScale, ScoreScale, setting_scale
+from modalhpo.report.pages.scales import LabelScale, NumberScale, ScoreScale, Spans, setting_scale
 
 _WIDTH, _LEFT = 920, 60
 _ABOVE, _BELOW, _GAP, _PAD = 24, 24, 16, 8
@@ -34,6 +34,7 @@ class Scores:
     """Draws on scales that all the methods share."""
 
     def __init__(self, audit: Audit, methods: Sequence[str]) -> None:
+        self.searches = audit.searches
         self.table = table = audit.table
         rows = np.concatenate([table.rows_of(name) for name in audit.searches])
         self.scale = ScoreScale.of(table, rows)
@@ -61,7 +62,8 @@ class Scores:
             if panel % self.columns == 0:
                 sheet.score_ticks(panel, self.scale)
             if param in box:
-                sheet.box(panel, scale.spans(box[param]))
+                searched = self.searches[method].ranges[param]
+                sheet.box(panel, scale.spans(box[param]), scale.spans(searched))
             x, y = sheet.x(panel, places), sheet.y(panel, heights)
             if self.as_dots:
                 dots.append(np.stack([x[~unset], y[~unset]]))
@@ -127,13 +129,12 @@ class _Sheet:
             y, colour = float(self.y(panel, np.array(height))), ALARM if text == "failed" else FAINT
             self.axes.text(_LEFT - 5, y + 3, text, ha="right", size=9.5, color=colour)
 
-    def box(self, panel: int, spans: Sequence[tuple[float, float]]) -> None:
+    def box(self, panel: int, inside: Spans, searched: Spans) -> None:
         """What the box cuts off is hatched."""
-        left = self.corner(panel)[0]
-        kept = [
-            self._band(panel, *self.x(panel, np.array(span)) + np.array([-1, 1])) for span in spans
-        ]
-        whole = [self._band(panel, left, left + self.wide)]
+        kept, whole = (
+            [self._band(panel, *self.x(panel, np.array(span)) + np.array([-1, 1])) for span in side]
+            for side in (inside, searched)
+        )
         self.axes.add_collection(PolyCollection(whole, fc="#e9ebef", ec=RULE, hatch="//", lw=0))
         self.axes.add_collection(PolyCollection(kept, fc="#fff7e0", lw=0))
         self.axes.add_collection(PolyCollection(kept, fc="none", ec=_BOX, lw=1.5, zorder=3))

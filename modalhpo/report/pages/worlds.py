@@ -14,15 +14,17 @@ from modalhpo.report.pages.drawing import ALARM, FAINT, INK, PAPER, Picture, lab
 from modalhpo.text import printable
 
 MOST_WORLDS = 12
-_WIDTH, _IN_ROW = 880, 4
-_WIDE, _TALL, _PITCH, _MARGIN = 170, 58, 150, 44
-_LETTERS = 27
+_WIDTH, _IN_ROW = 920, 4
+_WIDE, _TALL, _PITCH, _MARGIN = 206, 58, 140, 40
+_LETTERS = 34
 _CLEAR = {"fc": "white", "ec": "none", "pad": 1.5}
 
 
 def graph(sketch: Sketch) -> Picture:
     rows = _rows(sketch)
-    axes = drawing.canvas(_WIDTH, (len(rows) - 1) * _PITCH + _TALL + 2 * _MARGIN)
+    axes = drawing.canvas(
+        _WIDTH, (len(rows) - 1) * _PITCH + _TALL + 2 * _MARGIN + 16 * (len(rows[-1]) > 1)
+    )
     centres = {
         world: np.array([_WIDTH * (at + 0.5) / len(row), _MARGIN + _TALL / 2 + depth * _PITCH])
         for depth, row in enumerate(rows)
@@ -39,11 +41,7 @@ def graph(sketch: Sketch) -> Picture:
             _loop(axes, centres[source], text)
         elif back != text or source < target:
             start, end = centres[source], centres[target]
-            # An arrow bends to pass the one that comes back, or the worlds in between.
-            is_direct = abs(start[1] - end[1]) == _PITCH and back in (None, text)
-            bend = 0 if is_direct else (70 if abs(start[1] - end[1]) == _PITCH else 130)
-            if abs(start[1] - end[1]) > _PITCH and abs(start[0] - end[0]) < _WIDE:
-                bend = 300
+            bend = _bend(end - start, is_alone=back in (None, text))
             _arrow(axes, (start, end), (boxes[source], boxes[target]), text, bend, back == text)
     return drawing.picture(axes)
 
@@ -70,13 +68,23 @@ def _labels(sketch: Sketch, drawn: Mapping[str, Floats]) -> dict[tuple[str, str]
     return {ends: _wrapped(", ".join(texts), 22) for ends, texts in merged.items()}
 
 
+def _bend(step: Floats, is_alone: bool) -> float:
+    """Far enough to pass the worlds in between, or else the arrow that comes back."""
+    across, down = np.abs(step)
+    if down > _PITCH:
+        return 1.8 * _WIDE if across < _WIDE else _WIDE / 2
+    if not down:
+        return 2.2 * _TALL
+    return 0 if is_alone else 130 if across < _WIDE / 2 else 70
+
+
 def _world(axes: Axes, centre: Floats, name: str, facts: str, at_fault: bool) -> FancyBboxPatch:
     x, y = centre
     fill, edge = ("#fef3f2", ALARM) if at_fault else (PAPER, FAINT)
     corner = x - _WIDE / 2, y - _TALL / 2
     box = FancyBboxPatch(corner, _WIDE, _TALL, "round,pad=0,rounding_size=9", fc=fill, ec=edge)
     axes.add_patch(box).set_zorder(2)
-    axes.text(x, y - 14 * bool(facts), label(name, 21), ha="center", va="center", weight="bold")
+    axes.text(x, y - 14 * bool(facts), label(name, 25), ha="center", va="center", weight="bold")
     axes.text(x, y + 9, _wrapped(facts, _LETTERS), ha="center", va="center", size=10)
     return box
 
