@@ -1,6 +1,8 @@
 # Everything is installed into .venv, so Python 3.11 or later and make are all that is needed.
 PYTHON ?= python3
 BIN := .venv/bin
+# Without cached bytecode, every start would compile NumPy and Polars again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint bench
 
@@ -23,7 +25,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/has-demo: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install -q --no-compile -e .
+	$(BIN)/pip install -q -e .
 	@touch $@
 
 .venv/has-%: pyproject.toml | $(BIN)/pip
