@@ -78,6 +78,7 @@ def test_names_stay_text(run):
         (["--claim", "J beats J"], "itself"),
         (["--claim", "J beats K by much"], "margin"),
         (["--trials", "0"], "--trials"),
+        (["--trials", "10000000"], "10,000"),
         (["--overlap", "90"], "90"),
         (["--overlap", "0"], "above 0"),
         (["--budget", "1x"], "above 1x"),

@@ -9,7 +9,6 @@ from typing import NamedTuple, TypeAlias
 
 from modalhpo.analyses.shares import Share, read_share
 from modalhpo.errors import InputError, unknown_name
-from modalhpo.language.procedures import MOST_TRIALS
 from modalhpo.logic.arrays import Labels
 from modalhpo.logic.holdout import LARGEST_COUNT
 from modalhpo.logs.headings import short
@@ -18,6 +17,8 @@ from modalhpo.text import listed, quoted
 
 MOST_METHODS = 100
 """Without claims, since every pair is audited."""
+MOST_TRIALS = 10_000
+"""Or as many as the log has. Far more prove nothing, and make exact chances slow."""
 Amount: TypeAlias = float | str | Fraction
 
 _AMOUNT = re.compile(r"\d{1,30}/[1-9]\d{0,29}|(\d{1,30}\.?\d{0,30}|\.\d{1,30})(e[+-]?\d{1,3})?")
@@ -83,7 +84,7 @@ def question_of(
     return Question(
         claims=claims,
         pairs=_pairs(table.method.names, claims, by),
-        trials=_count(trials, "--trials", MOST_TRIALS),
+        trials=_count(trials, "--trials", max(MOST_TRIALS, len(table))),
         overlap=kept,
         budget=times,
         report_on=None if report_on is None else _reported_column(table, report_on),
