@@ -92,7 +92,7 @@ def test_many_methods_have_an_order_and_a_link_to_each_pair(monkeypatch):
     monkeypatch.setattr(audit_page, "_MOST_METHODS", 3)
     monkeypatch.setattr(audit_page, "_MOST_PARAMS", 1)
     page = Page(audited(log(list("ABCD"), trials=100, step=2)).to_html())
-    assert page.headline == "D beats every other method."
+    assert page.headline == "D beats every other method with 1 trial each."
     assert re.search(r"D\s+C\s+B\s+A", page.text)
     links = [a["href"] for tag, a in page.elements if tag == "a"]
     assert sorted(links) == sorted(f"#{a['id']}" for _, a in page.elements if "id" in a)

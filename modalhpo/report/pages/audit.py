@@ -81,11 +81,14 @@ def _conclusion(audit: Audit, first: str) -> tuple[str, str]:
         return text, {0: Ruling.DEFENDED, 1: Ruling.DECEPTIVE}.get(
             audit.exit_status, Ruling.UNDECIDED
         )
-    leads = Counter(pair.verdict for pair in audit.pairs if pair.leader == first)
+    led = [pair for pair in audit.pairs if pair.leader == first]
+    leads = Counter(pair.verdict for pair in led)
     fragile, others = leads[Ruling.FRAGILE], len(audit.searches) - 1
     if leads[Ruling.DEFENDED] + fragile < others:
         return "No method is shown to beat all the others.", Ruling.UNDECIDED
-    text = f"{first} beats every other method{sentences.by(audit.pairs[0])}"
+    text = f"{first} beats every other method{sentences.by(led[0])}"
+    if len({pair.trials for pair in led}) == 1:
+        text += f" {sentences.each(led[0])}"
     if fragile:
         return f"{text}, but {fragile:,} of them only for searches very like yours.", Ruling.FRAGILE
     return f"{text}.", Ruling.DEFENDED
