@@ -52,7 +52,7 @@ def _verdicts(audit: Audit) -> Iterator[str]:
         yield "The table of verdicts gives each pair's number of trials and margin."
         return
     (pair,) = audit.pairs
-    yield f"The verdict of modalhpo is {pair.verdict}: {sentences.headline(pair)}"
+    yield f"The verdict of modalhpo is {pair.verdict}: {sentences.headline(pair, 'ours')}"
     yield from sentences.explanation(audit, pair)
     yield sentences.flip_sentence(audit, pair)
 

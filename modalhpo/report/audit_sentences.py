@@ -30,7 +30,7 @@ def by(pair: Pair | Claimed) -> str:
     return f" by more than {spelled(pair.margin)}" if pair.margin else ""
 
 
-def headline(pair: Pair) -> str:
+def headline(pair: Pair, whose: str = "yours") -> str:
     """The conclusion, to follow the verdict's word."""
     leader, other = pair.leader, pair.other
     lead = f"{leader} beats {other}{by(pair)} {each(pair)}"
@@ -38,7 +38,7 @@ def headline(pair: Pair) -> str:
         case Ruling.DEFENDED:
             return f"{lead}."
         case Ruling.FRAGILE:
-            return f"{lead}, but only for searches very like yours."
+            return f"{lead}, but only for searches very like {whose}."
         case Ruling.DECEPTIVE:
             return f"{lead}, but {other} beats {leader} {each(pair, pair.reverses_at)}."
         case Ruling.EQUIVALENT:
