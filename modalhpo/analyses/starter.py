@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 
 from modalhpo.analyses.audit.export import written_data
@@ -19,6 +20,7 @@ from modalhpo.language.theory import Verdict
 from modalhpo.logic.formulas import Beats
 from modalhpo.logs.reading import read_trials
 from modalhpo.logs.trials import TrialTable
+from modalhpo.text import listed, quoted
 
 _INTRODUCTION = """\
 # A starting theory. Edit it, and run `modalhpo check` or `pytest` on it.
@@ -52,6 +54,10 @@ def write_starter(
     given = {name: value for name, value in options.items() if value is not None}
     sources, selection = sources_of(logs), selection_of(**given)
     table = read_trials(sources, selection)
+    if table.params is None:
+        hint = f"give --params none, or some of {listed(map(quoted, table.columns))}"
+        message = f"{table.source} does not record which columns are hyperparameters"
+        raise InputError("no-params", message, hint=hint)
     log, _ = data_of(sources, selection, 1 - DEFAULT_CONFIDENCE)
     data = written_data(log, output.parent)
     methods, claim = _subject(table)
@@ -81,7 +87,7 @@ def _subject(table: TrialTable) -> tuple[list[str], str]:
     """The two methods that rank highest on average; or the only one, against its median."""
     ranked = sorted(table.method.names, key=lambda m: (-table.rank[table.rows_of(m)].mean(), m))
     if len(ranked) > 1:
-        return ranked[:2], written(Beats(ranked[0], ranked[1]))
+        return ranked[:2], written(Beats(ranked[0], ranked[1], Fraction(0)))
     middle = table.rank.argsort()[len(table) // 2 :]
     scored = middle[~table.score.missing[middle]][:1]
     level = written_number(table.score.exact(scored)[0]) if len(scored) else "0"

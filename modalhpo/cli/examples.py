@@ -16,7 +16,7 @@ EXAMPLES = {
         "check theories/ --timeout 60 --junit report.xml",
     ),
     "demo": ("demo", "demo example/"),
-    "init": ("init optuna.db", f"init {_LOG} --output claims.mhpo"),
+    "init": ("init optuna.db", f"init {_LOG} --params lr -o claims.mhpo"),
     "inspect": ("inspect optuna.db", f"inspect {_LOG}"),
     "multiplicity": (f"multiplicity {_PREDICTIONS}",),
     "plan": (

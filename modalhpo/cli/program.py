@@ -1,14 +1,17 @@
 """The process around the commands. Nothing but a verdict may end it with 0, 1 or 3."""
 
+import _thread
 import io
 import os
 import signal
 import sys
+import time
 from contextlib import suppress
 from typing import Any, NoReturn
 
 INTERNAL_ERROR = 70  # EX_SOFTWARE
 INTERRUPTED = 130
+_SECONDS_TO_UNWIND = 0.5  # so that drafts and temporary files are removed
 
 
 def main() -> NoReturn:
@@ -36,19 +39,21 @@ def main() -> NoReturn:
 
 
 class _Interrupt:
-    """Ctrl-C unwinds the stack, so that drafts of output files are removed."""
+    """A thread of its own takes Ctrl-C, since Z3 and Polars may not return to Python for long."""
 
     def __init__(self) -> None:
         self.seen = False
-        if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
-            signal.signal(signal.SIGINT, self._handle)
-        sys.unraisablehook = self._in_finalizer
+        if hasattr(signal, "sigwait") and signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})  # later threads inherit this
+            _thread.start_new_thread(self._wait, ())
+            sys.unraisablehook = self._in_finalizer
 
-    def _handle(self, *_: object) -> NoReturn:
-        if self.seen:
-            _leave()
+    def _wait(self) -> None:
+        signal.sigwait({signal.SIGINT})
         self.seen = True
-        raise KeyboardInterrupt
+        _thread.interrupt_main()
+        time.sleep(_SECONDS_TO_UNWIND)
+        _leave()
 
     def _in_finalizer(self, unraisable: Any) -> None:
         """Python would print the interrupt and carry on, and Z3 spends long in finalizers."""

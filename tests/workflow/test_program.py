@@ -13,6 +13,7 @@ from modalhpo.cli.app import app
 from modalhpo.cli.examples import EXAMPLES
 
 COMMANDS = typer.main.get_command(app).commands
+CTRL_C = "os.kill(os.getpid(), signal.SIGINT)"
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and terminals")
 
 
@@ -54,13 +55,33 @@ def test_a_fault_is_never_a_verdict(folder, error, status, code):
 @pytest.mark.parametrize(
     "work",
     [
-        "signal.raise_signal(signal.SIGINT)",
-        "type('T', (), {'__del__': lambda _: signal.raise_signal(signal.SIGINT)})(); time.sleep(99)",
+        f"{CTRL_C}; time.sleep(99)",
+        f"type('T', (), dict(__del__=lambda _: ({CTRL_C}, time.sleep(0.2))))(); time.sleep(99)",
+        f"import polars, threading; threading.Timer(0.3, lambda: {CTRL_C}).start(); "
+        "f = polars.LazyFrame(dict(a=range(10**6))); "
+        "f.join(f, how='cross').select(polars.col('a').sin().sum()).collect(engine='streaming')",
     ],
 )
 def test_ctrl_c(folder, work):
     run = program(work, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     assert (run.returncode, run.stdout, run.stderr) == (130, b"", b"")
+
+
+@posix
+def test_ctrl_c_inside_z3_is_no_unknown_for_a_library_user():
+    script = f"""
+import os, signal, threading, z3
+from modalhpo.solver.deciding import satisfiable
+signal.signal(signal.SIGINT, signal.default_int_handler)
+pigeons = [z3.BoolVector(str(pigeon), 13) for pigeon in range(14)]
+solver = z3.SimpleSolver()
+solver.set(timeout=1000)
+solver.add(*map(z3.Or, pigeons), *(z3.AtMost(*hole, 1) for hole in zip(*pigeons)))
+threading.Timer(0.3, lambda: {CTRL_C}).start()
+satisfiable(solver)
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert run.returncode == -signal.SIGINT and b"satisfiable" in run.stderr
 
 
 @posix
@@ -96,16 +117,20 @@ def test_init_writes_a_theory_that_checks(cli, folder, methods):
         rows = [[m, i, i * 7 % 10 + 5 * at, 2] for at, m in enumerate(methods) for i in range(12)]
         csv.writer(file).writerows([["method", "lr", "the `loss", "time"], *rows])
     options = ["--method=method", "--minimize=the `loss", "--cost=time", "--where=lr > 0"]
+    options.append("--params=lr")
     run = cli("init", 'my "log".csv', *options, "-o", "new/a.mhpo", "--json")
     assert json.loads(run.stdout)["theory"] == (folder / "new/a.mhpo").read_text()
     checked = cli("check", "new/a.mhpo", "--json")
     assert checked.exit_code == 0
-    assert json.loads(checked.stdout)["results"] == json.loads(run.stdout)["results"]
+    # A message names the log by the path that led to it.
+    again = json.loads(checked.stdout.replace("new/../", ""))
+    assert again["results"] == json.loads(run.stdout)["results"]
 
 
 def test_init_replaces_a_file_only_by_force(cli, folder):
     (folder / "log.csv").write_text("m,score\na,1\nb,2\n")
     command = ["init", "log.csv", "--method=m", "--maximize=score", "--params=none"]
+    assert "--params" in cli(*command[:-1]).stderr
     assert cli(*command, "-o", "library.mhpo").exit_code == 2
     assert (folder / "library.mhpo").read_text().startswith("def")
     assert cli(*command, "-o", "log.csv", "--force").exit_code == 2
