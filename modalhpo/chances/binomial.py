@@ -8,6 +8,7 @@ from typing import Any
 from flint import arb, ctx, fmpq
 
 from modalhpo.deadline import check_time
+from modalhpo.errors import Undecided
 from modalhpo.logic.intervals import Interval
 
 MOST_BITS = 400_000
@@ -16,19 +17,34 @@ MOST_BITS = 400_000
 
 def at_least(successes: int, draws: int, yes: Any, no: Any) -> Any:
     """The chance of so many successes or more, when each draw has the odds `yes` to `no`."""
-    if successes > draws:
+    if successes > draws or (yes == 0 and successes > 0):
         return 0 * yes
-    if 2 * successes <= draws and not isinstance(yes, fmpq):
-        # The other tail is shorter. Subtracting it keeps enough digits unless it is most of 1.
-        rest = at_least(draws - successes + 1, draws, no, yes)
-        if rest < 0.999:
-            return 1 - rest
+    if successes <= 0 or no == 0:
+        return yes**0
+    if isinstance(yes, arb):
+        if successes * (yes + no) < draws * yes:  # at least 1/2, so subtracting loses no digits
+            return 1 - _far_tail(draws - successes + 1, draws, no, yes)
+        return _far_tail(successes, draws, yes, no)
     term = total = yes**0
     for count in range(draws, successes, -1):  # by Horner's rule, so whole numbers stay whole
         check_time()
         term = term * no * count / (draws - count + 1)
         total = total * yes + term
     return total * yes**successes / (yes + no) ** draws
+
+
+def _far_tail(successes: int, draws: int, yes: Any, no: Any) -> Any:
+    """A ball for a tail beyond the mean, where all but about sqrt(draws) terms are negligible."""
+    odds, unit = yes / no, arb(2) ** -ctx.prec
+    term = arb.bin_uiui(draws, successes) * odds**successes * (no / (yes + no)) ** draws
+    total, negligible = term, term * unit
+    for count in range(successes, draws):
+        check_time()
+        term = term * odds * (draws - count) / (count + 1)
+        if term < negligible and odds * (draws - count) < count + 1:  # the terms only fall now
+            return total.union(total + term * (draws - count))
+        total += term
+    return total
 
 
 def evaluated(formula: Callable[[Any, Any], Any], chance: Fraction, bits: int | None) -> Interval:
@@ -48,10 +64,12 @@ def tail(successes: int, draws: int, chance: Fraction, bits: int | None) -> Inte
 
 
 def tail_reaches(successes: int, draws: int, chance: Fraction, level: Fraction) -> bool:
-    low, high = tail(successes, draws, chance, 64)
-    if low < level <= high:
-        low, _ = tail(successes, draws, chance, None)
-    return low >= level
+    is_short = draws * math.log2(chance.denominator) <= MOST_BITS
+    for bits in (64, 1_000, None if is_short else 20_000):
+        low, high = tail(successes, draws, chance, bits)
+        if not low < level <= high:
+            return low >= level
+    raise Undecided(f"a chance over {draws:,} groups is too close to its level to be compared")
 
 
 def _end(end: Any, upward: bool) -> Fraction | float:

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
+from modalhpo.chances.binomial import MOST_BITS
 from modalhpo.chances.conditions import Condition, Exceeds, Table, beats, sides
 from modalhpo.chances.elimination import mass_where, trend
 from modalhpo.chances.laws import Law, Outcomes, exact_bits, law_of
@@ -20,6 +20,8 @@ from modalhpo.logic.formulas import Beats, Best, Compare, Formula, Modal, Not, w
 from modalhpo.logic.intervals import Interval
 
 MOST_CASES = 20_000
+MOST_CONDITIONS = 400_000
+"""In all the cases of a claim together."""
 CHEAP = 1e6
 AFFORDABLE = 1e9
 """Limits on the bits that exact laws may fill: at first, and once doubles have not decided."""
@@ -90,9 +92,11 @@ class GroupClaim:
     @cached_property
     def cases(self) -> list[list[Condition]]:
         """Conjunctions that exclude each other, and together make up the claim."""
-        cases = list(islice(self._compiler.cases(self._function), MOST_CASES + 1))
-        if len(cases) > MOST_CASES:
-            raise Undecided(f"the claim splits into more than {MOST_CASES:,} cases")
+        cases, room = [], MOST_CONDITIONS
+        for case in self._compiler.cases(self._function):
+            cases.append(case)
+            if len(cases) > MOST_CASES or (room := room - len(case)) < 0:
+                raise Undecided("the claim splits into too many cases")
         conditions = self._compiler.conditions
         signed = {
             (v, truth): conditions[v] if truth else _opposite(conditions[v])
@@ -126,7 +130,7 @@ class GroupClaim:
     def chance(self, pick: Pick, exact_up_to: float = CHEAP) -> Interval:
         """A point if the exact laws fit in so many bits, and otherwise a narrow enclosure."""
         length = sum(exact_bits(pick[method]) for method in self.outcomes) + 64
-        if length * self.work <= exact_up_to:
+        if length <= MOST_BITS and length * self.work <= exact_up_to:
             try:
                 return self.chance_under(self.laws(pick, exact=True))
             except Undecided:

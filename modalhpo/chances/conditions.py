@@ -16,6 +16,7 @@ from modalhpo.chances.laws import Outcomes
 from modalhpo.errors import Undecided
 from modalhpo.logic.arrays import Column, Labels, Numbers
 from modalhpo.logic.formulas import Arithmetic, Beats, Best, Compare, Measure, Number, Term, walk
+from modalhpo.logic.numbers import calculate
 from modalhpo.logic.rows import RowSemantics, as_numbers
 from modalhpo.logic.steps import Step, done, run
 from modalhpo.text import listed, quoted
@@ -152,27 +153,33 @@ def _sum(pieces: Mapping[Term, Fraction]) -> Term:
 
 def _linear(term: Term) -> dict[Term, Fraction]:
     """The term as a sum of multiples of pieces that are not sums themselves."""
-    known: dict[Term, dict[Term, Fraction]] = {}
+    parts: dict[Term, list[tuple[Term, Fraction]]] = {}
 
-    def pieces(term: Term) -> Step[dict[Term, Fraction]]:
-        if term in known:
-            return known[term]
-        match term:
-            case Arithmetic("+" | "-" as sign, left, right):
-                parts = [(left, Fraction(1)), (right, Fraction(1 if sign == "+" else -1))]
-            case Arithmetic("*", Number(Fraction() as c), part) | Arithmetic(
-                "*", part, Number(Fraction() as c)
-            ):
-                parts = [(part, c)]
-            case Arithmetic("/", part, Number(Fraction() as c)) if c:
-                parts = [(part, 1 / c)]
-            case _:
-                return {term: Fraction(1)}
-        total: dict[Term, Fraction] = {}
-        for part, factor in parts:
-            for piece, c in (yield pieces(part)).items():
-                total[piece] = total.get(piece, 0) + c * factor
-        known[term] = total
-        return total
+    def visit(term: Term) -> Step[None]:
+        own = _summands(term)
+        for part, _ in reversed(own):
+            if part not in parts:
+                yield visit(part)
+        parts[term] = own
 
-    return run(pieces(term))
+    run(visit(term))
+    multiples = {term: Fraction(1)}
+    for whole in reversed(parts):  # each comes before its parts
+        for part, factor in parts[whole]:
+            multiple = Fraction(calculate("*", multiples[whole], factor, whole.span))
+            multiples[part] = multiples.get(part, 0) + multiple
+    return {piece: multiple for piece, multiple in multiples.items() if not parts[piece]}
+
+
+def _summands(term: Term) -> list[tuple[Term, Fraction]]:
+    match term:
+        case Arithmetic("+" | "-" as sign, left, right):
+            return [(left, Fraction(1)), (right, Fraction(1 if sign == "+" else -1))]
+        case Arithmetic("*", Number(Fraction() as c), part) | Arithmetic(
+            "*", part, Number(Fraction() as c)
+        ):
+            return [(part, c)]
+        case Arithmetic("/", part, Number(Fraction() as c)) if c:
+            return [(part, 1 / c)]
+        case _:
+            return []

@@ -94,11 +94,16 @@ def law_of(sampling: Sampling, outcomes: Outcomes, exact: bool) -> Law:
 def _best_of_draws(weights: Ints | Objects, count: int, exact: bool) -> Law:
     at_most = np.cumsum(weights.astype(object) if exact else weights)
     if exact:
-        powers = at_most**count
+        powers = objects([_raised(base, count) for base in at_most.tolist()])
         return Law(np.diff(powers, prepend=0), powers[-1])
     cumulative = power((at_most / at_most[-1]).astype(np.float64), count)
     error = (2 * count * float(cumulative.sum()) + 2) * ROUNDING
     return Law(np.diff(cumulative, prepend=0.0), 1, error)
+
+
+def _raised(base: int, exponent: int) -> int:
+    check_time()
+    return int(base**exponent)
 
 
 def power(base: Floats, exponent: int) -> Floats:

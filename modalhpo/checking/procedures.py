@@ -122,7 +122,7 @@ class DataJudge(_ProcedureJudge):
 
     def show(self, statement: Show) -> Bounds:
         question = reduced_term(statement.term, self._rule, self._bindings.claims)
-        tables = self._evidence(1)
+        tables = self._evidence(1, self._evidence(0))
         bounds = tables.about(question, one_by_one=len(question.chances) > 1).bounds(question)
         if self._is_sampled:
             fresh = sample_evidence(question, self._bindings, self._rule, self._risks, tables)
@@ -141,16 +141,16 @@ class DataJudge(_ProcedureJudge):
     def _is_sampled(self) -> bool:
         return any(search.data.confidence is not None for search in self._searches)
 
-    def _evidence(self, level: int) -> TableEvidence:
+    def _evidence(self, level: int, rough: TableEvidence | None = None) -> TableEvidence:
         families = [family for family, _ in self._risks]
-        return TableEvidence(self._bindings, self._rule, families, EFFORTS[level])
+        return TableEvidence(self._bindings, self._rule, families, EFFORTS[level], rough)
 
     def _on_tables(self, question: Question[Formula]) -> tuple[Finding, Evidence]:
+        tables = None
         for level in range(len(EFFORTS)):
-            tables = self._evidence(level)
+            tables = self._evidence(level, tables)
             evidence = tables.about(question, one_by_one=level > 1)
-            obligation = evidence.obligation(question, self._rule, self._narrator.describe)
-            if decide(obligation) is None:
+            if obligation := evidence.proof(question, self._rule, self._narrator.describe):
                 return _proved(obligation), evidence
             if refutation := self._refutation(question, tables.witnesses(question, evidence)):
                 return refutation, evidence
@@ -167,8 +167,7 @@ class DataJudge(_ProcedureJudge):
         fresh = sample_evidence(
             question, self._bindings, self._rule, self._risks, self._evidence(0)
         )
-        obligation = fresh.obligation(question, self._rule, self._narrator.describe)
-        if decide(obligation) is None:
+        if obligation := fresh.proof(question, self._rule, self._narrator.describe):
             return _proved(obligation), fresh
         reason = "It is true of the logged trials, but they do not settle what fresh ones would do."
         return Finding(Verdict.UNKNOWN, (reason, *self._narrator.bounds_reached(fresh))), fresh

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -14,12 +15,25 @@ from modalhpo.chances.goals import Goal
 from modalhpo.chances.searches import Pick
 from modalhpo.checking.derivations import derive_chance, derive_price
 from modalhpo.checking.reduction import E, Question
-from modalhpo.logic.formulas import And, Arithmetic, Compare, Formula, Number, Or, Term, Variable
+from modalhpo.logic.formulas import (
+    And,
+    Arithmetic,
+    Compare,
+    Formula,
+    Number,
+    Or,
+    Term,
+    Variable,
+    walk,
+)
 from modalhpo.logic.intervals import Interval, IntervalSemantics
-from modalhpo.logic.numbers import Exact
+from modalhpo.logic.numbers import Exact, Order
+from modalhpo.solver.deciding import decide
 from modalhpo.solver.obligation import Derivation, Fact, Obligation, Unknown
 
 _MOST_QUOTES_STATED = 12
+_MOST_PARTS_FOR_Z3 = 2_000
+_LEAST_HORIZON = Fraction(10**300)
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,10 +117,25 @@ class Evidence:
             for semantics in self.semantics(question)
         )
 
+    def proof(
+        self, question: Question[Formula], rule: Rule, describe: Callable[[Goal | int], str]
+    ) -> Obligation | None:
+        """The obligation, if it is met. Z3 drowns in a vast goal, so enclosures try that first."""
+        obligation = self.obligation(question, rule, describe)
+        if sum(1 for _ in walk(question.expression)) > _MOST_PARTS_FOR_Z3:
+            truths = {
+                None if (truth := each.truth_of(question.expression)) and each.doubtful else truth
+                for each in self.semantics(question)
+            }
+            if False in truths or None not in truths:
+                return None if False in truths else obligation
+        return obligation if decide(obligation) is None else None
+
     def obligation(
         self, question: Question[Formula], rule: Rule, describe: Callable[[Goal | int], str]
     ) -> Obligation:
-        unknowns, facts = unknowns_of(question, describe), []
+        unknowns, facts = unknowns_of(question, describe), [*question.lemmas]
+        horizon = horizon_of(question.expression)
         for name, goal in question.prices.items():
             quotes = sorted(self.quotes[goal], key=lambda quote: quote.price.low)
             # The others cannot move either end of the least price.
@@ -115,13 +144,14 @@ class Evidence:
             for place, quote in enumerate({id(quote): quote for quote in stated}.values(), 1):
                 parts.append(Variable(part := f"{name}_{place}"))
                 unknowns.append(Unknown(part, "cost", f"{name} with the search {quote.search}"))
-                facts.append(price_fact(part, inside(parts[-1], quote.price), quote, goal, rule))
+                bounds = inside(parts[-1], quote.price, horizon)
+                facts.append(price_fact(part, bounds, quote, goal, rule))
             facts.append(least_of(name, parts))
         if question.chances:
-            facts += self._chance_facts(question.chances)
+            facts.append(self._chance_fact(question.chances))
         return Obligation(tuple(unknowns), tuple(facts), question.expression)
 
-    def _chance_facts(self, chances: Mapping[str, int]) -> list[Fact]:
+    def _chance_fact(self, chances: Mapping[str, int]) -> Fact:
         cases = [
             And(tuple(inside(Variable(name), odds.chances[c]) for name, c in chances.items()))
             for odds in self.odds
@@ -135,12 +165,7 @@ class Evidence:
             if odds.pick and odds.claims
         ]
         reason = "the chances under each allowed search"
-        facts = [Fact(kind, Or(tuple(cases)), reason, partial(derive_chance, "odds", counted))]
-        names = {claim: Variable(name) for name, claim in chances.items()}
-        for claim in (claim for claim in names if claim > 0 and -claim in names):
-            total = Arithmetic("+", names[claim], names[-claim])
-            facts.append(Fact("lemma", Compare("==", total, Number(Fraction(1))), "opposites"))
-        return facts
+        return Fact(kind, Or(tuple(cases)), reason, partial(derive_chance, "odds", counted))
 
 
 def unknowns_of(question: Question[E], describe: Callable[[Goal | int], str]) -> list[Unknown]:
@@ -150,11 +175,34 @@ def unknowns_of(question: Question[E], describe: Callable[[Goal | int], str]) ->
     ]
 
 
-def inside(term: Term, interval: Interval) -> Formula:
-    if interval.is_point:
-        return Compare("==", term, Number(interval.low))
-    low, high = map(Number, interval)
-    return And((Compare("<=", low, term), Compare("<=", term, high)))
+def horizon_of(goal: Formula) -> Exact:
+    """The goal tells no two finite prices above this apart, so Z3 is spared their many digits."""
+    horizon = _LEAST_HORIZON
+    for node in walk(goal):
+        match node:
+            case Number(Fraction() as value):
+                horizon = max(horizon, value)
+            case Arithmetic("min" | "max") | Compare(_, Number()) | Compare(_, _, Number()):
+                pass
+            case Arithmetic() | Compare():
+                return math.inf
+    return horizon
+
+
+def bound_on(term: Term, order: Order, bound: Exact, horizon: Exact) -> Formula:
+    """The inequality, or beyond the horizon a weaker one."""
+    if not horizon < bound < math.inf:
+        return Compare(order, term, Number(bound))
+    if order in (">", ">="):
+        return Compare(">", term, Number(horizon))
+    return Compare("<", term, Number(math.inf))
+
+
+def inside(term: Term, interval: Interval, horizon: Exact = math.inf) -> Formula:
+    low, high = interval
+    if interval.is_point and not horizon < low < math.inf:
+        return Compare("==", term, Number(low))
+    return And((bound_on(term, ">=", low, horizon), bound_on(term, "<=", high, horizon)))
 
 
 def least_of(name: str, parts: Sequence[Term]) -> Fact:

@@ -22,6 +22,8 @@ from modalhpo.checking.quotes import (
     Evidence,
     Odds,
     Quote,
+    bound_on,
+    horizon_of,
     inside,
     least_of,
     price_fact,
@@ -143,7 +145,8 @@ class Tasks:
     def obligation(
         self, goal: Formula, precision: Precision, describe: Callable[[Goal | int], str]
     ) -> Obligation:
-        unknowns, facts = unknowns_of(self._question, describe), []
+        unknowns, facts = unknowns_of(self._question, describe), [*self._question.lemmas]
+        horizon = horizon_of(goal)
         for probe in self._probes:
             role = f"that is cheapest to {describe(probe.goal)}" if probe.goal else "for `chance`"
             unknowns += [Unknown(c.name, "real", f"under the search {role}") for c in probe.cells]
@@ -152,7 +155,7 @@ class Tasks:
             facts.append(Fact("exact", And(tuple(law)), "these are the chances of all outcomes"))
             if probe.goal:
                 unknowns.append(Unknown(probe.name, "cost"))
-                facts += self._price_facts(probe, probe.goal, precision)
+                facts += self._price_facts(probe, probe.goal, precision, horizon)
         facts += [self._ratio_fact(search) for search in self._searches]
         for name, priced in self._question.prices.items():
             facts.append(
@@ -167,7 +170,9 @@ class Tasks:
             facts.append(Fact("exact", Or(tuple(cases)), "`chance` is of some allowed search"))
         return Obligation(tuple(unknowns), tuple(facts), goal)
 
-    def _price_facts(self, probe: _Probe, goal: Goal, precision: Precision) -> Iterator[Fact]:
+    def _price_facts(
+        self, probe: _Probe, goal: Goal, precision: Precision, horizon: Exact
+    ) -> Iterator[Fact]:
         price, rivals = Variable(probe.name), [p for p in self._probes if p.search is probe.search]
         if goal.is_one_belief:
             best = self._term(probe, goal.claims[0])
@@ -183,21 +188,25 @@ class Tasks:
             yield Fact("lemma", And((*likeliest, *cheaper)), "a higher chance never costs more")
             for place, knot in enumerate(self._knots[goal]):
                 quote = self._quote(probe.search, goal, (Interval.point(knot),), precision)
-                q, (low, high) = Number(knot), map(Number, quote.price)
+                q, (low, high) = Number(knot), quote.price
                 step = And(
                     tuple(
-                        Implies(Compare(side, best, q), Compare(_MIRRORED[side], price, bound))
+                        Implies(
+                            Compare(side, best, q), bound_on(price, _MIRRORED[side], bound, horizon)
+                        )
                         for side, bound in zip(_MIRRORED, (low, low, high, high), strict=True)
                     )
                 )
                 yield price_fact(f"{probe.name}_step_{place}", step, quote, goal, self._rule)
             return
         for region in self._regions(goal):
-            low, high = map(Number, self._quote(probe.search, goal, region, precision).price)
-            steps = [Implies(self._within(probe, goal, region), Compare(">=", price, low))]
-            steps += [
-                Implies(self._within(r, goal, region), Compare("<=", price, high)) for r in rivals
-            ]
+            low, high = self._quote(probe.search, goal, region, precision).price
+            floor, ceiling = (
+                bound_on(price, ">=", low, horizon),
+                bound_on(price, "<=", high, horizon),
+            )
+            steps = [Implies(self._within(probe, goal, region), floor)]
+            steps += [Implies(self._within(r, goal, region), ceiling) for r in rivals]
             yield Fact("enclosure", And(tuple(steps)), "the price for chances in this region")
 
     def _regions(self, goal: Goal) -> Iterator[tuple[Interval, ...]]:

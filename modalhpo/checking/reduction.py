@@ -7,7 +7,7 @@ is what the demon pays from the start: the *price* of the beliefs that make the 
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import product
@@ -15,6 +15,7 @@ from typing import Any, Generic, TypeVar
 
 from modalhpo.chances.demons import Rule
 from modalhpo.chances.goals import Goal, State
+from modalhpo.checking.lemmas import Entailment, lemmas
 from modalhpo.errors import InputError, Span, Undecided
 from modalhpo.logic import formulas as f
 from modalhpo.logic.diagrams import Diagrams
@@ -22,6 +23,7 @@ from modalhpo.logic.formulas import Formula, Term
 from modalhpo.logic.numbers import ORDERS, Exact, calculate
 from modalhpo.logic.semantics import Semantics
 from modalhpo.logic.steps import Step, done, each
+from modalhpo.solver.obligation import Fact
 
 MOST_CLAIMS = 6
 """Under one budget. Each multiplies the kinds of finished log by three."""
@@ -43,6 +45,13 @@ class Claims:
         self._formulas.setdefault(number, claim)
         return number
 
+    def forget_wordings(self) -> None:
+        """An equivalent claim in another statement may name methods that this one never runs."""
+        self._formulas.clear()
+
+    def entailment(self, numbers: Iterable[int]) -> Entailment:
+        return Entailment(self.diagrams, [self.formula(number) for number in numbers])
+
     def formula(self, number: int) -> Formula:
         if number in self._formulas:
             return self._formulas[number]
@@ -57,6 +66,7 @@ class Question(Generic[E]):
     prices: Mapping[str, Goal]
     chances: Mapping[str, int]
     """Each is of a claim, under the one search that the statement must hold for."""
+    lemmas: tuple[Fact, ...]
 
 
 def reduced_formula(formula: Formula, rule: Rule, claims: Claims) -> Question[Formula]:
@@ -72,6 +82,7 @@ def reduced_term(term: Term, rule: Rule, claims: Claims) -> Question[Term]:
 class _Reduction:
     def __init__(self, rule: Rule, claims: Claims) -> None:
         self.rule, self.claims = rule, claims
+        claims.forget_wordings()
         self._nodes: dict[Hashable, Any] = {}
         self._worlds: dict[frozenset[int], _World] = {}
         self._prices: dict[Formula, Term] = {}
@@ -84,7 +95,10 @@ class _Reduction:
             n.name: self._meanings[n.name] for n in f.walk(expression) if isinstance(n, f.Variable)
         }
         prices = {name: goal for name, goal in used.items() if isinstance(goal, Goal)}
-        return Question(expression, prices, {n: c for n, c in used.items() if isinstance(c, int)})
+        chances = {name: claim for name, claim in used.items() if isinstance(claim, int)}
+        claims = [*(claim for goal in prices.values() for claim in goal.claims), *chances.values()]
+        known = lemmas(prices, chances, self.claims.entailment(claims))
+        return Question(expression, prices, chances, tuple(known))
 
     def node(self, kind: type, *parts: Any, span: Span | None = None) -> Any:
         """One node for each shape, so that equal conditions are seen to be equal."""
@@ -163,6 +177,9 @@ class _Reduction:
             message = f"under one budget, the demon '{self.rule.demon}' takes only one claim"
             hint = "join the claims inside one B, or use the demon 'reruns'"
             raise InputError("several-claims", f"{message} and its opposite", span, hint)
+        entailment = self.claims.entailment(claims)
+        if not any(entailment.is_possible(claims, state) for state in states):
+            return f.Number(math.inf)
         unanimous = self.rule.agree == self.rule.groups and len(states) == 1 and all(min(states))
         if len(claims) > 1 and (self.rule.groups == 1 or unanimous):
             # Every group must say the same, so these beliefs are a belief in one longer claim.

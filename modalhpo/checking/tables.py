@@ -1,10 +1,13 @@
 """Evidence about searches over a table, whose rows are the whole population."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from itertools import product
 
+from modalhpo.chances.claims import CHEAP
 from modalhpo.chances.demons import Rule, groups_to_believe
 from modalhpo.chances.frontier import cost_range, every_pick, frontier
 from modalhpo.chances.goals import Goal, groups_to_reach, groups_to_reach_jointly
@@ -24,14 +27,22 @@ _ONE = Fraction(1)
 
 class TableEvidence:
     def __init__(
-        self, bindings: Bindings, rule: Rule, families: Sequence[Family], effort: Effort
+        self,
+        bindings: Bindings,
+        rule: Rule,
+        families: Sequence[Family],
+        effort: Effort,
+        rough: TableEvidence | None = None,
     ) -> None:
+        """`rough` is about the same families, and picks out those that deserve the effort."""
+        self._rough = rough
+        self.by_family = cache(self._by_family)
         self._bindings, self._rule, self._families, self._effort = bindings, rule, families, effort
 
     def about(self, question: Question[E], one_by_one: bool = False) -> Evidence:
         """With `one_by_one`, few enough boxes each get odds of their own instead of a range."""
         quotes = {
-            goal: [quote for family in self._families for quote in self.quotes(family, goal)]
+            goal: [quote for quotes in self.by_family(goal) for quote in quotes]
             for goal in question.prices.values()
         }
         claims, odds = list(question.chances.values()), []
@@ -74,6 +85,16 @@ class TableEvidence:
             quotes.append(Quote(family.name, least, (chance,), needed(chance)))
         return quotes
 
+    def _by_family(self, goal: Goal) -> list[list[Quote]]:
+        if self._rough is None or len(self._families) == 1:
+            return [self.quotes(family, goal) for family in self._families]
+        known = self._rough.by_family(goal)
+        ceiling = min(quote.price.high for quotes in known for quote in quotes)
+        return [
+            quotes if all(q.price.low > ceiling for q in quotes) else self.quotes(family, goal)
+            for family, quotes in zip(self._families, known, strict=True)
+        ]
+
     def _joint_quotes(self, family: Family, goal: Goal) -> list[Quote]:
         picks = every_pick(family, MOST_PICKS) if self._effort.thorough else None
         if picks is not None:
@@ -98,7 +119,9 @@ class TableEvidence:
         return self._bindings.claim(family, claim).chance(pick, self._effort.exact_chances)
 
     def _odds(self, family: Family, pick: Pick, claims: Sequence[int]) -> Odds:
-        chances = {claim: self._chance(family, pick, claim) for claim in claims}
+        check_time()
+        most = max(CHEAP, self._effort.exact_chances / len(self._families))  # each gets odds
+        chances = {c: self._bindings.claim(family, c).chance(pick, most) for c in claims}
         return Odds(
             family.name, chances, pick, {c: self._bindings.claim(family, c) for c in claims}
         )

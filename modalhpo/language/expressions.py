@@ -22,6 +22,8 @@ from modalhpo.text import quoted, suggestion
 
 MOST_EXPANSION = 500_000
 """Parts that `def`s may add to a theory, beyond one for each character of its text."""
+MOST_FACTORS = 25_000
+"""In one product, once `def`s are expanded: each call of one that squares doubles them."""
 
 _OPERATORS: dict[str, Operator] = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
 _BINARY: dict[str, type[f.Implies | f.Iff | f.Announce]] = {
@@ -59,6 +61,7 @@ class Expressions:
         self._definitions = definitions
         self._prelude = prelude
         self._meanings: dict[tuple[str, bool], Any] = {}
+        self._factors: dict[Term, int] = {}
         self._room = MOST_EXPANSION + size
 
     def check(self, definition: Syntax) -> None:
@@ -175,10 +178,10 @@ class Expressions:
             case "text":
                 result = f.Text(syntax.name().text, span=span)
             case "negative":
-                result = _negative((yield self._number(parts[0], scope)), span)
+                result = self._negative((yield self._number(parts[0], scope)), span)
             case kind if kind in _OPERATORS:
                 left, right = yield from each(self._number(part, scope) for part in parts)
-                result = _arithmetic(_OPERATORS[kind], left, right, span)
+                result = self._arithmetic(_OPERATORS[kind], left, right, span)
             case "share":
                 body = yield self._formula(parts[1], scope)
                 result = f.Share(self._label(parts[0], scope), body, span=span)
@@ -208,8 +211,8 @@ class Expressions:
             return f.Number(_reuse_bound(name, constants, span), span=span)
         terms = yield from each(self._number(part, scope) for part in arguments)
         if name == "abs":
-            return _arithmetic("max", terms[0], _negative(terms[0], span), span)
-        return reduce(lambda a, b: _arithmetic(cast(Operator, name), a, b, span), terms)
+            return self._arithmetic("max", terms[0], self._negative(terms[0], span), span)
+        return reduce(lambda a, b: self._arithmetic(cast(Operator, name), a, b, span), terms)
 
     def _named(self, syntax: Syntax, scope: Scope, sort: Sort) -> Step[Any]:
         span, word = scope.span(syntax), syntax.bare
@@ -267,9 +270,22 @@ class Expressions:
         while syntax.bare and (argument := scope.arguments.get(syntax.bare)):
             syntax, scope = argument.syntax, argument.scope
         if syntax.kind not in ("name", "column"):
-            hint = "put a name with spaces or punctuation in backticks"
+            hint = "put it in backticks, unless it is one plain word"
             raise InputError("type", "a name is needed here", scope.span(syntax), hint)
         return syntax.name().text
+
+    def _arithmetic(self, how: Operator, left: Term, right: Term, span: Span) -> Term:
+        if isinstance(left, f.Number) and isinstance(right, f.Number):
+            return f.Number(bounded(calculate(how, left.value, right.value, span), span), span=span)
+        term = f.Arithmetic(how, left, right, span=span)
+        factors = [self._factors.get(side, 1) for side in (left, right)]
+        self._factors[term] = sum(factors) if how in ("*", "/") else max(factors)
+        if self._factors[term] > MOST_FACTORS:
+            raise InputError("limit", f"this multiplies more than {MOST_FACTORS:,} values", span)
+        return term
+
+    def _negative(self, term: Term, span: Span) -> Term:
+        return self._arithmetic("-", f.Number(Fraction(0), span=span), term, span)
 
     def _spend(self, syntax: Syntax, scope: Scope) -> None:
         self._room -= scope.in_def
@@ -285,16 +301,6 @@ def _wrong_sort(found: Sort, span: Span) -> InputError:
     message = "this is true or false, where a number is needed"
     hint = "use it without a comparison, or take its cost(...) or chance(...)"
     return InputError("type", message, span, hint)
-
-
-def _arithmetic(how: Operator, left: Term, right: Term, span: Span) -> Term:
-    if isinstance(left, f.Number) and isinstance(right, f.Number):
-        return f.Number(bounded(calculate(how, left.value, right.value, span), span), span=span)
-    return f.Arithmetic(how, left, right, span=span)
-
-
-def _negative(term: Term, span: Span) -> Term:
-    return _arithmetic("-", f.Number(Fraction(0), span=span), term, span)
 
 
 def _finite(value: Exact, span: Span) -> Fraction:

@@ -5,7 +5,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from modalhpo.errors import InputError, Span
-from modalhpo.logic.numbers import Exact
+from modalhpo.logic.numbers import Exact, length_of
 
 MOST_DIGITS = 20_000
 """Of a literal, and of its exponent's value."""
@@ -23,10 +23,8 @@ def literal(text: str, span: Span) -> Fraction:
 
 def bounded(value: Exact, span: Span) -> Exact:
     """Stops constants that square each other from filling the memory."""
-    if isinstance(value, Fraction):
-        longest = max(value.numerator.bit_length(), value.denominator.bit_length())
-        if longest > _MOST_BITS:
-            raise _too_large(span)
+    if length_of(value) > _MOST_BITS:
+        raise _too_large(span)
     return value
 
 

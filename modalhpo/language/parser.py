@@ -139,6 +139,10 @@ def _unexpected(token: Token, expected: set[str]) -> InputError:
         hint = f"did you mean {quoted(near[0])}?"
     elif token in _HINTS and (token != "=" or "==" in words):
         hint = _HINTS[token]
+    elif token == "beats":
+        hint = "put a method's name in backticks, as in `resnet-50`, unless it is one plain word"
+    elif token.type in ("NUMBER", "STRING") and "QUOTED" in expected:
+        hint = "a name goes in backticks, unless it is one plain word"
     elif token in keywords() and not hint:
         hint = "if this is a name, put it in backticks"
     return InputError("syntax", f"unexpected {quoted(token)}", _span(token), hint)

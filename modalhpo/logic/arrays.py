@@ -121,9 +121,19 @@ class Numbers:
         return Numbers(low, low if self.high is self.low else -self.low, compute)
 
     def combine(self, how: Operator, other: Numbers, span: Span | None = None) -> Numbers:
+        asked, values = np.zeros(0, dtype=np.int64), objects([])
+
         def compute(rows: Ints) -> Step[Objects]:
-            pairs = zip((yield self.compute(rows)), (yield other.compute(rows)), strict=True)
-            return objects([calculate(how, left, right, span) for left, right in pairs])
+            nonlocal asked, values
+            if not np.array_equal(rows, asked):  # or nested uses of one term would double the work
+                results = []
+                for pair in zip(
+                    (yield self.compute(rows)), (yield other.compute(rows)), strict=True
+                ):
+                    check_time()
+                    results.append(calculate(how, pair[0], pair[1], span))
+                asked, values = rows.copy(), objects(results)
+            return values
 
         if how in ("min", "max"):
             pick = np.minimum if how == "min" else np.maximum

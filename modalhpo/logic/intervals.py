@@ -8,7 +8,16 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from modalhpo.errors import InputError
-from modalhpo.logic.formulas import Arithmetic, Atom, Compare, Measure, Modal, Variable
+from modalhpo.logic.formulas import (
+    And,
+    Arithmetic,
+    Atom,
+    Compare,
+    Formula,
+    Measure,
+    Modal,
+    Variable,
+)
 from modalhpo.logic.numbers import ORDERS, Exact, calculate
 from modalhpo.logic.semantics import Semantics
 from modalhpo.logic.steps import Step, done
@@ -51,6 +60,24 @@ class IntervalSemantics(Semantics[bool | None, Interval]):
         self._given_values = values
         self._given_truths = truths
         self.doubtful = False
+        self._perhaps_unread = 0
+
+    def holds(self, formula: Formula) -> Step[bool | None]:
+        if isinstance(formula, And) and formula not in self._truths:
+            return self._from_the_left(formula)
+        return super().holds(formula)
+
+    def _from_the_left(self, formula: And) -> Step[bool | None]:
+        """Stops once it is settled, so that one part can guard a division in the next."""
+        truth: bool | None = True
+        for part in formula.parts:
+            self._perhaps_unread += (unsure := truth is None)
+            truth = self.conjunction([truth, (yield self.holds(part))])
+            self._perhaps_unread -= unsure
+            if truth is False:
+                break
+        self._truths[formula] = truth
+        return truth
 
     def constant(self, value: bool) -> bool:
         return value
@@ -76,7 +103,8 @@ class IntervalSemantics(Semantics[bool | None, Interval]):
 
     def arithmetic(self, node: Arithmetic, left: Interval, right: Interval) -> Interval:
         how = node.operator
-        if (left.is_point and right.is_point) or (how == "/" and right == (0, 0)):
+        is_sure = (left.is_point and right.is_point) or (how == "/" and right == (0, 0))
+        if is_sure and not self._perhaps_unread:
             return Interval.point(calculate(how, left.low, right.low, node.span))
         try:
             corners = [calculate(how, a, b) for a in _landmarks(left) for b in _landmarks(right)]

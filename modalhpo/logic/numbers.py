@@ -22,6 +22,9 @@ Exact: TypeAlias = Fraction | float
 Operator: TypeAlias = Literal["+", "-", "*", "/", "min", "max"]
 Order: TypeAlias = Literal["<", "<=", "==", "!=", ">=", ">"]
 
+MOST_EXACT_BITS = 2_000_000
+"""Of the operands of one step, which then takes seconds and cannot be stopped."""
+
 ORDERS: dict[Order, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
     "<=": operator.le,
@@ -52,10 +55,19 @@ def logged(double: float) -> Exact:
     return double if math.isinf(double) else Fraction(Decimal(repr(double)))
 
 
+def length_of(value: Exact) -> int:
+    """In bits."""
+    if isinstance(value, float):
+        return 0
+    return max(value.numerator.bit_length(), value.denominator.bit_length())
+
+
 def calculate(how: Operator, left: Exact, right: Exact, span: Span | None = None) -> Exact:
     if how == "/" and right == 0:
         raise InputError("undefined", "this divides by zero", span)
     if how in ("min", "max") or not (isinstance(left, float) or isinstance(right, float)):
+        if how not in ("min", "max") and length_of(left) + length_of(right) > MOST_EXACT_BITS:
+            raise InputError("limit", "the exact value of this has too many digits", span)
         exact: Exact = OPERATORS[how](left, right)
         return exact
     # Beside an infinity only the sign matters, and a huge rational would overflow a double.

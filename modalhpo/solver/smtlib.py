@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from decimal import Decimal
 from typing import NamedTuple
 
 from modalhpo.logic.formulas import (
+    And,
     Arithmetic,
     Atom,
     Compare,
+    Expression,
     Formula,
     Measure,
     Modal,
     Term,
     Variable,
+    children,
 )
 from modalhpo.logic.numbers import Exact
 from modalhpo.logic.semantics import Semantics
-from modalhpo.logic.steps import Step, done
+from modalhpo.logic.steps import Step, done, run
 from modalhpo.solver.obligation import Fact, Unknown
 from modalhpo.text import printable
 
 _LONGEST_INLINE = 160  # a longer part gets a name, so that sharing and depth cost nothing
+_LONGEST_NUMERAL = 4_096  # bits
 
 
 class Extended(NamedTuple):
@@ -37,10 +40,11 @@ class Script(Semantics[str, Extended]):
     def __init__(self, unknowns: Sequence[Unknown]) -> None:
         super().__init__()
         self.lines: list[str] = []
-        self._undefined: list[str] = []
+        self._undefined: dict[Expression, str] = {}
         self._named: dict[str, Extended] = {}
+        self._wholes: dict[int, str] = {}
         for unknown in unknowns:
-            self._declare(unknown)
+            self.declare(unknown)
 
     def comment(self, text: str) -> None:
         self.lines.append(f"; {printable(text).encode('ascii', 'backslashreplace').decode()}")
@@ -60,8 +64,15 @@ class Script(Semantics[str, Extended]):
             self.lines.append(f"(define-fun {name} () Bool {truth})")
 
     def missed(self, goal: Formula) -> str:
-        """The goal is false, or has no value. Call it before anything else is translated."""
-        return self.disjunction([self.negation(self.truth_of(goal)), *self._undefined])
+        """The goal is false, or reads a term that has no value."""
+        false = self.negation(self.truth_of(goal))
+        if set(self._undefined.values()) <= {"false"}:
+            return false
+        return self.disjunction([false, run(self._reads_undefined(goal, {}))])
+
+    def undefined(self) -> str:
+        """Some term so far has no value, as infinity minus infinity has none."""
+        return self.disjunction(list(self._undefined.values()))
 
     def constant(self, value: bool) -> str:
         return "true" if value else "false"
@@ -83,9 +94,9 @@ class Script(Semantics[str, Extended]):
     def number(self, value: Exact) -> Extended:
         if isinstance(value, float):
             return Extended("0.0", self.constant(value > 0), self.constant(value < 0))
-        text = f"{Decimal(abs(value.numerator))}.0"
+        text = self._whole(abs(value.numerator))
         if value.denominator != 1:
-            text = self._apply("Real", "/", text, f"{Decimal(value.denominator)}.0")
+            text = self._apply("Real", "/", text, self._whole(value.denominator))
         return Extended(text if value >= 0 else f"(- {text})")
 
     def choice(self, condition: str, then: Extended, otherwise: Extended) -> Extended:
@@ -115,15 +126,17 @@ class Script(Semantics[str, Extended]):
         value = self._apply("Real", how, left.value, right.value)
         if how in ("+", "-"):
             plus, minus = (right.plus, right.minus) if how == "+" else (right.minus, right.plus)
-            self._undefined += [both([left.plus, minus]), both([left.minus, plus])]
+            self._undefined[node] = either([both([left.plus, minus]), both([left.minus, plus])])
             return Extended(value, either([left.plus, plus]), either([left.minus, minus]))
         ours, theirs = self._infinite(left), self._infinite(right)
         if how == "*":
             infinite = either([ours, theirs])
-            self._undefined += [both([ours, self._zero(right)]), both([theirs, self._zero(left)])]
+            self._undefined[node] = either(
+                [both([ours, self._zero(right)]), both([theirs, self._zero(left)])]
+            )
         else:
             infinite = ours
-            self._undefined += [self._zero(right), both([ours, theirs])]
+            self._undefined[node] = either([self._zero(right), both([ours, theirs])])
             value = value if theirs == "false" else self._apply("Real", "ite", theirs, "0.0", value)
         if infinite == "false":
             return Extended(value)
@@ -139,7 +152,7 @@ class Script(Semantics[str, Extended]):
         assert isinstance(term, Variable)
         return done(self._named[term.name])
 
-    def _declare(self, unknown: Unknown) -> None:
+    def declare(self, unknown: Unknown) -> None:
         name, sort = unknown.name, {"truth": "Bool", "count": "Int"}.get(unknown.sort, "Real")
         if unknown.meaning:
             self.comment(unknown.meaning)
@@ -148,6 +161,28 @@ class Script(Semantics[str, Extended]):
         if unknown.sort == "cost":
             self.lines.append(f"(declare-const {name}.infinite Bool)")
             self._named[name] = Extended(name, f"{name}.infinite")
+
+    def _reads_undefined(self, node: Expression, known: dict[Expression, str]) -> Step[str]:
+        """A conjunction is read from the left, until it is settled."""
+        if node not in known:
+            found = self._undefined.get(node, "false")
+            for part in reversed(children(node)):
+                if isinstance(node, And) and isinstance(part, Formula):
+                    found = self.conjunction([self.truth_of(part), found])
+                found = self.disjunction([(yield self._reads_undefined(part, known)), found])
+            known[node] = found
+        return known[node]
+
+    def _whole(self, number: int) -> str:
+        """A long one goes in pieces: Z3 reads a numeral in quadratic time, with no time limit."""
+        if number not in self._wholes:
+            if number.bit_length() <= _LONGEST_NUMERAL:
+                return f"{number}.0"
+            half = number.bit_length() // 2
+            high, low = self._whole(number >> half), self._whole(number & (1 << half) - 1)
+            text = self._apply("Real", "*", high, self._whole(1 << half))
+            self._wholes[number] = text if low == "0.0" else self._apply("Real", "+", text, low)
+        return self._wholes[number]
 
     def _apply(self, sort: str, function: str, *arguments: str) -> str:
         text = f"({function} {' '.join(arguments)})"

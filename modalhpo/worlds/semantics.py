@@ -106,6 +106,8 @@ class WorldSemantics(RowSemantics):
         result = first.combine(node.operator, second, node.span)
         # Only a result without any bound can be undefined.
         suspects = np.flatnonzero((result.low == -np.inf) & (result.high == np.inf))
+        if not len(suspects):
+            return result
         operands = zip(suspects, first.exact(suspects), second.exact(suspects), strict=True)
         for world, one, other in operands:
             check_time()

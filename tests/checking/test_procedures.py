@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from modalhpo.errors import InputError
 from modalhpo.language.printing import written_number
 from modalhpo.language.theories import parse_formula, parse_theory
 from tests import game, reference
@@ -144,3 +145,36 @@ def test_budgets_nest_ten_thousand_deep(checked):
     assert checked(f"""{SMALL} procedure it {{ choose pairs }}
         check deep on it: {"<0> " * 10_000} <12> B p
         check negated on it: {"not " * 10_000} B {"not " * 10_000} p expect fails""").ok
+
+
+def test_an_equivalent_claim_on_another_procedure_does_no_harm(checked):
+    assert checked(f"""{SMALL} claim any  search tasks = 1 trial with ratio 2
+        search alone from small {{ J: grid }}
+        procedure free {{ choose tasks }}  procedure both {{ choose pairs }}
+        procedure one {{ choose alone }}
+        check first on free: <1> B (any or not any)
+        check second on both: <8> B (p or not p)
+        check third on one: <100> B true""").ok
+
+
+def test_a_guard_keeps_an_undefined_term_from_being_read(checked):
+    head = f"{SMALL} claim never = J beats K by 5  procedure it {{ choose pairs }}"
+
+    assert checked(f"""{head}
+        check guarded on it: chance(never) > 0 -> 1 / chance(never) < 2
+        check false on it: cost(B never) < inf and cost(B never) - inf < 0 expect fails""").ok
+    with pytest.raises(InputError, match="divides by zero"):
+        checked(f"{head} check c on it: chance(p) > 0 -> 1 / chance(never) < 2")
+
+
+@pytest.mark.parametrize("kind", ["table", "log"])
+def test_what_follows_from_the_claims_alone_needs_no_bounds(checked, kind):
+    assert checked(f"""{SMALL.replace("table", kind)} claim q = best(J).test > best(K).test
+        search free from small {{ J, K: random 2 in any weighting keeping 1/2 }}
+        procedure it {{ choose free  believe 600 of 1000 }}
+        check longer on it: cost(B p) <= cost(B (p and q))
+        check margin on it: cost(B p) <= cost(B J beats K by 0.001)
+        check either on it: cost(B p or B q) <= cost(B p) <= cost(B p and B q)
+        check at_odds on it: cost(B p and B K beats J) == inf
+        check chances on it: chance(p and q) <= chance(p) <= 1 - chance(K beats J)
+        check converse on it: cost(B J beats K by 0.1) <= cost(B p) expect fails""").ok
