@@ -58,7 +58,7 @@ def show(
         _print(as_text(result))
     else:
         _print(_VERDICT.sub(_coloured, as_text(result)))
-    if annotations.on_github(os.environ) and getattr(result, "exit_status", 0):
+    if annotations.on_github(os.environ) and getattr(result, "exit_status", 0) != 0:
         if annotate:
             _annotate(annotate(result, _workspace()))
         else:
