@@ -1,7 +1,7 @@
 """Z3 decides an obligation."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -38,41 +38,53 @@ def decide(obligation: Obligation) -> Solution | None:
     solver.from_string("\n".join([*script.lines, f"(assert {missed})"]))
     if not satisfiable(solver):
         return None
-    model, values, truths = solver.model(), dict[str, Exact](), {}
-
-    def is_true(name: str) -> bool:
-        return bool(z3.is_true(model.eval(z3.Bool(name), model_completion=True)))
-
-    for unknown in obligation.unknowns:
-        name = unknown.name
-        if unknown.sort == "truth":
-            truths[name] = is_true(name)
-        elif unknown.sort == "cost" and is_true(f"{name}.infinite"):
-            values[name] = math.inf
-        else:
-            constant = z3.Int(name) if unknown.sort == "count" else z3.Real(name)
-            values[name] = _rational(model.eval(constant, model_completion=True))
-    return Solution(values, truths)
+    found = Values(solver.model(), {u.name: u.sort for u in obligation.unknowns}).items()
+    truths = {name: value for name, value in found if isinstance(value, bool)}
+    return Solution({name: value for name, value in found if name not in truths}, truths)
 
 
 def satisfiable(solver: Any) -> bool:
     check_time()
     if (seconds := seconds_left()) is not None:
         solver.set(timeout=min(math.ceil(seconds * 1000) + 1, 2**31))
+    solver.set(ctrl_c=False)  # Z3 would swallow the signal, and answer `unknown`
     answer = solver.check()
     if answer != z3.unknown:
         return bool(answer == z3.sat)
     check_time()
     reason = solver.reason_unknown()
-    if "keyboard" in reason:  # Z3 takes the signal while it runs
-        raise KeyboardInterrupt
     if reason == "timeout":
         raise OutOfTime
     raise Undecided(f"the solver gave up ({reason})")
 
 
-def _rational(value: Any) -> Fraction:
-    if z3.is_algebraic_value(value):
-        value = value.approx(30)
-    top, _, bottom = value.as_string().partition("/")
-    return Fraction(int(Decimal(top)), int(Decimal(bottom or 1)))
+class Values(Mapping[str, Exact | bool]):
+    """The unknowns in a model of Z3's, each read on first use. An irrational value is rounded."""
+
+    def __init__(self, model: Any, sorts: Mapping[str, str]) -> None:
+        self._model = model
+        self._sorts = sorts
+        self._read: dict[str, Exact | bool] = {}
+
+    def __getitem__(self, name: str) -> Exact | bool:
+        if name not in self._read:
+            self._read[name] = self._value(name, self._sorts[name])
+        return self._read[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._sorts)
+
+    def __len__(self) -> int:
+        return len(self._sorts)
+
+    def _value(self, name: str, sort: str) -> Exact | bool:
+        if sort == "cost" and self._value(f"{name}.infinite", "truth"):
+            return math.inf
+        constant = {"truth": z3.Bool, "count": z3.Int}.get(sort, z3.Real)(name, self._model.ctx)
+        value = self._model.eval(constant, model_completion=True)
+        if sort == "truth":
+            return bool(z3.is_true(value))
+        if z3.is_algebraic_value(value):
+            value = value.approx(30)
+        top, _, bottom = value.as_string().partition("/")
+        return Fraction(int(Decimal(top)), int(Decimal(bottom or 1)))

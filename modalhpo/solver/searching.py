@@ -1,18 +1,14 @@
 """Many questions about facts that only grow, put to one Z3 solver."""
 
-import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from decimal import Decimal
-from fractions import Fraction
-from typing import Any
 
 import z3
 
 from modalhpo.errors import Undecided
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.numbers import Exact
-from modalhpo.solver.deciding import satisfiable
+from modalhpo.solver.deciding import Values, satisfiable
 from modalhpo.solver.obligation import Unknown
 from modalhpo.solver.smtlib import Script
 
@@ -20,9 +16,9 @@ from modalhpo.solver.smtlib import Script
 _MOST_STEPS = 5_000_000
 
 
-class Search(Script):
+class Search:
     def __init__(self) -> None:
-        super().__init__(())
+        self._script = Script(())
         self._sorts: dict[str, str] = {}
         self._solver = z3.SimpleSolver(ctx=z3.Context())
         self._solver.set(rlimit=_MOST_STEPS)
@@ -33,29 +29,29 @@ class Search(Script):
         for unknown in unknowns:
             if unknown.name not in self._sorts:
                 self._sorts[unknown.name] = unknown.sort
-                self._declare(unknown)
+                self._script.declare(unknown)
 
     def require(self, formulas: Iterable[Formula]) -> None:
         for formula in formulas:
-            self._assert(self.truth_of(formula))
+            self._assert(self._script.truth_of(formula))
 
     def require_missed(self, goal: Formula) -> None:
-        self._assert(self.missed(goal))
+        self._assert(self._script.missed(goal))
 
     def require_defined(self) -> None:
         """Rules out the likes of infinity minus infinity in the facts so far."""
-        self._assert(self.negation(self.disjunction(self._undefined)))
+        self._assert(self._script.negation(self._script.undefined()))
 
     def solution(self, *also: Formula) -> Mapping[str, Exact | bool] | None:
         """Values that satisfy the facts and, for this question only, some more formulas."""
-        truth = self.conjunction([self.truth_of(formula) for formula in also])
-        self._solver.from_string("\n".join(self.lines[self._sent :]))
-        self._sent = len(self.lines)
+        truth = self._script.conjunction([self._script.truth_of(formula) for formula in also])
+        self._solver.from_string("\n".join(self._script.lines[self._sent :]))
+        self._sent = len(self._script.lines)
         self._solver.push()
         try:
             self._solver.from_string(f"(assert {truth})")
             found = satisfiable(self._solver)
-            return _Values(self._solver.model(), self._sorts) if found else None
+            return Values(self._solver.model(), self._sorts) if found else None
         finally:
             self._solver.pop()
 
@@ -71,35 +67,4 @@ class Search(Script):
         return best
 
     def _assert(self, truth: str) -> None:
-        self.lines.append(f"(assert {truth})")
-
-
-class _Values(Mapping[str, Exact | bool]):
-    """Read on first use, since most are never asked for. An irrational value is rounded."""
-
-    def __init__(self, model: Any, sorts: Mapping[str, str]) -> None:
-        self._model = model
-        self._sorts = sorts
-        self._read: dict[str, Exact | bool] = {}
-
-    def __getitem__(self, name: str) -> Exact | bool:
-        if name not in self._read:
-            self._read[name] = self._value(name, self._sorts[name])
-        return self._read[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._sorts)
-
-    def __len__(self) -> int:
-        return len(self._sorts)
-
-    def _value(self, name: str, sort: str) -> Exact | bool:
-        model = self._model
-        if sort == "truth":
-            return bool(z3.is_true(model.eval(z3.Bool(name, model.ctx), True)))
-        if sort == "cost" and self._value(f"{name}.infinite", "truth"):
-            return math.inf
-        value = model.eval(z3.Real(name, model.ctx), True)
-        text = (value.approx(30) if z3.is_algebraic_value(value) else value).as_string()
-        top, _, bottom = text.partition("/")
-        return Fraction(Decimal(top)) / Fraction(Decimal(bottom or 1))
+        self._script.lines.append(f"(assert {truth})")
