@@ -1,8 +1,8 @@
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
-from typer.testing import CliRunner
 
 from modalhpo.cli.app import app
 
@@ -24,6 +24,12 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("the public logs are absent")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def _not_on_github(monkeypatch):
+    """There, every command would add annotations to its output."""
+    monkeypatch.delenv("GITHUB_ACTIONS", raising=False)
 
 
 @pytest.fixture

@@ -122,9 +122,9 @@ def selection_of(
         raise InputError("bad-option", f"--step is 'last' or 'best', not {quoted(str(step))}")
     condition = None
     if where is not None:
-        from modalhpo.language.theories import parse_condition  # Lark is slow to load
+        from modalhpo.language.theories import parse_formula  # Lark is slow to load
 
-        condition = parse_condition(where)
+        condition = parse_formula(where, "--where")
     objective = _name("maximize", maximize) or _name("minimize", minimize)
     return Selection(
         method=_name("method", method),

@@ -1,46 +1,48 @@
 """`modalhpo check`"""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
-from modalhpo.cli.output import Certificates, Html, Json, reporting_errors, show, within_memory
+from modalhpo.cli import options
+from modalhpo.cli.options import option
+from modalhpo.cli.output import reporting_errors, show, within_memory
 from modalhpo.cli.progress import working_on
 from modalhpo.errors import InputError
 from modalhpo.files import write_text
 from modalhpo.report.annotations import of_report
 from modalhpo.text import quoted
 
+_PATH = click.Path(readable=False, path_type=Path)
 
+
+@click.command()
+@click.argument("theories", metavar="THEORY...", nargs=-1, required=True, type=_PATH)
+@option("--const", "NAME=VALUE", "Replace a constant.", multiple=True)
+@option("--data", "NAME=PATH", "Replace the path of a table or a log.", multiple=True)
+@option("--timeout", "SECONDS", "A time limit for each statement.", type=float)
+@options.certificates
+@option("--junit", "FILE", "Write the results as JUnit XML.", type=_PATH)
+@options.html
+@options.as_json
 def check(
-    theories: Annotated[
-        list[Path],
-        typer.Argument(metavar="THEORY...", help="Files ending in .mhpo, or folders of them."),
-    ],
-    const: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Replace a constant.")
-    ] = None,
-    data: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=PATH", help="Replace the path of a table or a log."),
-    ] = None,
-    timeout: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="A time limit for each statement.")
-    ] = None,
-    certificates: Certificates = None,
-    junit: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the results as JUnit XML.")
-    ] = None,
-    html: Html = None,
-    as_json: Json = False,
+    theories: tuple[Path, ...],
+    const: tuple[str, ...],
+    data: tuple[str, ...],
+    junit: Path | None,
+    as_json: bool,
+    **given: Any,
 ) -> None:
-    """Decide the checks and proofs in theory files."""
+    """Decide the checks and proofs in theory files.
+
+    A THEORY is a file ending in .mhpo, or a folder of them.
+    """
     from modalhpo.checking import theories as checker
     from modalhpo.language.discovery import theories_at
-    from modalhpo.report.checks import as_text
 
     with reporting_errors(as_json):
         if junit and junit.suffix == ".mhpo":  # as after `--junit *.mhpo`
@@ -49,19 +51,17 @@ def check(
         with _errors_to(junit):
             report = checker.check(
                 [file for path in theories for file in theories_at(path)],
-                const=_assignments("--const", const or []),
-                data=_assignments("--data", data or []),
-                timeout=timeout,
-                certificates=certificates,
-                html=html,
+                const=_assignments("--const", const),
+                data=_assignments("--data", data),
                 progress=working_on,
+                **given,
             )
         if junit:
             from modalhpo.report.junit import as_junit
 
             write_text(junit, as_junit(report))
-        show(report, as_json, as_text, of_report)
-    raise typer.Exit(report.exit_status)
+        show(report, as_json, annotate=of_report)
+    sys.exit(report.exit_status)
 
 
 @contextmanager
@@ -77,12 +77,12 @@ def _errors_to(junit: Path | None) -> Iterator[None]:
         raise
 
 
-def _assignments(option: str, given: list[str]) -> dict[str, str]:
+def _assignments(flag: str, given: tuple[str, ...]) -> dict[str, str]:
     values: dict[str, str] = {}
     for assignment in given:
         name, _, value = (part.strip() for part in assignment.partition("="))
         if not (name and value):
-            raise InputError("option", f"{option} takes NAME=VALUE, not {quoted(assignment)}")
+            raise InputError("option", f"{flag} takes NAME=VALUE, not {quoted(assignment)}")
         if values.setdefault(name, value) != value:
-            raise InputError("option", f"{option} gives {quoted(name)} two values")
+            raise InputError("option", f"{flag} gives {quoted(name)} two values")
     return values

@@ -1,24 +1,25 @@
 """`modalhpo demo`"""
 
-from pathlib import Path
-from typing import Annotated
+import sys
 
-import typer
+import click
 
-from modalhpo.cli.output import Json, reporting_errors, show
+from modalhpo.cli import options
+from modalhpo.cli.output import reporting_errors, show
 
 
-def demo(
-    folder: Annotated[
-        Path | None, typer.Argument(metavar="[DIR]", help="Also copy the example here.")
-    ] = None,
-    as_json: Json = False,
-) -> None:
-    """Run an example on a real log that comes with modalhpo."""
-    from modalhpo.analyses import demo as example
+@click.command()
+@click.argument("folder", metavar="[DIR]", required=False, type=click.Path(readable=False))
+@options.as_json
+def demo(folder: str | None, as_json: bool) -> None:
+    """Run an example on a real log that comes with modalhpo.
+
+    With DIR, also copy the example there.
+    """
+    from modalhpo.analyses.demo import demo
     from modalhpo.report.demo import as_text
 
     with reporting_errors(as_json):
-        result = example.demo(folder)
+        result = demo(folder)
         show(result, as_json, as_text)
-    raise typer.Exit(result.report.exit_status)
+    sys.exit(result.report.exit_status)

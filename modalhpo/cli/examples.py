@@ -15,6 +15,7 @@ EXAMPLES = {
         "check claims.mhpo --const budget=5000 --data trials=new.csv",
         "check theories/ --timeout 60 --junit report.xml",
     ),
+    "completion": ("completion bash",),
     "demo": ("demo", "demo example/"),
     "init": ("init optuna.db", f"init {_LOG} --params lr -o claims.mhpo"),
     "inspect": ("inspect optuna.db", f"inspect {_LOG}"),

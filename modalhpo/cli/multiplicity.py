@@ -1,69 +1,37 @@
 """`modalhpo multiplicity`"""
 
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
-from modalhpo.cli.output import Html, Json, reporting_errors, show
-
-
-def _column(meaning: str) -> Any:
-    return typer.Option(metavar="COLUMN", help=meaning, show_default=False)
+from modalhpo.cli import options
+from modalhpo.cli.options import flag, option, repeatable
+from modalhpo.cli.output import reporting_errors, show
 
 
-def _share(meaning: str) -> Any:
-    return typer.Option(metavar="SHARE", help=meaning)
+@click.command()
+@click.argument("predictions", type=click.Path(readable=False))
+@repeatable("--model", "COLUMN", "Names the model. Repeat to combine columns.", required=True)
+@repeatable("--individual", "COLUMN", "Names the individual. Repeat to combine.", required=True)
+@option("--prediction", "COLUMN", "A class, a probability or a number.", required=True)
+@option("--label", "COLUMN", "The true outcome.")
+@repeatable("--group", "COLUMN", "The individual's group. Repeat to intersect groups.")
+@repeatable("--factor", "COLUMN", "A logged cause of variance, such as a seed. Repeatable.")
+@option("--abstain-below", "SHARE", "Abstain below this self-consistency.", default="0.75")
+@option("--coin-flip", "SHARE", "A coin flip has at most this self-consistency.", default="0.55")
+@option("--agree", "SHARE", "Believe a gap's sign if so many models give it.", default="100%")
+@option("--positive", "CLASS", "The positive class, if not 1, true or yes.")
+@option("--threshold", "SHARE", "A probability above this predicts the positive.", default="0.5")
+@option("--interval", "SHARE", "The central share of models in an interval.", default="95%")
+@flag("--regression", "The predictions are numbers, not classes.")
+@options.html
+@options.as_json
+def multiplicity(predictions: str, as_json: bool, **given: Any) -> None:
+    """Show what changes when a model is trained again.
 
-
-def multiplicity(
-    predictions: Annotated[
-        Path, typer.Argument(help="A table with a row for each model and individual.")
-    ],
-    model: Annotated[list[str], _column("Names the model. Repeat to combine columns.")],
-    individual: Annotated[list[str], _column("Names the individual. Repeat to combine columns.")],
-    prediction: Annotated[str, _column("A class, a probability or, with --regression, a number.")],
-    label: Annotated[str | None, _column("The true outcome.")] = None,
-    group: Annotated[
-        list[str] | None, _column("The individual's group. Repeat to intersect groups.")
-    ] = None,
-    factor: Annotated[
-        list[str] | None, _column("A logged cause of variance, such as a seed. Repeatable.")
-    ] = None,
-    abstain_below: Annotated[str, _share("Abstain below this self-consistency.")] = "0.75",
-    coin_flip: Annotated[str, _share("A coin flip has at most this self-consistency.")] = "0.55",
-    agree: Annotated[str, _share("Believe a gap's sign if so many models give it.")] = "100%",
-    positive: Annotated[
-        str | None, typer.Option(metavar="CLASS", help="The positive class, if not 1, true or yes.")
-    ] = None,
-    threshold: Annotated[str, _share("A probability above this predicts the positive.")] = "0.5",
-    interval: Annotated[str, _share("The central share of models in an interval.")] = "95%",
-    regression: Annotated[
-        bool, typer.Option("--regression", help="The predictions are numbers, not classes.")
-    ] = False,
-    html: Html = None,
-    as_json: Json = False,
-) -> None:
-    """Show what changes when a model is trained again."""
+    PREDICTIONS is a table with a row for each model and individual.
+    """
     from modalhpo.analyses.multiplicity.analysis import multiplicity
-    from modalhpo.report.multiplicity import multiplicity_text
 
     with reporting_errors(as_json):
-        result = multiplicity(
-            predictions,
-            model=model,
-            individual=individual,
-            prediction=prediction,
-            label=label,
-            group=group,
-            factor=factor,
-            abstain_below=abstain_below,
-            coin_flip=coin_flip,
-            agree=agree,
-            positive=positive,
-            threshold=threshold,
-            interval=interval,
-            regression=regression,
-            html=html,
-        )
-        show(result, as_json, multiplicity_text)
+        show(multiplicity(predictions, **given), as_json)

@@ -5,22 +5,13 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Annotated, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
-import typer
+import click
 
 from modalhpo.cli.progress import end_progress, showing_progress
 from modalhpo.errors import InputError
 from modalhpo.report import annotations
-
-Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-Html = Annotated[
-    Path | None, typer.Option("--html", metavar="FILE", help="Also write a page with charts.")
-]
-Certificates = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="Write SMT-LIB files for another solver.")
-]
 
 _COLOURS = {
     "holds": "green",
@@ -45,7 +36,7 @@ R = TypeVar("R", bound=Result)
 def show(
     result: R,
     as_json: bool,
-    as_text: Callable[[R], str],
+    as_text: Callable[[R], str] = str,
     annotate: Callable[[R, str], Iterable[str]] | None = None,
 ) -> None:
     """A verdict that starts a line is coloured, on a terminal only.
@@ -77,8 +68,8 @@ def reporting_errors(as_json: bool) -> Iterator[None]:
             _annotate([annotations.of_error(error, _workspace())])
         if as_json:
             _print(json.dumps(error.to_dict(), indent=2))
-        raise typer.Exit(2) from None
-    except EOFError as error:  # Typer would take it for a closed prompt, and exit with 1
+        raise SystemExit(2) from None
+    except EOFError as error:  # Click would take it for a closed prompt, and exit with 1
         raise RuntimeError("input ended unexpectedly") from error
 
 
@@ -94,21 +85,21 @@ def within_memory() -> Iterator[None]:
 def _print(text: str, err: bool = False) -> None:
     end_progress()
     try:
-        typer.echo(
+        click.echo(
             annotations.defused(text) if annotations.on_github(os.environ) else text, err=err
         )
     except OSError as error:
         # What is still buffered would fail again at exit, and change the status.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2 if err else 1)
         if not err:
-            typer.echo(f"error[cannot-write]: cannot write the output: {error.strerror}", err=True)
-        raise typer.Exit(2) from None
+            click.echo(f"error[cannot-write]: cannot write the output: {error.strerror}", err=True)
+        raise SystemExit(2) from None
 
 
 def _annotate(commands: Iterable[str]) -> None:
     """The runner reads both streams, and standard output may be JSON."""
     for command in commands:
-        typer.echo(command, err=True)
+        click.echo(command, err=True)
 
 
 def _workspace() -> str:
@@ -116,4 +107,4 @@ def _workspace() -> str:
 
 
 def _coloured(verdict: re.Match[str]) -> str:
-    return typer.style(verdict[0], fg=_COLOURS[verdict[0].lower()], bold=True)
+    return click.style(verdict[0], fg=_COLOURS[verdict[0].lower()], bold=True)

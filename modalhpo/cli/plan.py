@@ -1,47 +1,27 @@
 """`modalhpo plan`"""
 
-from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
-from modalhpo.cli.output import Certificates, Json, reporting_errors, show
+from modalhpo.cli import options
+from modalhpo.cli.options import option
+from modalhpo.cli.output import reporting_errors, show
 
 
-def plan(
-    trials: Annotated[int, typer.Option(metavar="N", help="Trials in one group.")],
-    ratio: Annotated[
-        str, typer.Option(metavar="X", help="How far two allowed search spaces' densities differ.")
-    ],
-    budget: Annotated[str, typer.Option(metavar="T", help="Trials that a deceiver may spend.")],
-    demon: Annotated[
-        str, typer.Option(metavar="D", help="reruns, abandons or cherry_picks.")
-    ] = "reruns",
-    chance: Annotated[
-        str | None, typer.Option(metavar="Q", help="How often one group supports a real effect.")
-    ] = None,
-    power: Annotated[
-        str | None, typer.Option(metavar="P", help="How often that effect must be believed.")
-    ] = None,
-    emit_theory: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the theory that proves the design.")
-    ] = None,
-    certificates: Certificates = None,
-    as_json: Json = False,
-) -> None:
-    """Find the cheapest experiment that cannot be led to opposite conclusions."""
-    from modalhpo.analyses import plan as planning
-    from modalhpo.report.plan import as_text
+@click.command()
+@option("--trials", "N", "Trials in one group.", type=int, required=True)
+@option("--ratio", "X", "How far two allowed search spaces' densities differ.", required=True)
+@option("--budget", "T", "Trials that a deceiver may spend.", required=True)
+@option("--demon", "D", "reruns, abandons or cherry_picks.", default="reruns")
+@option("--chance", "Q", "How often one group supports a real effect.")
+@option("--power", "P", "How often that effect must be believed.")
+@options.emit_theory
+@options.certificates
+@options.as_json
+def plan(as_json: bool, **given: Any) -> None:
+    """Find the cheapest experiment that cannot be led both ways."""
+    from modalhpo.analyses.plan import plan
 
     with reporting_errors(as_json):
-        result = planning.plan(
-            trials=trials,
-            ratio=ratio,
-            budget=budget,
-            demon=demon,
-            chance=chance,
-            power=power,
-            emit_theory=emit_theory,
-            certificates=certificates,
-        )
-        show(result, as_json, as_text)
+        show(plan(**given), as_json)

@@ -1,6 +1,7 @@
 """The process around the commands. Nothing but a verdict may end it with 0, 1 or 3."""
 
 import _thread
+import gc
 import io
 import os
 import signal
@@ -16,7 +17,10 @@ _SECONDS_TO_UNWIND = 0.5  # so that drafts and temporary files are removed
 
 def main() -> NoReturn:
     interrupt = _Interrupt()
-    if hasattr(signal, "SIGPIPE"):  # Typer would answer a closed pipe with 1
+    # Importing NumPy and Polars makes many objects and no garbage, and starts idle BLAS threads.
+    gc.set_threshold(200_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if hasattr(signal, "SIGPIPE"):  # Click would answer a closed pipe with 1
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -35,6 +39,7 @@ def main() -> NoReturn:
                 _report_fault()
     if interrupt.seen or status == INTERRUPTED:
         _leave()
+    gc.freeze()  # the last collection would only delay the exit
     sys.exit(status)
 
 

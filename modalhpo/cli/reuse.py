@@ -1,23 +1,20 @@
 """`modalhpo reuse`"""
 
-from typing import Annotated
+import click
 
-import typer
+from modalhpo.cli import options
+from modalhpo.cli.options import option
+from modalhpo.cli.output import reporting_errors, show
 
-from modalhpo.cli.output import Json, reporting_errors, show
 
-
-def reuse(
-    test_size: Annotated[int, typer.Option(metavar="N", help="Points in the test set.")],
-    queries: Annotated[int, typer.Option(metavar="K", help="Scores taken on it.")],
-    confidence: Annotated[
-        str, typer.Option(metavar="SHARE", help="The chance that the bounds hold.")
-    ] = "95%",
-    as_json: Json = False,
-) -> None:
+@click.command()
+@option("--test-size", "N", "Points in the test set.", type=int, required=True)
+@option("--queries", "K", "Scores taken on it.", type=int, required=True)
+@option("--confidence", "SHARE", "The chance that the bounds hold.", default="95%")
+@options.as_json
+def reuse(test_size: int, queries: int, confidence: str, as_json: bool) -> None:
     """Bound the error that reusing a test set can hide."""
     from modalhpo.analyses.reuse import reuse
-    from modalhpo.report.reuse import reuse_text
 
     with reporting_errors(as_json):
-        show(reuse(test_size, queries, confidence), as_json, reuse_text)
+        show(reuse(test_size, queries, confidence), as_json)

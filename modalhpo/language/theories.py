@@ -139,7 +139,3 @@ def _statement(
     if syntax.kind == "show":
         return Show(head.name(), subject, expressions.term(body), world)
     return Check(head.name(), subject, expressions.formula(body), world, expect)
-
-
-def parse_condition(text: str, origin: str = "--where") -> Formula:
-    return parse_formula(text, origin)

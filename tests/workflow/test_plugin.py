@@ -34,6 +34,6 @@ def test_a_project_without_theories_loads_no_engine(tmp_path, monkeypatch):
     (tmp_path / "test_it.py").write_text(
         "import sys\ndef test_it():\n"
         "    assert 'modalhpo.pytest_plugin' in sys.modules\n"
-        "    assert not {'numpy', 'lark', 'polars', 'z3', 'typer'} & set(sys.modules)\n"
+        "    assert not {'numpy', 'lark', 'polars', 'z3', 'click'} & set(sys.modules)\n"
     )
     assert run_pytest().returncode == 0

@@ -7,12 +7,12 @@ import subprocess
 import sys
 
 import pytest
-import typer
+from click.shell_completion import ShellComplete
 
 from modalhpo.cli.app import app
 from modalhpo.cli.examples import EXAMPLES
 
-COMMANDS = typer.main.get_command(app).commands
+COMMANDS = app.commands
 CTRL_C = "os.kill(os.getpid(), signal.SIGINT)"
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and terminals")
 
@@ -23,7 +23,6 @@ def program(work, *arguments, **options):
         "import os, signal, sys, time, types\n"
         f"def work(*_):\n    {work}\n"
         "sys.modules['modalhpo.analyses.reuse'] = types.SimpleNamespace(reuse=work)\n"
-        "sys.modules['modalhpo.report.reuse'] = types.SimpleNamespace(reuse_text=str)\n"
         "from modalhpo.cli.program import main\nmain()"
     )
     command = [sys.executable, "-c", script, "reuse", "--test-size=9", "--queries=1", *arguments]
@@ -136,3 +135,9 @@ def test_init_replaces_a_file_only_by_force(cli, folder):
     assert cli(*command, "-o", "log.csv", "--force").exit_code == 2
     assert cli(*command, "-o", "library.mhpo", "--force").exit_code == 0
     assert "b beats a" in (folder / "library.mhpo").read_text()
+
+
+def test_completion_offers_options(cli):
+    assert "_MODALHPO_COMPLETE=zsh_complete" in cli("completion", "zsh").stdout
+    offers = ShellComplete(app, {}, "modalhpo", "").get_completions(["audit"], "--rep")
+    assert [offer.value for offer in offers] == ["--report-on", "--report-direction"]
