@@ -1,6 +1,7 @@
 """Which forms and names make sense in a statement on a procedure."""
 
 from collections.abc import Collection, Iterator
+from difflib import get_close_matches
 
 from modalhpo.errors import InputError, unknown_name
 from modalhpo.language.printing import written
@@ -81,10 +82,11 @@ def _is_about_a_group(claim: f.Claim) -> bool:
 def _refuse_stray(node: f.Expression, names: Collection[str]) -> None:
     if isinstance(node, f.Atom):
         raise unknown_name("claim", node.name, names, node.span)
-    if isinstance(node, f.Variable):
-        raise unknown_name("constant", node.name, names, node.span)
-    if isinstance(node, f.Box | f.Diamond):
-        raise unknown_name("constant", node.relation, names, node.span)
+    if isinstance(node, f.Variable | f.Box | f.Diamond):
+        name = node.name if isinstance(node, f.Variable) else node.relation
+        error = unknown_name("constant", name, get_close_matches(name, names), node.span)
+        hint = error.hint or "declare it with 'const'"
+        raise InputError(error.code, error.message, node.span, hint)
     if isinstance(node, _OF_MODELS):
         message = "this needs the relations of a model, and a procedure has none"
         raise InputError("misplaced", message, node.span)

@@ -1,12 +1,12 @@
 """Verdicts on procedures: state the obligation, let Z3 decide, replay, and refine."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, partial
 
 from modalhpo.chances.confidence import sample_notes
-from modalhpo.chances.demons import Rule
+from modalhpo.chances.demons import Precision, Rule
 from modalhpo.chances.frontier import cost_range
 from modalhpo.chances.searches import Family
 from modalhpo.checking import procedure_forms as forms
@@ -209,7 +209,7 @@ class RatioJudge(_ProcedureJudge):
     def show(self, statement: Show) -> Bounds:
         """The extremes over a few tasks, where Z3 proves that no other task passes them."""
         question = reduced_term(statement.term, self._rule, self._bindings.claims)
-        tasks, precision = self._tasks(question), EFFORTS[0].precision
+        tasks, precision = self._tasks(question, widen=True), EFFORTS[0].precision
         seen = [
             e.bounds(question) for t in tasks.simple_tasks() for e in tasks.instances(t, precision)
         ]
@@ -222,8 +222,8 @@ class RatioJudge(_ProcedureJudge):
         least, most = min(value.low for value in seen), max(value.high for value in seen)
         return Bounds(least if proves(">=", least) else low, most if proves("<=", most) else high)
 
-    def _tasks(self, question: Question[E]) -> Tasks:
-        return Tasks(question, self._searches, self._rule, self._bindings.claims.diagrams)
+    def _tasks(self, question: Question[E], widen: bool) -> Tasks:
+        return Tasks(question, self._searches, self._rule, self._bindings.claims.diagrams, widen)
 
     def _any_task(self, question: Question[E]) -> Evidence:
         trials = Interval.point(min(search.trials for search in self._searches))
@@ -234,18 +234,31 @@ class RatioJudge(_ProcedureJudge):
         return Evidence({goal: [quote] for goal in question.prices.values()}, [odds])
 
     def _on_every_task(self, question: Question[Formula]) -> Finding:
-        tasks, level = self._tasks(question), 0
+        tasks, level = self._tasks(question, widen=False), 0
+        goal, precision, describe = (
+            question.expression,
+            EFFORTS[0].precision,
+            self._narrator.describe,
+        )
+
+        def refuted_on(tried: Iterable[Task], precision: Precision) -> Finding | None:
+            instances = (each for task in tried for each in tasks.instances(task, precision))
+            return self._refutation(question, instances)
+
+        if refutation := refuted_on(tasks.simple_tasks(), precision):
+            return refutation
+        wide = self._tasks(question, widen=True)
+        if (
+            wide.is_wide
+            and decide(obligation := wide.obligation(goal, precision, describe)) is None
+        ):
+            return _proved(obligation)
         for round_ in range(MOST_REFINEMENTS):
             precision = EFFORTS[level].precision
-            obligation = tasks.obligation(question.expression, precision, self._narrator.describe)
+            obligation = tasks.obligation(goal, precision, describe)
             if (solution := decide(obligation)) is None:
                 return _proved(obligation)
-            found = tasks.task_of(solution.values)
-            tried: Sequence[Task] = [found] if round_ else [*tasks.simple_tasks(), found]
-            instances = (
-                evidence for task in tried for evidence in tasks.instances(task, precision)
-            )
-            if refutation := self._refutation(question, instances):
+            if refutation := refuted_on([tasks.task_of(solution.values)], precision):
                 return refutation
             if not tasks.refine(solution.values) or round_ == MOST_REFINEMENTS // 2:
                 level = max(level + 1, 2)  # the second effort differs only for data

@@ -18,6 +18,7 @@ from typing import Any, TypeAlias
 
 from modalhpo.chances.demons import Precision, Rule
 from modalhpo.chances.goals import Goal, groups_to_reach, groups_to_reach_jointly
+from modalhpo.chances.stopping import shortened
 from modalhpo.checking.quotes import (
     Evidence,
     Odds,
@@ -45,11 +46,12 @@ from modalhpo.logic.formulas import (
     Variable,
 )
 from modalhpo.logic.intervals import Interval
-from modalhpo.logic.numbers import Exact, Order
+from modalhpo.logic.numbers import Exact, Order, length_of
 from modalhpo.solver.obligation import Fact, Obligation, Unknown
 
 MOST_CELLS = 64
 MOST_FACTOR_BITS = 100_000
+_LONG_FACTOR_BITS = 2_000
 _MOST_REGIONS = 200
 _ZERO, _HALF, _ONE = Fraction(0), Fraction(1, 2), Fraction(1)
 _MIRRORED: dict[Order, Order] = {"<": ">", "<=": ">=", ">=": "<=", ">": "<"}
@@ -76,10 +78,16 @@ class Tasks:
         searches: Sequence[RatioSearch],
         rule: Rule,
         diagrams: Diagrams,
+        widen: bool,
     ) -> None:
+        """`widen` rounds long factors up. That adds tasks, so it serves only to prove."""
         self._question = question
         self._searches, self._rule = searches, rule
         self._factors = {search: factor_of(search.ratio, search.trials) for search in searches}
+        long = [s for s, factor in self._factors.items() if length_of(factor) > _LONG_FACTOR_BITS]
+        self.is_wide = widen and bool(long)
+        for search in long if widen else ():
+            self._factors[search] = shortened(self._factors[search], 128, upward=True)
         claims = [c for goal in question.prices.values() for c in goal.claims]
         self._cells = _cells([*claims, *question.chances.values()], diagrams)
         goals: dict[str, Goal | None] = {**question.prices}

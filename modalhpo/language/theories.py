@@ -15,6 +15,7 @@ from modalhpo.language.clauses import declared, one_of
 from modalhpo.language.definitions import by_name, check_definitions
 from modalhpo.language.expressions import Expressions
 from modalhpo.language.parser import parse
+from modalhpo.language.printing import written_text
 from modalhpo.language.sources import prelude, read_source, with_imports
 from modalhpo.language.syntax import Syntax
 from modalhpo.language.theory import Check, Prove, Show, Statement, Subject, Theory, Verdict
@@ -47,8 +48,7 @@ def load_theories(
     for what, given, known in (("constant", constants, declared_constants), ("data", data, keys)):
         if unknown := sorted(set(given) - known):
             raise unknown_name(f"{what} named", unknown[0], known, None)
-    values = {name: _phrase(text, f"--const {name}") for name, text in constants.items()}
-    return [_theory(trees, values, data) for trees in forests]
+    return [_theory(trees, constants, data) for trees in forests]
 
 
 @_collector_paused()
@@ -88,7 +88,7 @@ def _expressions(definitions: Mapping[str, Syntax], size: int) -> Expressions:
 
 
 def _theory(
-    trees: Sequence[Syntax], constants: Mapping[str, Syntax], paths: Mapping[str, Path]
+    trees: Sequence[Syntax], constants: Mapping[str, str], paths: Mapping[str, Path]
 ) -> Theory:
     def named(*kinds: str) -> dict[str, Syntax]:
         return by_name(_of_kind(trees, *kinds))
@@ -96,7 +96,7 @@ def _theory(
     definitions = named("const", "def", "claim")
     for name, definition in definitions.items():
         if definition.kind == "const" and name in constants:
-            definitions[name] = replace(definition, parts=[definition.parts[0], constants[name]])
+            definitions[name] = _overridden(definition, constants[name])
     expressions = _expressions(definitions, sum(len(tree.span.source.text) for tree in trees))
     for definition in definitions.values():  # a mistake is reported even if nothing uses it
         expressions.check(definition)
@@ -122,6 +122,13 @@ def _theory(
         tuple(d for d in declarations if d.name.span and d.name.span.source is source),
         tuple(name for name, definition in definitions.items() if definition.kind != "def"),
     )
+
+
+def _overridden(constant: Syntax, text: str) -> Syntax:
+    name, value = constant.parts
+    if value.kind == "text" and not text.startswith('"'):  # a shell takes the quotes away
+        text = written_text(text)
+    return replace(constant, parts=[name, _phrase(text, f"--const {name.text}")])
 
 
 def _statement(

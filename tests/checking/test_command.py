@@ -152,3 +152,12 @@ def test_names_stay_text_in_the_terminal(run):
     result = run(RATIO + "check `a\\u{1b}[2J\\u{a}holds` on it: false")
 
     assert result.stdout.startswith("fails    a\\x1b[2J\\nholds ")
+
+
+@pytest.mark.parametrize("given", ["step", '"step"'])
+def test_a_constant_that_is_text_needs_no_quotes(cli, tmp_path, given):
+    theory = tmp_path / "a.mhpo"
+    theory.write_text('const s = "cosine" model m { world a { x = "step" } } check c on m: x == s')
+
+    assert cli("check", theory).exit_code == 1
+    assert cli("check", theory, "--const", f"s={given}").exit_code == 0

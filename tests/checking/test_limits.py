@@ -65,3 +65,14 @@ def test_ten_million_trials_in_a_group(checked):
         procedure it {{ choose long }}
         check sure on it: chance(p) > 0.999
         check beyond_doubles on it: defended(p, 1e30) expect unknown""").ok
+
+
+def test_a_ratio_to_a_high_power(checked):
+    # 1.001 ** 5000 is 148.04, so one run says either side with chance 148.04 / 149.04.
+    report = checked("""claim p  search s = 5000 trials with ratio 1.001  procedure it { choose s }
+        check below on it: defended(p, 5033.7)
+        check above on it: defended(p, 5033.8) expect fails
+        show price on it: deception_cost(p)""")
+
+    assert report.ok
+    assert 5033.7 < report["price"].bounds.low < 5033.8
