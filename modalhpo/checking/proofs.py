@@ -48,7 +48,7 @@ def validate(statement: Prove) -> None:
 
 def prove(statement: Prove) -> Finding:
     """Raises `Undecided` with neither a proof nor a countermodel."""
-    statement = _with_contests_as_flags(statement)
+    statement = _with_plain_contests(statement)
     outcome = _settled(statement, statement.formula)
     if isinstance(outcome, Countermodel):
         return _refuted(statement, outcome)
@@ -56,19 +56,38 @@ def prove(statement: Prove) -> Finding:
     return Finding(Verdict.HOLDS, notes=notes, obligation=outcome.obligation)
 
 
-def _with_contests_as_flags(statement: Prove) -> Prove:
-    """Contests between unrelated methods can go any way, so each is just a proposition."""
+def _with_plain_contests(statement: Prove) -> Prove:
+    """Contests between unrelated methods are just propositions, and the others compare scores."""
     nodes = list(f.walk(statement.formula, statement.assuming or statement.formula))
-    contests = {written(n): (n.winner, n.loser) for n in nodes if isinstance(n, f.Beats)}
-    methods = [method for pair in contests.values() for method in pair]
-    if not contests or len(set(methods)) < len(methods):
+    contests = {written(node): node for node in nodes if isinstance(node, f.Beats)}
+    if not contests or any(isinstance(node, f.Best) for node in nodes):
         return statement
-    for node in nodes:
-        if isinstance(node, f.Best) or (isinstance(node, f.Atom) and node.name in contests):
-            return statement
-    flagged = Rewriter(lambda node: f.Atom(written(node)) if isinstance(node, f.Beats) else None)
-    assuming = statement.assuming and flagged(statement.assuming)
-    return replace(statement, formula=flagged(statement.formula), assuming=assuming)
+    methods = [method for node in contests.values() for method in (node.winner, node.loser)]
+    related = len(set(methods)) < len(methods)
+    # A failure is like a very low score, but for this: of two failures neither wins by any margin.
+    if related and any(node.margin < 0 for node in contests.values()):
+        return statement
+    taken = {node.name for node in nodes if isinstance(node, f.Atom | f.Variable)}
+    if not taken.isdisjoint([*contests, *(_score(method).name for method in methods)]):
+        return statement
+
+    def plain(node: f.Expression) -> Formula | None:
+        if not isinstance(node, f.Beats):
+            return None
+        if not related:
+            return f.Atom(written(node))
+        bar: f.Term = _score(node.loser)
+        bar = f.Arithmetic("+", bar, f.Number(node.margin)) if node.margin else bar
+        # As a claim, so that the scores are not taken for budgets.
+        return f.Claim(written(node), f.Compare(">", _score(node.winner), bar))
+
+    rewritten = Rewriter(plain)
+    assuming = statement.assuming and rewritten(statement.assuming)
+    return replace(statement, formula=rewritten(statement.formula), assuming=assuming)
+
+
+def _score(method: str) -> f.Variable:
+    return f.Variable(f"score of {method}")
 
 
 def _settled(statement: Prove, formula: Formula) -> Proof | Countermodel:

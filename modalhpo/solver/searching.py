@@ -17,11 +17,13 @@ _MOST_STEPS = 5_000_000
 
 
 class Search:
-    def __init__(self) -> None:
+    def __init__(self, persistent: bool = True) -> None:
+        """Only a persistent one uses Z3's full method for products, which overruns any limit."""
         self._script = Script(())
         self._sorts: dict[str, str] = {}
         self._solver = z3.SimpleSolver(ctx=z3.Context())
         self._solver.set(rlimit=_MOST_STEPS)
+        self._solver.set("arith.nl.nra", persistent)
         self._sent = 0
 
     def declare(self, unknowns: Iterable[Unknown]) -> None:

@@ -1,12 +1,14 @@
+from contextlib import suppress
 from random import Random
 
 import pytest
 
 import modalhpo
+from modalhpo.deadline import time_limit
 from modalhpo.errors import InputError, Undecided
 from modalhpo.language.theories import parse_theory
 from modalhpo.solver.demon.laws import Laws
-from modalhpo.solver.demon.models import ModelSearch, Reader
+from modalhpo.solver.demon.models import ModelSearch, Reader, Shape
 from modalhpo.solver.demon.question import Question
 from tests.proofs.reference import Play, proved, random_game
 
@@ -21,6 +23,10 @@ THEOREMS = [
     "not <t> false",
     "<t> (p or q) -> <2 * t> p or <2 * t> q",
     "<t> (p or q or r) -> <3 * t> p or <3 * t> q or <3 * t> r",
+    "<3> (p or q) -> <4> p or <12> q",
+    "<t> (p or q or r or u) -> <4 * t> p or <4 * t> q or <4 * t> r or <4 * t> u",
+    "<t> (p or q) and cost(q) == inf -> <t> p",
+    "not (B J beats K and B K beats J)",
     "cost(p or q) <= min(cost(p), cost(q))",
     "<t> B (p and q) -> <t> B p",
     "[t] not (B p and B not p)",
@@ -47,6 +53,8 @@ MISTAKES = [
     "<t> x > 1 -> <t> x > 2",
     "<t> <t> <t> <t> <t> p -> <4 * t> p",
     "defended(SGD beats Adam, t)",
+    "not (<t> B J beats K and <t> B K beats J)",
+    "<3> (p or q) -> <4> p or <11> q",
     '<t> kind != "SGD" -> <t> kind == "Adam"',
 ]
 
@@ -143,8 +151,22 @@ def test_what_the_laws_prove_is_true_of_procedures(tmp_path):
 @pytest.mark.parametrize("formula", THEOREMS[:9])
 def test_the_search_for_models_has_true_costs(formula):
     statement = parse_theory(f"prove it in demon: {formula}").statements[0]
-    search = ModelSearch(Question(statement.formula, None), 3, 2, Reader.UNANIMOUS)
+    search = ModelSearch(Question(statement.formula, None), Shape(3, 2), Reader.UNANIMOUS)
     assert search.countermodel() is None
+
+
+def test_a_product_of_budgets_does_not_stall_the_search_for_models():
+    text = "prove it in demon: t > 0 and s > 0 and <t * s / (t + s)> (p or q) -> <t> p or <s> q"
+    question = Question(parse_theory(text).statements[0].formula, None)
+    with time_limit(60), suppress(Undecided):
+        assert ModelSearch(question, Shape(4, 3), Reader.UNANIMOUS).countermodel() is None
+    assert proved("prove it in demon: <t * t> p -> <t> p").verdict == "fails"
+
+
+def test_a_countermodel_with_a_negative_budget_can_be_pasted(tmp_path):
+    path = tmp_path / "a.mhpo"
+    path.write_text(proved("prove it in demon: <t> p -> <t - s> p").details["countermodel"])
+    assert [r["verdict"] for r in modalhpo.check(path).to_dict()["results"]] == ["fails"]
 
 
 def test_an_assumption_holds_at_every_world():
@@ -159,7 +181,7 @@ def test_a_claim_varies_between_worlds_but_a_budget_does_not():
 
 def test_a_truth_beyond_the_laws_is_unknown():
     with pytest.raises(Undecided, match="no proof was found"):
-        proved("prove it in demon: <3> (p or q) -> <4> p or <12> q")
+        proved("prove it in demon: <1> (p or q) -> <1.0001> p or <10001> q")
 
 
 @pytest.mark.parametrize(

@@ -196,8 +196,12 @@ def test_what_the_prover_cannot_read_is_unknown():
 
 
 def test_contests_between_the_same_methods_are_not_taken_as_independent():
+    assert proved("prove it in K: not (J beats K and K beats J)").verdict == "holds"
+    assert proved("prove it in K: J beats K by 1 and K beats L -> J beats L").verdict == "holds"
+    assert proved("prove it in K: J beats K or K beats J").verdict == "fails"
+    # True of scores, but not when both methods fail.
     with pytest.raises(Undecided, match="beats"):
-        proved("prove it in K: not (J beats K and K beats J)")
+        proved("prove it in K: J beats K by -1 or K beats J by -1")
 
 
 def test_an_announcement_changes_a_share():

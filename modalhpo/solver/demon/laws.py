@@ -5,28 +5,31 @@ the laws then apply in turn. A law is stated only once a solution of the earlier
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from itertools import combinations, product
+from itertools import islice, product
 
 from modalhpo.deadline import check_time
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.numbers import Exact
-from modalhpo.solver.demon.question import START, ZERO, Question, Vocabulary, at_most
+from modalhpo.solver.demon.question import START, ZERO, Question, Vocabulary, at_most, finite
 from modalhpo.solver.obligation import Fact, Obligation
 from modalhpo.solver.searching import Search
 
 _MOST_FACTS = 4000
 _MOST_NEW_WITNESSES = 12
+_MOST_COVERS_TRIED = 2000
+_MOST_COVERS_USED = 3
+_MOST_PARTS = 1000
 
 _DETOUR = (
     "going by way of one goal, another costs at most the first one's cost plus its own from the "
     "worst world that meets the first"
 )
 _EITHER = (
-    "a way to a goal that implies one of n others reaches one of them with chance 1/n or more, "
-    "so with erasing that one costs at most n times as much"
+    "a way to a goal that implies one of some others reaches them with chances that sum to 1 or "
+    "more, and with erasing each costs at most the way's cost over its chance"
 )
 _MONOTONE = "belief is monotone: a world tells apart what is believed from what is not"
 _CONSISTENT = "belief is consistent: some world satisfies any two beliefs"
@@ -62,6 +65,14 @@ class Laws:
                 break
         self.exhausted = len(self._facts) == self._required or len(self._facts) > _MOST_FACTS
         return False
+
+    def lotteries(self) -> Iterator[tuple[Fraction, ...]]:
+        """Chances that would give some goals the costs that they have in the last solution."""
+        for goal in self._question.goals if self._solution else ():
+            odds = {g: chance for g, chance in self._chances(goal).items() if chance}
+            for some in islice(self._covers(goal, dict.fromkeys(odds)), 1):
+                total = sum(odds[other] for other in some)
+                yield tuple(sorted(odds[other] / total for other in some))
 
     def obligation(self) -> Obligation:
         return Obligation(tuple(self._words.unknowns.values()), tuple(self._facts), self._goal)
@@ -110,8 +121,7 @@ class Laws:
                     worst = self._witness("detour", first, then)
                     both = f.Arithmetic("+", words.cost(world, first), words.cost(worst, then))
                     law = f.And((words.truth(worst, first), at_most(words.cost(world, then), both)))
-                    reachable = f.Compare("<", words.cost(world, first), f.Number(math.inf))
-                    yield Fact("lemma", f.Implies(reachable, law), _DETOUR)
+                    yield Fact("lemma", f.Implies(finite(words.cost(world, first)), law), _DETOUR)
 
     def _beliefs(self, world: int) -> Iterator[Fact]:
         words, opinions = self._words, self._question.opinions
@@ -131,19 +141,52 @@ class Laws:
             yield Fact("lemma", law, _CONSISTENT if alike else _MONOTONE)
 
     def _eithers(self) -> Iterator[Fact]:
-        words, goals = self._words, self._question.goals
-        for count, goal in product((2, 3), goals):
-            limit = count * self._price(START, goal)
-            stops = self._where(goal)
-            for some in combinations((g for g in goals if self._price(START, g) > limit), count):
-                check_time()
-                if all(any(self._is_true(w, g) for g in some) for w in stops):
-                    witness = self._witness("either", goal, *some)
-                    none = (f.Not(words.truth(witness, g)) for g in some)
-                    bound = f.Arithmetic("*", f.Number(Fraction(count)), words.cost(START, goal))
-                    cheap = (at_most(words.cost(START, g), bound) for g in some)
-                    law = f.Or((f.And((words.truth(witness, goal), *none)), *cheap))
-                    yield Fact("lemma", law, _EITHER)
+        for goal in self._question.goals:
+            chances = self._chances(goal)
+            for some in islice(self._covers(goal, chances), _MOST_COVERS_USED):
+                if (parts := _parts_above([chances[other] for other in some])) is not None:
+                    yield self._either(goal, dict(zip(some, parts, strict=True)))
+
+    def _chances(self, goal: Formula) -> dict[Formula, Fraction | None]:
+        """The most often that the way to a goal can meet each dearer one; None for never."""
+        paid = self._price(START, goal)
+        return {
+            other: None if price == math.inf else Fraction(paid) / Fraction(price)
+            for other in self._question.goals
+            if (price := self._price(START, other)) > paid
+        }
+
+    def _covers(
+        self, goal: Formula, chances: Mapping[Formula, Fraction | None]
+    ) -> Iterator[list[Formula]]:
+        """Goals that between them hold wherever this one does, yet whose chances sum to under 1."""
+        options = [[g for g in chances if self._is_true(w, g)] for w in self._where(goal)]
+        options.sort(key=len)
+        queue: list[tuple[frozenset[Formula], Fraction]] = [(frozenset(), Fraction(0))]
+        seen = set()
+        for chosen, total in queue if options else ():
+            check_time()
+            if (unmet := next(filter(chosen.isdisjoint, options), None)) is None:
+                yield [other for other in chances if other in chosen]
+            for other in unmet or ():
+                wider, more = chosen | {other}, total + (chances[other] or 0)
+                if more < 1 and wider not in seen and len(queue) < _MOST_COVERS_TRIED:
+                    seen.add(wider)
+                    queue.append((wider, more))
+
+    def _either(self, goal: Formula, parts: Mapping[Formula, int]) -> Fact:
+        """However certainty is split into parts, some goal gets at least its part."""
+        words, whole = self._words, sum(parts.values())
+        witness, paid = self._witness("either", goal, *parts), words.cost(START, goal)
+        none = (f.Not(words.truth(witness, other)) for other in parts)
+        cheap = (
+            at_most(cost, f.Arithmetic("*", f.Number(Fraction(whole, part)), paid))
+            if part
+            else finite(cost)
+            for cost, part in ((words.cost(START, other), parts[other]) for other in parts)
+        )
+        law = f.Or((f.And((words.truth(witness, goal), *none)), *cheap))
+        return Fact("lemma", f.Implies(finite(paid), law), _EITHER)
 
     def _price(self, world: int, goal: Formula) -> Exact:
         return self._solution[self._words.cost(world, goal).name]
@@ -153,6 +196,18 @@ class Laws:
 
     def _where(self, body: Formula) -> list[int]:
         return [world for world in self._solved_worlds if self._is_true(world, body)]
+
+
+def _parts_above(chances: Sequence[Fraction | None]) -> list[int] | None:
+    """The coarsest split of certainty that gives each more than its chance, and None nothing.
+
+    The coarsest, so that ever closer solutions lead to the split that a proof needs exactly.
+    """
+    for whole in range(1, _MOST_PARTS + 1):
+        parts = [0 if c is None else whole * c.numerator // c.denominator + 1 for c in chances]
+        if sum(parts) <= whole:
+            return parts
+    return None
 
 
 def _inner_goals(goal: Formula) -> list[Formula]:

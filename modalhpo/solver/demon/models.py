@@ -1,10 +1,10 @@
 """The search for a countermodel with a given number of worlds.
 
 Apart from erasing, an action leads to later worlds only, each with the same chance. Least costs
-are then linear in the prices of the actions, which Z3 chooses.
+are then linear in the prices of the actions, which Z3 chooses. A search may add one lottery: an
+action from the start to all other worlds, with given chances.
 """
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, auto
 from fractions import Fraction
@@ -18,13 +18,13 @@ from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import BELIEF, Expression, Formula, Term
 from modalhpo.logic.names import Name
 from modalhpo.logic.numbers import Exact
-from modalhpo.solver.demon.question import START, ZERO, Question, Vocabulary, at_most
+from modalhpo.solver.demon.question import START, ZERO, Question, Vocabulary, at_most, finite
 from modalhpo.solver.outcomes import Countermodel, model_of
 from modalhpo.solver.rewriting import Rewriter
 from modalhpo.solver.searching import Search
 from modalhpo.text import listed
 
-_ONE, _INFINITE = f.Number(Fraction(1)), f.Number(math.inf)
+_ONE = f.Number(Fraction(1))
 
 
 class Reader(Enum):
@@ -36,42 +36,53 @@ class Reader(Enum):
     """A majority, but only at the worlds with a flag: elsewhere not even `true` is believed."""
 
 
+class Shape(NamedTuple):
+    worlds: int
+    most_outcomes: int
+    """Of an action whose outcomes are equally likely."""
+    lottery: tuple[Fraction, ...] = ()
+    """The chance of each world but the start."""
+
+
 class _Move(NamedTuple):
     world: int
     outcomes: tuple[int, ...]
     offered: f.Atom
     price: f.Variable
+    chances: tuple[Fraction, ...]
 
 
 class ModelSearch:
-    def __init__(self, question: Question, size: int, most_outcomes: int, reader: Reader) -> None:
+    def __init__(self, question: Question, shape: Shape, reader: Reader) -> None:
         self._question = question
-        self._worlds = range(size)
+        self._worlds = range(shape.worlds)
         self._reader = reader
         self._words = Vocabulary(question)
         self._moves = [
-            self._move(world, outcomes)
+            self._move(world, outcomes, (Fraction(1, count),) * count)
             for world in self._worlds
-            for count in range(1, most_outcomes + 1)
-            for outcomes in combinations(range(world + 1, size), count)
+            for count in range(1, shape.most_outcomes + 1)
+            for outcomes in combinations(self._worlds[world + 1 :], count)
             if question.goals
         ]
+        if shape.lottery:
+            self._moves.append(self._move(START, tuple(self._worlds[1:]), shape.lottery))
         self._flags = [node for node in question.nodes if isinstance(node, f.Atom)]
 
     def countermodel(self) -> Countermodel | None:
         facts = list(self._facts())
         wishes = list(self._wishes())
-        search = Search()
+        search = Search(persistent=False)
         search.declare(self._words.unknowns.values())
         search.require(facts)
         search.require_defined()
         solution = search.preferring(wishes)
         return None if solution is None else self._written(solution)
 
-    def _move(self, world: int, outcomes: tuple[int, ...]) -> _Move:
-        offered = f.Atom(self._words.name("offer", outcomes, world, "truth"))
-        price = f.Variable(self._words.name("price", outcomes, world, "real"))
-        return _Move(world, outcomes, offered, price)
+    def _move(self, world: int, outcomes: tuple[int, ...], chances: tuple[Fraction, ...]) -> _Move:
+        offered = f.Atom(self._words.name("offer", (outcomes, chances), world, "truth"))
+        price = f.Variable(self._words.name("price", (outcomes, chances), world, "real"))
+        return _Move(world, outcomes, offered, price, chances)
 
     def _sees(self, world: int, other: int) -> f.Atom:
         return f.Atom(self._words.name("arrow", other, world, "truth"))
@@ -114,7 +125,7 @@ class ModelSearch:
         """Bellman's equations, and what rules out their false solutions."""
         words = self._words
         afresh = words.cost(START, goal)
-        finite = f.Compare("<", afresh, _INFINITE)
+        reachable = finite(afresh)
         # Whether some cheapest way from the world may reach the goal before it erases.
         hopeful: dict[int, Formula] = {}
         for world in reversed(self._worlds):
@@ -122,9 +133,11 @@ class ModelSearch:
             attained: list[Formula] = [f.And((met, f.Compare("==", cost, ZERO)))]
             hopes = [met]
             for move in (move for move in self._moves if move.world == world):
-                rest = _total([words.cost(outcome, goal) for outcome in move.outcomes])
-                mean = f.Arithmetic("/", rest, f.Number(Fraction(len(move.outcomes))))
-                through = f.Arithmetic("+", move.price, mean)
+                rest = (
+                    f.Arithmetic("*", f.Number(chance), words.cost(outcome, goal))
+                    for chance, outcome in zip(move.chances, move.outcomes, strict=True)
+                )
+                through = _total([move.price, *rest])
                 yield f.Implies(move.offered, at_most(cost, through))
                 attained.append(f.And((move.offered, f.Compare("==", cost, through))))
                 hopes.append(f.And((attained[-1], f.Or(tuple(hopeful[o] for o in move.outcomes)))))
@@ -132,8 +145,8 @@ class ModelSearch:
             yield f.And((at_most(ZERO, cost), at_most(cost, afresh)))
             yield f.Implies(met, at_most(cost, ZERO))
             yield f.Or((*attained, f.Compare("==", cost, afresh)))
-            yield f.Implies(f.And((reached[world], met)), finite)
-        yield f.Implies(finite, hopeful[START])
+            yield f.Implies(f.And((reached[world], met)), reachable)
+        yield f.Implies(reachable, hopeful[START])
 
     def _wishes(self) -> Iterator[Formula]:
         """What makes a model easier to read, most important first."""
@@ -157,7 +170,7 @@ class ModelSearch:
         actions = [
             Action(
                 names[move.world],
-                tuple((Fraction(1, len(move.outcomes)), names[o]) for o in move.outcomes),
+                tuple(zip(move.chances, (names[o] for o in move.outcomes), strict=True)),
                 Fraction(solution[move.price.name]),
             )
             for move in self._moves
@@ -200,6 +213,9 @@ class ModelSearch:
     def _adapted(self, node: Expression, budgets: Mapping[str, Exact]) -> Expression:
         if isinstance(node, f.Variable) and node.name in budgets:
             return f.Number(budgets[node.name])
+        # A theory may not spell out a negative budget, but it may compare a cost with anything.
+        if isinstance(node, f.Within) and _may_be_negative(node.budget):
+            return at_most(f.Cost(node.body), node.budget)
         if not isinstance(node, f.Believes) or self._reader is Reader.UNANIMOUS:
             return node
         majority = f.Compare(">", f.Share(BELIEF, node.body), f.Number(Fraction(1, 2)))
@@ -218,6 +234,14 @@ class ModelSearch:
                 f"and let nothing be believed unless {self._decided_flag()} is set."
             )
         return tuple(remarks)
+
+
+def _may_be_negative(budget: Term) -> bool:
+    return any(
+        node.value < 0 if isinstance(node, f.Number) else node.operator == "-"
+        for node in f.walk(budget)
+        if isinstance(node, f.Number | f.Arithmetic)
+    )
 
 
 def _total(terms: Sequence[Term]) -> Term:

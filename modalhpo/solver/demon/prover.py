@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from math import comb
 
 from modalhpo.errors import Undecided
 from modalhpo.logic.formulas import Formula, Variable, Within, walk
 from modalhpo.solver.comparisons import VALUES_NOTE
 from modalhpo.solver.demon.laws import Laws
-from modalhpo.solver.demon.models import ModelSearch, Reader
+from modalhpo.solver.demon.models import ModelSearch, Reader, Shape
 from modalhpo.solver.demon.question import Question
 from modalhpo.solver.outcomes import Countermodel, Proof
 from modalhpo.text import quoted
@@ -17,6 +18,8 @@ MOST_BODIES = 300
 
 _SHAPES = (1, 1), (2, 1), (3, 2), (4, 3), (5, 1), (5, 2), (7, 1), (6, 2), (10, 1)
 """The worlds of a model, and the most outcomes of one action, from the cheapest search up."""
+_MOST_LOTTERIES = 4
+_MOST_PRIZES = 9
 _ROUNDS_PER_SHAPE = 4
 _LAST_ROUNDS = 100
 # A search has about one for each action and each part of the formula under a modality.
@@ -25,7 +28,6 @@ _MOST_EQUATIONS = 1000
 
 def attempts(formula: Formula, assuming: Formula | None) -> Iterator[Proof | Countermodel]:
     question = Question(formula, assuming)
-    readers = list(Reader) if question.opinions else [Reader.UNANIMOUS]
     bodies = len(question.goals) + len(question.opinions)
     if bodies > MOST_BODIES:
         raise Undecided(f"more than {MOST_BODIES} different formulas stand under B, <t> or cost")
@@ -33,19 +35,26 @@ def attempts(formula: Formula, assuming: Formula | None) -> Iterator[Proof | Cou
     for size, outcomes in _SHAPES:
         if _proved(laws, _ROUNDS_PER_SHAPE):
             break
-        if bodies * comb(size, outcomes + 1) > _MOST_EQUATIONS:
-            continue
-        with suppress(Undecided):
-            searches = (ModelSearch(question, size, outcomes, reader) for reader in readers)
-            yield from filter(None, (search.countermodel() for search in searches))
+        if bodies * comb(size, outcomes + 1) <= _MOST_EQUATIONS:
+            yield from _countermodels(question, Shape(size, outcomes))
     else:
         if not _proved(laws, _LAST_ROUNDS):
+            lotteries = dict.fromkeys(x for x in laws.lotteries() if 1 < len(x) <= _MOST_PRIZES)
+            for lottery in islice(lotteries, _MOST_LOTTERIES):
+                yield from _countermodels(question, Shape(len(lottery) + 1, 1, lottery))
             raise Undecided(
                 question.comparisons.obstacle()
                 or "no proof was found from the laws of cost and belief, "
                 "and no countermodel among small and simple ones"
             )
     yield Proof(laws.obligation, _notes(question))
+
+
+def _countermodels(question: Question, shape: Shape) -> Iterator[Countermodel]:
+    with suppress(Undecided):
+        for reader in Reader if question.opinions else [Reader.UNANIMOUS]:
+            if found := ModelSearch(question, shape, reader).countermodel():
+                yield found
 
 
 def _proved(laws: Laws, rounds: int) -> bool:

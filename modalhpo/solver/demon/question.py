@@ -1,5 +1,6 @@
 """A statement of the demon's logic, and the unknowns that stand for its parts at each world."""
 
+import math
 from collections.abc import Iterable
 from fractions import Fraction
 from typing import Literal
@@ -93,6 +94,10 @@ class Vocabulary:
 
 def at_most(left: Term, right: Term) -> Formula:
     return f.Compare("<=", left, right)
+
+
+def finite(cost: Term) -> Formula:
+    return f.Compare("<", cost, f.Number(math.inf))
 
 
 def _distinct(formulas: Iterable[Formula]) -> list[Formula]:
