@@ -105,10 +105,8 @@ def plan(
     theory = task.theory(agree, groups)
     report = check_theory(parse_theory(theory, "plan"), certificates=certificates)
     if not report.ok:
-        reason = " ".join(
-            line for result in report.results if not result.ok for line in result.story
-        )
-        raise InputError("limit", f"{agree:,} of {groups:,} groups cannot be proven. {reason}")
+        why = " ".join(line for result in report.results if not result.ok for line in result.story)
+        raise InputError("limit", f"{agree:,} of {groups:,} groups cannot be proven. {why}")
     if emit_theory is not None:
         write_text(emit_theory, theory)
     reached = None if wanted is None else tail(agree, groups, wanted, 64)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 
@@ -83,7 +84,7 @@ class Tree:
         assert self.regions is not None
         cuts, inner, outer = self.regions.members(cuts)
         leeway, need = self.leeway, self.regions.need
-        single = np.zeros(len(cuts), dtype=np.bool_)
+        single: Any = np.zeros(len(cuts), dtype=np.bool_)
         if isinstance(self.regions, Boxes):
             single = ~leeway.in_doubt(inner, outer, need).any(axis=1)
             inner[single] = outer[single]
@@ -98,7 +99,7 @@ class Tree:
         too_many = isinstance(self.regions, Weightings) and halves > _MOST_WEIGHTINGS
         if self.regions is None or not halves or too_many or held > _MOST_HELD:
             return np.inf
-        return 20 * _CALL + halves * self.leeway.work * (1 + sides / 32) + held / 4
+        return float(20 * _CALL + halves * self.leeway.work * (1 + sides / 32) + held / 4)
 
     def halve(self, response: Floats, other_costs: float, incumbents: Incumbents) -> None:
         assert self.regions is not None

@@ -76,7 +76,8 @@ class Incumbents:
         if not self._asked:
             return -chance
         with np.errstate(all="ignore"):
-            return _widened(np.log(cost), -1) + self._fewest[self.stair(chance)]
+            fewest: Floats = self._fewest[self.stair(chance)]
+            return _widened(np.log(cost), -1) + fewest
 
     def stair(self, chance: Floats) -> Ints:
         return np.searchsorted(self._stairs, chance)

@@ -239,12 +239,13 @@ class Leeway:
         if self.count is None:
             return np.zeros_like(doubt)
         favour = self.step if self.direction > 0 else self.step[-1] - self.step
-        return doubt & (favour < (outer * favour).max(axis=1, keepdims=True))
+        behind: Mask = favour < (outer * favour).max(axis=1, keepdims=True)
+        return doubt & behind
 
     def signatures(self, kept: Weights) -> list[bytes]:
         """Equal only for boxes that give the claim the same chance, and cost the same."""
         if self.count is not None and not self.priced:
-            marks = _sums(kept, self.starts).astype(np.int32)
+            marks: Weights = _sums(kept, self.starts).astype(np.int32)
         elif self.direction is None or (self.priced and self.pool.table.cost is not None):
             marks = np.packbits(kept, axis=1)
         else:

@@ -94,8 +94,8 @@ class _Reduction:
         used = {
             n.name: self._meanings[n.name] for n in f.walk(expression) if isinstance(n, f.Variable)
         }
-        prices = {name: goal for name, goal in used.items() if isinstance(goal, Goal)}
-        chances = {name: claim for name, claim in used.items() if isinstance(claim, int)}
+        prices: dict[str, Goal] = {n: goal for n, goal in used.items() if isinstance(goal, Goal)}
+        chances: dict[str, int] = {n: claim for n, claim in used.items() if isinstance(claim, int)}
         claims = [*(claim for goal in prices.values() for claim in goal.claims), *chances.values()]
         known = lemmas(prices, chances, self.claims.entailment(claims))
         return Question(expression, prices, chances, tuple(known))
