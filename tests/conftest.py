@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 
 from modalhpo.cli.app import app
 
+collect_ignore = ["cases"]  # some need public logs, so test_cases.py runs them
+
 settings.register_profile(
     "seeded",
     derandomize=True,
