@@ -52,5 +52,7 @@ def test_examples_run_and_links_lead_somewhere(page, cli, tmp_path, monkeypatch)
             Path("example.mhpo").write_text(body, encoding="utf-8")
             result = cli("check", "example.mhpo")
             assert result.exit_code == 0, result.output
-    for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", FENCE.sub("", text)):
+    for target in re.findall(
+        r"\]\((?!https?:|#)([^)#]+)", re.sub("`.*?`", "", FENCE.sub("", text))
+    ):
         assert (page.parent / target).exists(), target

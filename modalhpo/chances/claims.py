@@ -11,7 +11,7 @@ from typing import Any
 
 from modalhpo.chances.binomial import MOST_BITS
 from modalhpo.chances.conditions import Condition, Exceeds, Table, beats, sides
-from modalhpo.chances.elimination import mass_where, trend
+from modalhpo.chances.elimination import Duel, mass_where, trend
 from modalhpo.chances.laws import Law, Outcomes, exact_bits, law_of
 from modalhpo.chances.searches import ROUNDING, Pick, Pool
 from modalhpo.errors import Undecided
@@ -152,6 +152,8 @@ class GroupClaim:
     def mass(self, laws: Mapping[str, Law], given: str | None = None) -> Any:
         """The claim's mass; or one for each outcome of a `given` method, whose law is not used."""
         masses = {method: laws[method].masses for method in self.outcomes}
+        if given is None and self._duel is not None:
+            return self._duel.mass(masses)
         nothing = 0 if given is None else 0 * masses[given]
         return sum((mass_where(case, masses, given) for case in self.cases), nothing)
 
@@ -163,6 +165,11 @@ class GroupClaim:
         """
         steps = sum(map(len, self.outcomes.values())) + 4 * len(laws) + len(self.cases)
         return 2 * sum(law.error for law in laws.values()) + 2 * len(self.cases) * steps * ROUNDING
+
+    @cached_property
+    def _duel(self) -> Duel | None:
+        simple = len(self.outcomes) == 2 and [len(case) for case in self.cases] == [1]
+        return Duel.of(self.cases[0][0]) if simple else None
 
     @cached_property
     def work(self) -> int:

@@ -14,8 +14,8 @@ import numpy as np
 from modalhpo.chances.claims import GroupClaim
 from modalhpo.chances.draws import Basis, Draws, readings
 from modalhpo.chances.frontier import every_pick
-from modalhpo.chances.laws import Law, Outcomes, law_of
-from modalhpo.chances.searches import Allowance, Family, Pool, Sampling
+from modalhpo.chances.laws import Law, Outcomes, best_of_random_subset, law_of
+from modalhpo.chances.searches import Allowance, Family, Sampling
 from modalhpo.chances.slopes import slopes
 from modalhpo.chances.tails import count_at_least, mean_at_least, rules_out
 from modalhpo.text import counted, listed, quoted
@@ -238,11 +238,9 @@ def _statistic(
 def _subset_law(outcomes: Outcomes, part: range, count: int) -> Law:
     """Of the best of `count` distinct trials from a run of the pool."""
     pool = outcomes.pool
-    if len(part) == len(pool):
+    if outcomes.columns:  # such a method is never trimmed
         return law_of(Sampling(pool, count, replacement=False), outcomes, exact=False)
-    # Only a method whose score is all that the claim reads is trimmed: its outcomes are levels.
-    run = Pool(pool.table, pool.method, pool.rows[part.start : part.stop])
-    law = law_of(Sampling(run, count, replacement=False), Outcomes(run), exact=False)
-    masses, first = np.zeros(len(outcomes)), pool.level[part.start]
-    masses[first : first + len(law.masses)] = law.masses
+    law = best_of_random_subset(len(part), count)
+    level = pool.level[part.stop - len(law.masses) : part.stop]
+    masses = np.bincount(level, law.masses, len(outcomes)).astype(np.float64, copy=False)
     return Law(masses, 1, law.error)

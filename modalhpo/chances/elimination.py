@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,30 @@ from modalhpo.chances.conditions import (
 from modalhpo.deadline import check_time
 
 _MOST_EXACT_COMBINATIONS = 10_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Duel:
+    """The usual claim: each outcome of one method beats the worst few of the other's."""
+
+    winner: str
+    loser: str
+    beaten: NDArray[Any]
+
+    @staticmethod
+    def of(condition: Condition) -> "Duel | None":
+        if not isinstance(condition, Exceeds) or trend(condition.right.values) not in (0, 1):
+            return None
+        left, right = condition.left, condition.right
+        return Duel(left.scope[0], right.scope[0], np.searchsorted(right.values, left.values))
+
+    def mass(self, masses: Mapping[str, NDArray[Any]]) -> Any:
+        """As `mass_where`, but it searches nothing and skips the worst outcomes that have none."""
+        ours, theirs = masses[self.winner], masses[self.loser]
+        first, skipped = int((ours != 0).argmax()), int((theirs != 0).argmax())
+        running = np.zeros(len(theirs) - skipped + 1, dtype=theirs.dtype)
+        np.cumsum(theirs[skipped:], out=running[1:])
+        return (ours[first:] * running.take(self.beaten[first:] - skipped, mode="clip")).sum()
 
 
 def mass_where(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -15,6 +15,10 @@ from modalhpo.chances.searches import ROUNDING, Pool, Sampling
 from modalhpo.deadline import check_time
 from modalhpo.errors import Span
 from modalhpo.logic.arrays import Column, Floats, Ints, Labels, Numbers, Objects, classes, objects
+
+_NEGLIGIBLE = 40
+"""Doubles leave out the worst trials, as far as their chance of being the best is under e to the
+minus this. That errs by less than one rounding."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +75,8 @@ class Law:
 def exact_bits(sampling: Sampling) -> float:
     """The length of the integers in the exact law."""
     if sampling.count is not None:
-        return sampling.count * math.log2(int(sampling.weight.sum()))
+        total = len(sampling.pool) if sampling.weights is None else int(sampling.weights.sum())
+        return sampling.count * math.log2(total)
     sizes = np.bincount(sampling.pool.configuration[sampling.weight > 0])
     return float(np.log2(sizes[sizes > 0]).sum())
 
@@ -79,26 +84,36 @@ def exact_bits(sampling: Sampling) -> float:
 def law_of(sampling: Sampling, outcomes: Outcomes, exact: bool) -> Law:
     """Ties for the best score break uniformly among the trials drawn."""
     check_time()
-    level = sampling.pool.level
-    starts = np.flatnonzero(np.r_[True, level[1:] != level[:-1]])
+    starts = sampling.pool.starts
     if sampling.count is not None and sampling.replacement:
-        by_level = _best_of_draws(np.add.reduceat(sampling.weight, starts), sampling.count, exact)
+        by_level = _best_of_draws(_at_most(sampling, exact), sampling.count, exact)
     else:
         by_trial = _best_of_subset(sampling, exact)
-        by_level = Law(np.add.reduceat(by_trial.masses, starts), by_trial.total, by_trial.error)
+        by_level = replace(by_trial, masses=np.add.reduceat(by_trial.masses, starts))
     if len(outcomes) == len(starts):
         return by_level
     return _split_ties(by_level, sampling, outcomes, starts)
 
 
-def _best_of_draws(weights: Ints | Objects, count: int, exact: bool) -> Law:
-    at_most = np.cumsum(weights.astype(object) if exact else weights)
+def _at_most(sampling: Sampling, exact: bool) -> Ints | Objects:
+    """For each distinct score, the weight of the trials that are no better."""
+    if sampling.weights is None:
+        return sampling.pool.ends
+    weights = np.add.reduceat(sampling.weights, sampling.pool.starts)
+    return np.cumsum(weights.astype(object) if exact else weights)
+
+
+def _best_of_draws(at_most: Ints | Objects, count: int, exact: bool) -> Law:
     if exact:
         powers = objects([_raised(base, count) for base in at_most.tolist()])
         return Law(np.diff(powers, prepend=0), powers[-1])
-    cumulative = power((at_most / at_most[-1]).astype(np.float64), count)
-    error = (2 * count * float(cumulative.sum()) + 2) * ROUNDING
-    return Law(np.diff(cumulative, prepend=0.0), 1, error)
+    negligible = int(int(at_most[-1]) * Fraction(math.exp(-_NEGLIGIBLE / count)))
+    first = int(np.searchsorted(at_most, negligible))
+    cumulative = power(np.asarray(at_most[first:] / at_most[-1], dtype=np.float64), count)
+    masses = np.zeros(len(at_most))
+    masses[first] = cumulative[0]
+    np.subtract(cumulative[1:], cumulative[:-1], out=masses[first + 1 :])
+    return Law(masses, 1, (2 * count * float(cumulative.sum()) + 3) * ROUNDING)
 
 
 def _raised(base: int, exponent: int) -> int:
@@ -142,6 +157,15 @@ def _best_of_subset(sampling: Sampling, exact: bool) -> Law:
         masses[place] = remaining * drawn // among
         remaining -= masses[place]
     return Law(masses, total)
+
+
+def best_of_random_subset(size: int, count: int) -> Law:
+    """Of the best trials only: a subset misses t of them with chance under exp(-t count / size)."""
+    top = min(size - count + 1, size * _NEGLIGIBLE // count + 1)
+    left = np.arange(size, size - top, -1, dtype=np.float64)
+    from_best = count / left
+    from_best[1:] *= np.cumprod((left[:-1] - count) / left[:-1])
+    return Law(from_best[::-1], 1, (2 * size + 5) * ROUNDING)
 
 
 def _split_ties(by_level: Law, sampling: Sampling, outcomes: Outcomes, starts: Ints) -> Law:

@@ -49,6 +49,15 @@ class Pool:
         return np.cumsum(np.r_[False, rank[1:] != rank[:-1]])
 
     @cached_property
+    def starts(self) -> Ints:
+        """For each distinct score, the place of its first trial."""
+        return np.flatnonzero(np.r_[True, self.level[1:] != self.level[:-1]])
+
+    @cached_property
+    def ends(self) -> Ints:
+        return np.append(self.starts[1:], len(self))
+
+    @cached_property
     def configuration(self) -> Ints:
         """For each trial, its configuration's number within the pool, from 0."""
         return classes([self.table.configuration[self.rows]], len(self))
@@ -75,6 +84,8 @@ class Sampling:
 
     def cost(self, exact: bool) -> Interval:
         """Of the method's part of one group, on average."""
+        if self.count is not None and self.pool.table.cost is None:
+            return Interval.point(self.count)
         kept = np.flatnonzero(self.weight)
         weights, costs = self.weight[kept], self.pool.table.cost
         if self.count is None:

@@ -13,7 +13,7 @@ from modalhpo.checking.findings import Sketch
 from modalhpo.checking.quotes import Evidence, Quote
 from modalhpo.checking.reduction import Claims
 from modalhpo.language.printing import written
-from modalhpo.logic.formulas import Claim, Formula, Not
+from modalhpo.logic.formulas import Beats, Claim, Compare, Formula, Not
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import outward, spelled
 from modalhpo.text import counted, listed, printable, quoted
@@ -149,7 +149,7 @@ def _spelled_out(claim: Formula) -> str:
     """A claim's body says more than its name, unless it is long."""
     while isinstance(claim, Claim) and len(written(claim.body, 60)) <= 60:
         claim = claim.body
-    if isinstance(claim, Not) and isinstance(claim.body, Claim):
+    if isinstance(claim, Not) and isinstance(claim.body, Claim | Beats | Compare):
         inner = _spelled_out(claim.body)
         return f"not ({inner})" if " " in inner else f"not {inner}"
     return written(claim, 120)
@@ -163,8 +163,9 @@ def _search(name: str, pick: Pick | None) -> str:
 
 
 def _sampling(sampling: Sampling) -> str:
-    pool, kept = sampling.pool, np.flatnonzero(sampling.weight)
+    pool = sampling.pool
     if sampling.count is None:
+        kept = np.flatnonzero(sampling.weight)
         drawn = f"a grid of {len(np.unique(pool.configuration[kept])):,}"
     else:
         drawn = counted(sampling.count, "random trial")
@@ -172,7 +173,7 @@ def _sampling(sampling: Sampling) -> str:
     if sampling.box:
         return f"{drawn} with {box_text(sampling.box)}"
     weight = sampling.weight
-    if (weight == weight[0]).all():
+    if sampling.weights is None or (weight == weight[0]).all():
         return drawn
     if (weight[1:] >= weight[:-1]).all() or (weight[1:] <= weight[:-1]).all():
         end = "best" if weight[-1] > weight[0] else "worst"
