@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
@@ -90,11 +90,15 @@ class Frame:
         return Headings(self.data.columns, self.aliases)
 
 
-def read_frame(source: object, most_rows: int = MOST_ROWS) -> Frame:
-    """Reads a path to a plain table, or a pandas or Polars frame."""
+def read_frame(source: object, most_rows: int = MOST_ROWS, wanted: Sequence[str] = ()) -> Frame:
+    """Reads a path to a plain table, or a pandas or Polars frame.
+
+    If some columns are `wanted`, a Parquet file may leave out the others.
+    """
     if isinstance(source, str | os.PathLike):
         source = File(Path(source))
     module = registry.table_reader(source) if isinstance(source, File) else "memory"
-    frame: Frame = import_module(f"modalhpo.logs.tables.{module}").read(source, most_rows)
+    read = import_module(f"modalhpo.logs.tables.{module}").read
+    frame: Frame = read(source, most_rows, *([wanted] if module == "parquet" else []))
     limit_rows(frame.source, len(frame), most_rows)
     return frame

@@ -193,6 +193,10 @@ def _factors(result: Multiplicity) -> Iterator[Block]:
             ["share by chance", *(_percent(factor.by_chance) for factor in factors)],
         ],
     )
+    for metric, gaps in result.gaps.items():
+        if _MOST_PAIRS >= len(gaps.pairs) > 1:
+            pair = " minus ".join(map(quoted, gaps.widest.between))
+            yield f"  The gap in {_words(metric)} is that of the widest pair, {pair}."
 
 
 def _effect(effect: Effect) -> str:

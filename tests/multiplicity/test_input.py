@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from modalhpo import InputError
+from modalhpo.logs.frames import read_frame
 from tests.multiplicity.direct import OPTIONS, analyse, table
 
 MATRIX = [[1, 0, 1, 0], [1, 1, 0, 0], [1, 1, 0, 0]]
@@ -82,7 +83,8 @@ def test_what_is_left_out_is_noted():
     assert "true_positive_rate" not in found["gaps"]
     assert found["notes"] == [
         "errors leave out 1 individual with no label",
-        "only the figures for everybody count 1 individual in no group",
+        "only the figures for everybody count 1 individual in no group"
+        " (a blank, or a word for one such as NA)",
         "the true positive rate has no cases, and so no gap, in 'b'",
     ]
     assert "only one group" in analyse(table(MATRIX, None, "aaaa"))["notes"][0]
@@ -142,3 +144,34 @@ def test_the_report_keeps_names_as_text(tmp_path, cli):
     assert "Coin flips (self-consistency at most 0.55): 2 individuals, or 50.0%" in ran.stdout
     assert "the widest of 6 pairs; the sign is believed in 2" in ran.stdout
     assert cli("multiplicity", path, *OPTIONS, "--label=nothing").exit_code == 2
+
+
+def test_a_group_is_one_number_however_it_is_spelled():
+    spellings = CLEAN.with_columns(
+        group=pl.col("group").cast(pl.String) + pl.Series(["", ".0", ".00"] * 4)
+    )
+    assert analyse(spellings) == analyse(CLEAN)
+
+
+def test_probabilities_of_the_class_zero_are_pointed_out():
+    assert (
+        "the predictions are read as the probability of '0'"
+        in analyse(CHANCES, positive=0)["notes"]
+    )
+
+
+def test_a_wide_parquet_file_is_read_only_where_needed(tmp_path):
+    path = tmp_path / "a.parquet"
+    wide = CLEAN.rename(str.upper).with_columns(embedding=pl.concat_list("SEED", "SEED"))
+    wide.write_parquet(path)
+    assert read_frame(path, wanted=["seed", "model"]).data.columns == ["MODEL", "SEED"]
+    assert analyse(path) == analyse(CLEAN)
+    pl.concat([wide, wide.select("embedding").head(1)], how="diagonal").write_parquet(path)
+    with pytest.raises(InputError, match="row 13 names no model"):
+        analyse(path)
+
+
+def test_the_factors_say_which_pair_they_explain(tmp_path, cli):
+    table(MATRIX, groups=["a", "b", "c", "c"], seed=[7, 7, 8]).write_csv(tmp_path / "a.csv")
+    shown = cli("multiplicity", tmp_path / "a.csv", *OPTIONS, "--group=group", "--factor=seed")
+    assert "selection rate is that of the widest pair, 'a' minus 'c'." in shown.stdout

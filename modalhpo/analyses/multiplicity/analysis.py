@@ -144,7 +144,10 @@ def _notes(reading: Reading, metrics: dict[str, Metric]) -> Iterator[str]:
     if labelled < len(table.seen.individual):
         yield "some individuals have several labels, and each label counts once in the errors"
     if groups and (ungrouped := int((table.groups.codes < 0).sum())):
-        yield f"only the figures for everybody count {counted(ungrouped, 'individual')} in no group"
+        yield (
+            f"only the figures for everybody count {counted(ungrouped, 'individual')} in no group"
+            " (a blank, or a word for one such as NA)"
+        )
     if len(groups) == 1:
         yield "there is only one group, so there are no gaps"
     for name, metric in metrics.items():

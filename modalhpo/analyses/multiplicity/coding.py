@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from modalhpo.errors import InputError
 from modalhpo.logic.arrays import classes
 from modalhpo.logs.cells import as_labels
+from modalhpo.logs.frames import Frame
 from modalhpo.text import quoted
 
+DECIMAL = r"^\s*[-+\u2212]?(\d*[.,]\d+([eE][-+]?\d+)?\s*%?|\d+(\s*%|[eE]-\d+))\s*$"
 _NUMPY_INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
 
 
@@ -33,6 +35,14 @@ class Coded(NamedTuple):
         if tuple(names[: len(self.names)]) == self.names:
             return self.codes
         return np.asarray(_places(self.names, names)[self.codes])
+
+
+def categories(frame: Frame, name: str) -> pl.Series:
+    """The cells of a group or a factor. If they are numbers, then 1, 1.0 and 1,0 are the same."""
+    cells = frame.cells(name)
+    if cells.dtype == pl.String and cells.unique().str.contains(DECIMAL).any():
+        return frame.values(name)
+    return cells
 
 
 def encode(column: pl.Series, verbatim: bool = False) -> Coded:

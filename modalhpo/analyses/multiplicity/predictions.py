@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from modalhpo.analyses.multiplicity.coding import Coded, encode, encode_together
+from modalhpo.analyses.multiplicity.coding import Coded, categories, encode, encode_together
 from modalhpo.errors import InputError
 from modalhpo.logic.arrays import Ints, Mask
 from modalhpo.logs.frames import Frame
@@ -118,14 +118,16 @@ class Layout(ABC):
     def _groups(self, columns: Sequence[str]) -> Coded:
         if not columns:
             return Coded(np.full(self.shape[1], -1), ())
-        codes, names = encode_together([self.individuals.frame.cells(name) for name in columns])
+        codes, names = encode_together(
+            [categories(self.individuals.frame, name) for name in columns]
+        )
         if not 1 <= len(names) <= MOST_GROUPS:
             message = f"grouping by {listed(map(quoted, columns))} makes {len(names):,} groups"
             raise InputError("bad-groups", message, hint=f"there must be from 1 to {MOST_GROUPS}")
         return Coded(self.individuals.one_each(codes, "group"), names)
 
     def _levels(self, name: str) -> Ints:
-        codes = encode(self.models.frame.cells(name)).codes
+        codes = encode(categories(self.models.frame, name)).codes
         _require(self.models.frame, codes < 0, f"has no {quoted(name)}")
         return self.models.one_each(codes, quoted(name)).astype(np.int64)
 

@@ -13,7 +13,7 @@ from modalhpo.analyses.multiplicity.classes import (
     from_classes,
     from_probabilities,
 )
-from modalhpo.analyses.multiplicity.coding import Coded, encode
+from modalhpo.analyses.multiplicity.coding import DECIMAL, Coded, encode
 from modalhpo.analyses.multiplicity.layouts import lay_out
 from modalhpo.analyses.multiplicity.predictions import Columns, Predictions
 from modalhpo.analyses.multiplicity.results import Kind
@@ -25,7 +25,6 @@ from modalhpo.text import listed, quoted
 
 MOST_ROWS = 50_000_000
 LARGEST = 1e50  # the variance of a squared error is then still a double
-_DECIMAL = r"^\s*[-+\u2212]?(\d*[.,]\d+([eE][-+]?\d+)?\s*%?|\d+(\s*%|[eE]-\d+))\s*$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +41,9 @@ class Reading:
 def read_predictions(
     source: object, columns: Columns, regression: bool, positive: object, threshold: Fraction
 ) -> Reading:
-    frame = read_frame(source, MOST_ROWS)
+    wanted = [*columns.model, *columns.individual, *columns.group, *columns.factor]
+    wanted += [name for name in (columns.prediction, columns.label) if name is not None]
+    frame = read_frame(source, MOST_ROWS, wanted)
     _check_roles(frame, columns)
     layout = lay_out(frame, columns)
     people = layout.individuals.frame
@@ -64,6 +65,8 @@ def read_predictions(
     if (outside := (predicted < 0) | (predicted > 1)).any():
         raise _no_class(frame, columns.prediction, int(outside.argmax()), "class or probability")
     decisions = from_probabilities(table.values, seen, positive, threshold)
+    if positive is not None and decisions.names[0] == "1":
+        notes += (f"the predictions are read as the probability of {quoted(decisions.names[1])}",)
     return Reading("probabilities", table, decisions, decisions.labels.astype(np.float64), notes)
 
 
@@ -94,7 +97,7 @@ def _classes_or_numbers(frame: Frame, name: str) -> Coded | Floats:
     if cells.dtype.is_integer() or cells.dtype == pl.Boolean:
         return as_classes(encode(cells))
     # Beside a number with decimals, a word is a fault and not one more class.
-    if not (cells.dtype.is_numeric() or as_text(cells).str.contains(_DECIMAL).any()):
+    if not (cells.dtype.is_numeric() or as_text(cells).str.contains(DECIMAL).any()):
         return as_classes(encode(cells))
     numbers = _numbers(frame, name)
     if (numbers > np.floor(numbers)).any():
