@@ -36,10 +36,18 @@ def typed(cells: pl.Series, place: Place, decimal_comma: bool | None = None) -> 
     # Whether "64,128" is one number or two sizes, these cells are told apart as text.
     if cells.dtype == pl.String and not decimal_comma and _are_all(cells, _WHOLE_GROUPS):
         return cells
+    if cells.dtype == pl.String and decimal_comma is False and _are_sizes(cells):
+        return cells
     doubles, words = numbers_in(cells, place, decimal_comma)
     if words is not None or (doubles.null_count() == len(cells) > cells.null_count()):
         return as_text(cells)
     return doubles
+
+
+def _are_sizes(cells: pl.Series) -> bool:
+    """Such as "64,32", in a file whose decimals have points."""
+    has_pair = cells.str.contains(r"^[1-9]\d*,([1-9]\d?|[1-9]\d{3,})$").any()
+    return has_pair and not cells.str.contains(r"\b0,|,0|\.").any()
 
 
 def _is_word(cell: str | None) -> bool:
@@ -85,8 +93,20 @@ def numbers_in(
     text = text.str.replace_all(r"(\d)[ \u00a0\u202f'\u2019](\d{3}\b)", "${1}${2}")
     text = _with_points(text.str.replace(r"\s+%$", "%"), place, decimal_comma)
     doubles = text.str.replace(r"%$", "e-2").cast(pl.Float64, strict=False)
+    _require_one_scale(text, doubles, place)
     words = (doubles.is_null() & text.is_not_null()).arg_true()
     return doubles, words[0] if len(words) else None
+
+
+def _require_one_scale(text: pl.Series, doubles: pl.Series, place: Place) -> None:
+    """Beside 91%, a bare 0.92 is a share, but a bare 92 may have lost its sign."""
+    percents = text.str.ends_with("%") & doubles.is_not_null()
+    bare = ~percents & doubles.is_finite() & (doubles.abs() > 1)
+    if percents.any() and bare.any():
+        row = bare.arg_true()[0]
+        message = f"{place(row)}: {quoted(text[row])} stands among percentages"
+        hint = f"give all of {quoted(text.name)} a percent sign, or none"
+        raise InputError("ambiguous-number", message, hint=hint)
 
 
 def _with_points(text: pl.Series, place: Place, decimal_comma: bool | None) -> pl.Series:

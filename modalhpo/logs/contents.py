@@ -22,6 +22,7 @@ BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 CUT_SHORT = "cut short at the end of the file"
 _GZIP = b"\x1f\x8b"
 _HEAD_BYTES = 4096
+_UNMEASURED_BYTES = 2**27
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,14 +84,16 @@ class File:
             raise unreadable(self, f"line {line} is not UTF-8 text", "save it as UTF-8") from None
 
     def _unpacked(self, data: bytes) -> bytes:
-        pieces: list[bytes] = []
-        size = 0
+        """A large file is measured first, so that refusing it takes little memory."""
         with gzip.open(BytesIO(data)) as stream:
+            start = stream.read(_UNMEASURED_BYTES)
+            size = len(start)
             while piece := stream.read(2**24):
                 size += len(piece)
                 limit_bytes(self, size, MOST_UNPACKED_BYTES, " when unpacked")
-                pieces.append(piece)
-        return b"".join(pieces)
+            limit_bytes(self, size, MOST_UNPACKED_BYTES, " when unpacked")
+            stream.seek(0)
+            return start if size == len(start) else stream.read(size)
 
 
 @contextmanager

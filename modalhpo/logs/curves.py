@@ -1,11 +1,11 @@
 """One value from each learning curve."""
 
-import json
-
 import numpy as np
 import polars as pl
 
 from modalhpo.logic.arrays import Floats, Ints
+from modalhpo.logs.cells import are_filled
+from modalhpo.logs.literals import literal
 from modalhpo.logs.records import columns_of, curve_column, curve_of
 
 
@@ -13,11 +13,9 @@ def parsed(cells: pl.Series) -> pl.Series:
     """Text such as "[[1, 0.5], [2, 0.7]]" as curves. Other cells stay as they are."""
     if cells.dtype != pl.String or not cells.drop_nulls().head(100).str.contains(r"^\s*\[").any():
         return cells
-    spelled = cells.str.replace_many(
-        ["'", "(", ")", "nan", "inf", "None"], ['"', "[", "]", "NaN", "Infinity", "null"]
-    )
     try:
-        values = [json.loads(text) if text and text.strip() else None for text in spelled]
+        texts = zip(cells, are_filled(cells), strict=True)
+        values = [literal(text) if is_filled else None for text, is_filled in texts]
         for column in columns_of(cells.name, values):
             if column.name == cells.name and column.dtype == pl.List:
                 return column

@@ -1,7 +1,8 @@
 """What a reader gives: the records of one study, before the user's selection."""
 
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
@@ -47,7 +48,7 @@ _WORDS = {
     "timed_out memout memoryout invalid abandoned aborted cancelled canceled stale preempted",
     Outcome.PRUNED: "pruned stopped early_stopped",
     Outcome.RUNNING: "running waiting pending scheduled queued paused idle candidate staged "
-    "dispatched preempting in_progress",
+    "dispatched preempting in_progress unfinished",
     Outcome.DELETED: "deleted",
 }
 OUTCOMES = {word: outcome for outcome, words in _WORDS.items() for word in words.split()}
@@ -68,6 +69,8 @@ class Log:
     notes: tuple[str, ...] = ()
     sparse: bool = True
     """Whether runs may lack any column, as in a tracker. In a plain table that is a slip."""
+    extremes: Callable[[str], pl.Series] | None = None
+    """If the frame has only last values: for a heading, curves with the same ends and extremes."""
 
 
 def study_names(folders: Sequence[Path]) -> list[str]:
@@ -78,7 +81,10 @@ def study_names(folders: Sequence[Path]) -> list[str]:
 
 
 def status_word(status: str) -> str:
-    """Of "TrialState.COMPLETE" or "Complete", the word "complete"."""
+    """Of "TrialState.COMPLETE" or "Complete", the word "complete". A failure may give its cause."""
+    opening = re.split(r"[\W_]", status.strip().casefold(), maxsplit=1)[0]
+    if OUTCOMES.get(opening) in (Outcome.FAILED, Outcome.PRUNED):
+        return opening
     return plain(status.rpartition(".")[2])
 
 

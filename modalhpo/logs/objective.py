@@ -88,8 +88,15 @@ def direction_notes(pool: Pool, name: Name, maximize: bool, scores: Floats) -> l
     return [f"The {message}, but the opposite was asked for."]
 
 
+def _curves_in(part: Part, name: Name) -> pl.Series:
+    heading = part.log.frame.find(*name)
+    if heading and part.log.extremes:
+        return part.log.extremes(heading).gather(part.rows)
+    return parsed(part.cells(name))
+
+
 def step_notes(pool: Pool, name: Name, maximize: bool, method: Labels, best: bool) -> list[str]:
-    columns = [parsed(part.cells(name)) for part in pool.parts]
+    columns = [_curves_in(part, name) for part in pool.parts]
     if any(column.dtype != pl.List for column in columns):
         message = f"{quoted(name.text)} is not logged as a curve, so there is no best step to take."
         return [message] if best and all(column.dtype != pl.List for column in columns) else []

@@ -109,6 +109,10 @@ class Pool:
             studies = [STUDY] * any(part.log.study is not None for part in self.parts)
             raise unknown_column(name.text, self.headings + studies, name.span)
 
+    def is_same_column(self, name: Name, other: Name) -> bool:
+        frames = (part.log.frame for part in self.parts)
+        return any([f.find(*name)] == f.headings.matching(other.text) for f in frames)
+
     def text(self, name: Name) -> pl.Series:
         self.require(name)
         return pl.concat([as_text(part.cells(name)) for part in self.parts])

@@ -14,6 +14,7 @@ from modalhpo.logic.rows import RowSemantics
 from modalhpo.logs.averaging import averaged, best_of_each_study
 from modalhpo.logs.cells import as_labels, as_text
 from modalhpo.logs.headings import plain, short
+from modalhpo.logs.likeness import likeness_notes
 from modalhpo.logs.log import SET_ASIDE, Outcome
 from modalhpo.logs.objective import direction_notes, objective_of, step_notes
 from modalhpo.logs.pool import STUDY, Part, Pool
@@ -23,7 +24,6 @@ from modalhpo.logs.trials import LazyColumns, TrialTable
 from modalhpo.text import counted, listed, quoted, suggestion
 
 _SEEDS = frozenset({"seed", "random_seed", "random_state"})
-_DATA_SETS = ("dataset", "data_set", "dataset_name", "data_name", "task", "task_name", "benchmark")
 _EMPTY = frozenset({""})
 
 
@@ -44,7 +44,9 @@ def read_trials(sources: Sequence[Source], selection: Selection) -> TrialTable:
     scores, notes = _scores(pool, objective)
     notes += direction_notes(pool, objective, maximize, scores)
     notes += step_notes(pool, objective, maximize, method, selection.step == "best")
-    notes += _pooling_notes(pool, selection) + _spelling_notes(pool, selection.method)
+    named = [selection.method, selection.study, *(selection.params or ()), *_names_in(selection)]
+    notes += likeness_notes(pool, method, selection, [name for name in named if name])
+    notes += _spelling_notes(pool, selection.method)
     notes += dict.fromkeys(note for part in pool.parts for note in part.log.notes)
     table = _table(pool, selection, source, method, objective, maximize, scores, set_aside, notes)
     if selection.study:
@@ -71,9 +73,9 @@ def _table(
     score, params = Numbers.logged(scores), _params(pool, selection, objective)
 
     def column(name: str, span: Span | None) -> Column:
-        if _is_same_column(pool, Name(name, span), objective):
+        if pool.is_same_column(Name(name, span), objective):
             return score
-        is_param = any(_is_same_column(pool, Name(name, span), Name(p)) for p in params or ())
+        is_param = any(pool.is_same_column(Name(name, span), Name(p)) for p in params or ())
         return pool.column(name, span, as_curve=not is_param)
 
     def param(name: str) -> Column:
@@ -222,19 +224,12 @@ def _scores(pool: Pool, objective: Name) -> tuple[Floats, list[str]]:
     ]
 
 
-def _is_same_column(pool: Pool, name: Name, other: Name) -> bool:
-    found = (
-        (p.log.frame.find(*name), p.log.frame.headings.matching(other.text)) for p in pool.parts
-    )
-    return any([heading] == others for heading, others in found)
-
-
 def _params(pool: Pool, selection: Selection, objective: Name) -> dict[str, str] | None:
     """For each parameter's name, the name of its column."""
     if selection.params is not None:
         for name in selection.params:
             pool.require(name)
-            if _is_same_column(pool, name, objective):
+            if pool.is_same_column(name, objective):
                 message = f"{quoted(name.text)} is the objective, so it is no parameter"
                 raise InputError("bad-params", message, name.span)
         return {name.text: name.text for name in selection.params}
@@ -247,7 +242,7 @@ def _params(pool: Pool, selection: Selection, objective: Name) -> dict[str, str]
         short(heading): heading
         for heading in sorted(spellings.values())
         if plain(short(heading)) not in _SEEDS
-        and not any(_is_same_column(pool, name, Name(heading)) for name in taken)
+        and not any(pool.is_same_column(name, Name(heading)) for name in taken)
     }
 
 
@@ -274,26 +269,3 @@ def _contents(pool: Pool) -> Ints:
     """A number for each row that depends on its cells alone."""
     hashes = [part.log.frame.data[part.rows].hash_rows().to_numpy() for part in pool.parts]
     return np.concatenate(hashes).astype(np.int64)
-
-
-def _pooling_notes(pool: Pool, selection: Selection) -> list[str]:
-    """Scores on different data sets are not alike, unless the user has spoken of that column."""
-    named = [selection.method, selection.study, *(selection.params or ()), *_names_in(selection)]
-    for name in _DATA_SETS:
-        matches = {h for part in pool.parts for h in part.log.frame.headings.matching(name)}
-        for heading in sorted(matches):
-            if any(n and _is_same_column(pool, n, Name(heading)) for n in named):
-                continue
-            if len(values := as_labels(pool.text(Name(heading))).names) > 1:
-                message = (
-                    f"trials pool {len(values):,} data sets: {quoted(short(heading))} holds "
-                    f"{listed(map(quoted, values), most=5)}"
-                )
-                if selection.one_data_set:
-                    hint = (
-                        f"choose one with --where '{short(heading)} == \"{values[0]}\"', "
-                        "or list that column in --params if it is one"
-                    )
-                    raise InputError("pooled-data", f"the {message}", selection.span, hint)
-                return [f"The {message}."]
-    return []

@@ -68,7 +68,8 @@ def _built_in(value: Any) -> Any:
     if value is np.ma.masked:
         return None
     if isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
+        is_short = value.dtype in (np.float16, np.float32)  # through text, its 0.1 stays 0.1
+        value = (value.astype(str).astype(np.float64) if is_short else value).tolist()
     return [_built_in(item) for item in value] if isinstance(value, tuple | list) else value
 
 

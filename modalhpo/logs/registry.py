@@ -11,6 +11,7 @@ from collections.abc import Callable
 from modalhpo.logs.contents import File, unreadable
 
 SQLITE = b"SQLite format 3\0"
+_ALL_QUOTED = rb'"Name"(,"[^"]*")+\r?\n"[^"]*"(,"[^"]*")+(\s|$)'
 
 TABLES: dict[str, bytes] = {
     "parquet": rb"PAR1[\x00-\x1f]",
@@ -30,6 +31,7 @@ FILES: dict[str, Callable[[File], object]] = {
     ),
     "keras_tuner": lambda file: file.path.name == "oracle.json",
     "ray_folder": lambda file: re.fullmatch(r"experiment_state-.*\.json", file.path.name),
+    "wandb_table": lambda file: re.match(_ALL_QUOTED, file.head) and b'__MIN"' not in file.head,
 }
 
 FOLDERS: dict[str, set[str]] = {

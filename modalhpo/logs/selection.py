@@ -35,4 +35,4 @@ class Selection:
     """Makes each configuration one trial, with exact means. A mean with a failure fails."""
     span: Span | None = None
     one_data_set: bool = False
-    """Refuses trials that pool several data sets. Otherwise a note says that they do."""
+    """Refuses rows of several data sets, or a row for each epoch. Otherwise a note says so."""

@@ -15,6 +15,7 @@ from modalhpo.logs import registry
 from modalhpo.logs.contents import File, first_line, limit_rows, reading, unreadable
 from modalhpo.logs.frames import read_frame
 from modalhpo.logs.headings import lowered
+from modalhpo.logs.literals import with_dictionaries_spread
 from modalhpo.logs.log import Log
 from modalhpo.logs.selection import Source
 from modalhpo.logs.tables.footer import without_footer
@@ -111,7 +112,7 @@ def _read_file(file: File, curves: bool) -> list[Log]:
 
 
 def _table(source: object, curves: bool) -> list[Log]:
-    frame = without_footer(read_frame(source))
+    frame = with_dictionaries_spread(without_footer(read_frame(source)))
     headings = {lowered(heading) for heading in frame.data.columns}
     tool = next(tool for tool, fits in registry.FRAMES.items() if fits(headings))
     return _read_as(tool, frame, frame.source, curves)

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from io import StringIO
 from itertools import islice
 from pathlib import Path
@@ -13,6 +14,7 @@ import polars as pl
 from modalhpo.errors import InputError
 from modalhpo.logs.contents import CUT_SHORT, LARGE_BYTES, File, limit_rows, unreadable
 from modalhpo.logs.frames import Frame
+from modalhpo.logs.log import OUTCOMES, status_word
 from modalhpo.logs.tables.header import (
     SAMPLE_ROWS,
     Rows,
@@ -25,6 +27,11 @@ from modalhpo.logs.tables.header import (
 _SEPARATORS = ",|;\t"  # on a tie the later wins, since commas also occur within cells
 _SAMPLE_BYTES = 2**20
 _DECIMAL = re.compile(r"-?\d+(\.\d+)?([eE][+-]?\d+)?")
+_SURE_POINT = re.compile(r"-?(0\.\d+|\d+\.(\d{1,2}|\d{4,}))")
+_OPEN_NUMBER = re.compile(r"[+-]?\d+([.,]|([.,]\d+)?[eE][+-]?)")
+# A number that only drops its trailing zeros is rarely so much shorter than all the others.
+_LOST_CHARACTERS = 3
+_FEWEST_ABOVE = 3
 
 
 def read(file: File, most_rows: int) -> Frame:
@@ -42,9 +49,34 @@ def read(file: File, most_rows: int) -> Frame:
     body, cut = _read_quickly(file, start, separator, sample, header) or _read_carefully(
         file, separator, header, len(sample[header])
     )
-    if cut:
+    if cut := cut or _ends_within_a_cell(file, separator, sample[header:], body.height):
         body = body.head(-1)
-    return frame_below(sample, header, body, str(file), {CUT_SHORT: 1} if cut else {})
+    frame = frame_below(sample, header, body, str(file), {CUT_SHORT: 1} if cut else {})
+    has_points = separator == "," and any(_SURE_POINT.fullmatch(c) for row in sample for c in row)
+    return replace(frame, decimal_comma=False) if has_points and frame.decimal_comma else frame
+
+
+def _ends_within_a_cell(file: File, separator: str, sample: Rows, height: int) -> bool:
+    """Many whole files lack the last line break, so the cell must look cut beside those above."""
+    if file.end()[1] in b'\r\n"' or height < 2:
+        return False
+    line = file.contents[max(map(file.contents.rfind, (b"\n", b"\r"))) + 1 :]
+    cells, at = line.decode(errors="replace").split(separator), len(sample[0]) - 1
+    last = cells[-1].strip()
+    above = [cell for row in sample[1:height] if len(row) > at and (cell := row[at].strip())]
+    if len(cells) <= at or not last or not above:
+        return False
+    if all(status_word(cell) in OUTCOMES for cell in above):
+        word = status_word(last)
+        return word not in OUTCOMES and any(known.startswith(word) for known in OUTCOMES)
+    if not (numbers := list(filter(is_number, above))):
+        return False
+    if _OPEN_NUMBER.fullmatch(last):
+        return not any(map(_OPEN_NUMBER.fullmatch, above))
+    lengths = [len(cell) for cell in numbers if re.fullmatch(r"-?\d+[.,]\d+", cell)]
+    is_steady = len(lengths) == len(numbers) >= _FEWEST_ABOVE
+    is_plain = is_number(last) and last[-1].isdigit() and "e" not in last.lower()
+    return is_steady and is_plain and len(last) + _LOST_CHARACTERS <= min(lengths)
 
 
 def _start(file: File) -> str:

@@ -9,9 +9,12 @@ import polars as pl
 
 from modalhpo.logs.contents import LARGE_BYTES, File, limit_rows, unreadable
 from modalhpo.logs.frames import Frame
+from modalhpo.logs.headings import distinct
 from modalhpo.logs.json_text import Lines, document
 from modalhpo.logs.records import flat_columns, table_of
 from modalhpo.logs.tables import memory
+
+_WRAPPERS = ("trials", "runs", "data")
 
 
 def read(file: File, most_rows: int) -> Frame:
@@ -19,7 +22,7 @@ def read(file: File, most_rows: int) -> Frame:
     is_spread = first.startswith(b"{") and not first.rstrip().endswith(b"}")
     if first.startswith(b"[") or is_spread:
         return _read_document(file, document(file), most_rows)
-    if not rest and (columns := _as_columns(document(file))):
+    if not rest and (columns := _unwrapped(only := document(file)) or _as_columns(only)):
         return _read_document(file, columns, most_rows)
     lines = Lines(file, most_rows)
     if len(file.contents) > LARGE_BYTES and (data := _read_flat(file.contents, first)) is not None:
@@ -55,6 +58,21 @@ def _holds_flag(contents: bytes, key: str) -> bool:
     return not key.isascii() or bool(re.search(name + rb"\s*:\s*[tf]", contents))
 
 
+def _unwrapped(content: Any) -> list[dict[str, Any]] | None:
+    """The records of `{"trials": [...]}`, or of what pandas calls its split and table layouts."""
+    if not isinstance(content, dict):
+        return None
+    lists = [rows for key in _WRAPPERS if isinstance(rows := content.get(key), list)]
+    if len(lists) != 1:
+        return None
+    rows, names = lists[0], content.get("columns")
+    if isinstance(names, list) and all(type(r) is list and len(r) == len(names) for r in rows):
+        headings = distinct([str(name) for name in names])
+        return [dict(zip(headings, row, strict=True)) for row in rows]
+    are_trials = all(isinstance(row, dict) for row in rows)
+    return rows if are_trials else None
+
+
 def _as_columns(content: Any) -> dict[str, list[Any]] | None:
     """From lists, or from the objects keyed by row that pandas writes."""
     cells = list(content.values()) if isinstance(content, dict) else []
@@ -69,7 +87,7 @@ def _as_columns(content: Any) -> dict[str, list[Any]] | None:
 
 def _read_document(file: File, content: Any, most_rows: int) -> Frame:
     if not (isinstance(content, list) and all(isinstance(record, dict) for record in content)):
-        content = _as_columns(content)
+        content = _unwrapped(content) or _as_columns(content)
     if content is None:
         hint = "give one object for each trial, on lines of their own or in one array"
         raise unreadable(file, "this JSON is no table, nor a log of a known tuner", hint)

@@ -47,6 +47,8 @@ def _from_polars(column: pl.Series) -> Iterator[pl.Series]:
     if column.dtype == pl.Struct:
         for member in column.struct.unnest():
             yield from _from_polars(member.alias(f"{column.name}.{member.name}"))
+    elif column.dtype == pl.List(pl.Float32):  # through text, its 0.1 stays 0.1
+        yield from _from_polars(column.cast(pl.List(pl.String)).cast(pl.List(pl.Float64)))
     elif column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
         yield from columns_of(column.name, column.to_list())
     elif column.dtype == pl.Duration:

@@ -17,7 +17,13 @@ from modalhpo.logs.tools.optuna_table import SYSTEM, study_log
 from modalhpo.text import quoted
 
 MAXIMIZE = {"MAXIMIZE": True, "MINIMIZE": False}
-_READ_ATTRIBUTES = ("constraints", "failed_trial", "retry_history")
+_READ_ATTRIBUTES = (
+    "constraints",
+    "nsga2:constraints",
+    "botorch:constraints",
+    "failed_trial",
+    "retry_history",
+)
 
 
 @dataclass(slots=True)

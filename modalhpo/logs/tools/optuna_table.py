@@ -80,7 +80,7 @@ def _marked(frame: Frame, pattern: str) -> Mask:
 
 def _infeasible(frame: Frame) -> Mask:
     broken = np.zeros(len(frame), dtype=np.bool_)
-    for column in _attributes(frame, "constraints(:.*)?"):
+    for column in _attributes(frame, "(nsga2:|botorch:)?constraints(:.*)?"):
         spelled = as_text(column).str.to_lowercase().str.extract_all(_NUMBER)
         broken |= (spelled.cast(pl.List(pl.Float64)).list.max() > 0).fill_null(False).to_numpy()
     return broken
@@ -123,12 +123,14 @@ def _replayed(frame: Frame, number: Floats, params: Sequence[str]) -> Mask:
     replayed = np.zeros(len(frame), dtype=np.bool_)
     if not params or not len(frame):
         return replayed
-    by_number = np.argsort(number, kind="stable")
-    settings = frame.data[list(params)][by_number]
-    drawn = settings.hash_rows()
-    repeats = ~drawn.is_first_distinct().to_numpy()
-    if not repeats.any():
+    hashes = frame.data[list(params)].hash_rows()
+    if hashes.n_unique() == len(frame):
         return replayed
+    # Where a table joins studies with one seed, their trials of one number are the same draw.
+    keys = [np.unique(key, return_inverse=True)[1] for key in (number, hashes.to_numpy())]
+    _, by_number, draw = np.unique(keys[0] * len(frame) + keys[1], True, True)
+    settings, drawn = frame.data[list(params)][by_number], hashes[by_number]
+    repeats = ~drawn.is_first_distinct().to_numpy()
     digits = [
         as_text(column).str.replace(",", ".").str.contains(_CONTINUOUS) for column in settings
     ]
@@ -138,7 +140,7 @@ def _replayed(frame: Frame, number: Floats, params: Sequence[str]) -> Mask:
         long = math.ceil(math.log(20 * len(frame), distinct))
         for start, end in _reruns_of_the_opening(drawn.to_list()):
             unlikely[start:end] |= end - start >= long
-    replayed[by_number] = unlikely
+    replayed |= unlikely[draw]
     return replayed
 
 

@@ -6,11 +6,13 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
+from modalhpo.errors import InputError
 from modalhpo.logic.arrays import Floats, Ints, Mask
 from modalhpo.logs.cells import as_text
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.log import Log, Outcome
 from modalhpo.logs.trials import Origin
+from modalhpo.text import quoted
 
 CONFIG = ("config/", "config.")
 _BOOKKEEPING = frozenset(
@@ -34,6 +36,11 @@ def by_trial(frame: Frame) -> Frame:
         return frame
     times = _doubles(frame, "timestamp")
     reports = _standing_reports(keys, np.nan_to_num(frame.doubles("training_iteration")), times)
+    if len(reports) < len(keys) and (np.isnan(times).all() or ids.str.contains(r"^\d{1,5}$").all()):
+        row = int(np.setdiff1d(np.arange(len(keys)), reports)[0])
+        message = f"{frame.place(row)}: trial {quoted(ids[row])} reports this iteration twice"
+        hint = "if the table joins several experiments, give each trial an id of its own"
+        raise InputError("repeated-trial", message, hint=hint)
     settings = frame.starting(*CONFIG)
     columns, summaries = [], []
     for number, name in enumerate(frame.data.columns):

@@ -18,7 +18,7 @@ def read(frame: Frame, curves: bool) -> list[Log]:
         twice = frame.starting("params.")
         frame = replace(frame, data=pl.DataFrame([c for c in frame.data if c.name not in twice]))
     else:
-        params = (*frame.starting("params."), *frame.headings.alike("params"))
+        params = frame.starting("params.") or tuple(frame.headings.alike("params"))
     scores = frame.starting("mean_test_")
     objective = scores[0] if len(scores) == 1 else None
     log = Log(

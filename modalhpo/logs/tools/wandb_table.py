@@ -6,9 +6,12 @@ import numpy as np
 
 from modalhpo.logic.arrays import Mask
 from modalhpo.logs.cells import as_labels
-from modalhpo.logs.frames import Frame
+from modalhpo.logs.contents import File
+from modalhpo.logs.frames import Frame, read_frame
 from modalhpo.logs.log import Log, outcomes, status_word
+from modalhpo.logs.tables.footer import without_footer
 from modalhpo.logs.times import moments
+from modalhpo.logs.tools import plain
 from modalhpo.logs.trials import Origin
 from modalhpo.text import counted
 
@@ -16,9 +19,14 @@ from modalhpo.text import counted
 _STOPPED_SHARE, _STOPPED_RUNS = 0.05, 2
 
 
-def read(frame: Frame, curves: bool) -> list[Log]:
+def read(source: Frame | File, curves: bool) -> list[Log]:
+    """An export has only the columns that were on show, but its quotes give it away."""
+    frame = source if isinstance(source, Frame) else without_footer(read_frame(source))
     states, created, runtime = (frame.own(name) for name in ("State", "Created", "Runtime"))
-    assert states is not None
+    if runtime is not None:
+        frame = replace(frame, aliases={"duration": runtime.name})
+    if states is None:
+        return [replace(log, sparse=True) for log in plain.read(frame, curves)]
     labels = as_labels(states)
     words = [status_word(name) for name in (*labels.names, "")]
     killed = np.isin(words, ["crashed", "killed"])[labels.codes]
@@ -31,7 +39,7 @@ def read(frame: Frame, curves: bool) -> list[Log]:
             + (", so the runs of such a sweep are not independent." if stopped.any() else ".")
         )
     log = Log(
-        frame if runtime is None else replace(frame, aliases={"duration": runtime.name}),
+        frame,
         "Weights & Biases table",
         outcomes(states, frame),
         np.where(stopped, Origin.ADAPTIVE, Origin.UNMARKED),

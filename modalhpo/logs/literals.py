@@ -1,0 +1,62 @@
+"""Cells that hold a list or a dictionary, as Python or JSON prints it. Nothing is evaluated."""
+
+import json
+import re
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from modalhpo.deadline import check_time
+from modalhpo.logs.frames import Frame
+from modalhpo.logs.records import flat_columns, table_of
+
+_TOKEN = re.compile(
+    r""""(?:[^"\\]|\\.)*"?|'(?P<text>(?:[^'\\]|\\.)*)'?|np\.\w+\((?P<scalar>[^()]*)\)"""
+    r"|,\s*\)|[()]|\b[A-Za-z]+\b"
+)
+_IN_JSON = {"True": "true", "False": "false", "None": "null", "nan": "NaN", "inf": "Infinity"}
+_DICTIONARIES = ("params", "config", "summary", "metrics", "hyperparameters")
+
+
+def literal(text: str) -> Any:
+    """Raises `ValueError` for anything but numbers, text, flags, and collections of them."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return json.loads(_TOKEN.sub(_respelled, text))
+
+
+def _respelled(token: re.Match[str]) -> str:
+    if token["text"] is not None:
+        return json.dumps(re.sub(r"\\(['\\])", r"\1", token["text"]))
+    if token["scalar"] is not None:
+        return _TOKEN.sub(_respelled, token["scalar"])
+    if token[0][0] in "(),":
+        return "[" if token[0] == "(" else "]"
+    return _IN_JSON.get(token[0], token[0])
+
+
+def with_dictionaries_spread(frame: Frame) -> Frame:
+    """Adds a column such as `config.lr` for each key of the dictionaries under `config`."""
+    added = [
+        column
+        for name in _DICTIONARIES
+        for heading in frame.headings.alike(name)
+        if not frame.starting(f"{name}.", f"{name}/", f"{name.removesuffix('s')}_")
+        for column in _spread(frame.data[heading])
+    ]
+    return replace(frame, data=table_of([*frame.data, *added])) if added else frame
+
+
+def _spread(cells: pl.Series) -> list[pl.Series]:
+    if cells.dtype != pl.String or not cells.str.contains(r"^\s*(\{|$)").all():
+        return []
+    records = []
+    for text in cells.str.strip_chars():
+        check_time()
+        try:
+            records.append(literal(text or "{}"))
+        except (ValueError, RecursionError):
+            return []
+    return flat_columns(records, f"{cells.name}.")
