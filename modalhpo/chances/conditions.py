@@ -15,7 +15,17 @@ from numpy.typing import NDArray
 from modalhpo.chances.laws import Outcomes
 from modalhpo.errors import Undecided
 from modalhpo.logic.arrays import Column, Labels, Numbers
-from modalhpo.logic.formulas import Arithmetic, Beats, Best, Compare, Measure, Number, Term, walk
+from modalhpo.logic.formulas import (
+    Arithmetic,
+    Beats,
+    Best,
+    Compare,
+    Expression,
+    Measure,
+    Number,
+    Term,
+    walk,
+)
 from modalhpo.logic.numbers import calculate
 from modalhpo.logic.rows import RowSemantics, as_numbers
 from modalhpo.logic.steps import Step, done, run
@@ -125,18 +135,34 @@ def sides(claim: Compare, outcomes: Mapping[str, Outcomes]) -> tuple[Table, Tabl
         for node in walk(claim)
         if isinstance(node, Best)
     )
-    if len(scope) < 2 or not alone or has_text:
+    # Moving one infinity to the side of another can make, or hide, infinity minus infinity.
+    is_rigid = sum(_may_be_infinite(piece, outcomes) for piece in pieces) > 1
+    one, other = _scope(claim.left), _scope(claim.right)
+    is_split = bool(one and other) and len(one + other) == len(scope)
+    if len(scope) < 2 or not alone or has_text or (is_rigid and not is_split):
         rows = _Combinations(scope, outcomes)
         return rows.table(rows.truth_of(claim))
-    pivot = (max(alone, key=lambda method: len(outcomes[method])),)
-    left = _Combinations(pivot, outcomes)
-    right = _Combinations(tuple(method for method in scope if method not in pivot), outcomes)
-    ours = _sum({piece: c for piece, c in pieces.items() if scopes[piece] == pivot})
-    theirs = _sum({piece: -c for piece, c in pieces.items() if scopes[piece] != pivot})
+    ours, theirs = claim.left, claim.right
+    if not is_rigid:
+        one = (max(alone, key=lambda method: len(outcomes[method])),)
+        other = tuple(method for method in scope if method not in one)
+        ours = _sum({piece: c for piece, c in pieces.items() if scopes[piece] == one})
+        theirs = _sum({piece: -c for piece, c in pieces.items() if scopes[piece] != one})
+    left, right = _Combinations(one, outcomes), _Combinations(other, outcomes)
     ranks = Numbers.joined(
         as_numbers(left.value_of(ours), claim.span), as_numbers(right.value_of(theirs), claim.span)
     ).ranks()
     return left.table(ranks[: left.size]), right.table(ranks[left.size :])
+
+
+def _may_be_infinite(term: Term, outcomes: Mapping[str, Outcomes]) -> bool:
+    def is_infinite(node: Expression) -> bool:
+        if isinstance(node, Best):
+            values = outcomes[node.method].values(node.column, node.span)
+            return isinstance(values, Numbers) and bool(np.isinf(values.low).any())
+        return isinstance(node, Number) and isinstance(node.value, float)
+
+    return any(map(is_infinite, walk(term)))
 
 
 def _scope(expression: Compare | Term) -> Scope:

@@ -120,9 +120,9 @@ class Evidence:
     def proof(
         self, question: Question[Formula], rule: Rule, describe: Callable[[Goal | int], str]
     ) -> Obligation | None:
-        """The obligation, if it is met. Z3 drowns in a vast goal, so enclosures try that first."""
+        """The obligation, if it is met. Z3 drowns in a vast one, so enclosures try that first."""
         obligation = self.obligation(question, rule, describe)
-        if sum(1 for _ in walk(question.expression)) > _MOST_PARTS_FOR_Z3:
+        if len([*walk(question.expression), *self.odds]) > _MOST_PARTS_FOR_Z3:
             truths = {
                 None if (truth := each.truth_of(question.expression)) and each.doubtful else truth
                 for each in self.semantics(question)

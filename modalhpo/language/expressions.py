@@ -61,7 +61,7 @@ class Expressions:
         self._definitions = definitions
         self._prelude = prelude
         self._meanings: dict[tuple[str, bool], Any] = {}
-        self._factors: dict[Term, int] = {}
+        self._factors: dict[Term, tuple[int, int]] = {}
         self._room = MOST_EXPANSION + size
 
     def check(self, definition: Syntax) -> None:
@@ -278,9 +278,8 @@ class Expressions:
         if isinstance(left, f.Number) and isinstance(right, f.Number):
             return f.Number(bounded(calculate(how, left.value, right.value, span), span), span=span)
         term = f.Arithmetic(how, left, right, span=span)
-        factors = [self._factors.get(side, 1) for side in (left, right)]
-        self._factors[term] = sum(factors) if how in ("*", "/") else max(factors)
-        if self._factors[term] > MOST_FACTORS:
+        self._factors[term] = _factors(how, *(self._factors.get(s, (1, 0)) for s in (left, right)))
+        if max(self._factors[term]) > MOST_FACTORS:
             raise InputError("limit", f"this multiplies more than {MOST_FACTORS:,} values", span)
         return term
 
@@ -301,6 +300,14 @@ def _wrong_sort(found: Sort, span: Span) -> InputError:
     message = "this is true or false, where a number is needed"
     hint = "use it without a comparison, or take its cost(...) or chance(...)"
     return InputError("type", message, span, hint)
+
+
+def _factors(how: Operator, left: tuple[int, int], right: tuple[int, int]) -> tuple[int, int]:
+    """The most factors above and below the line, if the term were written as one quotient."""
+    (a, b), (c, d) = left, right[::-1] if how == "/" else right
+    if how in ("min", "max"):
+        return max(a, c), max(b, d)
+    return a + c if how in ("*", "/") else max(a + d, c + b), b + d
 
 
 def _finite(value: Exact, span: Span) -> Fraction:

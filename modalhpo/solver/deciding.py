@@ -55,6 +55,7 @@ def satisfiable(solver: Any) -> bool:
     reason = solver.reason_unknown()
     if reason == "timeout":
         raise OutOfTime
+    reason = "it reached its work limit" if reason == "canceled" else reason
     raise Undecided(f"the solver gave up ({reason})")
 
 

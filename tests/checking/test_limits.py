@@ -15,9 +15,10 @@ def nested(opening, core, depth):
 
 
 @pytest.mark.parametrize(("head", "term"), [(NAIVE, "cost(B p)"), (MODEL, "x")])
-def test_repeated_squaring_is_refused(checked, head, term):
+@pytest.mark.parametrize("square", ["a * a", "a + 1 / a"])
+def test_repeated_squaring_is_refused(checked, head, term, square):
     with pytest.raises(InputError, match="multiplies more than"):
-        checked(f"{head} def sq(a) = a * a  show s on it: {nested('sq(', term, 40)}")
+        checked(f"{head} def sq(a) = {square}  show s on it: {nested('sq(', term, 40)}")
 
 
 def test_a_value_with_too_many_digits_is_refused(checked):

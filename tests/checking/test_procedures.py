@@ -178,3 +178,18 @@ def test_what_follows_from_the_claims_alone_needs_no_bounds(checked, kind):
         check at_odds on it: cost(B p and B K beats J) == inf
         check chances on it: chance(p and q) <= chance(p) <= 1 - chance(K beats J)
         check converse on it: cost(B J beats K by 0.1) <= cost(B p) expect fails""").ok
+
+
+def test_infinite_scores_are_compared_as_written(checked):
+    scores = [("J", 1), ("J", float("inf")), ("K", 2), ("L", float("inf"))]
+    rows = reference.table_of([{"method": m, "lr": 1, "score": score} for m, score in scores])
+    head = 'table rows = "rows" search s from rows { J, K, L: random 1 } procedure it { choose s }'
+
+    assert checked(
+        f"""{head} check mean on it: chance((best(J) + best(L)) / 2 > best(K)) == 1
+        check tie on it: chance(best(J) + best(K) >= best(J)) == 1
+        check split on it: chance(best(J) + best(K) < best(L)) == 1/2""",
+        rows=rows,
+    ).ok
+    with pytest.raises(InputError, match="infinity minus infinity"):
+        checked(f"{head} show gap on it: chance(best(J) - best(L) > 0)", rows=rows)
