@@ -7,7 +7,16 @@ import polars as pl
 import pytest
 
 import modalhpo
-from tests.logs.made import cells, counts, mlflow_database, refusal, run, table, write
+from tests.logs.made import (
+    cells,
+    counts,
+    mlflow_database,
+    mlflow_folder,
+    refusal,
+    run,
+    table,
+    write,
+)
 
 OPTIONS = {"method": "m", "maximize": "acc"}
 LOSSES = "m,loss\nA,0.5123\nB,0.6321\nA,0.7312\nB,"
@@ -120,6 +129,12 @@ def test_an_export_of_runs_without_their_states(tmp_path):
 def test_ray_experiments_that_share_ids_are_not_merged():
     log = {"m": ["A", "B"], "acc": [1, 2], "trial_id": [0, 0], "training_iteration": [1, 1]}
     assert "reports this iteration twice" in refusal(log, **OPTIONS)
+
+
+def test_a_metric_file_cut_in_its_first_line(tmp_path):
+    mlflow_folder(tmp_path, [run(name, {"acc": [0.5]}, {"m": "A"}) for name in "ab"])
+    write(tmp_path / "1/b/metrics/acc", "5 0.")
+    assert counts(tmp_path, method="m", minimize="acc") == {"A": (2, 1, 0.5)}
 
 
 def test_joined_optuna_studies_with_one_seed_are_not_resumed():

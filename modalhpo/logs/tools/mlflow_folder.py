@@ -80,7 +80,7 @@ def _files(folder: Path) -> Iterator[tuple[str, File]]:
 
 def _points(file: File, set_aside: Counter[str]) -> Iterator[Point]:
     *lines, last = file.text.split("\n")
-    if len(last.split()) > 2 or not lines:
+    if len(last.split()) > 2:
         lines.append(last)
     elif last.strip():
         set_aside[CUT_SHORT] += 1
