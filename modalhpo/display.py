@@ -5,14 +5,10 @@ A result may not import report/, which imports it. So it names its renderers, as
 """
 
 import os
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import ClassVar
 
-from modalhpo.errors import InputError
-from modalhpo.files import write_text
-
-_DOCTYPE = b"<!doctype html"
+from modalhpo.files import PAGE, require_replaceable, write_text
 
 
 class Printed:
@@ -38,7 +34,7 @@ class Paged(Printed):
     def to_html(self, file: str | os.PathLike[str] | None = None) -> str:
         """One self-contained page, which is also written to the file if one is given."""
         if file is not None:
-            _require_replaceable(Path(file))
+            require_replaceable(file, PAGE)
         page = self._rendered(self._page, whole=True)
         if file is not None:
             write_text(file, page)
@@ -46,17 +42,3 @@ class Paged(Printed):
 
     def _repr_html_(self) -> str:
         return self._rendered(self._page, whole=False)
-
-
-def _require_replaceable(file: Path) -> None:
-    """After `--html *.csv`, or with the name left out, the file would be a log or a theory."""
-    if file.suffix.lower() in (".html", ".htm") or not os.path.isfile(file):
-        return
-    try:
-        with file.open("rb") as opened:
-            start = opened.read(len(_DOCTYPE))
-    except OSError as error:
-        raise InputError("cannot-write", f"cannot write {file}: {error.strerror}") from error
-    if start.lower() not in (b"", _DOCTYPE):
-        message = f"--html would write over {file}, which is not a page"
-        raise InputError("bad-option", message, hint="name a file such as report.html")

@@ -17,7 +17,7 @@ from modalhpo.checking.ratios import factor_of
 from modalhpo.checking.theories import check_theory
 from modalhpo.display import Printed
 from modalhpo.errors import InputError, Undecided, unknown_name
-from modalhpo.files import write_text
+from modalhpo.files import THEORY, require_replaceable, write_text
 from modalhpo.language.printing import written_number
 from modalhpo.language.procedures import MOST_GROUPS, MOST_TRIALS
 from modalhpo.language.theories import parse_constant, parse_theory
@@ -108,6 +108,7 @@ def plan(
         why = " ".join(line for result in report.results if not result.ok for line in result.story)
         raise InputError("limit", f"{agree:,} of {groups:,} groups cannot be proven. {why}")
     if emit_theory is not None:
+        require_replaceable(emit_theory, THEORY)
         write_text(emit_theory, theory)
     reached = None if wanted is None else tail(agree, groups, wanted, 64)
     cost, paper = task.cost(Rule(agree, groups, task.demon), 0), task.paper_groups()

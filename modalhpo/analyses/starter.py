@@ -12,7 +12,7 @@ from modalhpo.analyses.inspection import selection_of, sources_of
 from modalhpo.checking.results import Report
 from modalhpo.checking.theories import check_theory
 from modalhpo.errors import InputError
-from modalhpo.files import write_text
+from modalhpo.files import THEORY, require_replaceable, write_text
 from modalhpo.language.printing import written, written_name, written_number
 from modalhpo.language.procedures import DEFAULT_CONFIDENCE
 from modalhpo.language.theories import parse_theory
@@ -81,6 +81,7 @@ def _require_free(output: Path, force: bool) -> None:
     if os.path.lexists(output) and not force:
         hint = "name another file with --output, or replace it with --force"
         raise InputError("exists", f"{output} already exists", hint=hint)
+    require_replaceable(output, THEORY._replace(option="--output"))  # it may be a link to a log
 
 
 def _subject(table: TrialTable) -> tuple[list[str], str]:

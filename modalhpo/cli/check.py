@@ -13,7 +13,7 @@ from modalhpo.cli.options import option
 from modalhpo.cli.output import reporting_errors, show, within_memory
 from modalhpo.cli.progress import working_on
 from modalhpo.errors import InputError
-from modalhpo.files import write_text
+from modalhpo.files import JUNIT, require_replaceable, write_text
 from modalhpo.report.annotations import of_report
 from modalhpo.text import quoted
 
@@ -45,9 +45,8 @@ def check(
     from modalhpo.language.discovery import theories_at
 
     with reporting_errors(as_json):
-        if junit and junit.suffix == ".mhpo":  # as after `--junit *.mhpo`
-            message = f"--junit would write over the theory {junit}"
-            raise InputError("option", message, hint="name a file such as report.xml")
+        if junit:
+            require_replaceable(junit, JUNIT)
         with _errors_to(junit):
             report = checker.check(
                 [file for path in theories for file in theories_at(path)],

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from modalhpo.analyses.audit.theory import Verdicts, path_of
 from modalhpo.errors import InputError
+from modalhpo.files import THEORY, require_replaceable
 from modalhpo.language.printing import written, written_name, written_number, written_text
 from modalhpo.language.theory import Check, Data, DataFile, DataSearch, Draw, Procedure, Verdict
 from modalhpo.logic.formulas import Claim, walk
@@ -23,6 +24,7 @@ def require_writable(target: Path, sources: Sequence[Source]) -> None:
             raise InputError("bad-option", message, hint="save them, and audit the file")
         if os.path.exists(path) and os.path.exists(target) and path.samefile(target):
             raise InputError("bad-option", f"--emit-theory would overwrite the log {path}")
+    require_replaceable(target, THEORY)
 
 
 def theory_text(checks: Sequence[Check], verdicts: Verdicts, folder: Path) -> str:
