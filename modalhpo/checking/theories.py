@@ -15,6 +15,7 @@ from modalhpo.checking.results import Report, Result
 from modalhpo.deadline import time_limit
 from modalhpo.errors import InputError, OutOfTime, Undecided
 from modalhpo.files import write_text
+from modalhpo.language.discovery import theories_at
 from modalhpo.language.printing import written_number
 from modalhpo.language.theories import load_theories
 from modalhpo.language.theory import (
@@ -49,13 +50,14 @@ def check(
     html: FilePath | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Report:
-    """Checks one or more theory files. Bad input raises `InputError`.
+    """Checks theory files, or folders of them. Bad input raises `InputError`.
 
     `const` and `data` replace constants and paths by name. `timeout` is in seconds, for each
     statement. `certificates` is a folder for SMT-LIB files, and `html` a file for a page.
     `progress` is told each statement's name before it is decided.
     """
-    paths = [theories] if isinstance(theories, str | os.PathLike) else list(theories)
+    given = [theories] if isinstance(theories, str | os.PathLike) else theories
+    paths = [file for path in given for file in theories_at(Path(path))]
     if not paths:
         raise InputError("nothing-to-check", "no theory is given")
     constants = {

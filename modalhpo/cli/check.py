@@ -42,14 +42,13 @@ def check(
     A THEORY is a file ending in .mhpo, or a folder of them.
     """
     from modalhpo.checking import theories as checker
-    from modalhpo.language.discovery import theories_at
 
     with reporting_errors(as_json):
         if junit:
             require_replaceable(junit, JUNIT)
         with _errors_to(junit):
             report = checker.check(
-                [file for path in theories for file in theories_at(path)],
+                theories,
                 const=_assignments("--const", const),
                 data=_assignments("--data", data),
                 progress=working_on,

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import yaml
 
+import modalhpo
 from modalhpo.language.parser import keywords
 from modalhpo.report.annotations import annotation, defused
 
@@ -31,6 +32,10 @@ def test_bad_input_replaces_an_earlier_report(cli, folder):
 def test_junit_never_replaces_a_theory(cli, folder):
     assert cli("check", "--junit", "library.mhpo", "mixed.mhpo").exit_code == 2
     assert (folder / "library.mhpo").read_text().startswith("def")
+
+
+def test_python_takes_a_folder_as_the_command_does(cli, folder):
+    assert f"{modalhpo.check('.')}\n" == cli("check", ".").stdout
 
 
 def test_a_folder_with_nothing_to_check_does_not_pass(cli, folder):
