@@ -99,7 +99,7 @@ def _require_comparison(table: TrialTable) -> None:
     choices = listed(map(quoted, dict.fromkeys(others)), "or", most=60)
     if len(table.method.names) < 2:
         message = f"an audit compares methods, and there is only {quoted(table.method.names[0])}"
-        hint = f"give more logs, or --method with one of {choices}"
+        hint = f"give a log for each method, or --method with one of {choices}"
         raise InputError("one-method", message, hint=hint)
     if table.params is None:
         message = "the log does not record which columns are hyperparameters"
