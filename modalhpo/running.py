@@ -1,4 +1,4 @@
-"""`run_defended`, which has no command: it joins the run to its progress bar and its wording."""
+"""`run_defended`, which has no command: it joins the run to its progress bar."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -6,23 +6,17 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from modalhpo.analyses.defended_runs.conclusions import Conclusion, compare
+from modalhpo.analyses.defended_runs.conclusions import DefendedRun, compare
 from modalhpo.analyses.defended_runs.design import design_of
 from modalhpo.analyses.plan import Amount
 from modalhpo.analyses.shares import Share
 from modalhpo.errors import InputError
-from modalhpo.report.defended_runs import as_text
 
 if TYPE_CHECKING:
     from optuna import Trial
     from optuna.storages import BaseStorage
 
 Progress = Callable[[int, int], None]
-
-
-class DefendedRun(Conclusion):
-    def __repr__(self) -> str:
-        return as_text(self)
 
 
 def run_defended(

@@ -1,27 +1,42 @@
 """The conclusion of a defended run, or its abstention, in words."""
 
-from modalhpo.analyses.defended_runs.conclusions import Comparison, Conclusion
+from modalhpo.analyses.defended_runs.conclusions import Comparison, DefendedRun
 from modalhpo.analyses.defended_runs.design import Design
 from modalhpo.logic.numbers import spelled
 from modalhpo.report.plan import guarantee
 from modalhpo.text import counted, listed, printable
 
 
-def as_text(conclusion: Conclusion) -> str:
-    design, plan = conclusion.design, conclusion.design.plan
+def as_text(run: DefendedRun) -> str:
+    design, plan = run.design, run.design.plan
     enough = "all" if plan.agree == plan.groups else f"at least {plan.agree:,}"
     lines = [
-        *(_comparison(pair, design) for pair in conclusion.pairs),
+        *(_comparison(pair, design) for pair in run.pairs),
         "",
         f"Each method ran {counted(plan.groups, 'group')} of "
         f"{counted(design.trials, 'random trial')}. In a group, the better best trial wins.",
         f"A conclusion needs {enough} of the groups, as planned before the first trial.",
-        *(_method(conclusion, method) for method in design.methods),
+        *(_method(run, method) for method in design.methods),
         "",
         *guarantee(plan),
         "That holds for each pair of methods, and counts the trials of those two.",
     ]
+    if run.abstained:
+        lines += ["", *_next_steps(design)]
     return "\n".join(map(printable, lines))
+
+
+def _next_steps(design: Design) -> list[str]:
+    if design.plan.chance is None:
+        lenient = "chance and power, so that some groups may disagree"
+    else:
+        lenient = f"a chance below {spelled(design.plan.chance)}, which takes more groups"
+    wider = "a wider margin" if design.margin else "a margin"
+    return [
+        "To try again, give a new study_name, and report this run too.",
+        f"To show a lead, plan with {lenient}.",
+        f"To show that methods are alike, plan with {wider}.",
+    ]
 
 
 def _comparison(pair: Comparison, design: Design) -> str:
@@ -39,8 +54,8 @@ def _comparison(pair: Comparison, design: Design) -> str:
     )
 
 
-def _method(conclusion: Conclusion, method: str) -> str:
-    ranges = listed(f"{name} {extent}" for name, extent in conclusion.ranges[method].items())
-    failed = conclusion.failed(method)
-    failures = f"; {failed:,} of its {conclusion.design.slots:,} trials failed" if failed else ""
+def _method(run: DefendedRun, method: str) -> str:
+    ranges = listed(f"{name} {extent}" for name, extent in run.ranges[method].items())
+    failed = run.failed(method)
+    failures = f"; {failed:,} of its {run.design.slots:,} trials failed" if failed else ""
     return f"  {method}: {ranges or 'no parameters'}{failures}"

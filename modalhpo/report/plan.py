@@ -1,5 +1,7 @@
 """A planned design, in words."""
 
+from decimal import ROUND_FLOOR
+
 from modalhpo.analyses.plan import Plan
 from modalhpo.checking.stories import amount
 from modalhpo.logic.numbers import spelled
@@ -29,11 +31,12 @@ def guarantee(plan: Plan) -> list[str]:
     spaces = "the same search space"
     if plan.ratio != 1:
         spaces = f"search spaces whose densities differ by a factor of up to {spelled(plan.ratio)}"
+    least = spelled(plan.deception_cost.low, rounding=ROUND_FLOOR)
     lines = [
         f"Proven for every task, and for {spaces}:",
         f"someone who {_WHO[plan.demon]}",
         f"cannot reach both a claim and its opposite within {spelled(plan.budget)} trials each.",
-        f"The dearer of the two costs at least {spelled(plan.deception_cost.low)} trials.",
+        f"The dearer of the two costs at least {least} trials.",
     ]
     if plan.chance is not None and plan.power is not None:
         lines.append(

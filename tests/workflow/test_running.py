@@ -1,5 +1,6 @@
 import json
 import math
+import shutil
 from fractions import Fraction
 from pathlib import Path
 
@@ -51,8 +52,19 @@ def test_a_clear_lead_is_concluded(direction, winner):
 def test_equal_methods_lead_to_abstention_and_draw_independently():
     result = run({"a": shifted(0), "b": shifted(0)}, budget=10**6)
     assert result.abstained and not result and result.winner is None
+    assert "plan with chance and power" in str(result)
     scores = [*result.scores["a"], *result.scores["b"]]
     assert len(set(scores)) == len(scores)
+
+
+def test_a_plan_fitted_to_the_scores_of_a_seed_gets_other_trials():
+    assert not set(run().scores["a"]) & set(run(margin=1).scores["a"])
+
+
+def test_the_least_cost_is_rounded_down():
+    result = run(ratio="1.3", budget=500)  # 536.6318...
+    printed = str(result).split("costs at least ")[1].split()[0].replace(",", "")
+    assert 500 < Fraction(printed) <= result.design.plan.deception_cost.low
 
 
 def test_margins_are_exact_and_strict():
@@ -98,6 +110,17 @@ def test_version_1_of_the_record_is_written_first_and_still_resumes():
     assert run(storage=storage_with(RECORD)).winner == "a"
 
 
+def test_a_study_that_version_1_left_unfinished_resumes(tmp_path):
+    """Its `a` has a score, a failure and an interrupted attempt, and its `b` has two scores."""
+    journal = shutil.copy(Path(__file__).with_name("study_version_1.jsonl"), tmp_path)
+    storage = optuna.storages.JournalStorage(optuna.storages.journal.JournalFileBackend(journal))
+    scored, _, interrupted = optuna.load_study(study_name="defended/a", storage=storage).trials
+    told = []
+    result = run(storage=storage, progress=lambda done, _: told.append(done))
+    assert (told[0], result.winner, result.failed("a")) == (4, "a", 1)
+    assert result.scores["a"][:3:2] == [scored.value, 2 + interrupted.params["x"]]
+
+
 @pytest.mark.parametrize(
     ("change", "code"),
     [
@@ -124,6 +147,14 @@ def test_editing_the_record_or_a_range_afterwards_is_refused():
     head.set_user_attr("modalhpo:plan", RECORD | {"margin": "1"})
     with pytest.raises(InputError, match="trials of another plan"):
         run(storage=storage, margin=1)
+
+
+def test_one_method_cannot_be_run_again_against_the_others_old_scores():
+    storage = optuna.storages.InMemoryStorage()
+    run(storage=storage, seed=None)
+    optuna.delete_study(study_name="defended/b", storage=storage)
+    with pytest.raises(InputError, match="missing-study"):
+        run(storage=storage, seed=None)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from itertools import combinations
 from typing import Literal
 
 from modalhpo.analyses.defended_runs.design import Design
+from modalhpo.display import Printed
 from modalhpo.logic.numbers import Exact, logged
 
 
@@ -25,8 +26,10 @@ class Comparison:
         return {key: getattr(self, key) for key in self.__slots__}
 
 
-@dataclass(frozen=True)
-class Conclusion:
+@dataclass(frozen=True, repr=False)
+class DefendedRun(Printed):
+    _text = "defended_runs:as_text"
+
     design: Design
     pairs: tuple[Comparison, ...]
     scores: Mapping[str, Sequence[float]]

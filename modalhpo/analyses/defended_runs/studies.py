@@ -47,10 +47,26 @@ def method_studies(storage: BaseStorage, name: str, design: Design) -> dict[str,
             raise InputError("unplanned-study", message, hint="give a new study_name")
         head.set_user_attr(PLAN, design.record())
     design.require_same(head.user_attrs[PLAN], name)
-    studies = {m: _study(storage, f"{name}/{printable(m)}", design) for m in design.methods}
+    names = {method: f"{name}/{printable(method)}" for method in design.methods}
+    _require_none_deleted(storage, set(names.values()))
+    studies = {method: _study(storage, names[method], design) for method in design.methods}
     for method, study in studies.items():
         study.set_user_attr("method", method)
     return studies
+
+
+def _require_none_deleted(storage: BaseStorage, names: set[str]) -> None:
+    """Running one method again, against the others' old scores, is cheaper than the plan allows.
+
+    Every study is made before the first trial. So trials are looked for first, and then a worker
+    that is still making the studies cannot be mistaken for a deletion.
+    """
+    ours = [study for study in storage.get_all_studies() if study.study_name in names]
+    if len(ours) == len(names) or not any(storage.get_n_trials(it._study_id) for it in ours):
+        return
+    if missing := names - {study.study_name for study in storage.get_all_studies()}:
+        message = f"study {quoted(min(missing))} is missing, and other methods already have trials"
+        raise InputError("missing-study", message, hint="give a new study_name to run them all")
 
 
 def _study(storage: BaseStorage, name: str, design: Design) -> optuna.Study:

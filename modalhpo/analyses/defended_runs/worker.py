@@ -77,7 +77,9 @@ class Worker:
         return False
 
     def _mark(self) -> dict[str, Any]:
-        entropy = secrets.token_hex(16) if self.design.seed is None else str(self.design.seed)
+        # The fingerprint covers the seed. With the seed alone, a plan that was fitted to one run's
+        # scores would be given the same trials again.
+        entropy = secrets.token_hex(16) if self.design.seed is None else self.design.fingerprint
         return {"entropy": entropy, "processes": process_table(), "pid": os.getpid()}
 
     def _run(self, ledger: Ledger, attempt: FrozenTrial) -> None:
