@@ -26,7 +26,11 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> TheoryFile | None:
-    return TheoryFile.from_parent(parent, path=file_path) if file_path.suffix == ".mhpo" else None
+    # As in `modalhpo check .`: macOS and editors leave hidden files such as `._claims.mhpo`.
+    hidden = file_path.name.startswith(".") and not parent.session.isinitpath(file_path)
+    if hidden or file_path.suffix != ".mhpo":
+        return None
+    return TheoryFile.from_parent(parent, path=file_path)
 
 
 class TheoryFile(pytest.File):

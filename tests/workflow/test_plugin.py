@@ -10,6 +10,7 @@ def run_pytest(*arguments):
 
 
 def test_statements_are_tests_and_a_failure_shows_its_counterexample(folder):
+    (folder / "._mixed.mhpo").write_bytes(b"\0\5\26\7")
     run = run_pytest()
     assert run.returncode == 1 and "1 failed, 3 passed" in run.stdout
     assert "FAILED mixed.mhpo::wrong" in run.stdout and "`[r] p` is false" in run.stdout
