@@ -2,6 +2,8 @@
 
 import argparse
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import optuna
@@ -13,7 +15,7 @@ WINS = ("defended", "fragile", "deceptive")
 """The verdicts that say that a lead is established."""
 
 
-def tuned(sampler: type, seed: int, trials: int, lead: float = 0.0) -> optuna.Study:
+def tuned(sampler: Callable, seed: int, trials: int, lead: float = 0.0) -> optuna.Study:
     """A search for the top of a bowl, with noise in each score."""
     noise = np.random.default_rng(seed)
 
@@ -51,6 +53,22 @@ def against_itself(seed: int, trials: int) -> dict[str, str]:
     }
 
 
+def unmarked(seed: int, trials: int) -> tuple[bool, bool]:
+    """With TPE as Optuna 2 to 4 run it: whether there is a winner, and whether the random search is
+    taken for a tuned one."""
+    samplers = {
+        "TPE": partial(TPESampler, multivariate=False, constant_liar=False),
+        "random": RandomSampler,
+    }
+    columns = "number", "value", "params", "state"
+    logs = {
+        name: tuned(sampler, 2 * seed + at, trials).trials_dataframe(columns)
+        for at, (name, sampler) in enumerate(samplers.items())
+    }
+    result = modalhpo.audit(logs, maximize="value")
+    return result.pairs[0].verdict in WINS, not result.searches["random"].draws.count
+
+
 def over_studies(seed: int, studies: int, trials: int, lead: float) -> str:
     """The verdict when each method has several TPE studies, and each study is one draw."""
     seeds = iter(range(2 * studies * seed, 2 * studies * (seed + 1)))
@@ -71,6 +89,10 @@ def main() -> None:
     print("| The log records | Runs with a winner |\n|---|--:|")
     for kept, count in wins.items():
         print(f"| {kept} | {count} of {runs} |")
+    print("\n| Trials each | Runs with a winner | Random searches refused |\n|---|--:|--:|")
+    for trials in (25, 30, 39):
+        counts = np.sum([unmarked(seed, trials) for seed in range(3 * runs)], axis=0)
+        print(f"| {trials} | {' | '.join(f'{count} of {3 * runs}' for count in counts)} |")
     print("\n| True lead, with 15 TPE studies of 20 trials each | Runs with a winner |\n|---|--:|")
     for lead in (0.0, 0.03):
         verdicts = [over_studies(seed, 15, 20, lead) for seed in range(runs // 5)]

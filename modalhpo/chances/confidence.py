@@ -158,6 +158,7 @@ def _readings(claim: GroupClaim, grids: frozenset[str]) -> list[GroupClaim]:
 
 
 _read_pools = lru_cache(maxsize=2)(readings)
+_subset_masses = lru_cache(maxsize=4)(best_of_random_subset)
 
 
 def _slopes(claim: GroupClaim) -> dict[str, int]:
@@ -240,7 +241,7 @@ def _subset_law(outcomes: Outcomes, part: range, count: int) -> Law:
     pool = outcomes.pool
     if outcomes.columns:  # such a method is never trimmed
         return law_of(Sampling(pool, count, replacement=False), outcomes, exact=False)
-    law = best_of_random_subset(len(part), count)
+    law = _subset_masses(len(part), count)
     level = pool.level[part.stop - len(law.masses) : part.stop]
     masses = np.bincount(level, law.masses, len(outcomes)).astype(np.float64, copy=False)
     return Law(masses, 1, law.error)

@@ -53,7 +53,7 @@ class Draws:
     def of(pool: Pool) -> Draws:
         if pool not in _DRAWS:
             sample = independent(pool)
-            size, kinds = (len(sample), _configurations(sample)) if sample else (0, 0)
+            size, kinds = (len(sample), configurations(sample)) if sample else (0, 0)
             _DRAWS[pool] = Draws(basis_of(pool), len(pool), size, kinds)
         return _DRAWS[pool]
 
@@ -97,7 +97,7 @@ def readings(pools: Sequence[Pool], grids: Collection[str] = ()) -> list[tuple[P
         return []
     if any(p.method in grids and s is not p for p, s in zip(pools, samples, strict=True)):
         return []
-    repeating = [s.method not in grids and 1 < _configurations(s) < len(s) for s in samples]
+    repeating = [s.method not in grids and 1 < configurations(s) < len(s) for s in samples]
     return [samples, as_means(samples, repeating)] if any(repeating) else [samples]
 
 
@@ -134,8 +134,9 @@ def _taken(table: TrialTable, rows: Ints) -> TrialTable:
     )
 
 
-def _configurations(pool: Pool) -> int:
-    return int(pool.configuration.max()) + 1
+def configurations(pool: Pool) -> int:
+    """Studies that end at the same configuration are still separate draws."""
+    return len(pool) if pool.table.studied else int(pool.configuration.max()) + 1
 
 
 def _basis(table: TrialTable, rows: Ints) -> Basis:

@@ -43,7 +43,7 @@ def _is_unlikely(step: int, share: Fraction, groups: int, risk: Fraction) -> boo
     if groups < 1 or risk < _LEAST_RISK or share * STEPS <= step:
         return False
     first, masses, outside = _masses(groups, step, float(risk))
-    excess = np.r_[np.cumsum(np.cumsum(masses[:0:-1]))[::-1], 0.0] + groups * outside
+    excess = np.append(masses[:0:-1].cumsum().cumsum()[::-1], 0.0) + groups * outside
     wins = math.nextafter(float(groups * share - first), -math.inf)
     return bool((excess <= float(risk) * (wins - np.arange(len(masses)))).any())
 

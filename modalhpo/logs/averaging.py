@@ -138,4 +138,5 @@ def best_of_each_study(
         column=lambda name, span: table.column(name, span).take(best),
         place=lambda row: table.place(int(best[row])),
         notes=(*table.notes, note),
+        studied=table,
     )

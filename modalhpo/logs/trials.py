@@ -57,6 +57,8 @@ class TrialTable:
     columns: tuple[str, ...] = ()
     """The headings of the logged columns."""
     formats: tuple[str, ...] = ()
+    studied: TrialTable | None = None
+    """The single trials, if each row here is the best of a whole study."""
 
     def __len__(self) -> int:
         return len(self.method)

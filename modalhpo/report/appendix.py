@@ -9,7 +9,7 @@ from modalhpo.report import audit_advice as advice
 from modalhpo.report import audit_figures as figures
 from modalhpo.report import audit_sentences as sentences
 from modalhpo.report.appendix_markup import Table, latex, markdown
-from modalhpo.text import counted, listed
+from modalhpo.text import listed
 
 
 def as_markdown(audit: Audit) -> str:
@@ -29,7 +29,7 @@ def _design(audit: Audit) -> Iterator[str]:
     trials, failed = sum(s.trials for s in summaries), sum(s.failed for s in summaries)
     yield (
         f"We compared {listed(audit.searches)} on {sentences.metric(audit)}, "
-        f"with {counted(trials, 'trial')} in all over the ranges in the table."
+        f"with {sentences.runs(audit.pairs[0], trials)} in all over the ranges in the table."
     )
     if failed:
         yield f"Of these, {failed:,} failed; a failure counts as worse than any score."

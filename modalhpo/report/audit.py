@@ -8,7 +8,7 @@ from modalhpo.analyses.audit.results import Audit, Pair, Point
 from modalhpo.report import audit_advice as advice
 from modalhpo.report import audit_sentences as sentences
 from modalhpo.report.audit_figures import percent, share
-from modalhpo.text import counted, printable
+from modalhpo.text import printable
 
 _WIDTH = 100
 _LABEL = 11
@@ -19,7 +19,8 @@ _GLUE = "\0"  # printable text holds none
 
 def as_text(audit: Audit) -> str:
     table, many = audit.table, len(audit.searches) > 2
-    title = f"{table.source}: {counted(len(table), 'trial')}, compared on {sentences.metric(audit)}"
+    size = sentences.runs(audit.pairs[0], len(table))
+    title = f"{table.source}: {size}, compared on {sentences.metric(audit)}"
     blocks = [_wrapped(title)]
     if many:
         blocks.append(_listing("Established leads", sentences.order_sentences(audit)))
@@ -66,7 +67,8 @@ def _headline(pair: Pair) -> str:
 
 
 def _curve(audit: Audit, pair: Pair) -> Iterator[str]:
-    labels = ["Trials each", *(printable(f"{name} wins") for name in (pair.leader, pair.other))]
+    heading = f"{sentences.units(pair).capitalize()} each"
+    labels = [heading, *(printable(f"{name} wins") for name in (pair.leader, pair.other))]
     columns = [_cells(pair, point) for point in pair.curve]
     margin = max(map(len, labels))
     width = max(len(cell) for column in columns for cell in column) + 1
@@ -75,11 +77,13 @@ def _curve(audit: Audit, pair: Pair) -> Iterator[str]:
         rows = zip(*columns[start : start + fitting], strict=True)
         for label, cells in zip(labels, rows, strict=True):
             yield f"  {label:<{margin}} {''.join(c.rjust(width) for c in cells)}".rstrip()
-    if any(point.established for point in pair.curve):
+    if not any(point.established for point in pair.curve):
+        yield "  No lead is established at any of these."
+    elif audit.question.overlap == 1:
+        yield "  ** established for these searches"
+    else:
         overlap = share(audit.question.overlap)
         yield f"  * established for these searches, ** and for any that keep {overlap} of them"
-    else:
-        yield "  No lead is established at any of these."
     yield ""
 
 

@@ -8,7 +8,7 @@ from modalhpo.chances.confidence import draw_notes
 from modalhpo.logs.headings import short
 from modalhpo.report import audit_figures as figures
 from modalhpo.report.audit_figures import about, share
-from modalhpo.report.audit_sentences import by, each
+from modalhpo.report.audit_sentences import by, each, runs, units
 from modalhpo.text import counted, listed
 
 _UNEQUAL = 1.2
@@ -24,11 +24,11 @@ def cautions(audit: Audit, pair: Pair) -> Iterator[str]:
         rule = "count as worse than any score"
         if audit.question.report_on is not None:
             rule += "; when all of a method's do, neither wins"
-        yield f"{listed(failed)} trials failed, and {rule}."
+        yield f"{listed(failed)} {units(pair)} failed, and {rule}."
     (few, less), (many, more) = sorted((s.trials, name) for name, s in summaries.items())
     if many > _UNEQUAL * few:
         yield (
-            f"Unequal budgets: {more} had {many:,} trials and {less} {few:,}, which favours "
+            f"Unequal budgets: {more} had {runs(pair, many)} and {less} {few:,}, which favours "
             f"{more}'s best. The verdict gives each the same number."
         )
     (low, cheap), (high, dear) = sorted((audit.searches[n].mean_cost or 0.0, n) for n in names)
@@ -62,6 +62,8 @@ def _to_decide(audit: Audit, pair: Pair) -> Iterator[str]:
     needed = pair.needed
     if pair.verdict in (Ruling.DEFENDED, Ruling.EQUIVALENT):
         yield "Report this with its number of trials, its margin and the ranges above."
+    elif all(audit.inspection.methods[name].best is None for name in (pair.leader, pair.other)):
+        yield "Every trial failed. Find the cause, and search again."
     elif pair.doubt is Doubt.ADAPTIVE:
         yield (
             "Run at least 20 random trials of each, with no pruner; or repeat each whole study "
@@ -108,6 +110,8 @@ def _estimates(audit: Audit, pair: Pair) -> Iterator[str]:
 
 
 def _more(audit: Audit, pair: Pair, count: int) -> str:
+    if pair.of_studies:
+        return f"About {runs(pair, count)} of each in all"
     repeats = any(audit.searches[name].draws.has_repeats for name in (pair.leader, pair.other))
     kind = "distinct random configuration" if repeats else "random trial"
     return f"About {counted(count, kind)} of each in all"

@@ -12,6 +12,7 @@ from modalhpo.report.audit_figures import about, percent, percent_below, share
 from modalhpo.text import counted, listed
 
 _NEVER = 1e-9  # doubles do not resolve smaller chances
+_SETTLED = Ruling.DEFENDED, Ruling.FRAGILE, Ruling.EQUIVALENT
 
 
 def metric(audit: Audit) -> str:
@@ -22,8 +23,17 @@ def metric(audit: Audit) -> str:
     return f"{better} {question.report_on}, of the trial with the best {table.objective}"
 
 
+def units(pair: Pair) -> str:
+    return "studies" if pair.of_studies else "trials"
+
+
+def runs(pair: Pair, count: int) -> str:
+    """So many of what is drawn."""
+    return counted(count, "study" if pair.of_studies else "trial", units(pair))
+
+
 def each(pair: Pair, trials: int | None = None) -> str:
-    return f"with {counted(trials or pair.trials, 'trial')} each"
+    return f"with {runs(pair, trials or pair.trials)} each"
 
 
 def by(pair: Pair | Claimed) -> str:
@@ -64,7 +74,8 @@ def explanation(audit: Audit, pair: Pair) -> Iterator[str]:
             else f"That lead survives any change that keeps {share(pair.overlap)} of each search"
         )
         short = pair.verdict is Ruling.FRAGILE
-        yield f"{survives}; to be defended it must survive {overlap}." if short else f"{survives}."
+        wanted = f"; to be defended it must survive any change that keeps {overlap}"
+        yield f"{survives}{wanted * short}."
     if pair.verdict is Ruling.EQUIVALENT:
         yield (
             f"On fresh trials each wins{by(pair)} less than half the time, and that survives any "
@@ -84,10 +95,11 @@ def explanation(audit: Audit, pair: Pair) -> Iterator[str]:
 
 def _reversal(pair: Pair) -> str:
     point = next(point for point in pair.curve if point.trials == pair.reverses_at)
-    also = ", and that is established too" if pair.verdict is Ruling.DECEPTIVE else ""
+    proven = pair.verdict is Ruling.DECEPTIVE
+    also = ", and that is established too" if proven else ""
     return (
         f"But {each(pair, point.trials)} {pair.other} wins {percent(point.other_chance)}{also}, "
-        "so the winner depends on the tuning budget."
+        f"so the winner {'depends' if proven else 'may depend'} on the tuning budget."
     )
 
 
@@ -95,19 +107,25 @@ def _doubt(audit: Audit, pair: Pair) -> str:
     drawn = {name: audit.searches[name].draws for name in (pair.leader, pair.other)}
     if pair.doubt is Doubt.ADAPTIVE:
         names = listed(name for name, draws in drawn.items() if not draws.count)
-        return f"The trials of {names} come from adaptive sampling, which establishes nothing."
+        if any(draws.basis.is_adaptive for draws in drawn.values()):
+            return f"The trials of {names} look like adaptive sampling, which establishes nothing."
+        return (
+            f"The trials of {names} come from adaptive sampling or pruning, and establish nothing."
+        )
     if pair.doubt is Doubt.NO_LEAD:
         return f"Neither wins{by(pair)} more often than not."
     name, fewest = min(drawn.items(), key=lambda item: item[1].count)
     sample = counted(pair.draws, "configuration" if fewest.has_repeats else "independent trial")
+    if pair.of_studies:
+        sample = runs(pair, pair.draws)
     if pair.doubt is Doubt.TOO_FEW:
-        return f"{name} has only {sample}: too few to establish a lead, however large."
+        return f"{name} has only {sample}: too few to establish any lead {each(pair)}."
     return f"With {sample}, a lead of that size could be luck."
 
 
 def searched(audit: Audit, name: str) -> str:
     summary, search = audit.inspection.methods[name], audit.searches[name]
-    size = counted(summary.trials, "trial")
+    size = runs(audit.pairs[0], summary.trials)
     if search.draws.independent == summary.trials > search.draws.configurations:
         size += f" of {counted(search.draws.configurations, 'configuration')}"
     best = "all failed" if summary.best is None else f"best {spelled(summary.best)}"
@@ -120,13 +138,16 @@ def flip_sentence(audit: Audit, pair: Pair) -> str:
         return "No narrowing of one method's ranges changes which has the best configuration."
     margin = by(pair) if audit.question.report_on is None else ""
     on = "" if audit.question.report_on is None else f" on {audit.table.objective}"
+    drawn = [audit.searches[name].draws for name in (pair.leader, pair.other)]
+    averaged = ", with repeats averaged" * any(d.configurations < d.independent for d in drawn)
     now = f"{flip.before} has the best configuration" if flip.before else "Neither's best leads"
     then = f"{flip.after} would have won" if flip.after else "neither would have won"
     clauses = listed(_narrowings(flip, audit.searches[flip.method].ranges))
     milder = "" if flip.exact else "; a milder change may do too"
+    apart = " The verdict does not rest on the single best." * (pair.verdict in _SETTLED)
     return (
-        f"{now}{on}{margin}. Had {flip.method}'s {clauses}, {then}. That keeps "
-        f"{percent(float(flip.keeps))} of its configurations{milder}."
+        f"{now}{on}{margin}{averaged}. Had {flip.method}'s {clauses}, {then}. That keeps "
+        f"{percent(float(flip.keeps))} of its configurations{milder}.{apart}"
     )
 
 
@@ -159,7 +180,7 @@ def _reruns(audit: Audit, pair: Pair, reseed: Reseed) -> str:
     sides = (pair.leader, reseed.chance), (pair.other, reseed.other_chance)
     if max(reseed.chance, reseed.other_chance) < _NEVER:
         return f"reruns practically never give either a win{by(pair)}"
-    unit = audit.table.cost_name or "trials"
+    unit = audit.table.cost_name or units(pair)
     return listed(
         f"{name} wins 1 rerun in {about(1 / chance)} ({about(reseed.cost / chance)} {unit})"
         if chance >= _NEVER
@@ -176,10 +197,10 @@ def budget_sentences(pair: Pair) -> Iterator[str]:
     if pair.outspent_at is not None:
         yield (
             f"{pair.other} {'also ' * bool(ahead)}wins more often than not with "
-            f"{pair.outspent_at:,} trials to {pair.leader}'s {pair.trials:,}."
+            f"{runs(pair, pair.outspent_at)} to {pair.leader}'s {pair.trials:,}."
         )
     elif not ahead:
-        yield f"More trials, up to those logged, do not make {pair.other} the usual winner."
+        yield f"More {units(pair)}, up to those logged, do not make {pair.other} the usual winner."
 
 
 def tie_sentences(audit: Audit, pair: Pair) -> Iterator[str]:
@@ -254,7 +275,9 @@ def order_sentences(audit: Audit) -> Iterator[str]:
     for name in filter(beaten.__contains__, names):
         leads = (f"{listed(others)} ({verdict})" for verdict, others in beaten[name].items())
         yield f"{name} beats {'; '.join(leads)}."
-    if rest := [name for name in names if name not in beaten]:
+    if not beaten:
+        yield "No method has an established lead over another."
+    elif rest := [name for name in names if name not in beaten]:
         yield f"{listed(rest)} {'has' if len(rest) == 1 else 'have'} no established lead."
     for circle in audit.order.cycles:
         yield f"The leads of {listed(circle)} go round in a circle, so they have no order."

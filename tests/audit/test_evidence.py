@@ -144,3 +144,57 @@ def test_repeated_studies_establish_a_real_lead():
     ]
     pair = pair_of(pl.DataFrame(rows), study="run")
     assert (pair.verdict, pair.leader, pair.draws) == ("defended", "J", 10)
+
+
+def test_a_short_tuned_search_crowds_where_its_scores_are_good():
+    def basis(x, scale):
+        score = -((x - 0.5) ** 2)
+        trials = {"number": range(30), "value": score, "params_x": scale(x), "state": "COMPLETE"}
+        logs = {name: pl.DataFrame(trials) for name in "JK"}
+        return modalhpo.audit(logs, maximize="value").searches["J"].draws.basis
+
+    even = np.random.default_rng(3).permutation(np.linspace(-1, 1, 30))
+    for scale in (lambda x: x, lambda x: 10 ** (4 * x), lambda x: np.round(200 * x)):
+        assert basis(0.5 + even / 2, scale) == "no trend"
+        assert basis(0.5 + (even + even**3) / 4, scale) == "clustered"
+
+
+def studies_of_a_grid():
+    """Ten studies each of x from 0 to 9. The best x is 4 or 5."""
+    run, x = np.divmod(np.arange(100), 10)
+    score = run / 100 - abs(x - 4 - run % 2)
+    log = log_of(J=score + 0.5, K=score)
+    return log.with_columns(x=np.tile(x, 2), run=np.tile(run, 2))
+
+
+def test_studies_that_end_at_one_configuration_are_separate_draws():
+    pair = pair_of(studies_of_a_grid(), study="run")
+    assert (pair.verdict, pair.draws) == ("defended", 10)
+
+
+def test_studies_are_reported_with_the_ranges_of_all_their_trials():
+    result = modalhpo.audit(studies_of_a_grid(), **OPTIONS, study="run")
+    assert (result.searches["J"].ranges, result.searches["J"].edges) == ({"x": (0, 9)}, ())
+    assert result.pairs[0].flip.keeps == pair_of(studies_of_a_grid()).flip.keeps
+    assert "J beats K with 1 study each" in as_text(result)
+    assert "with 20 studies in all" in result.to_markdown()
+
+
+def test_one_repeat_by_chance_does_not_make_a_rerun_replay_the_log():
+    log = log_of(J=np.arange(50) + 0.5, K=np.arange(50))
+    repeated = log.with_columns(x=np.tile([0, *range(49)], 2))
+    assert pair_of(repeated).full_reseed == pair_of(log).full_reseed
+    assert pair_of(log).full_reseed.other_chance > 0.2
+
+
+def test_more_trials_can_win_on_a_reported_column_although_the_most_do_not():
+    log = log_of(J=[0] * 100, K=range(100)).with_columns(
+        test=np.r_[[1] * 100, [0] * 60, [2] * 39, 0]
+    )
+    assert pair_of(log, report_on="test", trials=1).outspent_at == 2
+
+
+def test_a_margin_is_no_advice_when_every_trial_failed():
+    text = as_text(modalhpo.audit(log_of(J=[np.nan] * 30, K=[np.nan] * 30), **OPTIONS))
+    assert "Every trial failed" in text
+    assert "--margin" not in text

@@ -109,7 +109,10 @@ def _audited(
         ties.require_unit_range(table, question)
     names = sorted({name for pair in question.pairs for name in (pair.winner, pair.loser)})
     pools = {name: Pool.of(table, name, table.rows_of(name)) for name in names}
-    searches = {name: search_of(pool) for name, pool in pools.items()}
+    singles = pools
+    if studied := table.studied:
+        singles = {name: Pool.of(studied, name, studied.rows_of(name)) for name in names}
+    searches = {name: search_of(pools[name], singles[name]) for name in names}
     drawn = {name: search.draws for name, search in searches.items()}
     contests = [Contest.of(pair, pools, drawn, question) for pair in question.pairs]
     sections = sections_of(contests)
@@ -118,10 +121,10 @@ def _audited(
     tables = {SAMPLE: table, POPULATION: table}
     report = check_theory(Theory("<audit>", checks), tables, certificates=certificates)
     verdicts = {result.name: result.verdict for result in report.results if result.verdict}
-    means = _configurations(pools)
+    means = _configurations(singles)
     pairs = [_pair(s.contest, s.read(verdicts), means) for s in sections]
     if question.test_size is not None:
-        queries = _queries(table, question, sources, selection)
+        queries = _queries(table, question)
         pairs = [
             replace(pair, holdout=ties.holdout(contest, question.test_size, *queries))
             for pair, contest in zip(pairs, contests, strict=True)
@@ -146,13 +149,10 @@ def _configurations(pools: Mapping[str, Pool]) -> Mapping[str, Pool]:
     return dict(zip(pools, as_means(list(pools.values()), [True] * len(pools)), strict=True))
 
 
-def _queries(
-    table: TrialTable, question: Question, sources: Sequence[Source], selection: Selection
-) -> tuple[int, bool]:
+def _queries(table: TrialTable, question: Question) -> tuple[int, bool]:
     """How many scores the test set gave, and whether any trial was chosen in the light of them."""
-    if selection.study is not None:
-        every_trial = read_trials(sources, replace(selection, study=None))
-        return len(every_trial), question.report_on is None
+    if table.studied:
+        return len(table.studied), question.report_on is None
     pools = (Pool(table, name, table.rows_of(name)) for name in table.method.names)
     marked = bool((table.origin == Origin.ADAPTIVE).any())
     adaptive = marked or any(basis_of(pool).is_adaptive for pool in pools)
@@ -180,6 +180,7 @@ def _pair(contest: Contest, reading: Reading, means: Mapping[str, Pool]) -> Pair
         verdict=reading.ruling,
         doubt=doubt,
         trials=trials,
+        of_studies=contest.leader.table.studied is not None,
         margin=contest.margin,
         draws=contest.draws,
         chance=float(sum(chance) / 2),

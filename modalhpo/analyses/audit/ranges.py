@@ -15,7 +15,8 @@ _NEAR = 0.1
 parameters, and under half of it. Otherwise some parameter would be flagged in most logs."""
 
 
-def search_of(pool: Pool) -> Search:
+def search_of(drawn: Pool, pool: Pool) -> Search:
+    """The pool has the single trials, which are not what is drawn if whole studies are."""
     table, params = pool.table, pool.table.params or {}
     rows = table.rows_of(pool.method)
     best = pool.rows[np.searchsorted(pool.level, pool.level[-1]) :]
@@ -31,8 +32,9 @@ def search_of(pool: Pool) -> Search:
             ranges[name] = logged(np.nanmin(values)), logged(np.nanmax(values))
             if table.rank[best[0]]:
                 edges.append(_edge(name, column, rows, best, _NEAR / max(len(params), 2)))
-    cost = None if table.cost is None else math.fsum(table.cost.approximate[rows] / len(rows))
-    return Search(Draws.of(pool), ranges, tuple(filter(None, edges)), cost)
+    costs = drawn.table.cost
+    cost = None if costs is None else math.fsum(costs.approximate[drawn.rows] / len(drawn))
+    return Search(Draws.of(drawn), ranges, tuple(filter(None, edges)), cost)
 
 
 def _edge(name: str, column: Numbers, rows: Ints, best: Ints, near: float) -> Edge | None:

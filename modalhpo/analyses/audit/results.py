@@ -166,6 +166,8 @@ class Pair:
     verdict: Ruling
     doubt: Doubt | None
     trials: int
+    of_studies: bool
+    """Whether each of those is a whole study."""
     margin: Fraction
     draws: int
     """The smaller number of independent draws."""

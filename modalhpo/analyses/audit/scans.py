@@ -9,6 +9,7 @@ from modalhpo.analyses.audit.contest import HALF, Contest
 from modalhpo.analyses.audit.results import Needed, Point, Reseed, Ruling
 from modalhpo.chances.claims import GroupClaim
 from modalhpo.chances.confidence import growth_needed
+from modalhpo.chances.draws import configurations
 from modalhpo.chances.searches import Pool, group_cost
 from modalhpo.chances.tails import rules_out
 from modalhpo.logic.numbers import nearest_double, rounded
@@ -38,9 +39,10 @@ def _point(contest: Contest, trials: int) -> Point:
     pool, claim = (contest.leader, contest.wins)
     if other_chance > chance:
         pool, claim = contest.other, contest.loses
-    if could_establish(contest, trials) and contest.is_established(claim, trials, _ALL):
+    if could_establish(contest, trials):
         at_overlap = contest.is_established(claim, trials, contest.question.overlap)
-        return Point(trials, chance, other_chance, pool.method, at_overlap)
+        if at_overlap or contest.is_established(claim, trials, _ALL):
+            return Point(trials, chance, other_chance, pool.method, at_overlap)
     return Point(trials, chance, other_chance, None, False)
 
 
@@ -60,8 +62,11 @@ def full_reseed(contest: Contest) -> Reseed:
 
 
 def _whole_search(pool: Pool) -> int | None:
-    """Where configurations repeat, each is run once more, on one of its logged seeds."""
-    return None if 1 < pool.configuration.max() + 1 < len(pool) else len(pool)
+    """Where configurations have two seeds on average, each is rerun on one of its own.
+
+    With only a few repeats, that would replay the log and find the same winner every time.
+    """
+    return None if 1 < configurations(pool) <= len(pool) / 2 else len(pool)
 
 
 def outspent_at(contest: Contest) -> int | None:
@@ -75,10 +80,12 @@ def outspent_at(contest: Contest) -> int | None:
         return contest.loses.chance(pick, exact_up_to=0).low > HALF
 
     low, most = contest.trials, len(contest.other)
-    if most <= low or not wins(most):
+    if most <= low or (contest.question.report_on is None and not wins(most)):
         return None
-    while 2 * low < most and not wins(2 * low):
+    while not wins(min(2 * low, most)):
         low *= 2
+        if low >= most:
+            return None
     return bisect_left(range(most), True, lo=low + 1, hi=min(2 * low, most), key=wins)
 
 
