@@ -10,9 +10,9 @@ import numpy as np
 import z3
 
 from benchmarks.measure import Row, call, modalhpo
+from modalhpo.chances.boxes.flips import flip
+from modalhpo.chances.boxes.frontier import frontier
 from modalhpo.chances.claims import GroupClaim
-from modalhpo.chances.flips import flip
-from modalhpo.chances.frontier import frontier
 from modalhpo.chances.searches import Allowance, Family, Pool
 from modalhpo.language.theories import parse_formula
 from modalhpo.logic.arrays import Labels, Numbers

@@ -9,7 +9,7 @@ __version__ = "0.1.0"
 
 # Loaded on first use: NumPy, Polars and Z3 would slow every import of the package.
 _HOMES = {
-    "Model": "checking.model_api",
+    "Model": "checking.models.api",
     "audit": "analyses.audit.analysis",
     "check": "checking.theories",
     "inspect": "analyses.inspection",
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from modalhpo.analyses.multiplicity.refits import bootstrap as bootstrap
     from modalhpo.analyses.plan import plan as plan
     from modalhpo.analyses.reuse import reuse as reuse
-    from modalhpo.checking.model_api import Model as Model
+    from modalhpo.checking.models.api import Model as Model
     from modalhpo.checking.theories import check as check
     from modalhpo.running import run_defended as run_defended
 else:

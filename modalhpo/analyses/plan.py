@@ -12,8 +12,8 @@ from typing import get_args
 from modalhpo.analyses.shares import Share, read_share
 from modalhpo.chances.binomial import tail, tail_reaches
 from modalhpo.chances.demons import Rule, groups_to_believe
-from modalhpo.checking.quotes import EFFORTS
-from modalhpo.checking.ratios import factor_of
+from modalhpo.checking.procedures.quotes import EFFORTS
+from modalhpo.checking.procedures.ratios import factor_of
 from modalhpo.checking.theories import check_theory
 from modalhpo.display import Printed
 from modalhpo.errors import InputError, Undecided, unknown_name

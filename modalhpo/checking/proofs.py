@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from modalhpo.checking.countermodels import sketch_of, theory_lines
 from modalhpo.checking.findings import Finding
-from modalhpo.checking.models import written_model_judge
+from modalhpo.checking.models.judge import written_model_judge
 from modalhpo.errors import InputError, Undecided
 from modalhpo.language.printing import written
 from modalhpo.language.theory import Check, Prove, Verdict, WrittenModel

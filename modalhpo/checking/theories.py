@@ -8,9 +8,9 @@ from fractions import Fraction
 from functools import cache
 from pathlib import Path
 
-from modalhpo.checking.bindings import Bindings
 from modalhpo.checking.findings import Bounds, Finding, Judge
-from modalhpo.checking.procedures import DataJudge, RatioJudge
+from modalhpo.checking.procedures.bindings import Bindings
+from modalhpo.checking.procedures.judges import DataJudge, RatioJudge
 from modalhpo.checking.results import Report, Result
 from modalhpo.deadline import time_limit
 from modalhpo.errors import InputError, OutOfTime, Undecided
@@ -155,11 +155,11 @@ class Checker:
         if isinstance(subject, Procedure):
             judge = DataJudge if isinstance(subject.searches[0], DataSearch) else RatioJudge
             return judge(subject, self._bindings, self.theory.names)
-        from modalhpo.checking import models
+        from modalhpo.checking.models.judge import trial_model_judge, written_model_judge
 
         if isinstance(subject, TrialModel):
-            return models.trial_model_judge(subject, self._bindings.table(subject.data))
-        return models.written_model_judge(subject)
+            return trial_model_judge(subject, self._bindings.table(subject.data))
+        return written_model_judge(subject)
 
 
 def _report(

@@ -3,8 +3,8 @@
 from collections import Counter
 from itertools import groupby
 
+from modalhpo.checking.procedures.stories import amount
 from modalhpo.checking.results import Report, Result
-from modalhpo.checking.stories import amount
 from modalhpo.language.theory import Verdict
 from modalhpo.text import counted, listed, printable
 

@@ -4,7 +4,8 @@ import os
 
 from modalhpo.analyses.demo import LOG, METHOD, OBJECTIVE, PARAMS, THEORY, Demo
 from modalhpo.language.sources import THEORIES
-from modalhpo.report import audit, checks
+from modalhpo.report import checks
+from modalhpo.report.audit import screen as audit
 from modalhpo.text import printable
 
 

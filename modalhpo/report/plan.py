@@ -3,7 +3,7 @@
 from decimal import ROUND_FLOOR
 
 from modalhpo.analyses.plan import Plan
-from modalhpo.checking.stories import amount
+from modalhpo.checking.procedures.stories import amount
 from modalhpo.logic.numbers import spelled
 from modalhpo.text import counted
 

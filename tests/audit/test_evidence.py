@@ -6,7 +6,7 @@ import pytest
 
 import modalhpo
 from modalhpo import InputError
-from modalhpo.report.audit import as_text
+from modalhpo.report.audit.screen import as_text
 from tests.audit.logs import OPTIONS, log_of, normal, pair_of
 
 

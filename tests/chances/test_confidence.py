@@ -13,13 +13,13 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from modalhpo.analyses.inspection import selection_of, sources_of
-from modalhpo.chances import confidence, tails
-from modalhpo.chances.adaptivity import rise_together
 from modalhpo.chances.claims import GroupClaim
-from modalhpo.chances.confidence import chance_at_least, chance_exceeds, sample_notes
-from modalhpo.chances.draws import Basis, Draws
+from modalhpo.chances.fresh import confidence, tails
+from modalhpo.chances.fresh.adaptivity import rise_together
+from modalhpo.chances.fresh.confidence import chance_at_least, chance_exceeds, sample_notes
+from modalhpo.chances.fresh.draws import Basis, Draws
+from modalhpo.chances.fresh.slopes import slopes
 from modalhpo.chances.searches import Allowance, Family, Pool
-from modalhpo.chances.slopes import slopes
 from modalhpo.language.theories import parse_formula
 from modalhpo.logs.reading import read_trials
 from modalhpo.logs.trials import Origin

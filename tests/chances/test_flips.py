@@ -6,8 +6,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from modalhpo.chances import exclusion
-from modalhpo.chances.flips import flip
+from modalhpo.chances.boxes import exclusion
+from modalhpo.chances.boxes.flips import flip
 from modalhpo.language.theories import parse_formula
 from modalhpo.logs.averaging import averaged
 from tests import reference

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from modalhpo.chances import branching
-from modalhpo.chances.bands import cost_bands
+from modalhpo.chances.boxes import branching
+from modalhpo.chances.boxes.bands import cost_bands
+from modalhpo.chances.boxes.frontier import cost_range, every_pick, frontier
+from modalhpo.chances.boxes.leeway import Leeway
+from modalhpo.chances.boxes.weightings import keeping_first
 from modalhpo.chances.claims import AFFORDABLE, GroupClaim
-from modalhpo.chances.frontier import cost_range, every_pick, frontier
-from modalhpo.chances.leeway import Leeway
 from modalhpo.chances.searches import Allowance, Family, Sampling, group_cost
-from modalhpo.chances.weightings import keeping_first
 from modalhpo.language.theories import parse_formula
 from modalhpo.logic.intervals import Interval
 from tests import reference
@@ -176,8 +176,8 @@ def problem(rows, params, text, count, freedom="box", keeping=Fraction(3, 4)):
 @pytest.mark.parametrize("text", ["J beats K by 20", "best(J).test > best(K).test"])
 @pytest.mark.parametrize(("count", "groups"), [(3, None), (3, 2), (None, None), (None, 2)])
 def test_the_search_alone_finds_the_best_box_or_encloses_it(text, count, groups, monkeypatch):
-    monkeypatch.setattr("modalhpo.chances.frontier.good_samplings", lambda *_: {})
-    monkeypatch.setattr("modalhpo.chances.frontier._attempts", lambda *_: [])
+    monkeypatch.setattr("modalhpo.chances.boxes.frontier.good_samplings", lambda *_: {})
+    monkeypatch.setattr("modalhpo.chances.boxes.frontier._attempts", lambda *_: [])
     rows = scattered(12, "ab", seed=count or 1)
     family, claim = problem(rows, "ab", text, count)
     best = min(value_of(pick, claim, groups) for pick in box_picks(family, rows, "ab"))

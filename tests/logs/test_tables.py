@@ -95,7 +95,7 @@ def test_every_kind_of_table_reads_the_same(tmp_path):
             sheet.write_row(at, 1, row)
     files = list(tmp_path.iterdir())
     files += [write(tmp_path / f"{p.name}.gz", gzip.compress(p.read_bytes())) for p in files]
-    pandas = pd.read_csv(io.StringIO(CLEAN), float_precision="round_trip")
+    pandas = pd.read_csv(io.StringIO(CLEAN))
     objects = [frame, frame.lazy(), frame.to_dicts(), pandas, pandas.convert_dtypes()]
     for source in [*files, *objects, pandas.set_index("method")]:
         assert content(source) == EXPECTED, source

@@ -9,7 +9,7 @@ import pytest
 import modalhpo
 from benchmarks.bench_proofs import theory_of
 from modalhpo.checking import proofs
-from modalhpo.checking.models import written_model_judge
+from modalhpo.checking.models.judge import written_model_judge
 from modalhpo.errors import Undecided
 from modalhpo.language.theories import parse_theory
 from modalhpo.solver.deciding import decide

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import modalhpo
-from modalhpo.report.appendix_markup import Table, latex, markdown
+from modalhpo.report.audit.markup import Table, latex, markdown
 from modalhpo.text import printable
 from tests.reports.samples import DIGITS, DIGITS_FLAGS, DIGITS_OPTIONS, HOSTILE, Page, audited, log
 

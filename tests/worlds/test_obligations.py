@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 
 from modalhpo import InputError
-from modalhpo.checking.model_obligations import model_obligation
-from modalhpo.checking.models import ModelJudge, written_model_judge
+from modalhpo.checking.models.judge import ModelJudge, written_model_judge
+from modalhpo.checking.models.obligations import model_obligation
 from modalhpo.language.theories import parse_formula, parse_theory
 from modalhpo.logic.names import Name
 from modalhpo.solver.certificates import certificate
@@ -91,7 +91,7 @@ def test_a_wrong_closure_is_rejected(monkeypatch, claimed):
     check = CHECKS["not_common" if claimed == -1 else "published"]
     steps = "modalhpo.worlds.semantics.WorldSemantics.steps_to_doubt"
     monkeypatch.setattr(steps, lambda *_: np.full(4, claimed))
-    monkeypatch.setattr("modalhpo.checking.models.explain", lambda *_: ((), None))
+    monkeypatch.setattr("modalhpo.checking.models.judge.explain", lambda *_: ((), None))
     assert decide(written_model_judge(check.subject).check(check).obligation()) is not None
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 
 from modalhpo import InputError, Model
-from modalhpo.checking.models import written_model_judge
+from modalhpo.checking.models.judge import written_model_judge
 from modalhpo.language.theories import parse_theory
 from modalhpo.language.theory import Check
 from modalhpo.logic.names import Name

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 
 from modalhpo import InputError
-from modalhpo.checking.models import trial_model_judge
+from modalhpo.checking.models.judge import trial_model_judge
 from modalhpo.language.theories import parse_theory
 from modalhpo.logic.names import Name
 from modalhpo.logs.reading import read_trials

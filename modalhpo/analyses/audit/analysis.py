@@ -23,9 +23,9 @@ from modalhpo.analyses.audit.theory import (
 )
 from modalhpo.analyses.inspection import selection_of, sources_of, summarize
 from modalhpo.analyses.shares import Share
-from modalhpo.chances.confidence import chance_at_least
-from modalhpo.chances.draws import as_means, basis_of
-from modalhpo.chances.flips import flip
+from modalhpo.chances.boxes.flips import flip
+from modalhpo.chances.fresh.confidence import chance_at_least
+from modalhpo.chances.fresh.draws import as_means, basis_of
 from modalhpo.chances.searches import Pool
 from modalhpo.checking.theories import check_theory
 from modalhpo.deadline import check_time

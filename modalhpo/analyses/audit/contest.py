@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from modalhpo.analyses.audit.question import Claimed, Question
+from modalhpo.chances.boxes.frontier import frontier
 from modalhpo.chances.claims import AFFORDABLE, GroupClaim
-from modalhpo.chances.confidence import chance_exceeds
-from modalhpo.chances.draws import Draws
-from modalhpo.chances.frontier import frontier
+from modalhpo.chances.fresh.confidence import chance_exceeds
+from modalhpo.chances.fresh.draws import Draws
 from modalhpo.chances.searches import Allowance, Family, Pool
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from modalhpo.analyses.audit.question import Claimed, Question
 from modalhpo.analyses.inspection import Inspection
-from modalhpo.chances.draws import Draws
-from modalhpo.chances.flips import Flip
+from modalhpo.chances.boxes.flips import Flip
+from modalhpo.chances.fresh.draws import Draws
 from modalhpo.chances.searches import Limits
 from modalhpo.display import Paged
 from modalhpo.language.theory import Verdict
@@ -227,7 +227,7 @@ class Order:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Audit(Paged):
-    _text, _page = "audit:as_text", "pages.audit:as_html"
+    _text, _page = "audit.screen:as_text", "pages.audit:as_html"
 
     inspection: Inspection
     question: Question
@@ -264,11 +264,11 @@ class Audit(Paged):
 
     def to_markdown(self) -> str:
         """A paragraph and a table for a paper's appendix."""
-        return self._rendered("appendix:as_markdown")
+        return self._rendered("audit.appendix:as_markdown")
 
     def to_latex(self) -> str:
         """As `to_markdown`. It needs no package."""
-        return self._rendered("appendix:as_latex")
+        return self._rendered("audit.appendix:as_latex")
 
     def to_dict(self) -> dict[str, object]:
         question = self.question

@@ -7,7 +7,7 @@ import numpy as np
 from modalhpo.analyses.audit.contest import Contest
 from modalhpo.analyses.audit.question import Question
 from modalhpo.analyses.audit.results import Holdout, Model, Tied
-from modalhpo.chances.adaptivity import rise_together
+from modalhpo.chances.fresh.adaptivity import rise_together
 from modalhpo.chances.searches import Pool
 from modalhpo.errors import InputError
 from modalhpo.logic import formulas as f

@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from modalhpo.analyses.audit.results import Audit, Pair, Ruling
-from modalhpo.report import audit_advice as advice
-from modalhpo.report import audit_figures as figures
-from modalhpo.report import audit_sentences as sentences
-from modalhpo.report.audit import details
+from modalhpo.report.audit import advice, figures, sentences
+from modalhpo.report.audit.screen import details
 from modalhpo.report.pages import curves
 from modalhpo.report.pages.drawing import COLOURS, Picture, house_style
 from modalhpo.report.pages.layout import render

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
+from modalhpo.checking.procedures.stories import amount
 from modalhpo.checking.results import Report
-from modalhpo.checking.stories import amount
 from modalhpo.report.checks import summary
 from modalhpo.report.pages.layout import render
 

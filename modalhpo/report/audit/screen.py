@@ -5,9 +5,8 @@ import textwrap
 from collections.abc import Iterable, Iterator
 
 from modalhpo.analyses.audit.results import Audit, Pair, Point
-from modalhpo.report import audit_advice as advice
-from modalhpo.report import audit_sentences as sentences
-from modalhpo.report.audit_figures import percent, share
+from modalhpo.report.audit import advice, sentences
+from modalhpo.report.audit.figures import percent, share
 from modalhpo.text import printable
 
 _WIDTH = 100

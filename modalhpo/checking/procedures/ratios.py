@@ -19,7 +19,7 @@ from typing import Any, TypeAlias
 from modalhpo.chances.demons import Precision, Rule
 from modalhpo.chances.goals import Goal, groups_to_reach, groups_to_reach_jointly
 from modalhpo.chances.stopping import shortened
-from modalhpo.checking.quotes import (
+from modalhpo.checking.procedures.quotes import (
     Evidence,
     Odds,
     Quote,
@@ -30,7 +30,7 @@ from modalhpo.checking.quotes import (
     price_fact,
     unknowns_of,
 )
-from modalhpo.checking.reduction import Question
+from modalhpo.checking.procedures.reduction import Question
 from modalhpo.errors import Undecided
 from modalhpo.language.theory import RatioSearch
 from modalhpo.logic.diagrams import FALSE, Diagrams

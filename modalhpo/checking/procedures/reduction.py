@@ -15,7 +15,7 @@ from typing import Any, Generic, TypeVar
 
 from modalhpo.chances.demons import Rule
 from modalhpo.chances.goals import Goal, State
-from modalhpo.checking.lemmas import Entailment, lemmas
+from modalhpo.checking.procedures.lemmas import Entailment, lemmas
 from modalhpo.errors import InputError, Span, Undecided
 from modalhpo.logic import formulas as f
 from modalhpo.logic.diagrams import Diagrams

@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from modalhpo.checking.findings import Bounds, Finding, Judge
-from modalhpo.checking.model_obligations import certifiable, model_obligation
-from modalhpo.checking.model_stories import explain
+from modalhpo.checking.models.obligations import certifiable, model_obligation
+from modalhpo.checking.models.stories import explain
 from modalhpo.errors import InputError
 from modalhpo.language.theory import Check, Show, TrialModel, Verdict, WrittenModel
 from modalhpo.logic.arrays import Ints, Mask, Numbers

@@ -13,8 +13,8 @@ from modalhpo.chances.claims import AFFORDABLE, CHEAP, GroupClaim
 from modalhpo.chances.demons import Precision, Rule
 from modalhpo.chances.goals import Goal
 from modalhpo.chances.searches import Pick
-from modalhpo.checking.derivations import derive_chance, derive_price
-from modalhpo.checking.reduction import E, Question
+from modalhpo.checking.procedures.derivations import derive_chance, derive_price
+from modalhpo.checking.procedures.reduction import E, Question
 from modalhpo.logic.formulas import (
     And,
     Arithmetic,

@@ -7,14 +7,14 @@ from fractions import Fraction
 from functools import cache, partial
 from itertools import product
 
+from modalhpo.chances.boxes.frontier import cost_range, every_pick, frontier
 from modalhpo.chances.claims import CHEAP
 from modalhpo.chances.demons import Rule, groups_to_believe
-from modalhpo.chances.frontier import cost_range, every_pick, frontier
 from modalhpo.chances.goals import Goal, groups_to_reach, groups_to_reach_jointly
 from modalhpo.chances.searches import Family, Pick, group_cost
-from modalhpo.checking.bindings import Bindings
-from modalhpo.checking.quotes import Effort, Evidence, Odds, Quote
-from modalhpo.checking.reduction import E, Question
+from modalhpo.checking.procedures.bindings import Bindings
+from modalhpo.checking.procedures.quotes import Effort, Evidence, Odds, Quote
+from modalhpo.checking.procedures.reduction import E, Question
 from modalhpo.deadline import check_time
 from modalhpo.logic.formulas import And
 from modalhpo.logic.intervals import Interval

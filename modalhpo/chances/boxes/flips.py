@@ -5,9 +5,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from modalhpo.chances.exclusion import largest_box_without
+from modalhpo.chances.boxes.exclusion import largest_box_without
+from modalhpo.chances.boxes.spaces import axes_of, limits_of
 from modalhpo.chances.searches import Limits, Pool
-from modalhpo.chances.spaces import axes_of, limits_of
 from modalhpo.logic.arrays import Mask
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from modalhpo.chances.boxes.leeway import Leeway
 from modalhpo.chances.laws import power
-from modalhpo.chances.leeway import Leeway
 from modalhpo.chances.searches import ROUNDING
 from modalhpo.deadline import check_time
 from modalhpo.logic.arrays import Floats

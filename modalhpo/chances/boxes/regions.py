@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from modalhpo.chances.spaces import Axis
+from modalhpo.chances.boxes.spaces import Axis
 from modalhpo.deadline import check_time
 from modalhpo.logic.arrays import Ints, Mask
 

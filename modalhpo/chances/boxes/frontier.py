@@ -8,16 +8,16 @@ from itertools import product
 
 import numpy as np
 
-from modalhpo.chances.branching import Search, Tree, undominated
+from modalhpo.chances.boxes.branching import Search, Tree, undominated
+from modalhpo.chances.boxes.incumbents import MOST_EXACT_COSTS, Incumbents, rounded
+from modalhpo.chances.boxes.leeway import Leeway, cost_varies
+from modalhpo.chances.boxes.regions import every_box
+from modalhpo.chances.boxes.spaces import axes_of, limits_of
+from modalhpo.chances.boxes.weightings import by_cost, by_score
+from modalhpo.chances.boxes.witnesses import good_samplings
 from modalhpo.chances.claims import GroupClaim
-from modalhpo.chances.incumbents import MOST_EXACT_COSTS, Incumbents, rounded
 from modalhpo.chances.laws import law_of
-from modalhpo.chances.leeway import Leeway, cost_varies
-from modalhpo.chances.regions import every_box
 from modalhpo.chances.searches import Allowance, Family, Pick, Sampling
-from modalhpo.chances.spaces import axes_of, limits_of
-from modalhpo.chances.weightings import by_cost, by_score
-from modalhpo.chances.witnesses import good_samplings
 from modalhpo.logic.arrays import Floats
 from modalhpo.logic.intervals import Interval
 

@@ -8,11 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
+from modalhpo.chances.boxes.regions import Weights
+from modalhpo.chances.boxes.spaces import Axis, axes_of
 from modalhpo.chances.claims import GroupClaim
 from modalhpo.chances.laws import Law, law_of, power
-from modalhpo.chances.regions import Weights
 from modalhpo.chances.searches import ROUNDING, Allowance, Sampling
-from modalhpo.chances.spaces import Axis, axes_of
 from modalhpo.logic.arrays import Floats, Ints, Mask, classes
 
 _TINY = 1e-300

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from modalhpo.checking.findings import Bounds, Finding
-from modalhpo.checking.models import ModelJudge
+from modalhpo.checking.models.judge import ModelJudge
 from modalhpo.deadline import time_limit
 from modalhpo.errors import InputError, OutOfTime, Undecided, unknown_name
 from modalhpo.language.theories import parse_formula, parse_term, parse_theory

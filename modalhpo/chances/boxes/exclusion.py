@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from modalhpo.chances.spaces import Axis
+from modalhpo.chances.boxes.spaces import Axis
 from modalhpo.deadline import check_time
 from modalhpo.logic.arrays import Ints, Mask, classes
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from functools import cache
 from itertools import product
 
+from modalhpo.chances.boxes.frontier import Frontier, frontier
 from modalhpo.chances.claims import GroupClaim
-from modalhpo.chances.frontier import Frontier, frontier
 from modalhpo.chances.searches import Allowance, Family, Pool
-from modalhpo.checking.reduction import Claims
+from modalhpo.checking.procedures.reduction import Claims
 from modalhpo.errors import InputError, Span, Undecided
 from modalhpo.language.printing import written
 from modalhpo.language.theory import Data, DataSearch, Draw

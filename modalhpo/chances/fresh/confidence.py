@@ -11,13 +11,13 @@ from functools import lru_cache
 
 import numpy as np
 
+from modalhpo.chances.boxes.frontier import every_pick
 from modalhpo.chances.claims import GroupClaim
-from modalhpo.chances.draws import Basis, Draws, readings
-from modalhpo.chances.frontier import every_pick
+from modalhpo.chances.fresh.draws import Basis, Draws, readings
+from modalhpo.chances.fresh.slopes import slopes
+from modalhpo.chances.fresh.tails import count_at_least, mean_at_least, rules_out
 from modalhpo.chances.laws import Law, Outcomes, best_of_random_subset, law_of
 from modalhpo.chances.searches import Allowance, Family, Sampling
-from modalhpo.chances.slopes import slopes
-from modalhpo.chances.tails import count_at_least, mean_at_least, rules_out
 from modalhpo.text import counted, listed, quoted
 
 MOST_GRID_BOXES = 5_000

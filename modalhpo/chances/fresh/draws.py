@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from modalhpo.chances.adaptivity import is_clustered, rise_together
+from modalhpo.chances.fresh.adaptivity import is_clustered, rise_together
 from modalhpo.chances.searches import Pool
 from modalhpo.logic.arrays import Ints, Labels, classes
 from modalhpo.logs.averaging import averaged

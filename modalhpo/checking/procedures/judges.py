@@ -5,19 +5,19 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, partial
 
-from modalhpo.chances.confidence import sample_notes
+from modalhpo.chances.boxes.frontier import cost_range
 from modalhpo.chances.demons import Precision, Rule
-from modalhpo.chances.frontier import cost_range
+from modalhpo.chances.fresh.confidence import sample_notes
 from modalhpo.chances.searches import Family
-from modalhpo.checking import procedure_forms as forms
-from modalhpo.checking.bindings import Bindings
 from modalhpo.checking.findings import Bounds, Finding
-from modalhpo.checking.quotes import EFFORTS, Evidence, Odds, Quote
-from modalhpo.checking.ratios import Task, Tasks
-from modalhpo.checking.reduction import E, Question, reduced_formula, reduced_term
-from modalhpo.checking.samples import sample_evidence
-from modalhpo.checking.stories import Narrator
-from modalhpo.checking.tables import TableEvidence
+from modalhpo.checking.procedures import forms
+from modalhpo.checking.procedures.bindings import Bindings
+from modalhpo.checking.procedures.quotes import EFFORTS, Evidence, Odds, Quote
+from modalhpo.checking.procedures.ratios import Task, Tasks
+from modalhpo.checking.procedures.reduction import E, Question, reduced_formula, reduced_term
+from modalhpo.checking.procedures.samples import sample_evidence
+from modalhpo.checking.procedures.stories import Narrator
+from modalhpo.checking.procedures.tables import TableEvidence
 from modalhpo.errors import InputError
 from modalhpo.language.theory import Check, DataSearch, Procedure, RatioSearch, Show, Verdict
 from modalhpo.logic import formulas as f

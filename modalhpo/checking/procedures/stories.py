@@ -10,8 +10,8 @@ from modalhpo.chances.demons import Rule
 from modalhpo.chances.goals import Goal
 from modalhpo.chances.searches import Limits, Pick, Sampling
 from modalhpo.checking.findings import Sketch
-from modalhpo.checking.quotes import Evidence, Quote
-from modalhpo.checking.reduction import Claims
+from modalhpo.checking.procedures.quotes import Evidence, Quote
+from modalhpo.checking.procedures.reduction import Claims
 from modalhpo.language.printing import written
 from modalhpo.logic.formulas import Beats, Claim, Compare, Formula, Not
 from modalhpo.logic.intervals import Interval

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from modalhpo.analyses.audit.results import Audit, Doubt, Pair, Ruling
-from modalhpo.chances.confidence import draw_notes
+from modalhpo.chances.fresh.confidence import draw_notes
 from modalhpo.logs.headings import short
-from modalhpo.report import audit_figures as figures
-from modalhpo.report.audit_figures import about, share
-from modalhpo.report.audit_sentences import by, each, runs, units
+from modalhpo.report.audit import figures
+from modalhpo.report.audit.figures import about, share
+from modalhpo.report.audit.sentences import by, each, runs, units
 from modalhpo.text import counted, listed
 
 _UNEQUAL = 1.2

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 
 from modalhpo.analyses.audit.results import Audit, Pair
-from modalhpo.chances.confidence import draw_notes
+from modalhpo.chances.fresh.confidence import draw_notes
 from modalhpo.logic.numbers import spelled
-from modalhpo.report import audit_advice as advice
-from modalhpo.report import audit_figures as figures
-from modalhpo.report import audit_sentences as sentences
-from modalhpo.report.appendix_markup import Table, latex, markdown
+from modalhpo.report.audit import advice, figures, sentences
+from modalhpo.report.audit.markup import Table, latex, markdown
 from modalhpo.text import listed
 
 

@@ -1,0 +1,1 @@
+"""What the demon gains by narrowing ranges or reweighting trials."""

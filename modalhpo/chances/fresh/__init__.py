@@ -1,0 +1,1 @@
+"""What a sample of trials establishes about fresh ones."""

@@ -1,0 +1,1 @@
+"""Verdicts on procedures, over data or over every task."""

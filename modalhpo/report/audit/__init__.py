@@ -1,0 +1,1 @@
+"""An audit in words: for a terminal, and for a paper."""
