@@ -3,13 +3,17 @@
 import math
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
+from modalhpo.chances.boxes.regions import Boxes
+from modalhpo.chances.boxes.spaces import axes_of
 from modalhpo.chances.boxes.weightings import by_score
 from modalhpo.chances.claims import AFFORDABLE, GroupClaim
 from modalhpo.chances.fresh import confidence
 from modalhpo.chances.searches import Allowance, Family, Sampling
 from modalhpo.language.theories import parse_formula
+from modalhpo.logs.trials import Origin
 from tests import reference
 from tests.chances.boxed import pools_of
 
@@ -55,13 +59,13 @@ def test_terms_are_rearranged_without_changing_their_meaning(text, last):
     assert_as_enumerated(text, rows_of(J=[None, 1, 2, math.inf], K=[0, 1, last]), 1)
 
 
-@pytest.mark.parametrize("digits", [1, 15, 18, 19, 40])
+@pytest.mark.parametrize("digits", [1, 15, 17, 19, 40])
 def test_a_share_with_many_digits_is_kept_exactly(digits):
-    (pool,) = pools_of(reference.table_of(rows_of(J=range(23))))
+    (pool,) = pools_of(reference.table_of(rows_of(J=range(211))))
     keeping = Fraction(1, 2) + Fraction(1, 10**digits)
-    claim = GroupClaim.of(parse_formula("best(J) >= 20"), [pool])
+    claim = GroupClaim.of(parse_formula("best(J) >= 208"), [pool])
     pick = {"J": by_score(Allowance(pool, 2, "weighting", keeping), 1)}
-    expected, (low, high) = 1 - (1 - 3 / (23 * keeping)) ** 2, claim.chance(pick, 0)
+    expected, (low, high) = 1 - (1 - 3 / (211 * keeping)) ** 2, claim.chance(pick, 0)
 
     assert claim.chance(pick, AFFORDABLE) == (expected, expected)
     assert low <= expected <= high
@@ -75,3 +79,22 @@ def test_a_grid_with_too_many_boxes_establishes_nothing(monkeypatch):
     assert confidence.chance_at_least(family, claim, Fraction(1, 20)) > Fraction(1, 2)
     monkeypatch.setattr(confidence, "MOST_GRID_BOXES", 2)
     assert confidence.chance_at_least(family, claim, Fraction(1, 20)) == 0
+
+
+def test_a_grid_with_an_adaptive_trial_establishes_nothing():
+    table = reference.table_of(rows_of(J=[1] * 20, K=[0] * 20))
+    table.origin[:] = Origin.INDEPENDENT
+    table.origin[0] = Origin.ADAPTIVE
+    for count, is_established in [(1, True), (None, False)]:
+        family = Family(tuple(Allowance(pool, count) for pool in pools_of(table)))
+        claim = GroupClaim.of(parse_formula("J beats K"), family.pools)
+
+        assert (confidence.chance_at_least(family, claim, Fraction(1, 20)) > 0) == is_established
+
+
+def test_boxes_tell_apart_more_values_than_a_short_integer_holds():
+    size = 70_000
+    rows = [{"method": "J", "lr": lr, "score": 1} for lr in range(size)]
+    boxes = Boxes(axes_of(*pools_of(reference.table_of(rows))), np.arange(size), Fraction(1, 4))
+
+    assert boxes.whole[0, 1].tolist() == [size * 3 // 4] * 2

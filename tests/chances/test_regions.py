@@ -5,6 +5,7 @@ The search as a whole can hide a wrong bound: a good first guess leaves it nothi
 
 import math
 from fractions import Fraction
+from itertools import product
 from random import Random
 
 import numpy as np
@@ -178,3 +179,27 @@ def test_a_grid_runs_at_least_the_points_that_hold_its_share():
     for kept, runs in [(3, 1), (Fraction(7, 2), 2), (5, 2), (6, 3)]:
         family = Family((Allowance(pool, None, "box", Fraction(kept, 7)),))
         assert cost_range(family) == (runs, Sampling(pool, None).cost(True).high)
+
+
+@pytest.mark.parametrize("count", [2, None])
+def test_the_least_cost_of_each_region_in_a_batch_is_its_own(count):
+    family, claim = problem(RISING, count, "box", seed=1, size=6)
+    leeway, random = Leeway(family.allowances[0], claim, True), np.random.default_rng(0)
+    subsets = np.array([s for s in product((False, True), repeat=6) if sum(s) >= 2])
+    costs = np.array([leeway.sampling(subset).cost(True).low for subset in subsets])
+    outer = subsets[random.integers(len(subsets), size=80)]
+    inner = outer & (random.random(outer.shape) < 0.4)
+
+    for low, high, bound in zip(inner, outer, leeway.cost_at_least(inner, outer, 2), strict=True):
+        least = costs[((low <= subsets) & (subsets <= high)).all(axis=1)].min()
+        assert bound <= least
+        assert count is None or bound == pytest.approx(float(least))
+
+
+def test_the_widest_weighting_of_a_region_keeps_the_whole_share():
+    regions, unit = Weightings(2, Fraction(2, 3)), Weightings.unit
+    spare = 2 * unit // 3
+    cuts = np.array([[[0, lost], [unit, unit]] for lost in (spare, spare + 1, unit)])
+    outer = regions.members(cuts)[2]
+
+    assert outer.tolist() == [[unit, unit - spare]]

@@ -100,6 +100,7 @@ def test_binomial_masses_are_upper_bounds(size, percent):
 
 
 def test_a_count_is_not_promised_when_the_risk_is_missed_by_a_hair():
+    assert tails.count_at_least(5, Fraction(1, 10**12), Fraction(1, 20)) == 0
     for chance in (Fraction(1, 3), Fraction(1, 2), Fraction(9, 10)):
         none = (1 - chance) ** 5
         assert tails.count_at_least(5, chance, none * (1 - Fraction(1, 10**30))) == 0

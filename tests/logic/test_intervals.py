@@ -6,9 +6,9 @@ from itertools import combinations_with_replacement, product
 
 import pytest
 
-from modalhpo.logic.formulas import Atom, Compare, If, Variable
+from modalhpo.logic.formulas import Arithmetic, Atom, Compare, If, Variable
 from modalhpo.logic.intervals import Interval, IntervalSemantics
-from modalhpo.logic.numbers import ORDERS
+from modalhpo.logic.numbers import OPERATORS, ORDERS
 
 ENDS = [-math.inf, Fraction(0), Fraction(1), Fraction(2), math.inf]
 VALUES = [*ENDS, *(Fraction(n, 3) for n in (-1, 1, 2, 4, 5, 7))]
@@ -38,3 +38,14 @@ def test_a_choice_in_doubt_spans_both_branches():
         assert semantics.value_of(If(Atom("yes"), X, Y)) == x
         assert semantics.value_of(If(Atom("no"), X, Y)) == y
         assert semantics.value_of(If(doubt, X, Y)) == (min(both), max(both))
+
+
+@pytest.mark.parametrize("how", OPERATORS)
+def test_arithmetic_encloses_each_result(how):
+    finite = [interval for interval in INTERVALS if math.inf not in map(abs, interval)]
+    for x, y in product(finite, repeat=2):
+        if how != "/" or y.low > 0:
+            results = [OPERATORS[how](a, b) for a, b in product(inside(x), inside(y))]
+            found = IntervalSemantics({"x": x, "y": y}).value_of(Arithmetic(how, X, Y))
+
+            assert found == (min(results), max(results))

@@ -1,5 +1,6 @@
 """Where a prover simplifies, learns or splits a number, it must not prove too much."""
 
+from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 
@@ -7,9 +8,12 @@ import numpy as np
 import pytest
 
 from modalhpo.errors import Undecided
+from modalhpo.language.theories import parse_theory
 from modalhpo.logic import formulas as f
 from modalhpo.solver.deciding import decide
+from modalhpo.solver.kripke.branching import Branching
 from modalhpo.solver.kripke.normal import FRAMES, TRUE, Graph
+from modalhpo.solver.kripke.prover import KripkeProver
 from modalhpo.solver.kripke.rules import Rules
 from modalhpo.solver.kripke.structures import meets
 from modalhpo.solver.kripke.translation import Translation
@@ -89,3 +93,34 @@ def test_a_goal_is_missed_where_it_reads_a_term_without_a_value():
     assert missed_at(f.Not(f.And((f.Not(reads), f.Not(zero))))) == 0
     assert missed_at(f.Iff(f.Not(f.Iff(reads, reads)), f.Truth(False))) == 0
     assert missed_at(f.Or((f.Truth(False), f.Not(f.Iff(f.Truth(False), reads))))) == 0
+
+
+def test_text_is_not_taken_for_the_number_that_codes_it():
+    with pytest.raises(Undecided, match="beyond the prover"):
+        proved('prove it in K: kind == "SGD" -> kind == 0')
+
+
+def test_a_shortened_clause_keeps_the_reasons_for_what_it_lost():
+    graph = Graph(FRAMES["K"])
+    p, q, r, s = map(graph.atom, "pqrs")
+    demands = [
+        graph.disjunction([p, q, r]),
+        graph.disjunction([q, r, s]),
+        p ^ 1,
+        s,
+        graph.atom("t"),
+    ]
+    search = Branching(Rules(graph, TRUE), demands, 0)
+    ((clause, reasons),) = search.forced_clauses()
+
+    assert set(clause) == {q, r}
+    assert search.impossible(reasons).core == (demands[0], p ^ 1)
+
+
+@pytest.mark.parametrize("formula", ["[r] p -> [r] (p or q)", "p or not p"])
+def test_a_certificate_has_consistent_facts_that_give_its_goal(formula):
+    statement = parse_theory(f"prove it in K: {formula}").statements[0]
+    obligation = next(KripkeProver("K", statement.formula, None).attempts()).obligation()
+
+    assert decide(obligation) is None
+    assert decide(replace(obligation, goal=f.Truth(False))) is not None

@@ -41,3 +41,9 @@ def test_a_masked_entry_is_missing():
 def test_actions_need_both_of_their_ends(given):
     with pytest.raises(InputError, match="target"):
         Model.from_arrays(2, actions={given: [0]})
+
+
+@pytest.mark.parametrize("world", [-1, 2])
+def test_a_world_out_of_range_is_not_wrapped_around(world):
+    with pytest.raises(InputError):
+        Model.from_arrays(2, relations={"r": (np.array([0, 1]), np.array([1, world]))})

@@ -1,0 +1,34 @@
+"""Goals over several claims, when each chance is known only to lie in a range."""
+
+from fractions import Fraction
+from itertools import product
+
+import pytest
+
+from modalhpo.chances.demons import Precision, Rule
+from modalhpo.chances.goals import Goal, groups_to_reach, groups_to_reach_jointly
+from modalhpo.logic.intervals import Interval
+
+STATES = [state for state in product((1, 0, -1), repeat=2) if any(state)]
+LOW, HIGH = Fraction(1, 5), Fraction(3, 4)
+
+
+@pytest.mark.parametrize("rule", [Rule(1, 1), Rule(2, 2), Rule(2, 3), Rule(3, 3), Rule(4, 5)])
+def test_the_bounds_hold_at_each_end_however_the_claims_overlap(rule):
+    goals = [{state} for state in STATES] + [set(STATES) - {state} for state in STATES]
+    for goal in (Goal((2, 3), frozenset(states)) for states in goals):
+        low, high = groups_to_reach(rule, goal, [Interval(LOW, HIGH)] * 2, Precision(64, 10**9))
+        for p, q in product((LOW, HIGH), repeat=2):
+            for both in (max(p + q - 1, Fraction(0)), min(p, q)):
+                cells = {(1, 1): both, (1, 0): p - both, (0, 1): q - both, (0, 0): 1 - p - q + both}
+
+                assert low <= groups_to_reach_jointly(rule, goal, cells) <= high
+
+
+def test_the_chance_of_no_belief_is_bounded_where_it_peaks():
+    rule, goal, half = Rule(3, 3), Goal((2, 3), frozenset({(1, 0)})), Fraction(1, 2)
+    exact = groups_to_reach_jointly(rule, goal, {(1, 1): half, (1, 0): half})
+    for unsure in (Interval(half, Fraction(9, 10)), Interval(Fraction(1, 10), half)):
+        low, high = groups_to_reach(rule, goal, [Interval.point(1), unsure], Precision(64, 10**9))
+
+        assert low <= exact <= high
