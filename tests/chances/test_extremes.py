@@ -98,3 +98,13 @@ def test_boxes_tell_apart_more_values_than_a_short_integer_holds():
     boxes = Boxes(axes_of(*pools_of(reference.table_of(rows))), np.arange(size), Fraction(1, 4))
 
     assert boxes.whole[0, 1].tolist() == [size * 3 // 4] * 2
+
+
+@pytest.mark.parametrize("joint", ["and", "or", "->"])
+@pytest.mark.parametrize("negated", ["", "not"])
+def test_each_part_of_a_claim_has_its_say_in_the_directions(joint, negated):
+    pools = pools_of(reference.table_of(rows_of(J=[0, 1, 2], K=[0, 1, 2])))
+    formula = parse_formula(f"({negated} best(J) > 0) {joint} best(K) > 0")
+    rises = (joint == "->") == bool(negated)
+
+    assert GroupClaim.of(formula, pools).directions == {"J": 1 if rises else -1, "K": 1}

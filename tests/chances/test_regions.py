@@ -12,10 +12,12 @@ import numpy as np
 import pytest
 
 from modalhpo.chances.boxes.branching import Tree
+from modalhpo.chances.boxes.exclusion import largest_box_without
 from modalhpo.chances.boxes.frontier import cost_range, frontier
 from modalhpo.chances.boxes.incumbents import Incumbents
 from modalhpo.chances.boxes.leeway import Leeway
-from modalhpo.chances.boxes.regions import Weightings, every_box
+from modalhpo.chances.boxes.regions import Boxes, Weightings, every_box
+from modalhpo.chances.boxes.spaces import axes_of
 from modalhpo.chances.boxes.weightings import keeping_first
 from modalhpo.chances.claims import AFFORDABLE, GroupClaim
 from modalhpo.chances.searches import Allowance, Family, Sampling, group_cost
@@ -203,3 +205,26 @@ def test_the_widest_weighting_of_a_region_keeps_the_whole_share():
     outer = regions.members(cuts)[2]
 
     assert outer.tolist() == [[unit, unit - spare]]
+
+
+def test_a_box_can_drop_any_value_of_a_categorical_parameter():
+    rows = [{"method": "J", "kind": kind, "score": 1} for kind in ("a", "b", "c", None)]
+    (pool,) = boxed.pools_of(reference.table_of(rows, params=["kind"]))
+    regions = Boxes(axes_of(pool), np.arange(4), Fraction(1, 4))
+    _, (inner,), _ = regions.members(regions.whole)
+
+    assert [rows[row]["kind"] for row in pool.rows[inner]] == [None]
+
+
+def test_the_largest_box_without_some_trials_may_drop_several_categories():
+    for seed in range(25):
+        random = Random(seed)
+        rows = [
+            {"method": "J", "score": place} | {name: random.choice("wxyz") for name in "ab"}
+            for place in range(14)
+        ]
+        (pool,) = boxed.pools_of(reference.table_of(rows, params="ab"))
+        kept, _ = largest_box_without(axes_of(pool), np.arange(14) >= 10, 0)
+        sizes = [sum(box) for box in boxed.boxes(rows, "ab") if not any(box[10:])]
+
+        assert (0 if kept is None else kept.sum()) == max(sizes, default=0)
