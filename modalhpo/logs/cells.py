@@ -24,6 +24,7 @@ _WHOLE_GROUPS = r"^[1-9]\d{0,2}(,\d{3})+$"
 _FULL_WIDTH = {chr(ord(sign) + 0xFEE0): sign for sign in "0123456789.+-"}
 _LOOKALIKES = {"\u2212": "-", "\u221e": "inf", **_FULL_WIDTH}
 _PROBE_ROWS = 20
+_SAMPLED_LABELS = 1009
 _WHOLE = re.compile(r"\.0$")
 
 
@@ -164,8 +165,13 @@ def _list_text(values: Sequence[float | None]) -> str:
 def as_labels(cells: pl.Series, blanks: frozenset[str] = _BLANKS) -> Labels:
     """Spellings that differ in letter case or outer spaces are one label: the commonest."""
     text = as_text(cells)
-    spellings: list[str] = text.drop_nulls().unique().to_list()
-    places = text.cast(pl.Enum(spellings)).to_physical().cast(pl.Int64)
+    # A sample usually holds every spelling, which saves a pass over a long column.
+    for seen in (text.gather_every(len(text) // _SAMPLED_LABELS + 1), text):
+        spellings: list[str] = seen.drop_nulls().unique().to_list()
+        coded = pl.first().cast(pl.Enum(spellings), strict=False).to_physical().cast(pl.Int64)
+        places = text.to_frame().lazy().select(coded).collect().to_series()
+        if places.null_count() == text.null_count():
+            break
     codes = places.fill_null(len(spellings)).to_numpy()
     counts = np.bincount(codes, minlength=len(spellings)).tolist()
     uses: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))

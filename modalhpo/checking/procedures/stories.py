@@ -172,8 +172,8 @@ def _sampling(sampling: Sampling) -> str:
     drawn += f" where {pool.where}" if pool.where else ""
     if sampling.box:
         return f"{drawn} with {box_text(sampling.box)}"
-    weight = sampling.weight
-    if sampling.weights is None or (weight == weight[0]).all():
+    weight = sampling.weights
+    if weight is None or (weight == weight[0]).all():
         return drawn
     if (weight[1:] >= weight[:-1]).all() or (weight[1:] <= weight[:-1]).all():
         end = "best" if weight[-1] > weight[0] else "worst"
