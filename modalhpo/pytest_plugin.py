@@ -30,7 +30,10 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> TheoryFile
     hidden = file_path.name.startswith(".") and not parent.session.isinitpath(file_path)
     if hidden or file_path.suffix != ".mhpo":
         return None
-    return TheoryFile.from_parent(parent, path=file_path)
+    file = TheoryFile.from_parent(parent, path=file_path)
+    if (nodeid := _shown(file.nodeid)) == file.nodeid:
+        return file
+    return TheoryFile.from_parent(parent, path=file_path, name=_shown(file.name), nodeid=nodeid)
 
 
 class TheoryFile(pytest.File):
@@ -38,7 +41,6 @@ class TheoryFile(pytest.File):
         from modalhpo.errors import InputError
         from modalhpo.language.discovery import has_statements
         from modalhpo.language.theories import load_theories
-        from modalhpo.text import printable
 
         try:
             if not has_statements(self.path):
@@ -50,7 +52,7 @@ class TheoryFile(pytest.File):
         except InputError as error:
             raise self.CollectError(_for_log(str(error))) from None
         for statement in theory.statements:
-            name = _for_log(printable(statement.name.text))
+            name = _shown(statement.name.text)
             yield StatementItem.from_parent(self, name=name, checker=checker, statement=statement)
 
     def _timeout(self) -> float | None:
@@ -81,7 +83,14 @@ class StatementItem(pytest.Item):
 
     def reportinfo(self) -> tuple[Path, int, str]:
         span = self._statement.name.span
-        return self.path, span.line - 1 if span else 0, self.name
+        return Path(_shown(str(self.path))), span.line - 1 if span else 0, self.name
+
+
+def _shown(name: str) -> str:
+    """Pytest prints the names of files and tests as they are."""
+    from modalhpo.text import printable
+
+    return _for_log(printable(name))
 
 
 def _for_log(text: str) -> str:

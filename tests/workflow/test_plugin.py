@@ -17,6 +17,16 @@ def test_statements_are_tests_and_a_failure_shows_its_counterexample(folder):
     assert "pytest_plugin.py" not in run.stdout
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="no such file name can exist")
+def test_the_name_of_a_file_stays_text(folder, monkeypatch):
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    (folder / "mixed.mhpo").rename(folder / "a\x1bc##[b.mhpo")
+    run = run_pytest("-vvv", "--color=no")
+    assert run.returncode == 1 and "1 failed, 3 passed" in run.stdout
+    assert r"FAILED a\x1bc##\u005bb.mhpo::wrong" in run.stdout
+    assert "\x1b" not in run.stdout and "##[" not in run.stdout
+
+
 def test_selection_under_xdist(folder):
     pytest.importorskip("xdist")
     run = run_pytest("-n", "2", "-k", "fine or part", "-m", "modalhpo")
