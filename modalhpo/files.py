@@ -34,7 +34,7 @@ def require_replaceable(path: str | os.PathLike[str], kind: Kind) -> None:
         with target.open("rb") as opened:
             start = opened.read(max(map(len, kind.openings)))
     except OSError as error:
-        raise _cannot_write(path, error) from error
+        raise cannot_write(path, error) from error
     if start and not start.lower().startswith(kind.openings):
         message = f"{kind.option} would write over {path}, which is not {kind.noun}"
         raise InputError("bad-option", message, hint=f"name a file that ends in {kind.suffixes[0]}")
@@ -59,8 +59,8 @@ def write_text(path: str | os.PathLike[str], text: str) -> None:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise _cannot_write(path, error) from error
+        raise cannot_write(path, error) from error
 
 
-def _cannot_write(path: str | os.PathLike[str], error: OSError) -> InputError:
+def cannot_write(path: str | os.PathLike[str], error: OSError) -> InputError:
     return InputError("cannot-write", f"cannot write {path}: {error.strerror}")

@@ -6,10 +6,9 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+from modalhpo.analyses.amounts import Amount, Share
 from modalhpo.analyses.defended_runs.conclusions import DefendedRun, compare
 from modalhpo.analyses.defended_runs.design import design_of
-from modalhpo.analyses.plan import Amount
-from modalhpo.analyses.shares import Share
 from modalhpo.errors import InputError
 
 if TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """Wording that every message shares."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 
 def printable(text: str) -> str:
@@ -27,6 +27,21 @@ def listed(items: Iterable[str], last: str = "and", most: int = 30) -> str:
     if len(words) < 2:
         return "".join(words)
     return f"{', '.join(words[:-1])} {last} {words[-1]}"
+
+
+def tallied(counts: Mapping[str, int]) -> str:
+    """As in "3 deleted and 1 still running"."""
+    return listed(f"{count:,} {kind}" for kind, count in counts.items())
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """The indented lines of a table, with names at the left and figures set to the right."""
+    cells = [list(map(printable, row)) for row in rows]
+    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
+    return [
+        "  ".join(["", name.ljust(first), *map(str.rjust, figures, widths)])
+        for name, *figures in cells
+    ]
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -9,7 +9,7 @@ from modalhpo.analyses.audit.results import Audit
 from modalhpo.checking.results import Report
 from modalhpo.checking.theories import check
 from modalhpo.errors import InputError
-from modalhpo.files import write_text
+from modalhpo.files import cannot_write, write_text
 from modalhpo.language.sources import THEORIES
 
 LOG, THEORY = "digits.csv", "digits.mhpo"
@@ -41,7 +41,7 @@ def _copied_to(folder: Path) -> Path:
         try:
             differs = path.exists() and path.read_text(encoding="utf-8", errors="replace") != text
         except OSError as error:
-            raise InputError("cannot-write", f"cannot write {path}: {error.strerror}") from None
+            raise cannot_write(path, error) from None
         if differs:
             hint = "move it, or name another folder"
             raise InputError("exists", f"{path} exists and is not the example", hint=hint)

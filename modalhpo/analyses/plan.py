@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import cache, partial
 from typing import get_args
 
-from modalhpo.analyses.shares import Share, read_share
+from modalhpo.analyses.amounts import Amount, Share, read_share
 from modalhpo.chances.binomial import tail, tail_reaches
 from modalhpo.chances.demons import Rule, groups_to_believe
 from modalhpo.checking.procedures.quotes import EFFORTS
@@ -26,7 +26,6 @@ from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import outward, spelled
 
 MOST_GROUPS_WITH_POWER = 20_000
-Amount = str | int | float | Fraction
 
 
 @dataclass(frozen=True, slots=True, repr=False)

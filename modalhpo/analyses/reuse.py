@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from modalhpo.analyses.shares import Share, read_share
+from modalhpo.analyses.amounts import Share, read_share
 from modalhpo.display import Printed
 from modalhpo.logic.holdout import DEFAULT_CONFIDENCE, adaptive_error, fixed_error
 
 
 @dataclass(frozen=True, repr=False)
 class Reuse(Printed):
-    _text = "reuse:reuse_text"
+    _text = "reuse:as_text"
 
     test_size: int
     queries: int

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from modalhpo.analyses.audit.export import written_data
 from modalhpo.analyses.audit.theory import SAMPLE, data_of
-from modalhpo.analyses.inspection import selection_of, sources_of
+from modalhpo.analyses.log_options import selection_of, sources_of
 from modalhpo.checking.results import Report
 from modalhpo.checking.theories import check_theory
 from modalhpo.errors import InputError

@@ -11,6 +11,7 @@ from modalhpo.logic.names import Name
 from modalhpo.logs.cells import numbers_in
 from modalhpo.logs.curves import Curves, parsed
 from modalhpo.logs.headings import plain, short
+from modalhpo.logs.log import Outcome
 from modalhpo.logs.pool import Part, Pool
 from modalhpo.logs.selection import Selection
 from modalhpo.text import listed, quoted
@@ -101,7 +102,7 @@ def step_notes(pool: Pool, name: Name, maximize: bool, method: Labels, best: boo
         message = f"{quoted(name.text)} is not logged as a curve, so there is no best step to take."
         return [message] if best and all(column.dtype != pl.List for column in columns) else []
     curves = Curves(pl.concat(columns))
-    finished = pool.recorded(lambda log: log.outcome) == 0
+    finished = pool.recorded(lambda log: log.outcome) == Outcome.FINISHED
     winners = []
     for scores in (curves.last(), curves.at(curves.best_steps(maximize))):
         gains = np.where(finished, scores if maximize else -scores, np.nan)

@@ -21,7 +21,7 @@ from modalhpo.logs.pool import STUDY, Part, Pool
 from modalhpo.logs.selection import Selection, Source
 from modalhpo.logs.sources import NamedLog, read_logs
 from modalhpo.logs.trials import LazyColumns, TrialTable
-from modalhpo.text import counted, listed, quoted, suggestion
+from modalhpo.text import counted, listed, quoted, suggestion, tallied
 
 _SEEDS = frozenset({"seed", "random_seed", "random_state"})
 _EMPTY = frozenset({""})
@@ -120,7 +120,7 @@ def _trials(logs: Sequence[NamedLog], set_aside: Counter[str]) -> Pool:
 
 def _require_rows(pool: Pool, source: str, set_aside: Counter[str], selection: Selection) -> None:
     if not len(pool):
-        reasons = listed(f"{count:,} {why}" for why, count in (+set_aside).items())
+        reasons = tallied(+set_aside)
         hint = f"set aside: {reasons}" if reasons else ""
         raise InputError("no-trials", f"{source} holds no trials", selection.span, hint)
 

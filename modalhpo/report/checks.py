@@ -1,6 +1,7 @@
 """The results of theories, for a terminal."""
 
 from collections import Counter
+from collections.abc import Container
 from itertools import groupby
 
 from modalhpo.checking.procedures.stories import amount
@@ -21,16 +22,14 @@ def as_text(report: Report) -> str:
             n for n, times in Counter(n for r in results for n in r.notes).items() if times > 1
         ]
         for result in results:
-            own = [f"Note: {note}" for note in result.notes if note not in shared]
-            lines.append(headline(result))
-            lines += [f"{_INDENT}{printable(line)}".rstrip() for line in (*result.story, *own)]
+            lines.append(explained(result, shared))
         lines += [*(f"Note: {printable(note)}" for note in shared), ""]
     return "\n".join([*lines, summary(report)])
 
 
-def explained(result: Result) -> str:
-    """One result on its own, with its counterexample and all its notes."""
-    lines = (*result.story, *(f"Note: {note}" for note in result.notes))
+def explained(result: Result, told: Container[str] = ()) -> str:
+    """One result with its counterexample and its notes, but for those `told` elsewhere."""
+    lines = (*result.story, *(f"Note: {note}" for note in result.notes if note not in told))
     return "\n".join([headline(result), *(f"{_INDENT}{printable(x)}".rstrip() for x in lines)])
 
 

@@ -3,19 +3,18 @@
 from modalhpo.analyses.defended_runs.conclusions import Comparison, DefendedRun
 from modalhpo.analyses.defended_runs.design import Design
 from modalhpo.logic.numbers import spelled
-from modalhpo.report.plan import guarantee
+from modalhpo.report.plan import enough, guarantee
 from modalhpo.text import counted, listed, printable
 
 
 def as_text(run: DefendedRun) -> str:
     design, plan = run.design, run.design.plan
-    enough = "all" if plan.agree == plan.groups else f"at least {plan.agree:,}"
     lines = [
         *(_comparison(pair, design) for pair in run.pairs),
         "",
         f"Each method ran {counted(plan.groups, 'group')} of "
         f"{counted(design.trials, 'random trial')}. In a group, the better best trial wins.",
-        f"A conclusion needs {enough} of the groups, as planned before the first trial.",
+        f"A conclusion needs {enough(plan)} of the groups, as planned before the first trial.",
         *(_method(run, method) for method in design.methods),
         "",
         *guarantee(plan),

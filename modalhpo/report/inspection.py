@@ -3,7 +3,7 @@
 from modalhpo.analyses.inspection import Inspection, MethodSummary
 from modalhpo.logic.numbers import spelled
 from modalhpo.logs.headings import short
-from modalhpo.text import counted, listed, printable
+from modalhpo.text import aligned, counted, listed, printable
 
 _MOST_METHODS = 50
 
@@ -28,13 +28,12 @@ def as_text(inspection: Inspection) -> str:
 
 
 def _method_lines(inspection: Inspection) -> list[str]:
-    rows = [("Method", "Trials", "Failed", "Best", "Sampling")]
+    rows, samplings = [("Method", "Trials", "Failed", "Best")], ["Sampling"]
     for name, method in list(inspection.methods.items())[:_MOST_METHODS]:
         best = "none" if method.best is None else spelled(method.best, 10)
-        counts = f"{method.trials:,}", f"{method.failed:,}"
-        rows.append((printable(name), *counts, best, _sampling(method)))
-    a, b, c, d, _ = (max(map(len, column)) for column in zip(*rows, strict=True))
-    lines = [f"  {r[0]:<{a}}  {r[1]:>{b}}  {r[2]:>{c}}  {r[3]:>{d}}  {r[4]}" for r in rows]
+        rows.append((name, f"{method.trials:,}", f"{method.failed:,}", best))
+        samplings.append(_sampling(method))
+    lines = [f"{line}  {how}" for line, how in zip(aligned(rows), samplings, strict=True)]
     if (more := len(inspection.methods) - _MOST_METHODS) > 0:
         lines.append(f"  and {more:,} more, which --json lists")
     return lines

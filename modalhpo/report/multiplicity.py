@@ -8,7 +8,7 @@ from modalhpo.analyses.multiplicity.consistency import Consistency
 from modalhpo.analyses.multiplicity.factors import Effect
 from modalhpo.analyses.multiplicity.gaps import Gap
 from modalhpo.analyses.multiplicity.results import Figures, Multiplicity
-from modalhpo.text import counted, listed, printable, quoted
+from modalhpo.text import aligned, counted, listed, quoted
 
 _CDF_LEVELS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.99)
 _MOST_NAMED = 5
@@ -23,7 +23,7 @@ class Table(NamedTuple):
 Block: TypeAlias = str | Table
 
 
-def multiplicity_text(result: Multiplicity) -> str:
+def as_text(result: Multiplicity) -> str:
     texts = ("\n".join(map(_laid_out, blocks)) for blocks in sections(result).values())
     return "\n\n".join([headline(result), *texts])
 
@@ -210,14 +210,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
 
 
 def _laid_out(block: Block) -> str:
-    if isinstance(block, str):
-        return block
-    cells = [list(map(printable, row)) for row in (block.header, *block.rows)]
-    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-    return "\n".join(
-        "  ".join(["", name.ljust(first), *map(str.rjust, figures, widths)])
-        for name, *figures in cells
-    )
+    return block if isinstance(block, str) else "\n".join(aligned([block.header, *block.rows]))
 
 
 def _words(key: str) -> str:

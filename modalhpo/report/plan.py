@@ -15,16 +15,21 @@ _WHO = {
 
 
 def as_text(plan: Plan) -> str:
-    enough = "all" if plan.agree == plan.groups else f"at least {plan.agree:,}"
     lines = [
         f"Run {counted(plan.groups, 'group')} of {counted(plan.trials, 'trial')} "
-        f"({plan.groups * plan.trials:,} in all). Believe a claim only if {enough} of them say so.",
+        f"({plan.groups * plan.trials:,} in all). "
+        f"Believe a claim only if {enough(plan)} of them say so.",
         "",
         *guarantee(plan),
     ]
     against = "" if plan.demon == "reruns" else ", against reruns alone"
     paper = f"Theorem 1 of Cooper et al. (2021) asks for {counted(plan.paper_groups, 'group')}"
     return "\n".join([*lines, "", f"{paper}{against}."])
+
+
+def enough(plan: Plan) -> str:
+    """How many groups must agree."""
+    return "all" if plan.agree == plan.groups else f"at least {plan.agree:,}"
 
 
 def guarantee(plan: Plan) -> list[str]:

@@ -8,7 +8,7 @@ from modalhpo.logic.numbers import spelled
 from modalhpo.text import counted
 
 
-def reuse_text(result: Reuse) -> str:
+def as_text(result: Reuse) -> str:
     queries = counted(result.queries, "query", "queries")
     return "\n".join(
         [

@@ -47,6 +47,15 @@ def test_a_claim_against_expectation_goes_before_an_undecided_one(run):
     assert run(log, "--claim", "J beats K by 2", "--claim", "J beats K by 20").exit_code == 1
 
 
+def test_a_claim_spells_names_in_backticks_as_a_theory_does(run):
+    log = log_of(**{"J`s": normal(9), "K\x1b": normal(0)})
+    assert run(log, "--claim", r"`J\u{60}s` beats `K\u{1b}`").exit_code == 0
+    assert run(log, "--claim", r"`K\u{1b}` beats J`s").exit_code == 1
+    assert run(log, "--claim", r"J\u{60}s beats `K\u{1b}`").exit_code == 2
+    refused = run(log, "--claim", r"J`s beats `\u{d800}`")
+    assert refused.exit_code == 2 and "is not a character" in refused.output
+
+
 def test_json_is_the_python_result(run, tmp_path):
     log = log_of(J=normal(1), K=[*normal(0), float("-inf")])
     printed = json.loads(run(log, "--json").output)

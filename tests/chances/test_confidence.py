@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from modalhpo.analyses.inspection import selection_of, sources_of
+from modalhpo.analyses.log_options import selection_of, sources_of
 from modalhpo.chances.claims import GroupClaim
 from modalhpo.chances.fresh import confidence, tails
 from modalhpo.chances.fresh.adaptivity import rise_together

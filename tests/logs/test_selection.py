@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modalhpo import InputError
-from modalhpo.analyses.inspection import selection_of
+from modalhpo.analyses.log_options import selection_of
 from modalhpo.errors import SourceText, Span
 from modalhpo.logic.names import Name
 from modalhpo.logic.numbers import logged

@@ -7,11 +7,12 @@ from fractions import Fraction
 from functools import partial
 from pathlib import Path
 
+from modalhpo.analyses.amounts import Amount, Share
 from modalhpo.analyses.audit import scans, ties
 from modalhpo.analyses.audit.contest import HALF, Contest
 from modalhpo.analyses.audit.export import require_writable, theory_text
 from modalhpo.analyses.audit.order import order_of
-from modalhpo.analyses.audit.question import Amount, Question, question_of
+from modalhpo.analyses.audit.question import Question, question_of
 from modalhpo.analyses.audit.ranges import search_of
 from modalhpo.analyses.audit.results import Audit, Doubt, Pair, Ruling, Ties
 from modalhpo.analyses.audit.theory import (
@@ -21,8 +22,8 @@ from modalhpo.analyses.audit.theory import (
     data_of,
     sections_of,
 )
-from modalhpo.analyses.inspection import selection_of, sources_of, summarize
-from modalhpo.analyses.shares import Share
+from modalhpo.analyses.inspection import summarize
+from modalhpo.analyses.log_options import selection_of, sources_of
 from modalhpo.chances.boxes.flips import flip
 from modalhpo.chances.fresh.confidence import chance_at_least
 from modalhpo.chances.fresh.draws import as_means, basis_of

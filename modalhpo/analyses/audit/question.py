@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
-from modalhpo.analyses.shares import Share, read_share
-from modalhpo.errors import InputError, unknown_name
+from modalhpo.analyses.amounts import AMOUNT, Amount, Share, read_amount, read_count, read_share
+from modalhpo.errors import InputError, SourceText, Span, unknown_name
+from modalhpo.language.syntax import Syntax
 from modalhpo.logic.arrays import Labels
 from modalhpo.logic.holdout import LARGEST_COUNT
 from modalhpo.logs.headings import short
@@ -19,9 +20,7 @@ MOST_METHODS = 100
 """Without claims, since every pair is audited."""
 MOST_TRIALS = 10_000
 """Or as many as the log has. Far more prove nothing, and make exact chances slow."""
-Amount: TypeAlias = float | str | Fraction
 
-_AMOUNT = re.compile(r"\d{1,30}/[1-9]\d{0,29}|(\d{1,30}\.?\d{0,30}|\.\d{1,30})(e[+-]?\d{1,3})?")
 _HIGHER_IS_BETTER = {
     **dict.fromkeys(["acc", "accuracy", "auc", "auroc", "f1", "bleu", "ndcg", "reward"], True),
     **dict.fromkeys(["loss", "err", "error", "mse", "rmse", "mae", "nll", "wer", "fid"], False),
@@ -69,28 +68,28 @@ def question_of(
     test_size: int | None,
 ) -> Question:
     _require_comparison(table)
-    by, kept = _amount(margin, "--margin"), read_share(overlap, "--overlap")
+    by, kept = read_amount(margin, "--margin"), read_share(overlap, "--overlap")
     if not kept:
         raise InputError("bad-option", "--overlap must be above 0", hint="the default is 90%")
-    times = _amount(str(budget).strip().lower().removesuffix("x"), "--budget")
+    times = read_amount(str(budget).strip().lower().removesuffix("x"), "--budget")
     if not 1 < times <= 10**30:
         hint = "it is a multiple of your own search, as in 20x"
         raise InputError("bad-option", "--budget must be above 1x, and at most 1e30x", hint=hint)
     texts = [claim] if isinstance(claim, str) else claim or ()
     claims = tuple(dict.fromkeys(_claimed(text, table.method.names, by) for text in texts))
-    tolerance = _amount(tie_tolerance, "--tie-tolerance")
+    tolerance = read_amount(tie_tolerance, "--tie-tolerance")
     if report_on is None and (report_direction is not None or tolerance):
         raise InputError("bad-option", "--report-direction and --tie-tolerance need --report-on")
     return Question(
         claims=claims,
         pairs=_pairs(table.method.names, claims, by),
-        trials=_count(trials, "--trials", max(MOST_TRIALS, len(table))),
+        trials=read_count(trials, "--trials", max(MOST_TRIALS, len(table))),
         overlap=kept,
         budget=times,
         report_on=None if report_on is None else _reported_column(table, report_on),
         higher=table.maximize if report_on is None else _higher(table, report_on, report_direction),
         tie_tolerance=tolerance,
-        test_size=_count(test_size, "--test-size", LARGEST_COUNT),
+        test_size=read_count(test_size, "--test-size", LARGEST_COUNT),
     )
 
 
@@ -107,22 +106,6 @@ def _require_comparison(table: TrialTable) -> None:
         raise InputError("no-params", message, hint=hint)
 
 
-def _amount(given: Amount, option: str) -> Fraction:
-    text = str(given).strip().lower()
-    if not _AMOUNT.fullmatch(text):
-        message = f"{option} must be a number that is not negative, not {quoted(str(given))}"
-        raise InputError("bad-option", message)
-    return Fraction(text)
-
-
-def _count(given: int | None, option: str, most: int) -> int | None:
-    if given is None:
-        return None
-    if isinstance(given, bool) or not hasattr(given, "__index__") or not 1 <= given <= most:
-        raise InputError("bad-option", f"{option} must be a whole number from 1 to {most:,}")
-    return int(given)
-
-
 def _claimed(text: str, methods: Sequence[str], margin: Fraction) -> Claimed:
     """Names may hold any words, so the first way to read the text that names two methods wins."""
     text = str(text).strip()
@@ -133,16 +116,27 @@ def _claimed(text: str, methods: Sequence[str], margin: Fraction) -> Claimed:
     for body, by in bodies:
         for verb in re.finditer(r"\sbeats\s", body):
             sides = body[: verb.start()].strip(), body[verb.end() :].strip()
-            winner, loser = (name if name in methods else name.strip("`'\"") for name in sides)
+            winner, loser = (_method(side, methods) for side in sides)
             unknown = next((name for name in (winner, loser) if name not in methods), None)
             if unknown is None and winner == loser:
                 raise InputError("bad-claim", f"{quoted(text)} compares a method with itself")
             if unknown is None:
-                return Claimed(winner, loser, _amount(by, "a claim's margin") if by else margin)
+                return Claimed(winner, loser, read_amount(by, "a claim's margin") if by else margin)
     if unknown is not None:
         raise unknown_name("method", unknown, methods, None)
     hint = f'write it as "{methods[0]} beats {methods[1]}"'
     raise InputError("bad-claim", f"{quoted(text)} is not a claim", hint=hint)
+
+
+def _method(side: str, methods: Sequence[str]) -> str:
+    """A name may stand as it is, in quotes, or in backticks as a theory writes it."""
+    if side in methods:
+        return side
+    if re.fullmatch(r"`[^`]+`", side):
+        name = Syntax("name", [], Span(SourceText("--claim", side), 0, len(side))).name().text
+        if name in methods:
+            return name
+    return side.strip("`'\"")
 
 
 def _pairs(
@@ -170,7 +164,7 @@ def _reported_column(table: TrialTable, name: str) -> str:
 
 
 def _is_number(text: str) -> bool:
-    return bool(_AMOUNT.fullmatch(text.lower().lstrip("+-").replace(",", ".")))
+    return bool(AMOUNT.fullmatch(text.lower().lstrip("+-").replace(",", ".")))
 
 
 def _higher(table: TrialTable, column: str, direction: str | None) -> bool:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
-from modalhpo.analyses.plan import Amount, Plan, plan
-from modalhpo.analyses.shares import Share, read_share
+from modalhpo.analyses.amounts import Amount, Share, read_share
+from modalhpo.analyses.plan import Plan, plan
 from modalhpo.errors import InputError
 from modalhpo.language.printing import written_number
 from modalhpo.language.theories import parse_constant

@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
+from modalhpo.analyses.amounts import Share, read_share
 from modalhpo.analyses.multiplicity.consistency import Reader
 from modalhpo.analyses.multiplicity.factors import are_crossed, attribute
 from modalhpo.analyses.multiplicity.gaps import compare_groups
@@ -20,7 +21,6 @@ from modalhpo.analyses.multiplicity.predictions import Columns
 from modalhpo.analyses.multiplicity.reading import Reading, read_predictions
 from modalhpo.analyses.multiplicity.results import Figures, Multiplicity, Range
 from modalhpo.analyses.multiplicity.uncertainty import Spread, decompose, spread_of
-from modalhpo.analyses.shares import Share, read_share
 from modalhpo.errors import InputError
 from modalhpo.language.theory import Belief
 from modalhpo.logic.arrays import Floats, Mask

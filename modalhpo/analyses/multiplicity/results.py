@@ -40,7 +40,7 @@ class Figures:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Multiplicity(Paged):
-    _text, _page = "multiplicity:multiplicity_text", "pages.multiplicity:as_html"
+    _text, _page = "multiplicity:as_text", "pages.multiplicity:as_html"
 
     kind: Kind
     models: int

@@ -9,7 +9,7 @@ from modalhpo.logs.headings import short
 from modalhpo.report.audit import figures
 from modalhpo.report.audit.figures import about, share
 from modalhpo.report.audit.sentences import by, each, runs, units
-from modalhpo.text import counted, listed
+from modalhpo.text import counted, listed, tallied
 
 _UNEQUAL = 1.2
 """Budgets that differ by less than this factor are not worth a caution."""
@@ -144,7 +144,7 @@ def notes(audit: Audit) -> Iterator[str]:
         )
     yield from table.notes
     if table.set_aside:
-        yield f"Set aside: {listed(f'{n:,} {why}' for why, n in table.set_aside.items())}."
+        yield f"Set aside: {tallied(table.set_aside)}."
 
 
 def _selection(audit: Audit) -> str:

@@ -7,7 +7,7 @@ from modalhpo.chances.fresh.confidence import draw_notes
 from modalhpo.logic.numbers import spelled
 from modalhpo.report.audit import advice, figures, sentences
 from modalhpo.report.audit.markup import Table, latex, markdown
-from modalhpo.text import listed
+from modalhpo.text import listed, tallied
 
 
 def as_markdown(audit: Audit) -> str:
@@ -63,7 +63,7 @@ def _scope(audit: Audit) -> Iterator[str]:
         yield f"Trials were selected and compared on the same {table.objective}."
     yield from table.notes
     if table.set_aside:
-        yield f"We set aside {listed(f'{n:,} {why}' for why, n in table.set_aside.items())}."
+        yield f"We set aside {tallied(table.set_aside)}."
 
 
 def _tables(audit: Audit) -> list[Table]:
