@@ -10,6 +10,7 @@ from flint import arb, ctx, fmpq
 from modalhpo.deadline import check_time
 from modalhpo.errors import Undecided
 from modalhpo.logic.intervals import Interval
+from modalhpo.logic.numbers import fraction
 
 MOST_BITS = 400_000
 """Longer numbers take seconds to reduce and to hand to the solver."""
@@ -51,8 +52,7 @@ def evaluated(formula: Callable[[Any, Any], Any], chance: Fraction, bits: int | 
     """A formula of the odds that is never negative: to about so many bits, or exactly."""
     odds = chance.numerator, chance.denominator - chance.numerator
     if bits is None:
-        value = formula(*map(fmpq, odds))
-        return Interval.point(Fraction(int(value.p), int(value.q)))
+        return Interval.point(fraction(formula(*map(fmpq, odds))))
     with ctx.workprec(bits + 32):
         ball = formula(*map(arb, odds))
         return Interval(_end(ball.lower(), upward=False), _end(ball.upper(), upward=True))

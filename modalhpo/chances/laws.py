@@ -14,7 +14,19 @@ import numpy as np
 from modalhpo.chances.searches import ROUNDING, Pool, Sampling
 from modalhpo.deadline import check_time
 from modalhpo.errors import Span
-from modalhpo.logic.arrays import Column, Floats, Ints, Labels, Numbers, Objects, classes, objects
+from modalhpo.logic.arrays import (
+    Column,
+    Floats,
+    Ints,
+    Labels,
+    Numbers,
+    Objects,
+    classes,
+    examples,
+    objects,
+    places_in_class,
+)
+from modalhpo.logic.numbers import fraction
 
 _NEGLIGIBLE = 40
 """Doubles leave out the worst trials, as far as their chance of being the best is under e to the
@@ -42,9 +54,7 @@ class Outcomes:
     @cached_property
     def example(self) -> Ints:
         """For each outcome, the place in the pool of one of its trials."""
-        example = np.empty(int(self.of_trial.max()) + 1, dtype=np.int64)
-        example[self.of_trial] = np.arange(len(self.pool))
-        return example
+        return examples(self.of_trial)
 
     def __len__(self) -> int:
         return len(self.example)
@@ -136,9 +146,7 @@ def _best_of_subset(sampling: Sampling, exact: bool) -> Law:
     if sampling.count is None:
         configuration = sampling.pool.configuration[kept]
         sizes = np.bincount(configuration)
-        left = np.empty(len(kept), dtype=np.int64)
-        firsts = np.repeat(np.cumsum(sizes) - sizes, sizes)
-        left[np.argsort(configuration, kind="stable")] = np.arange(len(kept)) - firsts + 1
+        left = places_in_class(configuration)
     else:
         left = np.arange(1, size + 1)
     drawn = sampling.count or 1
@@ -207,7 +215,7 @@ def _grid_tie_weights(sampling: Sampling, bounds: Ints, levels: Ints) -> Objects
         tally = Counter(kinds.values())
         product = math.prod((fmpq_poly(list(k)) ** n for k, n in tally.items()), start=fmpq_poly(1))
         areas = {kind: (product // fmpq_poly(list(kind))).integral()(1) for kind in tally}
-        ways = {kind: Fraction(int(area.p), int(area.q)) for kind, area in areas.items()}
+        ways = {kind: fraction(area) for kind, area in areas.items()}
         scale = math.lcm(*(way.denominator for way in ways.values()))
         weights[trials] = objects([int(ways[kinds[c]] * scale) for c in configuration[trials]])
     return weights

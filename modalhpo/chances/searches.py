@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from modalhpo.logic.arrays import Ints, Objects, above, below, classes
+from modalhpo.logic.arrays import Ints, Objects, above, below, classes, run_starts
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Exact
 from modalhpo.logs.trials import TrialTable
@@ -51,7 +51,7 @@ class Pool:
     @cached_property
     def starts(self) -> Ints:
         """For each distinct score, the place of its first trial."""
-        return np.flatnonzero(np.r_[True, self.level[1:] != self.level[:-1]])
+        return run_starts(self.level)
 
     @cached_property
     def ends(self) -> Ints:
@@ -115,8 +115,7 @@ Pick: TypeAlias = Mapping[str, Sampling]
 
 
 def group_cost(pick: Pick, exact: bool) -> Interval:
-    costs = [sampling.cost(exact) for sampling in pick.values()]
-    return Interval(*(sum(ends, Fraction(0)) for ends in zip(*costs, strict=True)))
+    return Interval.total([sampling.cost(exact) for sampling in pick.values()])
 
 
 @dataclass(frozen=True)

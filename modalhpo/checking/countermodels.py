@@ -1,17 +1,16 @@
 """A countermodel as theory text to paste, and as a sketch to draw."""
 
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
-from itertools import starmap
+from dataclasses import replace
 
 from modalhpo.checking.findings import Sketch
-from modalhpo.language.printing import written, written_name, written_number, written_text
-from modalhpo.language.theory import Action, World, WrittenModel
+from modalhpo.language.printing import written, written_name, written_number
+from modalhpo.language.theory import Action, WrittenModel
 from modalhpo.logic.formulas import Claim, Expression, Formula, walk
 from modalhpo.logic.names import Name
 from modalhpo.logic.numbers import Exact
 from modalhpo.solver.outcomes import Countermodel
 from modalhpo.solver.rewriting import Rewriter
+from modalhpo.worlds.writing import model_block, written_values
 
 _MOST_DRAWN = 12
 # Longer than any theory: only shared parts of definitions can spell out to this.
@@ -22,9 +21,7 @@ def theory_lines(name: str, counter: Countermodel) -> list[str]:
     """A theory that stands alone, and can also be added to the one that it came from."""
     model = written_name(f"against_{name}")
     start = counter.model.worlds[0].name.text
-    lines = [f"model {model}{' in K' * counter.model.in_k} {{"]
-    lines += (f"  {line}" for line in _body(counter.model))
-    lines.append("}")
+    lines = model_block(replace(counter.model, name=Name(f"against_{name}"))).split("\n")
     if counter.assuming is not None:
         lines.append(
             f"check {written_name(f'{name}_assumed')} on {model}: {_open(counter.assuming)}"
@@ -34,7 +31,7 @@ def theory_lines(name: str, counter: Countermodel) -> list[str]:
 
 
 def sketch_of(model: WrittenModel) -> Sketch:
-    worlds = {world.name.text: _values(world) for world in model.worlds[:_MOST_DRAWN]}
+    worlds = {world.name.text: written_values(world) for world in model.worlds[:_MOST_DRAWN]}
     arrows = [
         (source, target, relation)
         for relation, groups in model.relations.items()
@@ -59,39 +56,6 @@ def _open(formula: Formula) -> str:
     if any(isinstance(node, Claim) for node in walk(formula)):
         formula = Rewriter(after=opened)(formula)
     return written(formula, _LONGEST_FORMULA)
-
-
-def _body(model: WrittenModel) -> Iterator[str]:
-    for world in model.worlds:
-        yield f"world {world.name.text}" + (f" {{ {_values(world)} }}" if world.values else "")
-    for relation, groups in model.relations.items():
-        arrows = [f"{_names(group.sources)} -> {_names(group.targets)}" for group in groups]
-        if len(arrows) > 1:
-            yield from (f"relation {written_name(relation)} {{", *(f"  {a}" for a in arrows), "}")
-        else:
-            yield " ".join([f"relation {written_name(relation)} {{", *arrows, "}"])
-    for action in model.actions:
-        outcomes = " + ".join(
-            target.text if chance == 1 else f"{written_number(chance)} {target.text}"
-            for chance, target in action.outcomes
-        )
-        yield f"action {action.world.text} -> {outcomes} cost {written_number(action.cost)}"
-
-
-def _names(worlds: Iterable[Name]) -> str:
-    return ", ".join(world.text for world in worlds)
-
-
-def _values(world: World) -> str:
-    return ", ".join(starmap(_value, world.values.items()))
-
-
-@lru_cache(maxsize=1024, typed=True)
-def _value(name: str, value: Exact | str | bool) -> str:
-    if isinstance(value, bool):
-        return written_name(name) + ("" if value else " = false")
-    text = written_text(value) if isinstance(value, str) else written_number(value)
-    return f"{written_name(name)} = {text}"
 
 
 def _label(action: Action, chance: Exact) -> str:

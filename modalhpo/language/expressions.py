@@ -326,11 +326,11 @@ def _whole(value: Exact, what: str, most: int, span: Span) -> int:
 
 
 def _reuse_bound(name: str, arguments: list[Exact], span: Span) -> Fraction:
-    from modalhpo.logic.holdout import adaptive_error, fixed_error
+    from modalhpo.logic.holdout import DEFAULT_CONFIDENCE, adaptive_error, fixed_error
 
     size = _whole(arguments[0], "the size of the test set", 10**15, span)
     queries = _whole(arguments[1], "the number of queries", 10**15, span)
-    confidence = _finite(arguments[2], span) if arguments[2:] else Fraction(95, 100)
+    confidence = _finite(arguments[2], span) if arguments[2:] else DEFAULT_CONFIDENCE
     try:
         return (fixed_error if name == "reuse_fixed" else adaptive_error)(size, queries, confidence)
     except InputError as error:

@@ -44,7 +44,7 @@ _source: ContextVar[SourceText] = ContextVar("source")
 
 def parse(source: SourceText, start: Literal["theory", "phrase"]) -> Syntax:
     if len(source.text) > MOST_CHARACTERS:
-        raise too_long(source.path)
+        raise InputError("limit", f"{source.path} is longer than {MOST_CHARACTERS:,} characters")
     reading = _source.set(source)
     try:
         parser = _lark().parse_interactive(source.text, start=start)
@@ -62,10 +62,6 @@ def parse(source: SourceText, start: Literal["theory", "phrase"]) -> Syntax:
         raise _unexpected(error.token, error.expected) from None
     finally:
         _source.reset(reading)
-
-
-def too_long(path: str) -> InputError:
-    return InputError("limit", f"{path} is longer than {MOST_CHARACTERS:,} characters")
 
 
 @cache

@@ -239,3 +239,23 @@ def classes(keys: Sequence[Ints], size: int) -> Ints:
     if combined.max() < 4 * size:  # counting is cheaper than sorting
         return (np.cumsum(np.bincount(combined) > 0) - 1)[combined]
     return np.unique(combined, return_inverse=True)[1]
+
+
+def examples(kinds: Ints) -> Ints:
+    """For each class up to the highest, one row that is in it; 0 if none is."""
+    rows = np.zeros(int(kinds.max(initial=-1)) + 1, dtype=np.int64)
+    rows[kinds] = np.arange(len(kinds))
+    return rows
+
+
+def places_in_class(kinds: Ints) -> Ints:
+    """Each row's place among those of its class, from 1."""
+    sizes, places = np.bincount(kinds), np.empty(len(kinds), dtype=np.int64)
+    firsts = np.repeat(np.cumsum(sizes) - sizes, sizes)
+    places[np.argsort(kinds, kind="stable")] = np.arange(len(kinds)) - firsts + 1
+    return places
+
+
+def run_starts(values: Ints) -> Ints:
+    """The first place of each run of equal values."""
+    return np.flatnonzero(np.r_[True, values[1:] != values[:-1]])

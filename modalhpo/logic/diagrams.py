@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import reduce
 
 from modalhpo.errors import Undecided
-from modalhpo.logic.formulas import Arithmetic, Compare, Formula, Measure, Modal
+from modalhpo.logic.formulas import Arithmetic, Compare, Formula, Measure, Modal, contents
 from modalhpo.logic.numbers import Exact
 from modalhpo.logic.semantics import Semantics
 from modalhpo.logic.steps import Step, done, run
@@ -46,13 +46,13 @@ class Diagrams(Semantics[int, int]):
         return self._shape((node.operator, left, right))
 
     def measure(self, term: Measure) -> Step[int]:
-        return done(self._shape(_contents(term)))
+        return done(self._shape(_key(term)))
 
     def comparison(self, node: Compare, left: int, right: int) -> int:
         return self._function_of(node, (node.order, left, right))
 
     def modal(self, formula: Modal) -> Step[int]:
-        return done(self._function_of(formula, _contents(formula)))
+        return done(self._function_of(formula, _key(formula)))
 
     def atom(self, formula: Compare | Modal) -> int:
         """The function of an atom that has not been seen yet."""
@@ -126,5 +126,5 @@ class Diagrams(Semantics[int, int]):
         return self._conjunctions[f, g]
 
 
-def _contents(node: Measure | Modal) -> tuple[object, ...]:
-    return type(node), *(value for name, value in vars(node).items() if name != "span")
+def _key(node: Measure | Modal) -> tuple[object, ...]:
+    return type(node), *contents(node).values()

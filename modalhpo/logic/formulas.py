@@ -6,9 +6,10 @@ pass remembers the nodes that it has seen.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias, assert_never, dataclass_transform
+from functools import reduce
+from typing import Any, Literal, TypeAlias, assert_never, dataclass_transform
 
 from modalhpo.errors import Span
 from modalhpo.logic.numbers import Exact, Operator, Order
@@ -175,6 +176,16 @@ Term: TypeAlias = Number | Arithmetic | If | Measure
 Formula: TypeAlias = Truth | Claim | Compare | Not | And | Or | Implies | Iff | Modal
 Expression: TypeAlias = Term | Formula
 Logic: TypeAlias = Literal["K", "KD", "KT", "S4", "KD45", "S5", "demon"]
+
+
+def folded(how: Operator, terms: Iterable[Term]) -> Term:
+    """One or more terms, joined from the left."""
+    return reduce(lambda left, right: Arithmetic(how, left, right), terms)
+
+
+def contents(node: Expression) -> dict[str, Any]:
+    """Its fields, but for its place in the text."""
+    return {name: value for name, value in vars(node).items() if name != "span"}
 
 
 def children(node: Expression) -> tuple[Expression, ...]:

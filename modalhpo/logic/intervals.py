@@ -34,6 +34,11 @@ class Interval(NamedTuple):
         exact = Fraction(value) if isinstance(value, int) else value
         return Interval(exact, exact)
 
+    @staticmethod
+    def total(parts: Sequence[Interval]) -> Interval:
+        """Of one or more."""
+        return Interval(*(sum(ends, Fraction(0)) for ends in zip(*parts, strict=True)))
+
     @property
     def is_point(self) -> bool:
         return self.low == self.high

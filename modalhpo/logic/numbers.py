@@ -55,6 +55,11 @@ def logged(double: float) -> Exact:
     return double if math.isinf(double) else Fraction(Decimal(repr(double)))
 
 
+def fraction(rational: Any) -> Fraction:
+    """From a rational or an integer of FLINT's, NumPy's or Python's."""
+    return Fraction(int(rational.numerator), int(rational.denominator))
+
+
 def length_of(value: Exact) -> int:
     """In bits."""
     if isinstance(value, float):

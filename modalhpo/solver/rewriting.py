@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from modalhpo.logic.formulas import Claim, Expression, Node, children
+from modalhpo.logic.formulas import Claim, Expression, Node, children, contents
 from modalhpo.logic.steps import Step, run
 
 E = TypeVar("E", bound=Expression)
@@ -34,7 +34,7 @@ class Rewriter:
         if (copy := self._instead(node)) is None:
             for child in children(node):
                 yield self._rewrite(child)
-            fields = {name: self._swapped(value) for name, value in _fields(node).items()}
+            fields = {name: self._swapped(value) for name, value in contents(node).items()}
             copy = self._after(dataclasses.replace(cast(Any, node), **fields))
         self._done[node] = copy
         return copy
@@ -52,10 +52,6 @@ def sharing() -> Rewriter:
     def shared(node: Expression) -> Expression:
         if isinstance(node, Claim):
             return node.body
-        return first.setdefault((type(node), *_fields(node).values()), node)
+        return first.setdefault((type(node), *contents(node).values()), node)
 
     return Rewriter(after=shared)
-
-
-def _fields(node: Expression) -> dict[str, Any]:
-    return {name: value for name, value in vars(node).items() if name != "span"}

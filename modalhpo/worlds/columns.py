@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from modalhpo.deadline import check_time
-from modalhpo.logic.arrays import Column, Ints, Labels, Numbers, classes
+from modalhpo.logic.arrays import Column, Ints, Labels, Numbers, classes, examples
 from modalhpo.logic.numbers import Exact, nearest_double
 
 Value: TypeAlias = Exact | str | bool
@@ -65,9 +65,7 @@ def quotients(tops: Ints, bottoms: Ints) -> Numbers:
         kinds = np.arange(len(tops))
     else:
         kinds = classes([bottoms, tops], len(tops))
-    examples = np.zeros(kinds.max(initial=-1) + 1, dtype=np.int64)
-    examples[kinds] = np.arange(len(tops))
-    pairs = zip(tops[examples].tolist(), bottoms[examples].tolist(), strict=True)
-    return Numbers.of([Fraction(top, bottom) if bottom else None for top, bottom in pairs]).take(
-        kinds
-    )
+    rows = examples(kinds)
+    pairs = zip(tops[rows].tolist(), bottoms[rows].tolist(), strict=True)
+    distinct = Numbers.of([Fraction(top, bottom) if bottom else None for top, bottom in pairs])
+    return distinct.take(kinds)

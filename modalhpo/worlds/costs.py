@@ -11,14 +11,14 @@ from flint import fmpq, fmpq_mat
 
 from modalhpo.deadline import check_time
 from modalhpo.logic.arrays import Ints, Mask, Numbers, Objects, above, below, objects
-from modalhpo.logic.numbers import Exact
+from modalhpo.logic.numbers import Exact, fraction
 from modalhpo.logic.steps import done
 from modalhpo.worlds.actions import Actions, prospects
 from modalhpo.worlds.elimination import Chain, Elimination
 from modalhpo.worlds.enclosures import enclose
 from modalhpo.worlds.free_loops import enclose_merged
 from modalhpo.worlds.graphs import components
-from modalhpo.worlds.rationals import fraction, rationals
+from modalhpo.worlds.rationals import rationals
 from modalhpo.worlds.refinement import refined_costs
 
 FEW_ACTIONS = 60

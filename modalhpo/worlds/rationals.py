@@ -1,12 +1,11 @@
 """Columns of numbers as FLINT's rationals, which are many times quicker than Python's."""
 
 import math
-from fractions import Fraction
 
 import numpy as np
 from flint import fmpq
 
-from modalhpo.logic.arrays import Ints, Numbers, Objects, objects
+from modalhpo.logic.arrays import Ints, Numbers, Objects, examples, objects
 
 
 def rationals(numbers: Numbers) -> Objects:
@@ -28,14 +27,8 @@ def summable(numbers: Numbers) -> tuple[Objects, int]:
     return np.array([int(value * unit) for value in values], dtype=np.int64)[places], unit
 
 
-def fraction(rational: fmpq | np.int64) -> Fraction:
-    return Fraction(int(rational.numerator), int(rational.denominator))
-
-
 def _distinct(numbers: Numbers) -> tuple[Objects, Ints]:
     """Equal numbers are mostly one object, and identity is far cheaper to test than equality."""
     values = numbers.exact(np.arange(len(numbers)))
-    identities, places = np.unique(np.fromiter(map(id, values), np.int64), return_inverse=True)
-    rows = np.zeros(len(identities), dtype=np.int64)
-    rows[places] = np.arange(len(values))
-    return values[rows], places
+    places = np.unique(np.fromiter(map(id, values), np.int64), return_inverse=True)[1]
+    return values[examples(places)], places

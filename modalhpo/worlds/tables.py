@@ -11,7 +11,7 @@ import numpy as np
 
 from modalhpo.errors import InputError, unknown_name
 from modalhpo.logic.arrays import Column, Ints, Labels, Numbers, Objects, classes, objects
-from modalhpo.logic.numbers import logged, spelled
+from modalhpo.logic.numbers import fraction, logged, spelled
 from modalhpo.text import counted, quoted
 from modalhpo.worlds.actions import Actions
 from modalhpo.worlds.columns import Value, are_flags, column_of, numbers_of, quotients
@@ -139,7 +139,7 @@ def _value(entry: object, what: str) -> Value | None:
         case str():
             return str(entry)
         case Rational() if not isinstance(entry, np.timedelta64):
-            return Fraction(int(entry.numerator), int(entry.denominator))
+            return fraction(entry)
         case Decimal() if entry.is_finite():
             return Fraction(entry)
         case float() | np.floating() | Decimal():
@@ -172,7 +172,7 @@ def _relation(name: str, given: Any, size: int) -> Relation:
 
 def _actions(table: Mapping[str, Any], size: int, names: Sequence[str] | None) -> Actions:
     """One row for each outcome. Rows with the same world and action belong together."""
-    from modalhpo.worlds.rationals import fraction, summable  # FLINT is slow to load
+    from modalhpo.worlds.rationals import summable  # FLINT is slow to load
 
     for name in table:
         if name not in _ACTION_COLUMNS:

@@ -48,7 +48,7 @@ class TrialWorlds(Kripke):
     def described(self, world: int) -> str:
         trials = self.trials
         values = [(name, column.at(world)) for name, column in (trials.params or {}).items()]
-        settings = [f"{name} = {shown(v)}" for name, v in values if v is not None]
+        settings = [f"{name} = {_shown(v)}" for name, v in values if v is not None]
         words = f"method {quoted(trials.method.at(world) or '')}"
         if settings:
             words += f" with {listed(settings, most=_PARAMS_SHOWN)}"
@@ -97,5 +97,5 @@ class TrialWorlds(Kripke):
         return trials.score.compare(">=" if trials.maximize else "<=", edge)
 
 
-def shown(value: Exact | str) -> str:
+def _shown(value: Exact | str) -> str:
     return quoted(value) if isinstance(value, str) else spelled(value)

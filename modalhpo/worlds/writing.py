@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from functools import lru_cache
+from itertools import starmap
 
 from modalhpo.language.printing import written_name, written_number, written_text
 from modalhpo.language.theory import Action, World, WrittenModel
@@ -16,12 +18,23 @@ def model_block(model: WrittenModel) -> str:
     return f"model {written_name(model.name.text)}{logic} {{\n{lines}}}"
 
 
+def written_values(world: World) -> str:
+    return ", ".join(starmap(_value, world.values.items()))
+
+
 def _lines(model: WrittenModel) -> Iterator[str]:
-    yield from map(_world, model.worlds)
+    spelling = {world.name.text: written_name(world.name.text) for world in model.worlds}
+
+    def names(worlds: Iterable[Name]) -> str:
+        return ", ".join(spelling[world.text] for world in worlds)
+
+    for world in model.worlds:
+        values = f" {{ {written_values(world)} }}" if world.values else ""
+        yield f"world {spelling[world.name.text]}{values}"
     for name, arrows in model.relations.items():
         head = f"relation {written_name(name)} {{"
         lines = [
-            f"{_names(arrow.sources)} -> {_names(arrow.targets)}"
+            f"{names(arrow.sources)} -> {names(arrow.targets)}"
             for arrow in arrows
             if arrow.sources and arrow.targets
         ]
@@ -32,19 +45,12 @@ def _lines(model: WrittenModel) -> Iterator[str]:
     yield from map(_action, model.actions)
 
 
-def _names(names: Iterable[Name]) -> str:
-    return ", ".join(written_name(name.text) for name in names)
-
-
-def _world(world: World) -> str:
-    values = ", ".join(written_name(name) + _value(value) for name, value in world.values.items())
-    return f"world {written_name(world.name.text)}" + (f" {{ {values} }}" if values else "")
-
-
-def _value(value: Exact | str | bool) -> str:
+@lru_cache(maxsize=1024, typed=True)
+def _value(name: str, value: Exact | str | bool) -> str:
     if isinstance(value, bool):
-        return "" if value else " = false"
-    return f" = {written_text(value) if isinstance(value, str) else written_number(value)}"
+        return written_name(name) + ("" if value else " = false")
+    text = written_text(value) if isinstance(value, str) else written_number(value)
+    return f"{written_name(name)} = {text}"
 
 
 def _action(action: Action) -> str:

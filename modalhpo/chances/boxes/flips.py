@@ -1,5 +1,6 @@
 """The mildest narrowing of one method's ranges that changes which method has the best score."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -49,12 +50,8 @@ def flip(first: Pool, second: Pool, margin: Fraction) -> Flip | None:
 
 def _first_with_winner(winner: str | None, pool: Pool, rival: Pool, margin: Fraction) -> int:
     """The place in the pool from which on any trial, if kept, leaves the winner as it is."""
-    low, high = 0, len(pool) - 1
-    while low < high:
-        middle = (low + high) // 2
-        same = _winner(pool, middle, rival, margin) == winner
-        low, high = (low, middle) if same else (middle + 1, high)
-    return low
+    places = range(len(pool) - 1)
+    return bisect_left(places, True, key=lambda at: _winner(pool, at, rival, margin) == winner)
 
 
 def _winner(pool: Pool, place: int, rival: Pool, margin: Fraction) -> str | None:

@@ -168,8 +168,7 @@ def _described(family: Family, pick: Pick, leeways: Sequence[Leeway]) -> Pick:
 
 def cost_range(family: Family) -> Interval:
     """Encloses the cost of a group over all allowed picks."""
-    costs = [_cost_range(allowance) for allowance in family.allowances]
-    return Interval(*(sum(ends, Fraction(0)) for ends in zip(*costs, strict=True)))
+    return Interval.total([_cost_range(allowance) for allowance in family.allowances])
 
 
 def _cost_range(allowance: Allowance) -> Interval:

@@ -13,7 +13,7 @@ from modalhpo.chances.boxes.spaces import Axis, axes_of
 from modalhpo.chances.claims import GroupClaim
 from modalhpo.chances.laws import Law, law_of, power
 from modalhpo.chances.searches import ROUNDING, Allowance, Sampling
-from modalhpo.logic.arrays import Floats, Ints, Mask, classes
+from modalhpo.logic.arrays import Floats, Ints, Mask, classes, places_in_class, run_starts
 
 _TINY = 1e-300
 
@@ -46,12 +46,12 @@ class Leeway:
             keys.append(self.pool.configuration)
         self.order = np.argsort(classes(keys, len(self.pool)), kind="stable")
         self.step: Ints = self._step_of_outcome(int(outcome.max()) + 1)[outcome[self.order]]
-        self.starts = _starts(self.step)
+        self.starts = run_starts(self.step)
         self._outcome = outcome[self.order][self.starts]
         if len(self.starts) == 1:
             self.direction = 0
         level = self.step if self.direction is not None else self.pool.level[self.order]
-        self._levels = _starts(level)
+        self._levels = run_starts(level)
         self._level_of_step = level[self.starts]
         self._rounding = (4 * (self.count or len(self.pool)) + 8) * ROUNDING
         """Bounds the error of one mass."""
@@ -191,11 +191,7 @@ class Leeway:
     @cached_property
     def _place(self) -> Ints:
         """Each trial's place among its configuration's, from 1 for the worst."""
-        configuration = self.pool.configuration[self.order]
-        sizes, place = np.bincount(configuration), np.empty_like(configuration)
-        firsts = np.repeat(sizes.cumsum() - sizes, sizes)
-        place[np.argsort(configuration, kind="stable")] = np.arange(len(place)) - firsts + 1
-        return place
+        return places_in_class(self.pool.configuration[self.order])
 
     # Costs
 
@@ -253,10 +249,6 @@ class Leeway:
             runs = (kept & (self._place == 1)).sum(axis=1, keepdims=True) * self.priced
             marks = np.hstack([np.packbits(kept & (self.step > floor), axis=1), floor, runs])
         return [row.tobytes() for row in marks]
-
-
-def _starts(values: Ints) -> Ints:
-    return np.flatnonzero(np.r_[True, values[1:] != values[:-1]])
 
 
 def _sums(weights: Weights, starts: Ints) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 
 from modalhpo.chances.searches import Limits, Pool, Range
 from modalhpo.deadline import check_time
-from modalhpo.logic.arrays import Column, Ints, Labels, Mask
+from modalhpo.logic.arrays import Column, Ints, Labels, Mask, examples
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +52,7 @@ class Axis:
     def limit(self, allowed: Mask) -> Range | frozenset[str]:
         """An interval that holds no logged value is written as the empty set."""
         used = np.flatnonzero(allowed[1:]) + 1
-        example = np.empty(self.size + 1, dtype=np.int64)
-        example[self.codes] = np.arange(len(self.codes))
+        example = examples(self.codes)
         if isinstance(self.column, Labels):
             return frozenset(self.column.names[c] for c in self.column.codes[example[used]])
         if not len(used):

@@ -1,4 +1,4 @@
-"""What a sample of trials establishes about fresh ones. docs/confidence.md has the proofs."""
+"""Lower bounds on the chance of a claim on fresh trials. docs/confidence.md has the proofs."""
 
 from __future__ import annotations
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from modalhpo.chances.fresh.adaptivity import is_clustered, rise_together
 from modalhpo.chances.searches import Pool
-from modalhpo.logic.arrays import Ints, Labels, classes
+from modalhpo.logic.arrays import Ints, Labels, classes, examples
 from modalhpo.logs.averaging import averaged
 from modalhpo.logs.trials import LazyColumns, Origin, TrialTable
 
@@ -110,8 +110,7 @@ def as_means(pools: Sequence[Pool], chosen: Sequence[bool]) -> tuple[Pool, ...]:
     owner = np.repeat(np.arange(len(pools)), [len(pool) for pool in pools])
     sets = classes([table.method.codes[rows], np.concatenate(kinds)], len(rows))
     means = averaged(replace(_taken(table, rows), params={"set": Labels(sets, ())}))
-    example = np.empty(len(means), dtype=np.int64)
-    example[sets] = np.arange(len(rows))
+    example = examples(sets)
     means = replace(means, params=_taken(table, rows[example]).params)
     return tuple(
         Pool.of(means, pool.method, np.flatnonzero(owner[example] == at))

@@ -8,7 +8,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import reduce
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -18,7 +17,15 @@ from modalhpo.chances.claims import GroupClaim
 from modalhpo.chances.conditions import Exceeds
 from modalhpo.chances.demons import Rule
 from modalhpo.chances.searches import Pick
-from modalhpo.logic.formulas import And, Arithmetic, Compare, Formula, Number, Term, Variable
+from modalhpo.logic.formulas import (
+    And,
+    Compare,
+    Formula,
+    Number,
+    Term,
+    Variable,
+    folded,
+)
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Operator
 from modalhpo.solver.obligation import Derivation
@@ -143,7 +150,7 @@ def _term(value: _Operand) -> Term:
 
 
 def _of(how: Operator, *operands: _Operand) -> Term:
-    return reduce(lambda a, b: Arithmetic(how, a, b), map(_term, operands))
+    return folded(how, map(_term, operands))
 
 
 def _power(base: Term, exponent: int) -> Term:

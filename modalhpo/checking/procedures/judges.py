@@ -155,9 +155,8 @@ class DataJudge(_ProcedureJudge):
             if refutation := self._refutation(question, tables.witnesses(question, evidence)):
                 return refutation, evidence
         reason = "The bounds reached within the work limit do not settle this."
-        return Finding(
-            Verdict.UNKNOWN, (reason, *self._narrator.bounds_reached(evidence))
-        ), evidence
+        story = reason, *self._narrator.bounds_reached(evidence)
+        return Finding(Verdict.UNKNOWN, story), evidence
 
     def _on_fresh_trials(
         self, question: Question[Formula], finding: Finding, logged: Evidence

@@ -24,6 +24,7 @@ from modalhpo.logic.formulas import (
     Or,
     Term,
     Variable,
+    folded,
     walk,
 )
 from modalhpo.logic.intervals import Interval, IntervalSemantics
@@ -206,10 +207,8 @@ def inside(term: Term, interval: Interval, horizon: Exact = math.inf) -> Formula
 
 
 def least_of(name: str, parts: Sequence[Term]) -> Fact:
-    least = reduce(lambda a, b: Arithmetic("min", a, b), parts)
-    return Fact(
-        "exact", Compare("==", Variable(name), least), "the demon takes the cheapest search"
-    )
+    least = Compare("==", Variable(name), folded("min", parts))
+    return Fact("exact", least, "the demon takes the cheapest search")
 
 
 def price_fact(name: str, formula: Formula, quote: Quote, goal: Goal, rule: Rule) -> Fact:

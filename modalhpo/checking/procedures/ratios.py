@@ -33,7 +33,7 @@ from modalhpo.checking.procedures.quotes import (
 from modalhpo.checking.procedures.reduction import Question
 from modalhpo.errors import Undecided
 from modalhpo.language.theory import RatioSearch
-from modalhpo.logic.diagrams import FALSE, Diagrams
+from modalhpo.logic.diagrams import FALSE, TRUE, Diagrams
 from modalhpo.logic.formulas import (
     And,
     Arithmetic,
@@ -44,6 +44,7 @@ from modalhpo.logic.formulas import (
     Or,
     Term,
     Variable,
+    folded,
 )
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Exact, Order, length_of
@@ -281,7 +282,7 @@ def factor_of(ratio: Fraction, trials: int) -> Fraction:
 
 def _cells(claims: Sequence[int], diagrams: Diagrams) -> list[frozenset[int]]:
     """Each way that a group can go, as the claims and opposites that it makes true."""
-    cells: dict[frozenset[int], int] = {frozenset(): -FALSE}
+    cells: dict[frozenset[int], int] = {frozenset(): TRUE}
     for claim in dict.fromkeys(map(abs, claims)):
         split = {
             met | {side}: diagrams.conjunction([cell, side])
@@ -299,7 +300,7 @@ def _law(size: int, weights: Mapping[int, Fraction]) -> list[Fraction]:
 
 
 def _sum(terms: Sequence[Term]) -> Term:
-    return reduce(lambda a, b: Arithmetic("+", a, b), terms) if terms else Number(_ZERO)
+    return folded("+", terms) if terms else Number(_ZERO)
 
 
 def _cuts(low: Fraction, high: Fraction) -> tuple[Fraction, Fraction]:

@@ -8,7 +8,6 @@ action from the start to all other worlds, with given chances.
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, auto
 from fractions import Fraction
-from functools import reduce
 from itertools import combinations
 from typing import NamedTuple
 
@@ -116,7 +115,7 @@ class ModelSearch:
         if self._reader is Reader.UNANIMOUS:
             return f.And(tuple(f.Implies(seen, true) for seen, true in views))
         votes = (f.If(seen, f.If(true, _ONE, f.Number(Fraction(-1))), ZERO) for seen, true in views)
-        majority = f.Compare(">", _total(list(votes)), ZERO)
+        majority = f.Compare(">", f.folded("+", votes), ZERO)
         if self._reader is Reader.MAJORITY:
             return majority
         return f.And((self._decided(world), majority))
@@ -137,7 +136,7 @@ class ModelSearch:
                     f.Arithmetic("*", f.Number(chance), words.cost(outcome, goal))
                     for chance, outcome in zip(move.chances, move.outcomes, strict=True)
                 )
-                through = _total([move.price, *rest])
+                through = f.folded("+", [move.price, *rest])
                 yield f.Implies(move.offered, at_most(cost, through))
                 attained.append(f.And((move.offered, f.Compare("==", cost, through))))
                 hopes.append(f.And((attained[-1], f.Or(tuple(hopeful[o] for o in move.outcomes)))))
@@ -242,7 +241,3 @@ def _may_be_negative(budget: Term) -> bool:
         for node in f.walk(budget)
         if isinstance(node, f.Number | f.Arithmetic)
     )
-
-
-def _total(terms: Sequence[Term]) -> Term:
-    return reduce(lambda left, right: f.Arithmetic("+", left, right), terms)
