@@ -80,7 +80,7 @@ def _assignments(flag: str, given: tuple[str, ...]) -> dict[str, str]:
     for assignment in given:
         name, _, value = (part.strip() for part in assignment.partition("="))
         if not (name and value):
-            raise InputError("option", f"{flag} takes NAME=VALUE, not {quoted(assignment)}")
+            raise InputError("bad-option", f"{flag} takes NAME=VALUE, not {quoted(assignment)}")
         if values.setdefault(name, value) != value:
-            raise InputError("option", f"{flag} gives {quoted(name)} two values")
+            raise InputError("bad-option", f"{flag} gives {quoted(name)} two values")
     return values
