@@ -16,6 +16,7 @@ from modalhpo.checking.procedures.reduction import E, Question
 from modalhpo.checking.procedures.tables import TableEvidence
 from modalhpo.logic import formulas as f
 from modalhpo.logic.intervals import Interval
+from modalhpo.logic.trends import trends
 
 _BOTH = (1, -1)
 
@@ -109,30 +110,9 @@ def _helpful_bounds(root: f.Expression) -> Mapping[str, set[int]]:
         node, sign = stack.pop()
         if isinstance(node, f.Variable):
             helps.setdefault(node.name, set()).add(sign)
-        for part, slopes in zip(f.children(node), _slopes(node), strict=False):
+        for part, trend in trends(node):
+            slopes = _BOTH if trend is None else (trend or 1,)
             fresh = {(part, sign * slope) for slope in slopes} - seen
             seen |= fresh
             stack += fresh
     return helps
-
-
-def _slopes(node: f.Expression) -> list[tuple[int, ...]]:
-    """For each part, whether the node can rise (1) or fall (-1) as that part rises."""
-    rises, falls = (1,), (-1,)
-    match node:
-        case f.Not():
-            return [falls]
-        case f.And(parts):
-            return [rises] * len(parts)
-        case f.Compare(">" | ">=") | f.Arithmetic("-"):
-            return [rises, falls]
-        case f.Compare("<" | "<="):
-            return [falls, rises]
-        case f.Arithmetic("+" | "min" | "max"):
-            return [rises, rises]
-        case f.Arithmetic("*" | "/", _, f.Number(c)) | f.Arithmetic("*", f.Number(c), _):
-            return [rises if c >= 0 else falls] * 2
-        case f.If():
-            return [_BOTH, rises, rises]
-        case _:
-            return [_BOTH] * len(f.children(node))
