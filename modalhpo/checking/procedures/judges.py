@@ -26,7 +26,7 @@ from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Exact, Order, spelled
 from modalhpo.solver.deciding import decide
 from modalhpo.solver.obligation import Obligation
-from modalhpo.text import listed, printable, quoted
+from modalhpo.text import listed, printable, quoted, tallied
 
 MOST_REFINEMENTS = 60
 
@@ -110,9 +110,7 @@ class DataJudge(_ProcedureJudge):
         finding = replace(finding, notes=self._notes(question))
         if finding.verdict is Verdict.HOLDS:
             for budget, claim in self._budgets_of_defences(statement.formula):
-                run_cost = self._rule.groups * min(
-                    cost_range(family).low for family, _ in self._risks
-                )
+                run_cost = self._run_cost
                 prices = [
                     evidence.price(g) for g in evidence.quotes if g.claims in ((claim,), (-claim,))
                 ]
@@ -136,6 +134,10 @@ class DataJudge(_ProcedureJudge):
             for search in self._searches
             for family in self._bindings.families(search)
         ]
+
+    @cached_property
+    def _run_cost(self) -> Exact:
+        return self._rule.groups * min(cost_range(family).low for family, _ in self._risks)
 
     @property
     def _is_sampled(self) -> bool:
@@ -175,7 +177,7 @@ class DataJudge(_ProcedureJudge):
         notes = [note for table in self._tables for note in table.notes]
         for table in self._tables:
             if table.set_aside:
-                reasons = listed(f"{count:,} {why}" for why, count in table.set_aside.items())
+                reasons = tallied(table.set_aside)
                 notes.append(f"Set aside from {printable(table.source)}: {reasons}.")
         for search in self._searches:
             if search.data.confidence is not None:
