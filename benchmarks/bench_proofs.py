@@ -17,9 +17,9 @@ import z3
 
 from benchmarks import measure
 from benchmarks.measure import Row, Timing
+from modalhpo.base.deadline import time_limit
+from modalhpo.base.errors import OutOfTime, Undecided
 from modalhpo.checking.proofs import prove, validate
-from modalhpo.deadline import time_limit
-from modalhpo.errors import OutOfTime, Undecided
 from modalhpo.language.theories import parse_theory
 from modalhpo.logic import formulas as f
 

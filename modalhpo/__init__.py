@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from modalhpo.errors import InputError as InputError
+from modalhpo.base.errors import InputError as InputError
 
 __version__ = "0.1.0"
 

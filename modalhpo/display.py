@@ -8,7 +8,7 @@ import os
 from pkgutil import resolve_name
 from typing import ClassVar
 
-from modalhpo.files import PAGE, require_replaceable, write_text
+from modalhpo.base.files import PAGE, require_replaceable, write_text
 
 
 class Printed:

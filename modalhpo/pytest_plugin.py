@@ -38,7 +38,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> TheoryFile
 
 class TheoryFile(pytest.File):
     def collect(self) -> Iterator[StatementItem]:
-        from modalhpo.errors import InputError
+        from modalhpo.base.errors import InputError
         from modalhpo.language.discovery import has_statements
         from modalhpo.language.theories import load_theories
 
@@ -70,7 +70,7 @@ class StatementItem(pytest.Item):
         self.add_marker("modalhpo")
 
     def runtest(self) -> None:
-        from modalhpo.errors import InputError
+        from modalhpo.base.errors import InputError
         from modalhpo.report.checks import explained
 
         try:
@@ -88,7 +88,7 @@ class StatementItem(pytest.Item):
 
 def _shown(name: str) -> str:
     """Pytest prints the names of files and tests as they are."""
-    from modalhpo.text import printable
+    from modalhpo.base.text import printable
 
     return _for_log(printable(name))
 

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from modalhpo.analyses.amounts import Amount, Share
-from modalhpo.analyses.defended_runs.conclusions import DefendedRun, compare
-from modalhpo.analyses.defended_runs.design import design_of
-from modalhpo.errors import InputError
+from modalhpo.base.amounts import Amount, Share
+from modalhpo.base.errors import InputError
+from modalhpo.runner.conclusions import DefendedRun, compare
+from modalhpo.runner.design import design_of
 
 if TYPE_CHECKING:
     from optuna import Trial
@@ -49,9 +49,9 @@ def run_defended(
     """
     if find_spec("optuna") is None:
         raise ModuleNotFoundError("run_defended needs Optuna: pip install optuna", name="optuna")
-    from modalhpo.analyses.defended_runs.ledger import Ledger
-    from modalhpo.analyses.defended_runs.studies import method_studies, open_storage
-    from modalhpo.analyses.defended_runs.worker import Worker
+    from modalhpo.runner.ledger import Ledger
+    from modalhpo.runner.studies import method_studies, open_storage
+    from modalhpo.runner.worker import Worker
 
     caught = tuple(catch) if isinstance(catch, Sequence) else (catch,)
     if not all(isinstance(kind, type) and issubclass(kind, Exception) for kind in caught):

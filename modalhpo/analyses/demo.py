@@ -6,10 +6,10 @@ from pathlib import Path
 
 from modalhpo.analyses.audit.analysis import audit
 from modalhpo.analyses.audit.results import Audit
+from modalhpo.base.errors import InputError
+from modalhpo.base.files import cannot_write, write_text
 from modalhpo.checking.results import Report
 from modalhpo.checking.theories import check
-from modalhpo.errors import InputError
-from modalhpo.files import cannot_write, write_text
 from modalhpo.language.sources import THEORIES
 
 LOG, THEORY = "digits.csv", "digits.mhpo"

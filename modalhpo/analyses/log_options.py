@@ -3,11 +3,11 @@
 import os
 from collections.abc import Mapping, Sequence
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import quoted
 from modalhpo.logic.names import Name
+from modalhpo.logic.selection import Selection, Source
 from modalhpo.logs.registry import OBJECTS
-from modalhpo.logs.selection import Selection, Source
-from modalhpo.text import quoted
 
 
 def sources_of(source: object) -> list[Source]:

@@ -9,15 +9,15 @@ from fractions import Fraction
 from functools import cache, partial
 from typing import get_args
 
-from modalhpo.analyses.amounts import Amount, Share, read_share
+from modalhpo.base.amounts import Amount, Share, read_share
+from modalhpo.base.errors import InputError, Undecided, unknown_name
+from modalhpo.base.files import THEORY, require_replaceable, write_text
 from modalhpo.chances.binomial import tail, tail_reaches
 from modalhpo.chances.demons import Rule, groups_to_believe
 from modalhpo.checking.procedures.quotes import EFFORTS
 from modalhpo.checking.procedures.ratios import factor_of
 from modalhpo.checking.theories import check_theory
 from modalhpo.display import Printed
-from modalhpo.errors import InputError, Undecided, unknown_name
-from modalhpo.files import THEORY, require_replaceable, write_text
 from modalhpo.language.printing import written_number
 from modalhpo.language.procedures import MOST_GROUPS, MOST_TRIALS
 from modalhpo.language.theories import parse_constant, parse_theory

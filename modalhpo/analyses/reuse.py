@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from modalhpo.analyses.amounts import Share, read_share
+from modalhpo.base.amounts import Share, read_share
 from modalhpo.display import Printed
 from modalhpo.logic.holdout import DEFAULT_CONFIDENCE, adaptive_error, fixed_error
 

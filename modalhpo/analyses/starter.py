@@ -9,10 +9,11 @@ from pathlib import Path
 from modalhpo.analyses.audit.export import written_data
 from modalhpo.analyses.audit.theory import SAMPLE, data_of
 from modalhpo.analyses.log_options import selection_of, sources_of
+from modalhpo.base.errors import InputError
+from modalhpo.base.files import THEORY, require_replaceable, write_text
+from modalhpo.base.text import listed, quoted
 from modalhpo.checking.results import Report
 from modalhpo.checking.theories import check_theory
-from modalhpo.errors import InputError
-from modalhpo.files import THEORY, require_replaceable, write_text
 from modalhpo.language.printing import written, written_name, written_number
 from modalhpo.language.procedures import DEFAULT_CONFIDENCE
 from modalhpo.language.theories import parse_theory
@@ -20,7 +21,6 @@ from modalhpo.language.theory import Verdict
 from modalhpo.logic.formulas import Beats
 from modalhpo.logs.reading import read_trials
 from modalhpo.logs.trials import TrialTable
-from modalhpo.text import listed, quoted
 
 _INTRODUCTION = """\
 # A starting theory. Edit it, and run `modalhpo check` or `pytest` on it.

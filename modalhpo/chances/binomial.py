@@ -7,8 +7,8 @@ from typing import Any
 
 from flint import arb, ctx, fmpq
 
-from modalhpo.deadline import check_time
-from modalhpo.errors import Undecided
+from modalhpo.base.deadline import check_time
+from modalhpo.base.errors import Undecided
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import fraction
 

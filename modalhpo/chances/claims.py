@@ -9,12 +9,12 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+from modalhpo.base.errors import Undecided
 from modalhpo.chances.binomial import MOST_BITS
 from modalhpo.chances.conditions import Condition, Exceeds, Table, beats, sides
 from modalhpo.chances.elimination import Duel, mass_where, trend
 from modalhpo.chances.laws import Law, Outcomes, exact_bits, law_of
 from modalhpo.chances.searches import ROUNDING, Pick, Pool
-from modalhpo.errors import Undecided
 from modalhpo.logic.diagrams import FALSE, TRUE, Diagrams
 from modalhpo.logic.formulas import Beats, Best, Compare, Formula, Modal, Not, walk
 from modalhpo.logic.intervals import Interval

@@ -12,8 +12,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from modalhpo.base.errors import Undecided
+from modalhpo.base.text import listed, quoted
 from modalhpo.chances.laws import Outcomes
-from modalhpo.errors import Undecided
 from modalhpo.logic.arrays import Column, Labels, Numbers
 from modalhpo.logic.formulas import (
     Arithmetic,
@@ -29,7 +30,6 @@ from modalhpo.logic.formulas import (
 from modalhpo.logic.numbers import calculate
 from modalhpo.logic.rows import RowSemantics, as_numbers
 from modalhpo.logic.steps import Step, done, run
-from modalhpo.text import listed, quoted
 
 MOST_COMBINATIONS = 30_000_000
 """Of outcomes that must be looked at together. Chains and stars of comparisons need none."""

@@ -9,9 +9,9 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
+from modalhpo.base.deadline import check_time
 from modalhpo.chances import stopping
 from modalhpo.chances.binomial import MOST_BITS, at_least, evaluated, tail_reaches
-from modalhpo.deadline import check_time
 from modalhpo.language.theory import Belief, Demon
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Exact, calculate

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from modalhpo.base.deadline import check_time
 from modalhpo.chances.conditions import (
     MOST_COMBINATIONS,
     Condition,
@@ -16,7 +17,6 @@ from modalhpo.chances.conditions import (
     Table,
     shape_of,
 )
-from modalhpo.deadline import check_time
 
 _MOST_EXACT_COMBINATIONS = 10_000_000
 

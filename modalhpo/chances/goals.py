@@ -11,9 +11,9 @@ from typing import TypeAlias
 
 from flint import fmpz_mpoly_ctx
 
+from modalhpo.base.deadline import check_time
 from modalhpo.chances.binomial import tail
 from modalhpo.chances.demons import Precision, Rule, groups_to_believe, groups_to_conclude
-from modalhpo.deadline import check_time
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Exact
 

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from modalhpo.base.deadline import check_time
+from modalhpo.base.errors import Span
 from modalhpo.chances.searches import ROUNDING, Pool, Sampling
-from modalhpo.deadline import check_time
-from modalhpo.errors import Span
 from modalhpo.logic.arrays import (
     Column,
     Floats,

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from flint import fmpz
 
-from modalhpo.deadline import check_time
+from modalhpo.base.deadline import check_time
 from modalhpo.logic.intervals import Interval
 
 

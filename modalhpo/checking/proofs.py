@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from modalhpo.base.errors import InputError, Undecided
+from modalhpo.base.text import counted, quoted
 from modalhpo.checking.countermodels import sketch_of, theory_lines
 from modalhpo.checking.findings import Finding
 from modalhpo.checking.models.judge import written_model_judge
-from modalhpo.errors import InputError, Undecided
 from modalhpo.language.printing import written
 from modalhpo.language.theory import Check, Prove, Verdict, WrittenModel
 from modalhpo.logic import formulas as f
@@ -16,7 +17,6 @@ from modalhpo.solver.kripke.prover import KripkeProver
 from modalhpo.solver.kripke.structures import meets
 from modalhpo.solver.outcomes import Countermodel, Proof
 from modalhpo.solver.rewriting import Rewriter
-from modalhpo.text import counted, quoted
 
 _MOST_WORLDS_TOLD = 40
 _LONGEST_LINE_TOLD = 2000

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from modalhpo.base.errors import Span
 from modalhpo.checking.findings import Sketch
 from modalhpo.display import Paged, Printed
-from modalhpo.errors import Span
 from modalhpo.language.theory import Verdict
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import outward

@@ -8,13 +8,14 @@ from fractions import Fraction
 from functools import cache
 from pathlib import Path
 
+from modalhpo.base.deadline import time_limit
+from modalhpo.base.errors import InputError, OutOfTime, Undecided
+from modalhpo.base.files import write_text
+from modalhpo.base.text import printable
 from modalhpo.checking.findings import Bounds, Finding, Judge
 from modalhpo.checking.procedures.bindings import Bindings
 from modalhpo.checking.procedures.judges import DataJudge, RatioJudge
 from modalhpo.checking.results import Report, Result
-from modalhpo.deadline import time_limit
-from modalhpo.errors import InputError, OutOfTime, Undecided
-from modalhpo.files import write_text
 from modalhpo.language.discovery import theories_at
 from modalhpo.language.printing import written_number
 from modalhpo.language.theories import load_theories
@@ -35,7 +36,6 @@ from modalhpo.language.theory import (
 from modalhpo.logic.intervals import ANYTHING, Interval
 from modalhpo.logs.trials import TrialTable
 from modalhpo.solver.certificates import certificate
-from modalhpo.text import printable
 
 FilePath = str | os.PathLike[str]
 

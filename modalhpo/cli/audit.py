@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
+from modalhpo.base.errors import InputError
 from modalhpo.cli import options
 from modalhpo.cli.options import flag, option, repeatable
 from modalhpo.cli.output import reporting_errors, show
-from modalhpo.errors import InputError
 
 
 @click.command()

@@ -8,14 +8,14 @@ from typing import Any
 
 import click
 
+from modalhpo.base.errors import InputError
+from modalhpo.base.files import JUNIT, require_replaceable, write_text
+from modalhpo.base.text import quoted
 from modalhpo.cli import options
 from modalhpo.cli.options import option
 from modalhpo.cli.output import reporting_errors, show, within_memory
 from modalhpo.cli.progress import working_on
-from modalhpo.errors import InputError
-from modalhpo.files import JUNIT, require_replaceable, write_text
 from modalhpo.report.annotations import of_report
-from modalhpo.text import quoted
 
 _PATH = click.Path(readable=False, path_type=Path)
 

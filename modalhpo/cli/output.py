@@ -9,8 +9,8 @@ from typing import Protocol, TypeVar
 
 import click
 
+from modalhpo.base.errors import InputError
 from modalhpo.cli.progress import end_progress, showing_progress
-from modalhpo.errors import InputError
 from modalhpo.report import annotations
 
 _COLOURS = {

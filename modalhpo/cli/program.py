@@ -81,8 +81,8 @@ def _report_fault() -> None:
     import json
     import traceback
 
+    from modalhpo.base.text import printable
     from modalhpo.report.annotations import annotation, defused, on_github
-    from modalhpo.text import printable
 
     message = "this is a fault in modalhpo or its installation, and no verdict"
     trace = "\n".join(map(printable, traceback.format_exc().split("\n")))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
-from modalhpo.text import printable
+from modalhpo.base.text import printable
 
 ERASE = "\r\x1b[K"
 _QUIET_SECONDS = 1.5

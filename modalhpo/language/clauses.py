@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from modalhpo.errors import InputError, unknown_name
+from modalhpo.base.errors import InputError, unknown_name
 from modalhpo.language.syntax import Syntax
 
 T = TypeVar("T")

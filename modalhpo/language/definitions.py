@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 
-from modalhpo.errors import InputError, unknown_name
+from modalhpo.base.errors import InputError, unknown_name
+from modalhpo.base.text import counted, quoted
 from modalhpo.language.syntax import Syntax
-from modalhpo.text import counted, quoted
 
 BUILT_IN = {
     "abs": (1, 1),

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
 from modalhpo.language.parser import parse
 from modalhpo.language.sources import read_source
 

@@ -10,7 +10,8 @@ from functools import reduce
 from itertools import pairwise
 from typing import Any, Literal, cast
 
-from modalhpo.errors import InputError, SourceText, Span
+from modalhpo.base.errors import InputError, SourceText, Span
+from modalhpo.base.text import quoted, suggestion
 from modalhpo.language.definitions import BUILT_IN, check_call, parameters
 from modalhpo.language.literals import bounded, literal
 from modalhpo.language.syntax import Syntax
@@ -18,7 +19,6 @@ from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula, Term
 from modalhpo.logic.numbers import Exact, Operator, calculate, spelled
 from modalhpo.logic.steps import Step, each, run
-from modalhpo.text import quoted, suggestion
 
 MOST_EXPANSION = 500_000
 """Parts that `def`s may add to a theory, beyond one for each character of its text."""

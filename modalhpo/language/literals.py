@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from fractions import Fraction
 
-from modalhpo.errors import InputError, Span
+from modalhpo.base.errors import InputError, Span
 from modalhpo.logic.numbers import Exact, length_of
 
 MOST_DIGITS = 20_000

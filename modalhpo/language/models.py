@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from fractions import Fraction
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
 from modalhpo.language.clauses import declared, one_of
 from modalhpo.language.definitions import by_name
 from modalhpo.language.expressions import Expressions

@@ -10,9 +10,9 @@ from typing import Any, Literal
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
-from modalhpo.errors import InputError, SourceText, Span
+from modalhpo.base.errors import InputError, SourceText, Span
+from modalhpo.base.text import listed, quoted
 from modalhpo.language.syntax import Syntax
-from modalhpo.text import listed, quoted
 
 MOST_CHARACTERS = 32_000_000
 MOST_OPEN_PARTS = 200_000

@@ -5,7 +5,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
 from modalhpo.language.clauses import declared, once_each, one_of
 from modalhpo.language.definitions import by_name
 from modalhpo.language.expressions import Expressions

@@ -4,7 +4,7 @@ import os
 from functools import cache
 from pathlib import Path
 
-from modalhpo.errors import InputError, SourceText, Span
+from modalhpo.base.errors import InputError, SourceText, Span
 from modalhpo.language.parser import MOST_CHARACTERS, parse
 from modalhpo.language.syntax import Syntax
 

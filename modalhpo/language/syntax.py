@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from modalhpo.errors import InputError, Span
+from modalhpo.base.errors import InputError, Span
 from modalhpo.logic.names import Name
 
 _ESCAPE = re.compile(r"\\u\{([0-9a-fA-F]{1,6})\}")

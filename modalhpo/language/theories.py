@@ -9,7 +9,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import get_args
 
-from modalhpo.errors import SourceText, unknown_name
+from modalhpo.base.errors import SourceText, unknown_name
 from modalhpo.language import models, procedures
 from modalhpo.language.clauses import declared, one_of
 from modalhpo.language.definitions import by_name, check_definitions

@@ -9,7 +9,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from modalhpo.errors import Span
+from modalhpo.base.errors import Span
 from modalhpo.logic.formulas import Formula, Logic, Term
 from modalhpo.logic.names import Name
 from modalhpo.logic.numbers import Exact

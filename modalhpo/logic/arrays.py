@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from modalhpo.deadline import check_time
-from modalhpo.errors import Span
+from modalhpo.base.deadline import check_time
+from modalhpo.base.errors import Span
 from modalhpo.logic.numbers import (
     OPERATORS,
     ORDERS,

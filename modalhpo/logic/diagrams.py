@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from functools import reduce
 
-from modalhpo.errors import Undecided
+from modalhpo.base.errors import Undecided
 from modalhpo.logic.formulas import Arithmetic, Compare, Formula, Measure, Modal, contents
 from modalhpo.logic.numbers import Exact
 from modalhpo.logic.semantics import Semantics

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any, Literal, TypeAlias, assert_never, dataclass_transform
 
-from modalhpo.errors import Span
+from modalhpo.base.errors import Span
 from modalhpo.logic.numbers import Exact, Operator, Order
 
 BELIEF = "belief"

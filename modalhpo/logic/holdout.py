@@ -7,7 +7,7 @@ queries at once. Each is rounded up, so it is still a bound.
 from decimal import ROUND_CEILING, Context, Decimal
 from fractions import Fraction
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
 from modalhpo.logic.numbers import rounded, spelled
 
 DEFAULT_CONFIDENCE = Fraction(95, 100)

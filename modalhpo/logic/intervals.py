@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
 from modalhpo.logic.formulas import (
     And,
     Arithmetic,

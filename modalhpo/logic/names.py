@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from modalhpo.errors import Span
+from modalhpo.base.errors import Span
 
 
 class Name(NamedTuple):

@@ -15,7 +15,7 @@ from decimal import (
 from fractions import Fraction
 from typing import Any, Literal, TypeAlias
 
-from modalhpo.errors import InputError, Span
+from modalhpo.base.errors import InputError, Span
 
 Exact: TypeAlias = Fraction | float
 """A `float` here is always `inf` or `-inf`."""

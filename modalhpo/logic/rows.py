@@ -5,13 +5,13 @@ from functools import reduce
 
 import numpy as np
 
-from modalhpo.errors import InputError, Span
+from modalhpo.base.errors import InputError, Span
+from modalhpo.base.text import quoted
 from modalhpo.logic.arrays import Column, Labels, Mask, Numbers
 from modalhpo.logic.formulas import Arithmetic, Atom, Compare, Measure, Modal, Text, Variable
 from modalhpo.logic.numbers import ORDERS, Exact
 from modalhpo.logic.semantics import Semantics
 from modalhpo.logic.steps import Step, done
-from modalhpo.text import quoted
 
 _FLAGS = {"true": True, "false": False, "yes": True, "no": False}
 

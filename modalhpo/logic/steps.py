@@ -6,7 +6,7 @@ A pass is a generator that writes `result = yield self_call(child)` where it wou
 from collections.abc import Generator, Iterable
 from typing import Any, TypeAlias, TypeVar
 
-from modalhpo.deadline import check_time
+from modalhpo.base.deadline import check_time
 
 T = TypeVar("T")
 Step: TypeAlias = Generator[Any, Any, T]

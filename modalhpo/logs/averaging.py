@@ -7,8 +7,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from modalhpo.deadline import check_time
-from modalhpo.errors import Span
+from modalhpo.base.deadline import check_time
+from modalhpo.base.errors import Span
+from modalhpo.base.text import counted
 from modalhpo.logic.arrays import (
     Column,
     Floats,
@@ -24,7 +25,6 @@ from modalhpo.logic.arrays import (
 from modalhpo.logic.numbers import Exact
 from modalhpo.logic.steps import Step
 from modalhpo.logs.trials import LazyColumns, Origin, TrialTable
-from modalhpo.text import counted
 
 _ROUNDING = 2.0**-52  # twice the relative error of one operation on doubles
 _TINIEST = 5e-324

@@ -8,9 +8,9 @@ from unicodedata import normalize
 import numpy as np
 import polars as pl
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import quoted
 from modalhpo.logic.arrays import Floats, Labels, Mask
-from modalhpo.text import quoted
 
 Place = Callable[[int], str]
 

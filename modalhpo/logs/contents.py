@@ -10,8 +10,8 @@ from functools import cached_property
 from io import BytesIO
 from pathlib import Path
 
-from modalhpo.errors import InputError
-from modalhpo.text import quoted
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import quoted
 
 MOST_ROWS = 10_000_000
 MOST_BYTES = 2 * 2**30

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from modalhpo.errors import Span
+from modalhpo.base.errors import Span
 from modalhpo.logic.arrays import Floats, Ints, Mask
 from modalhpo.logs import cells, registry
 from modalhpo.logs.contents import MOST_ROWS, File, limit_rows

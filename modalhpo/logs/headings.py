@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from unicodedata import normalize
 
-from modalhpo.errors import InputError, Span, unknown_name
-from modalhpo.text import listed, quoted
+from modalhpo.base.errors import InputError, Span, unknown_name
+from modalhpo.base.text import listed, quoted
 
 _PREFIX = re.compile(
     r"(params?[_ .]|config[/.]|(metrics|tags|summary)\.|user[_ ]attrs[_ ]|values?_(?!\d+$))(?=.)",

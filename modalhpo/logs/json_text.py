@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from modalhpo.deadline import check_time
+from modalhpo.base.deadline import check_time
 from modalhpo.logs.contents import CUT_SHORT, MOST_ROWS, File, first_line, limit_rows, unreadable
 
 

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import listed, quoted
 from modalhpo.logic.arrays import Ints, Labels, Numbers, classes
 from modalhpo.logic.names import Name
+from modalhpo.logic.selection import Selection
 from modalhpo.logs.cells import as_labels
 from modalhpo.logs.headings import short
 from modalhpo.logs.pool import Pool
-from modalhpo.logs.selection import Selection
-from modalhpo.text import listed, quoted
 
 _DATA_SETS = ("dataset", "data_set", "dataset_name", "data_name", "task", "task_name", "benchmark")
 _STEPS = ("epoch", "step", "global_step", "_step")

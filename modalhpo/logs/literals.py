@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from modalhpo.deadline import check_time
+from modalhpo.base.deadline import check_time
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.records import flat_columns, table_of
 

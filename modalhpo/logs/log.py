@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import quoted
 from modalhpo.logic.arrays import Floats, Ints
 from modalhpo.logs.cells import as_labels
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.headings import plain
 from modalhpo.logs.trials import Origin
-from modalhpo.text import quoted
 
 
 class Outcome(IntEnum):
@@ -66,6 +66,9 @@ class Log:
     directions: Mapping[str, bool] = field(default_factory=dict)
     """For each heading with a recorded direction, whether higher is better."""
     params: tuple[str, ...] | None = None
+    ranges: Mapping[str, Ints] = field(default_factory=dict)
+    """For each parameter whose recorded range is not the same in all records: a number for each
+    record, equal where the ranges are, and -1 where the parameter is not set."""
     notes: tuple[str, ...] = ()
     sparse: bool = True
     """Whether runs may lack any column, as in a tracker. In a plain table that is a slip."""

@@ -5,16 +5,16 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import listed, quoted
 from modalhpo.logic.arrays import Floats, Labels
 from modalhpo.logic.names import Name
+from modalhpo.logic.selection import Selection
 from modalhpo.logs.cells import numbers_in
 from modalhpo.logs.curves import Curves, parsed
 from modalhpo.logs.headings import plain, short
 from modalhpo.logs.log import Outcome
 from modalhpo.logs.pool import Part, Pool
-from modalhpo.logs.selection import Selection
-from modalhpo.text import listed, quoted
 
 
 def objective_of(pool: Pool, selection: Selection) -> tuple[Name, bool]:

@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from modalhpo.deadline import check_time
-from modalhpo.errors import Span
+from modalhpo.base.deadline import check_time
+from modalhpo.base.errors import Span
 from modalhpo.logic.arrays import Column, Floats, Ints, Mask, Numbers
 from modalhpo.logic.names import Name
 from modalhpo.logs.cells import as_doubles, as_labels, as_text, typed

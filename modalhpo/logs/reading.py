@@ -6,11 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from modalhpo.errors import InputError, Span
+from modalhpo.base.errors import InputError, Span
+from modalhpo.base.text import counted, listed, quoted, suggestion, tallied
 from modalhpo.logic.arrays import Column, Floats, Ints, Labels, Mask, Numbers
 from modalhpo.logic.formulas import Atom, Variable, walk
 from modalhpo.logic.names import Name
 from modalhpo.logic.rows import RowSemantics
+from modalhpo.logic.selection import Selection, Source
 from modalhpo.logs.averaging import averaged, best_of_each_study
 from modalhpo.logs.cells import as_labels, as_text
 from modalhpo.logs.headings import plain, short
@@ -18,10 +20,8 @@ from modalhpo.logs.likeness import likeness_notes
 from modalhpo.logs.log import SET_ASIDE, Outcome
 from modalhpo.logs.objective import direction_notes, objective_of, step_notes
 from modalhpo.logs.pool import STUDY, Part, Pool
-from modalhpo.logs.selection import Selection, Source
 from modalhpo.logs.sources import NamedLog, read_logs
 from modalhpo.logs.trials import LazyColumns, TrialTable
-from modalhpo.text import counted, listed, quoted, suggestion, tallied
 
 _SEEDS = frozenset({"seed", "random_seed", "random_state"})
 _EMPTY = frozenset({""})

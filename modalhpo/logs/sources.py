@@ -9,15 +9,15 @@ from pathlib import Path
 
 import polars as pl
 
-from modalhpo.deadline import check_time
-from modalhpo.errors import InputError
+from modalhpo.base.deadline import check_time
+from modalhpo.base.errors import InputError
+from modalhpo.logic.selection import Source
 from modalhpo.logs import registry
 from modalhpo.logs.contents import File, first_line, limit_rows, reading, unreadable
 from modalhpo.logs.frames import read_frame
 from modalhpo.logs.headings import lowered
 from modalhpo.logs.literals import with_dictionaries_spread
 from modalhpo.logs.log import Log
-from modalhpo.logs.selection import Source
 from modalhpo.logs.tables.footer import without_footer
 
 _LOG_SUFFIXES = frozenset(

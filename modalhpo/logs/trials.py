@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from modalhpo.errors import Span, unknown_name
+from modalhpo.base.errors import Span, unknown_name
 from modalhpo.logic.arrays import Column, Floats, Ints, Labels, Numbers, classes
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.rows import RowSemantics

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from modalhpo.errors import InputError, Span
-from modalhpo.text import printable
+from modalhpo.base.errors import InputError, Span
+from modalhpo.base.text import printable
 
 if TYPE_CHECKING:  # every command imports this module
     from modalhpo.checking.results import Report

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Container
 from itertools import groupby
 
+from modalhpo.base.text import counted, listed, printable
 from modalhpo.checking.procedures.stories import amount
 from modalhpo.checking.results import Report, Result
 from modalhpo.language.theory import Verdict
-from modalhpo.text import counted, listed, printable
 
 _INDENT = " " * 9
 

@@ -1,10 +1,10 @@
 """The conclusion of a defended run, or its abstention, in words."""
 
-from modalhpo.analyses.defended_runs.conclusions import Comparison, DefendedRun
-from modalhpo.analyses.defended_runs.design import Design
+from modalhpo.base.text import counted, listed, printable
 from modalhpo.logic.numbers import spelled
 from modalhpo.report.plan import enough, guarantee
-from modalhpo.text import counted, listed, printable
+from modalhpo.runner.conclusions import Comparison, DefendedRun
+from modalhpo.runner.design import Design
 
 
 def as_text(run: DefendedRun) -> str:

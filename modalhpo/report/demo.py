@@ -3,10 +3,10 @@
 import os
 
 from modalhpo.analyses.demo import LOG, METHOD, OBJECTIVE, PARAMS, THEORY, Demo
+from modalhpo.base.text import printable
 from modalhpo.language.sources import THEORIES
 from modalhpo.report import checks
 from modalhpo.report.audit import screen as audit
-from modalhpo.text import printable
 
 
 def as_text(demo: Demo) -> str:

@@ -1,9 +1,9 @@
 """What was read from a log, as text."""
 
 from modalhpo.analyses.inspection import Inspection, MethodSummary
+from modalhpo.base.text import aligned, counted, listed, printable
 from modalhpo.logic.numbers import spelled
 from modalhpo.logs.headings import short
-from modalhpo.text import aligned, counted, listed, printable
 
 _MOST_METHODS = 50
 

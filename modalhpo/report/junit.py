@@ -4,11 +4,11 @@ from itertools import groupby
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import printable
 from modalhpo.checking.results import Report, Result
-from modalhpo.errors import InputError
 from modalhpo.language.theory import Verdict
 from modalhpo.report.checks import explained, headline
-from modalhpo.text import printable
 
 
 def as_junit(report: Report) -> str:

@@ -8,7 +8,7 @@ from modalhpo.analyses.multiplicity.consistency import Consistency
 from modalhpo.analyses.multiplicity.factors import Effect
 from modalhpo.analyses.multiplicity.gaps import Gap
 from modalhpo.analyses.multiplicity.results import Figures, Multiplicity
-from modalhpo.text import aligned, counted, listed, quoted
+from modalhpo.base.text import aligned, counted, listed, quoted
 
 _CDF_LEVELS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.99)
 _MOST_NAMED = 5

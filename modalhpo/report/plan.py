@@ -3,9 +3,9 @@
 from decimal import ROUND_FLOOR
 
 from modalhpo.analyses.plan import Plan
+from modalhpo.base.text import counted
 from modalhpo.checking.procedures.stories import amount
 from modalhpo.logic.numbers import spelled
-from modalhpo.text import counted
 
 _WHO = {
     "reruns": "reruns the whole experiment and hides unwelcome runs",

@@ -4,8 +4,8 @@ from decimal import ROUND_CEILING
 from fractions import Fraction
 
 from modalhpo.analyses.reuse import Reuse
+from modalhpo.base.text import counted
 from modalhpo.logic.numbers import spelled
-from modalhpo.text import counted
 
 
 def as_text(result: Reuse) -> str:

@@ -3,8 +3,8 @@
 import shlex
 
 from modalhpo.analyses.starter import Starter
+from modalhpo.base.text import printable
 from modalhpo.report.checks import headline
-from modalhpo.text import printable
 
 
 def as_text(starter: Starter) -> str:

@@ -9,8 +9,8 @@ from typing import Any
 
 import z3
 
-from modalhpo.deadline import check_time, seconds_left
-from modalhpo.errors import OutOfTime, Undecided
+from modalhpo.base.deadline import check_time, seconds_left
+from modalhpo.base.errors import OutOfTime, Undecided
 from modalhpo.logic.numbers import Exact
 from modalhpo.solver.obligation import Obligation
 from modalhpo.solver.smtlib import Script

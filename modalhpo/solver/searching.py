@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import z3
 
-from modalhpo.errors import Undecided
+from modalhpo.base.errors import Undecided
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.numbers import Exact
 from modalhpo.solver.deciding import Values, satisfiable

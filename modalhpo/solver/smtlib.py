@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from modalhpo.base.text import printable
 from modalhpo.logic.formulas import (
     And,
     Arithmetic,
@@ -22,7 +23,6 @@ from modalhpo.logic.numbers import Exact
 from modalhpo.logic.semantics import Semantics
 from modalhpo.logic.steps import Step, done, run
 from modalhpo.solver.obligation import Fact, Unknown
-from modalhpo.text import printable
 
 _LONGEST_INLINE = 160  # a longer part gets a name, so that sharing and depth cost nothing
 _LONGEST_NUMERAL = 4_096  # bits

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modalhpo.deadline import check_time
+from modalhpo.base.deadline import check_time
 from modalhpo.logic.arrays import Ints, Mask, Numbers
 from modalhpo.worlds.graphs import Graph, offsets, spans
 

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from modalhpo.deadline import check_time
+from modalhpo.base.deadline import check_time
 from modalhpo.logic.arrays import Column, Ints, Labels, Numbers, classes, examples
 from modalhpo.logic.numbers import Exact, nearest_double
 

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from modalhpo.deadline import check_time
+from modalhpo.base.deadline import check_time
 from modalhpo.logic.arrays import Ints, Mask, Numbers, Objects, above, below, objects
 from modalhpo.logic.numbers import Exact, fraction
 from modalhpo.logic.steps import done

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from modalhpo.deadline import check_time
-from modalhpo.errors import Undecided
+from modalhpo.base.deadline import check_time
+from modalhpo.base.errors import Undecided
 
 _CHEAP = 25  # a removal that adds at most so many moves beats a dense solver
 _HOPELESS = 2_500

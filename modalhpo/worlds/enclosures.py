@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modalhpo.deadline import check_time
-from modalhpo.errors import Undecided
+from modalhpo.base.deadline import check_time
+from modalhpo.base.errors import Undecided
 from modalhpo.logic.arrays import Floats, Ints, Mask
 from modalhpo.worlds.actions import Actions
 from modalhpo.worlds.elimination import Chain, Elimination

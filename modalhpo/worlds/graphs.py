@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from modalhpo.deadline import check_time
+from modalhpo.base.deadline import check_time
 from modalhpo.logic.arrays import Ints, Mask
 
 _WIDE = 48  # below this many edges, a Python loop costs less than NumPy's calls

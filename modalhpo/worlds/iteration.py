@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from modalhpo.deadline import check_time
+from modalhpo.base.deadline import check_time
 from modalhpo.logic.arrays import Floats, Ints
 
 _MOST_STEPS = 250

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from modalhpo.errors import InputError, Span, unknown_name
+from modalhpo.base.errors import InputError, Span, unknown_name
+from modalhpo.base.text import quoted
 from modalhpo.logic.arrays import Column, Ints, Mask, Numbers
 from modalhpo.logic.formulas import BELIEF
 from modalhpo.logic.names import Name
-from modalhpo.text import quoted
 from modalhpo.worlds.actions import Actions
 from modalhpo.worlds.relations import Relation
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from modalhpo.errors import InputError, unknown_name
+from modalhpo.base.errors import InputError, unknown_name
 from modalhpo.worlds.kripke import NamedWorlds
 from modalhpo.worlds.tables import from_arrays, to_arrays
 

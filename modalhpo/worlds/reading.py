@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from modalhpo.deadline import check_time
-from modalhpo.errors import InputError, unknown_name
+from modalhpo.base.deadline import check_time
+from modalhpo.base.errors import InputError, unknown_name
+from modalhpo.base.text import quoted
 from modalhpo.logic.arrays import Mask
 from modalhpo.logic.formulas import (
     BELIEF,
@@ -31,7 +32,6 @@ from modalhpo.logic.formulas import (
     walk,
 )
 from modalhpo.logic.rows import RowSemantics
-from modalhpo.text import quoted
 from modalhpo.worlds.kripke import Kripke
 from modalhpo.worlds.relations import steps_from
 from modalhpo.worlds.semantics import WorldSemantics

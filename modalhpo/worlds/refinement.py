@@ -11,7 +11,7 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq, fmpz
 
-from modalhpo.deadline import check_time
+from modalhpo.base.deadline import check_time
 from modalhpo.logic.arrays import Objects, objects
 from modalhpo.worlds.elimination import Chain
 from modalhpo.worlds.graphs import offsets

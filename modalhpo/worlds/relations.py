@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
 from modalhpo.logic.arrays import Ints, Mask
 from modalhpo.worlds.graphs import Graph, marked, offsets, spans
 

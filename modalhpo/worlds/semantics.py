@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from modalhpo.deadline import check_time
-from modalhpo.errors import InputError
+from modalhpo.base.deadline import check_time
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import quoted
 from modalhpo.logic.arrays import Column, Ints, Mask, Numbers
 from modalhpo.logic.formulas import (
     BELIEF,
@@ -26,7 +27,6 @@ from modalhpo.logic.formulas import (
 from modalhpo.logic.numbers import calculate
 from modalhpo.logic.rows import RowSemantics, as_numbers
 from modalhpo.logic.steps import Step
-from modalhpo.text import quoted
 from modalhpo.worlds.columns import quotients
 from modalhpo.worlds.kripke import Kripke
 from modalhpo.worlds.relations import Relation, steps_to

@@ -9,10 +9,10 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from modalhpo.errors import InputError, unknown_name
+from modalhpo.base.errors import InputError, unknown_name
+from modalhpo.base.text import counted, quoted
 from modalhpo.logic.arrays import Column, Ints, Labels, Numbers, Objects, classes, objects
 from modalhpo.logic.numbers import fraction, logged, spelled
-from modalhpo.text import counted, quoted
 from modalhpo.worlds.actions import Actions
 from modalhpo.worlds.columns import Value, are_flags, column_of, numbers_of, quotients
 from modalhpo.worlds.graphs import offsets

@@ -5,14 +5,14 @@ from typing import assert_never
 
 import numpy as np
 
-from modalhpo.errors import InputError, Span
+from modalhpo.base.errors import InputError, Span
+from modalhpo.base.text import listed, printable, quoted
 from modalhpo.language.theory import NearBest, Same, TrialModel, Where
 from modalhpo.logic.arrays import Column, Ints, Mask, Numbers, classes
 from modalhpo.logic.names import Name
 from modalhpo.logic.numbers import Exact, calculate, spelled
 from modalhpo.logic.rows import RowSemantics
 from modalhpo.logs.trials import TrialTable
-from modalhpo.text import listed, printable, quoted
 from modalhpo.worlds.kripke import Kripke
 from modalhpo.worlds.relations import Relation
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import quoted
 from modalhpo.language.theory import Action, Arrows, World, WrittenModel
 from modalhpo.logic.arrays import Column, Ints, Labels
 from modalhpo.logic.names import Name
-from modalhpo.text import quoted
 from modalhpo.worlds.actions import Actions
 from modalhpo.worlds.columns import Value, are_flags, column_of, numbers_of
 from modalhpo.worlds.graphs import Graph, spans

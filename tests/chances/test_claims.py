@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from modalhpo.base.errors import Undecided
 from modalhpo.chances.claims import AFFORDABLE, GroupClaim
 from modalhpo.chances.searches import Pool, Sampling, group_cost
-from modalhpo.errors import Undecided
 from modalhpo.language.theories import parse_formula
 from tests import reference
 

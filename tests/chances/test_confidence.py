@@ -14,12 +14,12 @@ from scipy import stats
 
 from modalhpo.analyses.log_options import selection_of, sources_of
 from modalhpo.chances.claims import GroupClaim
-from modalhpo.chances.fresh import confidence, tails
-from modalhpo.chances.fresh.adaptivity import rise_together
-from modalhpo.chances.fresh.confidence import chance_at_least, chance_exceeds, sample_notes
-from modalhpo.chances.fresh.draws import Basis, Draws
-from modalhpo.chances.fresh.slopes import slopes
 from modalhpo.chances.searches import Allowance, Family, Pool
+from modalhpo.evidence import confidence, tails
+from modalhpo.evidence.adaptivity import rise_together
+from modalhpo.evidence.confidence import chance_at_least, chance_exceeds, sample_notes
+from modalhpo.evidence.draws import Basis, Draws
+from modalhpo.evidence.slopes import slopes
 from modalhpo.language.theories import parse_formula
 from modalhpo.logs.reading import read_trials
 from modalhpo.logs.trials import Origin

@@ -10,8 +10,8 @@ from modalhpo.chances.boxes.regions import Boxes
 from modalhpo.chances.boxes.spaces import axes_of
 from modalhpo.chances.boxes.weightings import by_score
 from modalhpo.chances.claims import AFFORDABLE, GroupClaim
-from modalhpo.chances.fresh import confidence
 from modalhpo.chances.searches import Allowance, Family, Sampling
+from modalhpo.evidence import confidence
 from modalhpo.language.theories import parse_formula
 from modalhpo.logs.trials import Origin
 from tests import reference

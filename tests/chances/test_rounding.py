@@ -12,9 +12,9 @@ from modalhpo.chances.boxes.branching import added
 from modalhpo.chances.boxes.frontier import cost_range
 from modalhpo.chances.boxes.incumbents import Entry, rounded
 from modalhpo.chances.claims import AFFORDABLE, GroupClaim
-from modalhpo.chances.fresh import tails
 from modalhpo.chances.laws import Law, Outcomes, best_of_random_subset, law_of
 from modalhpo.chances.searches import Allowance, Family, Sampling
+from modalhpo.evidence import tails
 from modalhpo.language.theories import parse_formula
 from modalhpo.logic.intervals import Interval
 from tests import reference

@@ -2,7 +2,7 @@
 
 import pytest
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
 from tests.checking.test_procedures import DEMONS, SMALL
 
 NAIVE = SMALL + "procedure it { choose pairs }"

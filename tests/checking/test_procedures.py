@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
 from modalhpo.language.printing import written_number
 from modalhpo.language.theories import parse_formula, parse_theory
 from tests import game, reference

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
 from modalhpo.language.printing import written, written_name, written_number, written_text
 from modalhpo.language.theories import load_theories, parse_formula, parse_term, parse_theory
 from tests import reference

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
 from modalhpo.logic.arrays import Numbers, classes
 from modalhpo.logic.formulas import Arithmetic, Compare, Number, Truth, Variable
 from modalhpo.logic.intervals import Interval, IntervalSemantics

@@ -2,7 +2,7 @@
 
 import pytest
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
 from modalhpo.language.theories import parse_formula
 from modalhpo.logic.rows import RowSemantics
 from tests.reference import column_of

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 
 from modalhpo import InputError
 from modalhpo.analyses.log_options import selection_of
-from modalhpo.errors import SourceText, Span
+from modalhpo.base.errors import SourceText, Span
 from modalhpo.logic.names import Name
 from modalhpo.logic.numbers import logged
+from modalhpo.logic.selection import Selection, Source
 from modalhpo.logs.averaging import averaged
 from modalhpo.logs.reading import read_trials
-from modalhpo.logs.selection import Selection, Source
 from modalhpo.logs.trials import Origin
 from tests.logs.made import cells, counts, refusal, table, write
 

@@ -8,9 +8,9 @@ import pytest
 
 import modalhpo
 from benchmarks.bench_proofs import theory_of
+from modalhpo.base.errors import Undecided
 from modalhpo.checking import proofs
 from modalhpo.checking.models.judge import written_model_judge
-from modalhpo.errors import Undecided
 from modalhpo.language.theories import parse_theory
 from modalhpo.solver.deciding import decide
 from modalhpo.solver.outcomes import Countermodel

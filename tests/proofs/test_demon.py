@@ -4,8 +4,8 @@ from random import Random
 import pytest
 
 import modalhpo
-from modalhpo.deadline import time_limit
-from modalhpo.errors import InputError, Undecided
+from modalhpo.base.deadline import time_limit
+from modalhpo.base.errors import InputError, Undecided
 from modalhpo.language.theories import parse_theory
 from modalhpo.solver.demon.laws import Laws
 from modalhpo.solver.demon.models import ModelSearch, Reader, Shape

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from modalhpo.base.deadline import time_limit
+from modalhpo.base.errors import InputError, OutOfTime, Undecided
 from modalhpo.checking.proofs import prove
-from modalhpo.deadline import time_limit
-from modalhpo.errors import InputError, OutOfTime, Undecided
 from modalhpo.language.printing import written
 from modalhpo.language.theories import parse_theory
 from modalhpo.language.theory import Prove

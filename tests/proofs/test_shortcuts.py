@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from modalhpo.errors import Undecided
+from modalhpo.base.errors import Undecided
 from modalhpo.language.theories import parse_theory
 from modalhpo.logic import formulas as f
 from modalhpo.solver.deciding import decide

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import modalhpo
+from modalhpo.base.text import printable
 from modalhpo.report.audit.markup import Table, latex, markdown
-from modalhpo.text import printable
 from tests.reports.samples import DIGITS, DIGITS_FLAGS, DIGITS_OPTIONS, HOSTILE, Page, audited, log
 
 PLAIN_TAGS = {"p", "table", "thead", "tbody", "tr", "th", "td"}

@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import modalhpo
+from modalhpo.base.text import printable
 from modalhpo.checking.findings import Sketch
 from modalhpo.report.pages import audit as audit_page
 from modalhpo.report.pages import drawing, scores, worlds
-from modalhpo.text import printable
 from tests.reports.samples import (
     DIGITS,
     DIGITS_FLAGS,

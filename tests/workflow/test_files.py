@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from modalhpo import InputError
-from modalhpo.files import write_text
+from modalhpo.base.files import write_text
 
 LOG = "score\n1\n2\n"
 READING = ["b.csv", "c.csv", "--maximize=score", "--params=none"]

@@ -13,8 +13,8 @@ from modalhpo import InputError
 from modalhpo.checking.models.judge import trial_model_judge
 from modalhpo.language.theories import parse_theory
 from modalhpo.logic.names import Name
+from modalhpo.logic.selection import Selection, Source
 from modalhpo.logs.reading import read_trials
-from modalhpo.logs.selection import Selection, Source
 from tests.worlds.reference import seeds
 
 HERE = Path(__file__).parent

@@ -7,7 +7,6 @@ from fractions import Fraction
 from functools import partial
 from pathlib import Path
 
-from modalhpo.analyses.amounts import Amount, Share
 from modalhpo.analyses.audit import scans, ties
 from modalhpo.analyses.audit.contest import HALF, Contest
 from modalhpo.analyses.audit.export import require_writable, theory_text
@@ -24,16 +23,17 @@ from modalhpo.analyses.audit.theory import (
 )
 from modalhpo.analyses.inspection import summarize
 from modalhpo.analyses.log_options import selection_of, sources_of
+from modalhpo.base.amounts import Amount, Share
+from modalhpo.base.deadline import check_time
+from modalhpo.base.files import write_text
 from modalhpo.chances.boxes.flips import flip
-from modalhpo.chances.fresh.confidence import chance_at_least
-from modalhpo.chances.fresh.draws import as_means, basis_of
 from modalhpo.chances.searches import Pool
 from modalhpo.checking.theories import check_theory
-from modalhpo.deadline import check_time
-from modalhpo.files import write_text
+from modalhpo.evidence.confidence import chance_at_least
+from modalhpo.evidence.draws import as_means, basis_of
 from modalhpo.language.theory import Theory
+from modalhpo.logic.selection import Selection, Source
 from modalhpo.logs.reading import read_trials
-from modalhpo.logs.selection import Selection, Source
 from modalhpo.logs.trials import Origin, TrialTable
 
 

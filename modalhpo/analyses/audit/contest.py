@@ -9,9 +9,9 @@ from fractions import Fraction
 from modalhpo.analyses.audit.question import Claimed, Question
 from modalhpo.chances.boxes.frontier import frontier
 from modalhpo.chances.claims import AFFORDABLE, GroupClaim
-from modalhpo.chances.fresh.confidence import chance_exceeds
-from modalhpo.chances.fresh.draws import Draws
 from modalhpo.chances.searches import Allowance, Family, Pool
+from modalhpo.evidence.confidence import chance_exceeds
+from modalhpo.evidence.draws import Draws
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula
 

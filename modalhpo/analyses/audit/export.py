@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from modalhpo.analyses.audit.theory import Verdicts, path_of
-from modalhpo.errors import InputError
-from modalhpo.files import THEORY, require_replaceable
+from modalhpo.base.errors import InputError
+from modalhpo.base.files import THEORY, require_replaceable
 from modalhpo.language.printing import written, written_name, written_number, written_text
 from modalhpo.language.theory import Check, Data, DataFile, DataSearch, Draw, Procedure, Verdict
 from modalhpo.logic.formulas import Claim, walk
-from modalhpo.logs.selection import Source
+from modalhpo.logic.selection import Source
 
 _OPENING = """\
 # Written by `modalhpo audit`. Each check expects the verdict that it had then.

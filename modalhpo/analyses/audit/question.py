@@ -7,14 +7,14 @@ from fractions import Fraction
 from itertools import combinations
 from typing import NamedTuple
 
-from modalhpo.analyses.amounts import AMOUNT, Amount, Share, read_amount, read_count, read_share
-from modalhpo.errors import InputError, SourceText, Span, unknown_name
+from modalhpo.base.amounts import AMOUNT, Amount, Share, read_amount, read_count, read_share
+from modalhpo.base.errors import InputError, SourceText, Span, unknown_name
+from modalhpo.base.text import listed, quoted
 from modalhpo.language.syntax import Syntax
 from modalhpo.logic.arrays import Labels
 from modalhpo.logic.holdout import LARGEST_COUNT
 from modalhpo.logs.headings import short
 from modalhpo.logs.trials import TrialTable
-from modalhpo.text import listed, quoted
 
 MOST_METHODS = 100
 """Without claims, since every pair is audited."""

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from modalhpo.analyses.audit.results import Edge, Search
-from modalhpo.chances.fresh.draws import Draws
 from modalhpo.chances.searches import Pool, Range
+from modalhpo.evidence.draws import Draws
 from modalhpo.logic.arrays import Ints, Labels, Numbers
 from modalhpo.logic.numbers import logged
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from modalhpo.analyses.audit.question import Claimed, Question
 from modalhpo.analyses.inspection import Inspection
 from modalhpo.chances.boxes.flips import Flip
-from modalhpo.chances.fresh.draws import Draws
 from modalhpo.chances.searches import Limits
 from modalhpo.display import Paged
+from modalhpo.evidence.draws import Draws
 from modalhpo.language.theory import Verdict
 from modalhpo.logic.numbers import Exact, nearest_double
 from modalhpo.logs.trials import TrialTable

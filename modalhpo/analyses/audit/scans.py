@@ -8,10 +8,10 @@ from fractions import Fraction
 from modalhpo.analyses.audit.contest import HALF, Contest
 from modalhpo.analyses.audit.results import Needed, Point, Reseed, Ruling
 from modalhpo.chances.claims import GroupClaim
-from modalhpo.chances.fresh.confidence import growth_needed
-from modalhpo.chances.fresh.draws import configurations
-from modalhpo.chances.fresh.tails import rules_out
 from modalhpo.chances.searches import Pool, group_cost
+from modalhpo.evidence.confidence import growth_needed
+from modalhpo.evidence.draws import configurations
+from modalhpo.evidence.tails import rules_out
 from modalhpo.logic.numbers import nearest_double, rounded
 
 _ALL = Fraction(1)

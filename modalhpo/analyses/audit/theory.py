@@ -16,7 +16,7 @@ from modalhpo.language.theory import Check, Data, DataFile, DataSearch, Draw, Pr
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.names import Name
-from modalhpo.logs.selection import Selection, Source
+from modalhpo.logic.selection import Selection, Source
 
 SAMPLE, POPULATION = "trials", "logged"
 """The names of the log, and of the same rows as a table."""

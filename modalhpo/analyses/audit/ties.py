@@ -7,9 +7,10 @@ import numpy as np
 from modalhpo.analyses.audit.contest import Contest
 from modalhpo.analyses.audit.question import Question
 from modalhpo.analyses.audit.results import Holdout, Model, Tied
-from modalhpo.chances.fresh.adaptivity import rise_together
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import quoted
 from modalhpo.chances.searches import Pool
-from modalhpo.errors import InputError
+from modalhpo.evidence.adaptivity import rise_together
 from modalhpo.logic import formulas as f
 from modalhpo.logic.arrays import Ints, Numbers
 from modalhpo.logic.formulas import Formula
@@ -17,7 +18,6 @@ from modalhpo.logic.holdout import adaptive_error, fixed_error
 from modalhpo.logic.numbers import calculate, spelled
 from modalhpo.logic.rows import as_numbers
 from modalhpo.logs.trials import TrialTable
-from modalhpo.text import quoted
 
 
 def compared(table: TrialTable, question: Question) -> Numbers:

@@ -8,7 +8,6 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
-from modalhpo.analyses.amounts import Share, read_share
 from modalhpo.analyses.multiplicity.consistency import Reader
 from modalhpo.analyses.multiplicity.factors import are_crossed, attribute
 from modalhpo.analyses.multiplicity.gaps import compare_groups
@@ -21,10 +20,11 @@ from modalhpo.analyses.multiplicity.predictions import Columns
 from modalhpo.analyses.multiplicity.reading import Reading, read_predictions
 from modalhpo.analyses.multiplicity.results import Figures, Multiplicity, Range
 from modalhpo.analyses.multiplicity.uncertainty import Spread, decompose, spread_of
-from modalhpo.errors import InputError
+from modalhpo.base.amounts import Share, read_share
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import counted, listed, quoted
 from modalhpo.language.theory import Belief
 from modalhpo.logic.arrays import Floats, Mask
-from modalhpo.text import counted, listed, quoted
 
 Names: TypeAlias = str | Sequence[str]
 

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modalhpo.analyses.multiplicity.coding import Coded
-from modalhpo.errors import InputError, unknown_name
+from modalhpo.base.errors import InputError, unknown_name
+from modalhpo.base.text import listed, quoted
 from modalhpo.logic.arrays import Floats
 from modalhpo.logic.numbers import logged
-from modalhpo.text import listed, quoted
 
 _FLAGS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _WHOLE = re.compile(r"\+?(-?)0*(\d+)(?:\.0*)?")

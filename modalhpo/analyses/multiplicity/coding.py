@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import quoted
 from modalhpo.logic.arrays import classes
 from modalhpo.logs.cells import as_labels
 from modalhpo.logs.frames import Frame
-from modalhpo.text import quoted
 
 DECIMAL = r"^\s*[-+\u2212]?(\d*[.,]\d+([eE][-+]?\d+)?\s*%?|\d+(\s*%|[eE]-\d+))\s*$"
 _NUMPY_INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from modalhpo.analyses.multiplicity.metrics import Metric
 from modalhpo.analyses.multiplicity.predictions import Predictions
-from modalhpo.deadline import check_time
+from modalhpo.base.deadline import check_time
 from modalhpo.language.theory import Belief
 from modalhpo.logic.arrays import Floats, Mask, Numbers
 from modalhpo.logic.formulas import Believes, Compare, Modal, Number, Variable

@@ -14,10 +14,10 @@ from modalhpo.analyses.multiplicity.predictions import (
     is_blank,
     unequal,
 )
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import quoted
 from modalhpo.logic.arrays import Mask
 from modalhpo.logs.frames import Frame
-from modalhpo.text import quoted
 
 
 def lay_out(frame: Frame, columns: Columns) -> Layout:

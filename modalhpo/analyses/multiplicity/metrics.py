@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from modalhpo.analyses.multiplicity.classes import Decisions
 from modalhpo.analyses.multiplicity.predictions import Predictions
-from modalhpo.deadline import check_time
+from modalhpo.base.deadline import check_time
 from modalhpo.logic.arrays import Floats, Ints
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from modalhpo.errors import InputError, unknown_name
+from modalhpo.base.errors import InputError, unknown_name
+from modalhpo.base.text import quoted
 from modalhpo.logic.arrays import Ints
-from modalhpo.text import quoted
 
 
 def balanced_order(

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modalhpo.analyses.multiplicity.coding import Coded, categories, encode, encode_together
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import listed, quoted
 from modalhpo.logic.arrays import Ints, Mask
 from modalhpo.logs.frames import Frame
-from modalhpo.text import listed, quoted
 
 MOST_GROUPS = 100  # every pair of groups is compared
 

@@ -17,11 +17,11 @@ from modalhpo.analyses.multiplicity.coding import DECIMAL, Coded, encode
 from modalhpo.analyses.multiplicity.layouts import lay_out
 from modalhpo.analyses.multiplicity.predictions import Columns, Predictions
 from modalhpo.analyses.multiplicity.results import Kind
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import listed, quoted
 from modalhpo.logic.arrays import Floats
 from modalhpo.logs.cells import as_text
 from modalhpo.logs.frames import Frame, read_frame
-from modalhpo.text import listed, quoted
 
 MOST_ROWS = 50_000_000
 LARGEST = 1e50  # the variance of a squared error is then still a double

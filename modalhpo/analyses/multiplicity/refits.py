@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
 
 
 def bootstrap(

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from modalhpo.base.deadline import check_time
 from modalhpo.chances.boxes.leeway import Leeway
 from modalhpo.chances.laws import power
 from modalhpo.chances.searches import ROUNDING
-from modalhpo.deadline import check_time
 from modalhpo.logic.arrays import Floats
 
 _PRICES = 32

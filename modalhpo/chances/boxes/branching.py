@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from modalhpo.base.deadline import check_time
 from modalhpo.chances.boxes.bands import cost_bands
 from modalhpo.chances.boxes.incumbents import Incumbents
 from modalhpo.chances.boxes.leeway import Leeway
 from modalhpo.chances.boxes.regions import Boxes, Cuts, Weightings
 from modalhpo.chances.laws import Law
 from modalhpo.chances.searches import ROUNDING, Pick, Sampling
-from modalhpo.deadline import check_time
 from modalhpo.logic.arrays import Floats, Ints, Mask
 
 WORK = 200_000_000

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from modalhpo.base.deadline import check_time
 from modalhpo.chances.boxes.spaces import Axis
-from modalhpo.deadline import check_time
 from modalhpo.logic.arrays import Ints, Mask, classes
 
 _STEP = 12_000

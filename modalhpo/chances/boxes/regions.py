@@ -13,8 +13,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from modalhpo.base.deadline import check_time
 from modalhpo.chances.boxes.spaces import Axis
-from modalhpo.deadline import check_time
 from modalhpo.logic.arrays import Ints, Mask
 
 Cuts: TypeAlias = NDArray[np.int32]

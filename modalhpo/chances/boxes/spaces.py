@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
+from modalhpo.base.deadline import check_time
 from modalhpo.chances.searches import Limits, Pool, Range
-from modalhpo.deadline import check_time
 from modalhpo.logic.arrays import Column, Ints, Labels, Mask, examples
 
 

@@ -6,13 +6,13 @@ from functools import partial
 
 import numpy as np
 
+from modalhpo.base.deadline import check_time
 from modalhpo.chances.boxes.leeway import Leeway
 from modalhpo.chances.boxes.regions import Weights
 from modalhpo.chances.boxes.spaces import Axis
 from modalhpo.chances.boxes.weightings import keeping_first
 from modalhpo.chances.laws import Law
 from modalhpo.chances.searches import Sampling
-from modalhpo.deadline import check_time
 from modalhpo.logic.arrays import Floats, Ints, Mask
 
 _MOST_MOVES = 6

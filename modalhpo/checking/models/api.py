@@ -6,17 +6,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from modalhpo.base.deadline import time_limit
+from modalhpo.base.errors import InputError, OutOfTime, Undecided, unknown_name
+from modalhpo.base.text import counted
 from modalhpo.checking.findings import Bounds, Finding
 from modalhpo.checking.models.judge import ModelJudge
-from modalhpo.deadline import time_limit
-from modalhpo.errors import InputError, OutOfTime, Undecided, unknown_name
 from modalhpo.language.theories import parse_formula, parse_term, parse_theory
 from modalhpo.language.theory import Verdict, WrittenModel
 from modalhpo.logic.arrays import Mask
 from modalhpo.logic.formulas import BELIEF
 from modalhpo.logic.names import Name
 from modalhpo.logic.numbers import Exact
-from modalhpo.text import counted
 from modalhpo.worlds import networks, tables
 from modalhpo.worlds.kripke import NamedWorlds
 from modalhpo.worlds.writing import model_block

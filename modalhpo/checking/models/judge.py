@@ -4,10 +4,11 @@ from functools import partial
 
 import numpy as np
 
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import counted
 from modalhpo.checking.findings import Bounds, Finding, Judge
 from modalhpo.checking.models.obligations import certifiable, model_obligation
 from modalhpo.checking.models.stories import explain
-from modalhpo.errors import InputError
 from modalhpo.language.theory import Check, Show, TrialModel, Verdict, WrittenModel
 from modalhpo.logic.arrays import Ints, Mask, Numbers
 from modalhpo.logic.formulas import Formula, Term
@@ -15,7 +16,6 @@ from modalhpo.logic.names import Name
 from modalhpo.logic.numbers import Exact, logged
 from modalhpo.logic.rows import as_numbers
 from modalhpo.logs.trials import TrialTable
-from modalhpo.text import counted
 from modalhpo.worlds.graphs import marked
 from modalhpo.worlds.kripke import Kripke
 from modalhpo.worlds.reading import require_defined, validate

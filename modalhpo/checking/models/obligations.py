@@ -13,7 +13,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from modalhpo.deadline import check_time
+from modalhpo.base.deadline import check_time
 from modalhpo.language.printing import written
 from modalhpo.logic import formulas as f
 from modalhpo.logic.arrays import Ints, Labels, Mask

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from modalhpo.base.deadline import check_time
+from modalhpo.base.text import counted, listed, printable, quoted
 from modalhpo.checking.findings import Sketch
-from modalhpo.deadline import check_time
 from modalhpo.language.printing import written
 from modalhpo.logic import formulas as f
 from modalhpo.logic.arrays import Column, Ints, Mask, Numbers
 from modalhpo.logic.formulas import Expression, Formula, Term
 from modalhpo.logic.numbers import Exact, spelled
-from modalhpo.text import counted, listed, printable, quoted
 from modalhpo.worlds.graphs import marked
 from modalhpo.worlds.relations import steps_from
 from modalhpo.worlds.semantics import WorldSemantics, relation_name

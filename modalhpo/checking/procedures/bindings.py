@@ -5,18 +5,18 @@ from collections.abc import Mapping
 from functools import cache
 from itertools import product
 
+from modalhpo.base.errors import InputError, Span, Undecided
+from modalhpo.base.text import listed, quoted
 from modalhpo.chances.boxes.frontier import Frontier, frontier
 from modalhpo.chances.claims import GroupClaim
 from modalhpo.chances.searches import Allowance, Family, Pool
 from modalhpo.checking.procedures.reduction import Claims
-from modalhpo.errors import InputError, Span, Undecided
 from modalhpo.language.printing import written
 from modalhpo.language.theory import Data, DataSearch, Draw
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.names import Name
-from modalhpo.logs.selection import Selection, Source
+from modalhpo.logic.selection import Selection, Source
 from modalhpo.logs.trials import TrialTable
-from modalhpo.text import listed, quoted
 
 MOST_FAMILIES = 20_000
 """Combinations of trial counts in one search."""

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 
-from modalhpo.errors import InputError, unknown_name
+from modalhpo.base.errors import InputError, unknown_name
+from modalhpo.base.text import quoted
 from modalhpo.language.printing import written
 from modalhpo.language.theory import Check, Show
 from modalhpo.logic import formulas as f
-from modalhpo.text import quoted
 
 _OF_MODELS = (f.Share, f.Common, f.Announce)
 

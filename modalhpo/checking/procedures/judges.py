@@ -5,9 +5,10 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, partial
 
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import listed, printable, quoted, tallied
 from modalhpo.chances.boxes.frontier import cost_range
 from modalhpo.chances.demons import Precision, Rule
-from modalhpo.chances.fresh.confidence import sample_notes
 from modalhpo.chances.searches import Family
 from modalhpo.checking.findings import Bounds, Finding
 from modalhpo.checking.procedures import forms
@@ -18,7 +19,7 @@ from modalhpo.checking.procedures.reduction import E, Question, reduced_formula,
 from modalhpo.checking.procedures.samples import sample_evidence
 from modalhpo.checking.procedures.stories import Narrator
 from modalhpo.checking.procedures.tables import TableEvidence
-from modalhpo.errors import InputError
+from modalhpo.evidence.confidence import sample_notes
 from modalhpo.language.theory import Check, DataSearch, Procedure, RatioSearch, Show, Verdict
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula
@@ -26,7 +27,6 @@ from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Exact, Order, spelled
 from modalhpo.solver.deciding import decide
 from modalhpo.solver.obligation import Obligation
-from modalhpo.text import listed, printable, quoted, tallied
 
 MOST_REFINEMENTS = 60
 

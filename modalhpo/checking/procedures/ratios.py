@@ -16,6 +16,7 @@ from functools import reduce
 from itertools import combinations, pairwise, permutations, product
 from typing import Any, TypeAlias
 
+from modalhpo.base.errors import Undecided
 from modalhpo.chances.demons import Precision, Rule
 from modalhpo.chances.goals import Goal, groups_to_reach, groups_to_reach_jointly
 from modalhpo.chances.stopping import shortened
@@ -31,7 +32,6 @@ from modalhpo.checking.procedures.quotes import (
     unknowns_of,
 )
 from modalhpo.checking.procedures.reduction import Question
-from modalhpo.errors import Undecided
 from modalhpo.language.theory import RatioSearch
 from modalhpo.logic.diagrams import FALSE, TRUE, Diagrams
 from modalhpo.logic.formulas import (

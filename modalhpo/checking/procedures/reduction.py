@@ -13,10 +13,10 @@ from fractions import Fraction
 from itertools import product
 from typing import Any, Generic, TypeVar
 
+from modalhpo.base.errors import InputError, Span, Undecided
 from modalhpo.chances.demons import Rule
 from modalhpo.chances.goals import Goal, State
 from modalhpo.checking.procedures.lemmas import Entailment, lemmas
-from modalhpo.errors import InputError, Span, Undecided
 from modalhpo.logic import formulas as f
 from modalhpo.logic.diagrams import Diagrams
 from modalhpo.logic.formulas import Formula, Term

@@ -7,13 +7,13 @@ from functools import cache
 
 from modalhpo.chances.boxes.frontier import cost_range
 from modalhpo.chances.demons import Rule
-from modalhpo.chances.fresh.confidence import chance_at_least
 from modalhpo.chances.goals import Goal, groups_to_reach
 from modalhpo.chances.searches import Family, group_cost
 from modalhpo.checking.procedures.bindings import Bindings
 from modalhpo.checking.procedures.quotes import EFFORTS, Evidence, Odds, Quote
 from modalhpo.checking.procedures.reduction import E, Question
 from modalhpo.checking.procedures.tables import TableEvidence
+from modalhpo.evidence.confidence import chance_at_least
 from modalhpo.logic import formulas as f
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.trends import trends

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from modalhpo.base.text import counted, listed, printable, quoted
 from modalhpo.chances.demons import Rule
 from modalhpo.chances.goals import Goal
 from modalhpo.chances.searches import Limits, Pick, Sampling
@@ -16,7 +17,6 @@ from modalhpo.language.printing import written
 from modalhpo.logic.formulas import Beats, Claim, Compare, Formula, Not
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import outward, spelled
-from modalhpo.text import counted, listed, printable, quoted
 
 _MOST_TOLD = 6
 

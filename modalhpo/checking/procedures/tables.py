@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import cache, partial
 from itertools import product
 
+from modalhpo.base.deadline import check_time
 from modalhpo.chances.boxes.frontier import cost_range, every_pick, frontier
 from modalhpo.chances.claims import CHEAP
 from modalhpo.chances.demons import Rule, groups_to_believe
@@ -15,7 +16,6 @@ from modalhpo.chances.searches import Family, Pick, group_cost
 from modalhpo.checking.procedures.bindings import Bindings
 from modalhpo.checking.procedures.quotes import Effort, Evidence, Odds, Quote
 from modalhpo.checking.procedures.reduction import E, Question
-from modalhpo.deadline import check_time
 from modalhpo.logic.formulas import And
 from modalhpo.logic.intervals import Interval
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import polars as pl
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
 from modalhpo.logs.contents import CUT_SHORT, LARGE_BYTES, File, limit_rows, unreadable
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.log import OUTCOMES, status_word

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.headings import distinct
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
 from modalhpo.logs.contents import limit_rows
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.headings import distinct

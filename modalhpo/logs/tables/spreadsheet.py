@@ -9,12 +9,12 @@ from io import BytesIO
 import fastexcel
 import polars as pl
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import listed, quoted
 from modalhpo.logs.cells import as_text
 from modalhpo.logs.contents import MOST_UNPACKED_BYTES, File, first_line, limit_bytes, unreadable
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.tables.header import SAMPLE_ROWS, frame_below, header_row
-from modalhpo.text import listed, quoted
 
 _MOST_CELLS = 20_000_000
 _FILLED_COLUMN = re.compile(rb'<c r="([A-Z]+)\d+"[^>/]*>')

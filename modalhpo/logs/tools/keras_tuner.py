@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from modalhpo.deadline import check_time
+from modalhpo.base.deadline import check_time
 from modalhpo.logic.arrays import Floats, Ints
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.json_text import document

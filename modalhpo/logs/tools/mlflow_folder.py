@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from modalhpo.deadline import check_time
+from modalhpo.base.deadline import check_time
 from modalhpo.logs.contents import CUT_SHORT, File, first_line, unreadable
 from modalhpo.logs.log import Log
 from modalhpo.logs.tools.mlflow_records import Point, Run, as_logs, curve_through

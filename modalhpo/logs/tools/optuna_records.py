@@ -10,11 +10,11 @@ from typing import Any
 
 import polars as pl
 
+from modalhpo.base.text import quoted
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.log import Log
 from modalhpo.logs.records import columns_of, curve_column, curve_of, flat_columns, table_of
 from modalhpo.logs.tools.optuna_table import SYSTEM, study_log
-from modalhpo.text import quoted
 
 MAXIMIZE = {"MAXIMIZE": True, "MINIMIZE": False}
 _READ_ATTRIBUTES = (

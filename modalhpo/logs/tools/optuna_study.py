@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
+from modalhpo.base.text import quoted
 from modalhpo.logs.contents import limit_rows
 from modalhpo.logs.log import Log
 from modalhpo.logs.tools.optuna_records import MAXIMIZE, Study, Trial, as_log
-from modalhpo.text import quoted
 
 _INDEPENDENT = ("RandomSampler", "QMCSampler", "GridSampler", "BruteForceSampler")
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from modalhpo.base.text import counted
 from modalhpo.logic.arrays import Floats, Ints, Mask
 from modalhpo.logs.cells import as_text
 from modalhpo.logs.frames import Frame
@@ -15,7 +16,6 @@ from modalhpo.logs.headings import lowered
 from modalhpo.logs.log import Log, Outcome, outcomes
 from modalhpo.logs.times import durations
 from modalhpo.logs.trials import Origin
-from modalhpo.text import counted
 
 SYSTEM = "system_attrs_"
 _ADAPTIVE = r"(tpe|gp|cma|sepcma|cmawm):.*|.*:generation"

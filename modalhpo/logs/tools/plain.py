@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from modalhpo.base.text import listed, quoted
 from modalhpo.logic.arrays import Floats, Ints
 from modalhpo.logs.cells import as_labels
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.log import OUTCOMES, Log, Outcome, outcomes, status_word
 from modalhpo.logs.times import moments
 from modalhpo.logs.trials import Origin
-from modalhpo.text import listed, quoted
 
 _STATUSES = ("status", "state", "trial_status", "trial_state")
 _ORDERS = ("trial_number", "number", "trial_index", "trial", "trial_id", "datetime_start")

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from modalhpo.deadline import check_time
+from modalhpo.base.deadline import check_time
 from modalhpo.logs.contents import File
 from modalhpo.logs.frames import Frame, read_frame
 from modalhpo.logs.json_text import Lines, document

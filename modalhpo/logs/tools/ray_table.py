@@ -6,13 +6,13 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import quoted
 from modalhpo.logic.arrays import Floats, Ints, Mask
 from modalhpo.logs.cells import as_text
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.log import Log, Outcome
 from modalhpo.logs.trials import Origin
-from modalhpo.text import quoted
 
 CONFIG = ("config/", "config.")
 _BOOKKEEPING = frozenset(

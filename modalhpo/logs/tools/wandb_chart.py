@@ -1,6 +1,6 @@
 """The export of a Weights & Biases chart, which holds no trials."""
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.log import Log
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from modalhpo.base.text import counted
 from modalhpo.logic.arrays import Mask
 from modalhpo.logs.cells import as_labels
 from modalhpo.logs.contents import File
@@ -13,7 +14,6 @@ from modalhpo.logs.tables.footer import without_footer
 from modalhpo.logs.times import moments
 from modalhpo.logs.tools import plain
 from modalhpo.logs.trials import Origin
-from modalhpo.text import counted
 
 # An early stopper ends most of a sweep's runs. An accident or two is no sign of one.
 _STOPPED_SHARE, _STOPPED_RUNS = 0.05, 2

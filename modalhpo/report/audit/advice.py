@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from modalhpo.analyses.audit.results import Audit, Doubt, Pair, Ruling
-from modalhpo.chances.fresh.confidence import draw_notes
+from modalhpo.base.text import counted, listed, tallied
+from modalhpo.evidence.confidence import draw_notes
 from modalhpo.logs.headings import short
 from modalhpo.report.audit import figures
 from modalhpo.report.audit.figures import about, share
 from modalhpo.report.audit.sentences import by, each, runs, units
-from modalhpo.text import counted, listed, tallied
 
 _UNEQUAL = 1.2
 """Budgets that differ by less than this factor are not worth a caution."""

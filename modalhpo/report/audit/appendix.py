@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from modalhpo.analyses.audit.results import Audit, Pair
-from modalhpo.chances.fresh.confidence import draw_notes
+from modalhpo.base.text import listed, tallied
+from modalhpo.evidence.confidence import draw_notes
 from modalhpo.logic.numbers import spelled
 from modalhpo.report.audit import advice, figures, sentences
 from modalhpo.report.audit.markup import Table, latex, markdown
-from modalhpo.text import listed, tallied
 
 
 def as_markdown(audit: Audit) -> str:

@@ -3,9 +3,9 @@
 import math
 from fractions import Fraction
 
+from modalhpo.base.text import listed
 from modalhpo.chances.searches import Limits, Range
 from modalhpo.logic.numbers import Exact, spelled
-from modalhpo.text import listed
 
 _MOST_VALUES = 6
 

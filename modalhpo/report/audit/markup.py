@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from modalhpo.text import printable
+from modalhpo.base.text import printable
 
 
 class Table(NamedTuple):

@@ -5,9 +5,9 @@ import textwrap
 from collections.abc import Iterable, Iterator
 
 from modalhpo.analyses.audit.results import Audit, Pair, Point
+from modalhpo.base.text import printable
 from modalhpo.report.audit import advice, sentences
 from modalhpo.report.audit.figures import percent, share
-from modalhpo.text import printable
 
 _WIDTH = 100
 _LABEL = 11

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from modalhpo.analyses.audit.question import Claimed
 from modalhpo.analyses.audit.results import Audit, Doubt, Model, Pair, Reseed, Ruling, Tied
+from modalhpo.base.text import counted, listed
 from modalhpo.chances.boxes.flips import Flip
 from modalhpo.chances.searches import Limits
 from modalhpo.logic.numbers import spelled
 from modalhpo.report.audit import figures
 from modalhpo.report.audit.figures import about, percent, percent_below, share
-from modalhpo.text import counted, listed
 
 _NEVER = 1e-9  # doubles do not resolve smaller chances
 _SETTLED = Ruling.DEFENDED, Ruling.FRAGILE, Ruling.EQUIVALENT

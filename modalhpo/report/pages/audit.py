@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from modalhpo.analyses.audit.results import Audit, Pair, Ruling
+from modalhpo.base.text import counted, listed
 from modalhpo.report.audit import advice, figures, sentences
 from modalhpo.report.audit.screen import details
 from modalhpo.report.pages import curves
 from modalhpo.report.pages.drawing import COLOURS, Picture, house_style
 from modalhpo.report.pages.layout import render
 from modalhpo.report.pages.scores import Scores
-from modalhpo.text import counted, listed
 
 # These keep a page quick to make and small enough to send. It says what they leave out.
 _MOST_CHARTED_PAIRS = 15

@@ -11,7 +11,7 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from modalhpo.text import printable
+from modalhpo.base.text import printable
 
 INK, FAINT, RULE, PAPER, ALARM = "#1c2430", "#5b6675", "#d5dae1", "#f6f8fa", "#b42318"
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7a5195", "#8c6d31")

@@ -6,7 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from modalhpo import __version__
-from modalhpo.text import printable
+from modalhpo.base.text import printable
 
 
 def render(template: str, whole: bool, **values: object) -> str:

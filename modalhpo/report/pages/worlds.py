@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 
+from modalhpo.base.text import printable
 from modalhpo.checking.findings import Sketch
 from modalhpo.logic.arrays import Floats
 from modalhpo.report.pages import drawing
 from modalhpo.report.pages.drawing import ALARM, FAINT, INK, PAPER, Picture, label
-from modalhpo.text import printable
 
 MOST_WORLDS = 12
 _WIDTH, _IN_ROW = 920, 4

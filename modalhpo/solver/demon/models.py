@@ -11,6 +11,7 @@ from fractions import Fraction
 from itertools import combinations
 from typing import NamedTuple
 
+from modalhpo.base.text import listed
 from modalhpo.language.printing import written_name, written_number
 from modalhpo.language.theory import Action
 from modalhpo.logic import formulas as f
@@ -21,7 +22,6 @@ from modalhpo.solver.demon.question import START, ZERO, Question, Vocabulary, at
 from modalhpo.solver.outcomes import Countermodel, model_of
 from modalhpo.solver.rewriting import Rewriter
 from modalhpo.solver.searching import Search
-from modalhpo.text import listed
 
 _ONE = f.Number(Fraction(1))
 

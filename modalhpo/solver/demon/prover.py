@@ -5,14 +5,14 @@ from contextlib import suppress
 from itertools import islice
 from math import comb
 
-from modalhpo.errors import Undecided
+from modalhpo.base.errors import Undecided
+from modalhpo.base.text import quoted
 from modalhpo.logic.formulas import Formula, Variable, Within, walk
 from modalhpo.solver.comparisons import VALUES_NOTE
 from modalhpo.solver.demon.laws import Laws
 from modalhpo.solver.demon.models import ModelSearch, Reader, Shape
 from modalhpo.solver.demon.question import Question
 from modalhpo.solver.outcomes import Countermodel, Proof
-from modalhpo.text import quoted
 
 MOST_BODIES = 300
 

@@ -6,7 +6,7 @@ Most worlds need next to no search, and a call to Z3 costs more than all of it.
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from modalhpo.deadline import check_time
+from modalhpo.base.deadline import check_time
 from modalhpo.solver.kripke.normal import TRUE
 from modalhpo.solver.kripke.rules import Clash, Clause, Rules
 

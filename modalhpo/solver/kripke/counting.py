@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import z3
 
-from modalhpo.deadline import check_time
+from modalhpo.base.deadline import check_time
 from modalhpo.solver.deciding import satisfiable
 from modalhpo.solver.kripke.rules import Clause
 

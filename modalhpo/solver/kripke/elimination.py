@@ -10,8 +10,8 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple, cast
 
-from modalhpo.deadline import check_time
-from modalhpo.errors import Undecided
+from modalhpo.base.deadline import check_time
+from modalhpo.base.errors import Undecided
 from modalhpo.solver.kripke.normal import FALSE, TRUE, Graph
 from modalhpo.solver.kripke.rules import Clash
 

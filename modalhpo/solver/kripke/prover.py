@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from random import Random
 
-from modalhpo.errors import Undecided
+from modalhpo.base.errors import Undecided
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula, Logic
 from modalhpo.logic.names import Name

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import cast
 
-from modalhpo.deadline import check_time
+from modalhpo.base.deadline import check_time
 from modalhpo.solver.kripke.normal import TRUE, Graph
 from modalhpo.solver.kripke.structures import Structure, closed, reachable
 

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-from modalhpo.deadline import check_time
-from modalhpo.errors import Undecided
+from modalhpo.base.deadline import check_time
+from modalhpo.base.errors import Undecided
 from modalhpo.logic.numbers import Exact
 from modalhpo.solver.kripke.normal import Frame
 

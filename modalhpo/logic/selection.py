@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from modalhpo.errors import Span
+from modalhpo.base.errors import Span
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.names import Name
 

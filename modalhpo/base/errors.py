@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from modalhpo.text import printable, quoted, suggestion
+from modalhpo.base.text import printable, quoted, suggestion
 
 _EXCERPT_WIDTH = 120
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal
 
-from modalhpo.analyses.defended_runs.design import Design
 from modalhpo.display import Printed
 from modalhpo.logic.numbers import Exact, logged
+from modalhpo.runner.design import Design
 
 
 @dataclass(frozen=True, slots=True)

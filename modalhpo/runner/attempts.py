@@ -10,10 +10,10 @@ import optuna
 from optuna.distributions import BaseDistribution
 from optuna.trial import FrozenTrial
 
-from modalhpo.analyses.defended_runs.ledger import ATTEMPT, Ledger, marks, slot_of
-from modalhpo.analyses.defended_runs.liveness import beating
-from modalhpo.errors import InputError
-from modalhpo.text import quoted
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import quoted
+from modalhpo.runner.ledger import ATTEMPT, Ledger, marks, slot_of
+from modalhpo.runner.liveness import beating
 
 Objective = Callable[[optuna.Trial], float]
 Catch = tuple[type[Exception], ...]

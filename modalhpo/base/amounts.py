@@ -4,8 +4,8 @@ import re
 from fractions import Fraction
 from typing import TypeAlias
 
-from modalhpo.errors import InputError
-from modalhpo.text import quoted
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import quoted
 
 Amount: TypeAlias = float | str | Fraction
 Share: TypeAlias = float | str | Fraction

@@ -12,7 +12,7 @@ from pathlib import Path
 from optuna.storages import BaseStorage
 from optuna.trial import FrozenTrial
 
-from modalhpo.analyses.defended_runs.ledger import ATTEMPT, BEAT, marks
+from modalhpo.runner.ledger import ATTEMPT, BEAT, marks
 
 _BEATS_IN_PATIENCE = 4
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
-from modalhpo.analyses.amounts import Amount, Share, read_share
 from modalhpo.analyses.plan import Plan, plan
-from modalhpo.errors import InputError
+from modalhpo.base.amounts import Amount, Share, read_share
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import listed, printable, quoted
 from modalhpo.language.printing import written_number
 from modalhpo.language.theories import parse_constant
-from modalhpo.text import listed, printable, quoted
 
 RECORD_VERSION = 1
 

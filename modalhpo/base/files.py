@@ -5,7 +5,7 @@ import stat
 from pathlib import Path
 from typing import NamedTuple
 
-from modalhpo.errors import InputError
+from modalhpo.base.errors import InputError
 
 
 class Kind(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from modalhpo.errors import OutOfTime
+from modalhpo.base.errors import OutOfTime
 
 _deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
 

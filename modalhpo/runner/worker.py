@@ -9,10 +9,10 @@ from typing import Any
 
 from optuna.trial import FrozenTrial, TrialState
 
-from modalhpo.analyses.defended_runs.attempts import Catch, Objective, run_attempt
-from modalhpo.analyses.defended_runs.design import Design
-from modalhpo.analyses.defended_runs.ledger import ATTEMPT, Ledger, has_outcome, marks
-from modalhpo.analyses.defended_runs.liveness import Watch, process_table
+from modalhpo.runner.attempts import Catch, Objective, run_attempt
+from modalhpo.runner.design import Design
+from modalhpo.runner.ledger import ATTEMPT, Ledger, has_outcome, marks
+from modalhpo.runner.liveness import Watch, process_table
 
 _REFRESH_SECONDS = 1.0
 

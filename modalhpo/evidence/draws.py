@@ -9,8 +9,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from modalhpo.chances.fresh.adaptivity import is_clustered, rise_together
 from modalhpo.chances.searches import Pool
+from modalhpo.evidence.adaptivity import is_clustered, rise_together
 from modalhpo.logic.arrays import Ints, Labels, classes, examples
 from modalhpo.logs.averaging import averaged
 from modalhpo.logs.trials import LazyColumns, Origin, TrialTable

@@ -18,9 +18,9 @@ from optuna.exceptions import UpdateFinishedTrialError
 from optuna.storages import BaseStorage
 from optuna.trial import FrozenTrial, TrialState
 
-from modalhpo.analyses.defended_runs.design import Design
-from modalhpo.errors import InputError
-from modalhpo.text import quoted
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import quoted
+from modalhpo.runner.design import Design
 
 # System attributes. The Optuna reader knows the first two.
 ATTEMPT, FAILURE, BEAT = "modalhpo:attempt", "modalhpo:failure", "modalhpo:beat"

@@ -11,14 +11,14 @@ from functools import lru_cache
 
 import numpy as np
 
+from modalhpo.base.text import counted, listed, quoted
 from modalhpo.chances.boxes.frontier import every_pick
 from modalhpo.chances.claims import GroupClaim
-from modalhpo.chances.fresh.draws import Basis, Draws, readings
-from modalhpo.chances.fresh.slopes import slopes
-from modalhpo.chances.fresh.tails import count_at_least, mean_at_least, rules_out
 from modalhpo.chances.laws import Law, Outcomes, best_of_random_subset, law_of
 from modalhpo.chances.searches import Allowance, Family, Sampling
-from modalhpo.text import counted, listed, quoted
+from modalhpo.evidence.draws import Basis, Draws, readings
+from modalhpo.evidence.slopes import slopes
+from modalhpo.evidence.tails import count_at_least, mean_at_least, rules_out
 
 MOST_GRID_BOXES = 5_000
 _PAIRS_TO_TRIM = 800

@@ -10,9 +10,9 @@ from contextlib import suppress
 import optuna
 from optuna.storages import BaseStorage
 
-from modalhpo.analyses.defended_runs.design import Design
-from modalhpo.errors import InputError
-from modalhpo.text import printable, quoted
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import printable, quoted
+from modalhpo.runner.design import Design
 
 PLAN = "modalhpo:plan"
 _TRIES_TO_OPEN = 6

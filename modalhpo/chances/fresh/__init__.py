@@ -1,1 +1,0 @@
-"""What a sample of trials establishes about fresh ones."""

@@ -1,0 +1,1 @@
+"""From a trial table to what may be believed of fresh draws."""
