@@ -56,11 +56,11 @@ class TheoryFile(pytest.File):
             yield StatementItem.from_parent(self, name=name, checker=checker, statement=statement)
 
     def _timeout(self) -> float | None:
-        from modalhpo.language.theories import parse_constant
+        from modalhpo.base.amounts import read_quantity
         from modalhpo.logic.numbers import nearest_double
 
         given = self.config.getini("modalhpo_timeout")
-        return nearest_double(parse_constant(given, "modalhpo_timeout")) if given else None
+        return nearest_double(read_quantity(given, "modalhpo_timeout")) if given else None
 
 
 class StatementItem(pytest.Item):

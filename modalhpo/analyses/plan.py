@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import cache, partial
 from typing import get_args
 
-from modalhpo.base.amounts import Amount, Share, read_share
+from modalhpo.base.amounts import Amount, Share, read_amount, read_quantity, read_share
 from modalhpo.base.errors import InputError, Undecided, unknown_name
 from modalhpo.base.files import THEORY, require_replaceable, write_text
 from modalhpo.chances.binomial import tail, tail_reaches
@@ -20,7 +20,7 @@ from modalhpo.checking.theories import check_theory
 from modalhpo.display import Printed
 from modalhpo.language.printing import written_number
 from modalhpo.language.procedures import MOST_GROUPS, MOST_TRIALS
-from modalhpo.language.theories import parse_constant, parse_theory
+from modalhpo.language.theories import parse_theory
 from modalhpo.language.theory import Demon
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import outward, spelled
@@ -89,7 +89,7 @@ def plan(
         raise InputError("bad-option", f"--trials must be a whole number from 1 to {MOST_TRIALS:,}")
     if (chance is None) != (power is None):
         raise InputError("bad-option", "--chance and --power go together", hint="give both")
-    factor, limit = parse_constant(ratio, "--ratio"), parse_constant(budget, "--budget")
+    factor, limit = read_amount(ratio, "--ratio"), read_quantity(budget, "--budget")
     if factor < 1 or limit <= 0:
         raise InputError("bad-option", "--ratio must be at least 1, and --budget above 0")
     try:

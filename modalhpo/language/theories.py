@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from fractions import Fraction
 from pathlib import Path
 from typing import get_args
 
@@ -63,13 +62,6 @@ def parse_formula(text: str, origin: str = "<formula>") -> Formula:
 
 def parse_term(text: str, origin: str = "<term>") -> Term:
     return _expressions({}, len(text)).term(_phrase(text, origin))
-
-
-def parse_constant(given: str | int | float | Fraction, origin: str) -> Fraction:
-    """A finite number from an option or a keyword argument, such as 1e6, 1/3 or 90%."""
-    if isinstance(given, int | Fraction):
-        return Fraction(given)
-    return _expressions({}, 0).finite(_phrase(str(given), origin))
 
 
 def _phrase(text: str, origin: str) -> Syntax:

@@ -8,11 +8,10 @@ from fractions import Fraction
 from functools import cached_property
 
 from modalhpo.analyses.plan import Plan, plan
-from modalhpo.base.amounts import Amount, Share, read_share
+from modalhpo.base.amounts import Amount, Share, read_quantity, read_share
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import listed, printable, quoted
 from modalhpo.language.printing import written_number
-from modalhpo.language.theories import parse_constant
 
 RECORD_VERSION = 1
 
@@ -100,8 +99,7 @@ def design_of(
         raise InputError("bad-option", f"trials must be a whole number from 1, not {trials!r}")
     if seed is not None and type(seed) is not int:
         raise InputError("bad-option", f"seed must be a whole number or None, not {seed!r}")
-    if (least := parse_constant(margin, "margin")) < 0:
-        raise InputError("bad-option", "margin must not be negative")
+    least = read_quantity(margin, "margin")
     planned = plan(
         trials=2 * trials, ratio=ratio, budget=budget, demon=demon, chance=chance, power=power
     )

@@ -61,7 +61,8 @@ def test_the_emitted_theory_checks(tmp_path):
     [
         ("--trials 0 --ratio 2 --budget 9", "--trials"),
         ("--trials 3 --ratio 0.5 --budget 9", "--ratio"),
-        ("--trials 3 --ratio 2 --budget lots", "--budget:1:1"),
+        ("--trials 3 --ratio 2 --budget lots", "--budget must be a number"),
+        ("--trials 3 --ratio 2x --budget 20x", "--budget must be a number"),
         ("--trials 3 --ratio 2 --budget 9 --power 0.8", "go together"),
         ("--trials 3 --ratio 2 --budget 9 --chance 0.4 --power 0.8", "above 0.5"),
         ("--trials 3 --ratio 2 --budget 9 --demon abandon", "did you mean 'abandons'?"),
