@@ -4,35 +4,34 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from modalhpo.base.errors import InputError as InputError
-
-__version__ = "0.1.0"
+from modalhpo.base.version import __version__ as __version__
 
 # Loaded on first use: NumPy, Polars and Z3 would slow every import of the package.
 _HOMES = {
-    "Model": "checking.models.api",
+    "Model": "api.models",
     "audit": "analyses.audit.analysis",
-    "check": "checking.theories",
+    "check": "api.check",
     "inspect": "analyses.inspection",
-    "multiplicity": "analyses.multiplicity.analysis",
+    "multiplicity": "api.multiplicity",
     "bootstrap": "analyses.multiplicity.refits",
     "balanced_order": "analyses.multiplicity.order",
-    "plan": "analyses.plan",
-    "reuse": "analyses.reuse",
-    "run_defended": "running",
+    "plan": "api.plan",
+    "reuse": "api.reuse",
+    "run_defended": "api.running",
 }
 __all__ = ["InputError", *_HOMES]
 
 if TYPE_CHECKING:
     from modalhpo.analyses.audit.analysis import audit as audit
     from modalhpo.analyses.inspection import inspect as inspect
-    from modalhpo.analyses.multiplicity.analysis import multiplicity as multiplicity
     from modalhpo.analyses.multiplicity.order import balanced_order as balanced_order
     from modalhpo.analyses.multiplicity.refits import bootstrap as bootstrap
-    from modalhpo.analyses.plan import plan as plan
-    from modalhpo.analyses.reuse import reuse as reuse
-    from modalhpo.checking.models.api import Model as Model
-    from modalhpo.checking.theories import check as check
-    from modalhpo.running import run_defended as run_defended
+    from modalhpo.api.check import check as check
+    from modalhpo.api.models import Model as Model
+    from modalhpo.api.multiplicity import multiplicity as multiplicity
+    from modalhpo.api.plan import plan as plan
+    from modalhpo.api.reuse import reuse as reuse
+    from modalhpo.api.running import run_defended as run_defended
 else:
 
     def __getattr__(name: str) -> object:

@@ -7,17 +7,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, partial
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from modalhpo.base.amounts import Amount, Share, read_amount, read_quantity, read_share
 from modalhpo.base.errors import InputError, Undecided, unknown_name
-from modalhpo.base.files import THEORY, require_replaceable, write_text
 from modalhpo.chances.binomial import tail, tail_reaches
 from modalhpo.chances.demons import Rule, groups_to_believe
 from modalhpo.checking.procedures.quotes import EFFORTS
 from modalhpo.checking.procedures.ratios import factor_of
 from modalhpo.checking.theories import check_theory
-from modalhpo.display import Printed
 from modalhpo.language.printing import written_number
 from modalhpo.language.procedures import MOST_GROUPS, MOST_TRIALS
 from modalhpo.language.theories import parse_theory
@@ -28,11 +26,20 @@ from modalhpo.logic.numbers import outward, spelled
 MOST_GROUPS_WITH_POWER = 20_000
 
 
-@dataclass(frozen=True, slots=True, repr=False)
-class Plan(Printed):
-    """Run `groups` groups of `trials` trials, and believe a claim if `agree` of them say so."""
+class Demands(NamedTuple):
+    """What a design must achieve."""
 
-    _text = "plan:as_text"
+    trials: int
+    ratio: Fraction
+    budget: Fraction
+    demon: Demon
+    chance: Fraction | None
+    power: Fraction | None
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """Run `groups` groups of `trials` trials, and believe a claim if `agree` of them say so."""
 
     groups: int
     agree: int
@@ -67,22 +74,14 @@ class Plan(Printed):
         }
 
 
-def plan(
-    *,
+def read_demands(
     trials: int,
     ratio: Amount,
     budget: Amount,
-    demon: str = "reruns",
-    chance: Share | None = None,
-    power: Share | None = None,
-    emit_theory: str | os.PathLike[str] | None = None,
-    certificates: str | os.PathLike[str] | None = None,
-) -> Plan:
-    """The fewest groups, then the fewest agreeing, that are defended for every task.
-
-    Without `power`, all groups must agree. With it, a claim that one group supports with `chance`
-    must be believed at least that often.
-    """
+    demon: str,
+    chance: Share | None,
+    power: Share | None,
+) -> Demands:
     if demon not in get_args(Demon):
         raise unknown_name("demon", demon, get_args(Demon), None)
     if not isinstance(trials, int) or not 1 <= trials <= MOST_TRIALS:
@@ -92,13 +91,26 @@ def plan(
     factor, limit = read_amount(ratio, "--ratio"), read_quantity(budget, "--budget")
     if factor < 1 or limit <= 0:
         raise InputError("bad-option", "--ratio must be at least 1, and --budget above 0")
+    known = next(d for d in get_args(Demon) if d == demon)
+    if chance is None or power is None:
+        return Demands(trials, factor, limit, known, None, None)
+    real, wanted = read_share(chance, "--chance"), read_share(power, "--power")
+    if real <= Fraction(1, 2) or wanted == 0 or (wanted == 1 and real < 1):
+        hint = "no number of groups is sure to conclude"
+        message = "--chance must be above 0.5, and --power between 0 and 1"
+        raise InputError("bad-option", message, hint=hint if wanted == 1 else "")
+    return Demands(trials, factor, limit, known, real, wanted)
+
+
+def plan(demands: Demands, certificates: str | os.PathLike[str] | None = None) -> Plan:
+    """The fewest groups, then the fewest agreeing, that meet the demands for every task."""
+    trials, ratio, budget, demon, chance, power = demands
     try:
-        task = _Task(trials, factor, limit, next(d for d in get_args(Demon) if d == demon))
-        wanted = None if chance is None else read_share(chance, "--chance")
-        if wanted is None or power is None:
+        task = _Task(trials, ratio, budget, demon)
+        if chance is None or power is None:
             agree = groups = task.fewest_unanimous()
         else:
-            agree, groups = task.fewest_with_power(wanted, read_share(power, "--power"))
+            agree, groups = task.fewest_with_power(chance, power)
     except Undecided as reason:
         raise InputError("limit", f"no design can be proven: {reason}") from None
     theory = task.theory(agree, groups)
@@ -106,14 +118,9 @@ def plan(
     if not report.ok:
         why = " ".join(line for result in report.results if not result.ok for line in result.story)
         raise InputError("limit", f"{agree:,} of {groups:,} groups cannot be proven. {why}")
-    if emit_theory is not None:
-        require_replaceable(emit_theory, THEORY)
-        write_text(emit_theory, theory)
-    reached = None if wanted is None else tail(agree, groups, wanted, 64)
-    cost, paper = task.cost(Rule(agree, groups, task.demon), 0), task.paper_groups()
-    return Plan(
-        groups, agree, paper, trials, factor, limit, task.demon, cost, wanted, reached, theory
-    )
+    reached = None if chance is None else tail(agree, groups, chance, 64)
+    cost, paper = task.cost(Rule(agree, groups, demon), 0), task.paper_groups()
+    return Plan(groups, agree, paper, trials, ratio, budget, demon, cost, chance, reached, theory)
 
 
 class _Task:
@@ -149,11 +156,6 @@ class _Task:
         return groups
 
     def fewest_with_power(self, chance: Fraction, power: Fraction) -> tuple[int, int]:
-        if chance <= Fraction(1, 2) or power == 0 or (power == 1 and chance < 1):
-            hint = "no number of groups is sure to conclude"
-            message = "--chance must be above 0.5, and --power between 0 and 1"
-            raise InputError("bad-option", message, hint=hint if power == 1 else "")
-
         @cache
         def dissent(groups: int) -> int:
             """The fewest that may disagree if the power is to be reached. It never falls."""

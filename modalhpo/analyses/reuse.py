@@ -3,15 +3,11 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from modalhpo.base.amounts import Share, read_share
-from modalhpo.display import Printed
-from modalhpo.logic.holdout import DEFAULT_CONFIDENCE, adaptive_error, fixed_error
+from modalhpo.logic.holdout import adaptive_error, fixed_error
 
 
-@dataclass(frozen=True, repr=False)
-class Reuse(Printed):
-    _text = "reuse:as_text"
-
+@dataclass(frozen=True)
+class Reuse:
     test_size: int
     queries: int
     confidence: Fraction
@@ -30,8 +26,6 @@ class Reuse(Printed):
         }
 
 
-def reuse(test_size: int, queries: int, confidence: Share = DEFAULT_CONFIDENCE) -> Reuse:
-    """Bounds the error of every one of `queries` scores on [0, 1] from `test_size` points."""
-    level = read_share(confidence, "--confidence")
+def reuse(test_size: int, queries: int, level: Fraction) -> Reuse:
     errors = fixed_error(test_size, queries, level), adaptive_error(test_size, queries, level)
     return Reuse(int(test_size), int(queries), level, *errors)

@@ -5,17 +5,14 @@ from dataclasses import dataclass, field
 
 from modalhpo.base.errors import Span
 from modalhpo.checking.findings import Sketch
-from modalhpo.display import Paged, Printed
 from modalhpo.language.theory import Verdict
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import outward
 
 
-@dataclass(frozen=True, slots=True, repr=False)
-class Result(Printed):
+@dataclass(frozen=True, slots=True)
+class Result:
     """Of one `check`, `prove` or `show`."""
-
-    _text = "checks:explained"
 
     name: str
     file: str
@@ -48,10 +45,8 @@ class Result(Printed):
         return keys | ({"timed_out": True} if self.timed_out else {})
 
 
-@dataclass(frozen=True, slots=True, repr=False)
-class Report(Paged):
-    _text, _page = "checks:as_text", "pages.checks:as_html"
-
+@dataclass(frozen=True, slots=True)
+class Report:
     results: tuple[Result, ...]
 
     @property

@@ -42,20 +42,13 @@ FilePath = str | os.PathLike[str]
 
 def check(
     theories: FilePath | Sequence[FilePath],
-    *,
     const: Mapping[str, str | int | float | Fraction] | None = None,
     data: Mapping[str, FilePath] | None = None,
     timeout: float | None = None,
     certificates: FilePath | None = None,
-    html: FilePath | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Report:
-    """Checks theory files, or folders of them. Bad input raises `InputError`.
-
-    `const` and `data` replace constants and paths by name. `timeout` is in seconds, for each
-    statement. `certificates` is a folder for SMT-LIB files, and `html` a file for a page.
-    `progress` is told each statement's name before it is decided.
-    """
+    """Of theory files, or folders of them."""
     given = [theories] if isinstance(theories, str | os.PathLike) else theories
     paths = [file for path in given for file in theories_at(Path(path))]
     if not paths:
@@ -68,10 +61,7 @@ def check(
     checkers = [
         Checker(theory, {}, timeout) for theory in load_theories(paths, constants, replaced)
     ]
-    report = _report(checkers, certificates, progress)
-    if html is not None:
-        report.to_html(html)
-    return report
+    return _report(checkers, certificates, progress)
 
 
 def check_theory(

@@ -2,7 +2,7 @@
 
 import click
 
-from modalhpo import __version__
+from modalhpo.base.version import __version__
 from modalhpo.cli import audit, check, completion, demo, init, inspect, multiplicity, plan, reuse
 from modalhpo.cli.examples import epilog
 

@@ -41,13 +41,13 @@ def check(
 
     A THEORY is a file ending in .mhpo, or a folder of them.
     """
-    from modalhpo.checking import theories as checker
+    from modalhpo.api.check import check
 
     with reporting_errors(as_json):
         if junit:
             require_replaceable(junit, JUNIT)
         with _errors_to(junit):
-            report = checker.check(
+            report = check(
                 theories,
                 const=_assignments("--const", const),
                 data=_assignments("--data", data),

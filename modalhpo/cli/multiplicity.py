@@ -31,7 +31,7 @@ def multiplicity(predictions: str, as_json: bool, **given: Any) -> None:
 
     PREDICTIONS is a table with a row for each model and individual.
     """
-    from modalhpo.analyses.multiplicity.analysis import multiplicity
+    from modalhpo.api.multiplicity import multiplicity
 
     with reporting_errors(as_json):
         show(multiplicity(predictions, **given), as_json)

@@ -21,7 +21,7 @@ from modalhpo.cli.output import reporting_errors, show
 @options.as_json
 def plan(as_json: bool, **given: Any) -> None:
     """Find the cheapest experiment that cannot be led both ways."""
-    from modalhpo.analyses.plan import plan
+    from modalhpo.api.plan import plan
 
     with reporting_errors(as_json):
         show(plan(**given), as_json)

@@ -14,7 +14,7 @@ from modalhpo.cli.output import reporting_errors, show
 @options.as_json
 def reuse(test_size: int, queries: int, confidence: str, as_json: bool) -> None:
     """Bound the error that reusing a test set can hide."""
-    from modalhpo.analyses.reuse import reuse
+    from modalhpo.api.reuse import reuse
 
     with reporting_errors(as_json):
         show(reuse(test_size, queries, confidence), as_json)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal
 
-from modalhpo.display import Printed
 from modalhpo.logic.numbers import Exact, logged
 from modalhpo.runner.design import Design
 
@@ -26,10 +25,8 @@ class Comparison:
         return {key: getattr(self, key) for key in self.__slots__}
 
 
-@dataclass(frozen=True, repr=False)
-class DefendedRun(Printed):
-    _text = "defended_runs:as_text"
-
+@dataclass(frozen=True)
+class DefendedRun:
     design: Design
     pairs: tuple[Comparison, ...]
     scores: Mapping[str, Sequence[float]]

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
-from modalhpo.analyses.plan import Plan, plan
-from modalhpo.base.amounts import Amount, Share, read_quantity, read_share
+from modalhpo.analyses.plan import Plan, plan, read_demands
+from modalhpo.base.amounts import Amount, Share, read_quantity
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import listed, printable, quoted
 from modalhpo.language.printing import written_number
@@ -100,11 +100,8 @@ def design_of(
     if seed is not None and type(seed) is not int:
         raise InputError("bad-option", f"seed must be a whole number or None, not {seed!r}")
     least = read_quantity(margin, "margin")
-    planned = plan(
-        trials=2 * trials, ratio=ratio, budget=budget, demon=demon, chance=chance, power=power
-    )
-    wanted = None if power is None else read_share(power, "power")
-    return Design(methods, direction, trials, least, seed, wanted, planned)
+    demands = read_demands(2 * trials, ratio, budget, demon, chance, power)
+    return Design(methods, direction, trials, least, seed, demands.power, plan(demands))
 
 
 def _methods(objectives: object) -> tuple[str, ...]:

@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 
@@ -37,6 +38,16 @@ def test_a_result_prints_as_its_command_does(cli, tmp_path, command):
     result = getattr(modalhpo, command)(*sources, **options)
     flags = (f"--{name.replace('_', '-')}={value}" for name, value in options.items())
     assert f"{result}\n" == f"{result!r}\n" == cli(command, *sources, *flags).stdout
+    if command not in ("audit", "inspect"):  # these hold a trial table, which has closures
+        copy = pickle.loads(pickle.dumps(result))
+        assert (repr(copy), copy.to_dict()) == (repr(result), result.to_dict())
+
+
+def test_a_statement_prints_as_it_does_in_its_report(tmp_path):
+    (theory := tmp_path / "t.mhpo").write_text(THEORY)
+    report = modalhpo.check(theory, html=tmp_path / "t.html")
+    assert repr(report["always"]).startswith("fails") and repr(report["always"]) in repr(report)
+    assert (tmp_path / "t.html").read_text(encoding="utf-8") == report.to_html()
 
 
 def test_a_notebook_gets_one_element_whose_style_stays_inside_it(tmp_path):

@@ -22,7 +22,7 @@ def program(work, *arguments, **options):
     script = (
         "import os, signal, sys, time, types\n"
         f"def work(*_):\n    {work}\n"
-        "sys.modules['modalhpo.analyses.reuse'] = types.SimpleNamespace(reuse=work)\n"
+        "sys.modules['modalhpo.api.reuse'] = types.SimpleNamespace(reuse=work)\n"
         "from modalhpo.cli.program import main\nmain()"
     )
     command = [sys.executable, "-c", script, "reuse", "--test-size=9", "--queries=1", *arguments]

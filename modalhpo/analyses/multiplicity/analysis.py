@@ -1,9 +1,8 @@
 """`multiplicity`: the predictions of many models on the same individuals, summed up."""
 
 import math
-import os
-from collections.abc import Iterator, Sequence
-from typing import TypeAlias
+from collections.abc import Iterator
+from fractions import Fraction
 
 import numpy as np
 import polars as pl
@@ -16,58 +15,28 @@ from modalhpo.analyses.multiplicity.metrics import (
     classification_metrics,
     regression_metrics,
 )
-from modalhpo.analyses.multiplicity.predictions import Columns
-from modalhpo.analyses.multiplicity.reading import Reading, read_predictions
+from modalhpo.analyses.multiplicity.reading import Reading
 from modalhpo.analyses.multiplicity.results import Figures, Multiplicity, Range
 from modalhpo.analyses.multiplicity.uncertainty import Spread, decompose, spread_of
-from modalhpo.base.amounts import Share, read_share
-from modalhpo.base.errors import InputError
 from modalhpo.base.text import counted, listed, quoted
 from modalhpo.language.theory import Belief
 from modalhpo.logic.arrays import Floats, Mask
 
-Names: TypeAlias = str | Sequence[str]
-
 
 def multiplicity(
-    source: str | os.PathLike[str] | object,
-    *,
-    model: Names,
-    individual: Names,
-    prediction: str,
-    label: str | None = None,
-    group: Names | None = None,
-    factor: Names | None = None,
-    abstain_below: Share = 0.75,
-    coin_flip: Share = 0.55,
-    agree: Share = 1,
-    positive: object = None,
-    threshold: Share = 0.5,
-    interval: Share = 0.95,
-    regression: bool = False,
-    html: str | os.PathLike[str] | None = None,
+    reading: Reading,
+    abstain_below: Fraction,
+    coin_flip: Fraction,
+    agree: Fraction,
+    interval: Fraction,
 ) -> Multiplicity:
-    """Self-consistency, group gaps and uncertainty, from a row for each model and individual.
-
-    The source is a path, or a pandas or Polars frame. The keywords are the command's options.
-    """
-    levels = read_share(abstain_below, "--abstain-below"), read_share(coin_flip, "--coin-flip")
-    agreeing, central = read_share(agree, "--agree"), read_share(interval, "--interval")
-    if 2 * agreeing <= 1:
-        message = "--agree must be more than half, or opposite signs could both be believed"
-        raise InputError("bad-option", message)
-    columns = Columns(
-        _each(model), _each(individual), prediction, label, _each(group), _each(factor)
-    )
-    cut = read_share(threshold, "--threshold")
-    reading = read_predictions(source, columns, regression, positive, cut)
     table, decisions = reading.table, reading.decisions
     if decisions:
-        reader = Reader(decisions, table.seen, *levels)
+        reader = Reader(decisions, table.seen, abstain_below, coin_flip)
         metrics = classification_metrics(table, decisions)
     else:
         reader, metrics = None, regression_metrics(table)
-    spread = None if reading.kind == "classes" else spread_of(table.values, central)
+    spread = None if reading.kind == "classes" else spread_of(table.values, interval)
 
     def figures(members: Mask, rates: dict[str, Floats]) -> Figures:
         return Figures(
@@ -79,10 +48,10 @@ def multiplicity(
             float((spread.high - spread.low)[members].mean()) if spread else None,
         )
 
-    belief = Belief(math.ceil(agreeing * len(table.models)), len(table.models))
+    belief = Belief(math.ceil(agree * len(table.models)), len(table.models))
     overall = {name: metric.overall() for name, metric in metrics.items()}
     gaps = {n: found for n, m in metrics.items() if (found := compare_groups(m, table, belief))}
-    result = Multiplicity(
+    return Multiplicity(
         kind=reading.kind,
         models=len(table.models),
         overall=figures(np.ones(len(table.individuals), dtype=np.bool_), overall),
@@ -95,19 +64,12 @@ def multiplicity(
         by_individual=_by_individual(reading, reader, spread),
         classes=decisions.names if decisions else (),
         positive=decisions.positive_name if decisions else None,
-        abstain_below=float(levels[0]),
-        coin_flip=float(levels[1]),
+        abstain_below=float(abstain_below),
+        coin_flip=float(coin_flip),
         agree=belief.agree,
-        interval=float(central),
+        interval=float(interval),
         notes=(*reading.notes, *_notes(reading, metrics)),
     )
-    if html is not None:
-        result.to_html(html)
-    return result
-
-
-def _each(names: Names | None) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names or ()
 
 
 def _within(metrics: dict[str, Metric], group: int) -> dict[str, Floats]:

@@ -9,7 +9,6 @@ from modalhpo.analyses.multiplicity.consistency import Consistency
 from modalhpo.analyses.multiplicity.factors import Factor
 from modalhpo.analyses.multiplicity.gaps import Gaps
 from modalhpo.analyses.multiplicity.uncertainty import Decomposition
-from modalhpo.display import Paged
 
 Kind = Literal["classes", "probabilities", "regression"]
 
@@ -38,10 +37,8 @@ class Figures:
     interval_width: float | None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Multiplicity(Paged):
-    _text, _page = "multiplicity:as_text", "pages.multiplicity:as_html"
-
+@dataclass(frozen=True, eq=False)
+class Multiplicity:
     kind: Kind
     models: int
     overall: Figures

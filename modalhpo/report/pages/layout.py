@@ -5,8 +5,8 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from modalhpo import __version__
 from modalhpo.base.text import printable
+from modalhpo.base.version import __version__
 
 
 def render(template: str, whole: bool, **values: object) -> str:
