@@ -1,4 +1,4 @@
-"""The cheapest design that no allowed search can deceive within a budget."""
+"""The cheapest design that neither luck nor, within a budget, an allowed search can deceive."""
 
 import math
 import os
@@ -16,6 +16,7 @@ from modalhpo.chances.demons import Rule, groups_to_believe
 from modalhpo.checking.procedures.quotes import EFFORTS
 from modalhpo.checking.procedures.ratios import factor_of
 from modalhpo.checking.theories import check_theory
+from modalhpo.evidence.signs import wins_exceed
 from modalhpo.language.printing import written_number
 from modalhpo.language.procedures import MOST_GROUPS, MOST_TRIALS
 from modalhpo.language.theories import parse_theory
@@ -24,6 +25,8 @@ from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import outward, spelled
 
 MOST_GROUPS_WITH_POWER = 20_000
+RISK = Fraction(1, 20)
+"""The most that equal methods may have a winner named, over all the pairs of a run."""
 
 
 class Demands(NamedTuple):
@@ -102,11 +105,19 @@ def read_demands(
     return Demands(trials, factor, limit, known, real, wanted)
 
 
-def plan(demands: Demands, certificates: str | os.PathLike[str] | None = None) -> Plan:
-    """The fewest groups, then the fewest agreeing, that meet the demands for every task."""
+def plan(
+    demands: Demands,
+    risk: Fraction | None = RISK,
+    certificates: str | os.PathLike[str] | None = None,
+) -> Plan:
+    """The fewest groups, then the fewest agreeing, that meet the demands for every task.
+
+    The design names a winner between equal methods with at most the `risk`. None sets no such
+    limit, and serves only to recognise a stored plan that was made without one.
+    """
     trials, ratio, budget, demon, chance, power = demands
     try:
-        task = _Task(trials, ratio, budget, demon)
+        task = _Task(trials, ratio, budget, demon, risk)
         if chance is None or power is None:
             agree = groups = task.fewest_unanimous()
         else:
@@ -126,8 +137,11 @@ def plan(demands: Demands, certificates: str | os.PathLike[str] | None = None) -
 class _Task:
     """The worst one: each side has the chance E / (1 + E), where E is the ratio for a group."""
 
-    def __init__(self, trials: int, ratio: Fraction, budget: Fraction, demon: Demon) -> None:
+    def __init__(
+        self, trials: int, ratio: Fraction, budget: Fraction, demon: Demon, risk: Fraction | None
+    ) -> None:
         self.trials, self.ratio, self.budget, self.demon = trials, ratio, budget, demon
+        self._risk = risk
         self._factor = factor_of(ratio, trials)
         self._chance = Interval.point(self._factor / (1 + self._factor))
 
@@ -149,8 +163,13 @@ class _Task:
                 return low > self.budget
         raise Undecided(f"the cost of {agree:,} of {groups:,} groups is past the work limit")
 
+    def suffices(self, agree: int, groups: int) -> bool:
+        """The budget alone is not enough: a small one is met by a single group, which luck wins."""
+        beats_luck = self._risk is None or wins_exceed(agree, groups, self._risk)
+        return beats_luck and self.defends(agree, groups)
+
     def fewest_unanimous(self) -> int:
-        groups = _first(lambda groups: self.defends(groups, groups), MOST_GROUPS)
+        groups = _first(lambda groups: self.suffices(groups, groups), MOST_GROUPS)
         if groups > MOST_GROUPS:
             raise Undecided(f"it takes more than {MOST_GROUPS:,} groups")
         return groups
@@ -161,15 +180,16 @@ class _Task:
             """The fewest that may disagree if the power is to be reached. It never falls."""
             return _first(lambda n: tail_reaches(groups - n + 1, groups, chance, power), groups) - 1
 
-        # More groups at the same dissent cost the demon more, so one try can rule a range out.
+        # More groups at the same dissent cost the demon more, and luck gives them less often. So
+        # one try can rule a range out.
         ranges = [(2**i, min(2 ** (i + 1) - 1, MOST_GROUPS_WITH_POWER)) for i in range(15)][::-1]
         while ranges:
             first, last = ranges.pop()
-            if 2 * dissent(first) < last and self.defends(last - dissent(first), last):
+            if 2 * dissent(first) < last and self.suffices(last - dissent(first), last):
                 if first == last:
                     majorities = range(last // 2 + 1, last - dissent(last))
-                    defends = partial(self.defends, groups=last)
-                    return majorities.start + bisect_left(majorities, True, key=defends), last
+                    suffices = partial(self.suffices, groups=last)
+                    return majorities.start + bisect_left(majorities, True, key=suffices), last
                 middle = (first + last) // 2
                 ranges += [(middle + 1, last), (first, middle)]
         reason = f"it takes more than {MOST_GROUPS_WITH_POWER:,} groups"
@@ -193,7 +213,13 @@ class _Task:
             "check is_defended on design: defended(p, budget)",
         ]
         laxer = (agree - 1, groups - 1 if agree == groups else groups)
-        if 2 * laxer[0] > laxer[1] and not self.defends(*laxer):
+        is_majority = 2 * laxer[0] > laxer[1]
+        if is_majority and self.defends(*laxer):
+            lines += [
+                "",
+                f"# {laxer[0]} of {laxer[1]} is defended too, but luck gives it too often.",
+            ]
+        elif is_majority:
             lines += ["", procedure("laxer", *laxer)]
             lines.append("check is_tight on laxer: defended(p, budget) expect fails")
         return "\n".join([*lines, ""])

@@ -26,8 +26,9 @@ def plan(
 ) -> Plan:
     """The fewest groups, then the fewest agreeing, that are defended for every task.
 
-    Without `power`, all groups must agree. With it, a claim that one group supports with `chance`
-    must be believed at least that often.
+    The design names a winner between equal methods at most 1 time in 20. Without `power`, all
+    groups must agree. With it, a claim that one group supports with `chance` must be believed at
+    least that often.
     """
     demands = planner.read_demands(trials, ratio, budget, demon, chance, power)
     found = planner.plan(demands, certificates=certificates)

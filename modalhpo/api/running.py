@@ -10,7 +10,7 @@ from modalhpo.api.plan import Plan
 from modalhpo.base.amounts import Amount, Share
 from modalhpo.report.defended_runs import as_text
 from modalhpo.runner import conclusions
-from modalhpo.runner.design import design_of
+from modalhpo.runner.design import read_request
 
 if TYPE_CHECKING:
     from optuna import Trial
@@ -54,8 +54,8 @@ def run_defended(
         raise ModuleNotFoundError("run_defended needs Optuna: pip install optuna", name="optuna")
     from modalhpo.runner.running import run
 
-    design = design_of(
+    request = read_request(
         objectives, direction, trials, ratio, budget, demon, chance, power, margin, seed
     )
-    found = run(design, objectives, storage, study_name, catch, patience, progress)
+    found = run(request, objectives, storage, study_name, catch, patience, progress)
     return DefendedRun.of(found, design=replace(found.design, plan=Plan.of(found.design.plan)))

@@ -2,7 +2,7 @@
 
 from modalhpo.base.text import counted, listed, printable
 from modalhpo.logic.numbers import spelled
-from modalhpo.report.plan import enough, guarantee
+from modalhpo.report.plan import RARELY, enough, guarantee
 from modalhpo.runner.conclusions import Comparison, DefendedRun
 from modalhpo.runner.design import Design
 
@@ -17,12 +17,26 @@ def as_text(run: DefendedRun) -> str:
         f"A conclusion needs {enough(plan)} of the groups, as planned before the first trial.",
         *(_method(run, method) for method in design.methods),
         "",
-        *guarantee(plan),
-        "That holds for each pair of methods, and counts the trials of those two.",
+        *(_too_lax(design) if design.is_lax else _promises(run)),
     ]
-    if run.abstained:
-        lines += ["", *_next_steps(design)]
     return "\n".join(map(printable, lines))
+
+
+def _too_lax(design: Design) -> list[str]:
+    return [
+        "The stored plan is too lax to conclude anything, whatever the scores:",
+        f"{len(design.methods):,} equal methods could give a winner by it more than {RARELY}.",
+        "Repeat the call with a new study_name to get a stricter plan, and report this run too.",
+    ]
+
+
+def _promises(run: DefendedRun) -> list[str]:
+    return [
+        *guarantee(run.design.plan),
+        "That holds for each pair of methods, and counts the trials of those two.",
+        f"Equal methods give a winner at most {RARELY}, over all pairs together.",
+        *(["", *_next_steps(run.design)] if run.abstained else []),
+    ]
 
 
 def _next_steps(design: Design) -> list[str]:

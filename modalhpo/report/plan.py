@@ -2,11 +2,12 @@
 
 from decimal import ROUND_FLOOR
 
-from modalhpo.analyses.plan import Plan
+from modalhpo.analyses.plan import RISK, Plan
 from modalhpo.base.text import counted
 from modalhpo.checking.procedures.stories import amount
 from modalhpo.logic.numbers import spelled
 
+RARELY = f"1 time in {1 / RISK}"
 _WHO = {
     "reruns": "reruns the whole experiment and hides unwelcome runs",
     "abandons": "looks after each group and starts over at will",
@@ -20,6 +21,7 @@ def as_text(plan: Plan) -> str:
         f"({plan.groups * plan.trials:,} in all). "
         f"Believe a claim only if {enough(plan)} of them say so.",
         "",
+        f"Two equal methods give a winner at most {RARELY}.",
         *guarantee(plan),
     ]
     against = "" if plan.demon == "reruns" else ", against reruns alone"
@@ -49,5 +51,5 @@ def guarantee(plan: Plan) -> list[str]:
             f"is believed with chance {amount(plan.power)}."
         )
     if plan.vacuous:
-        lines.append("Vacuous: the design is defended only because one run exceeds the budget.")
+        lines.append("Vacuous: one run already exceeds the budget, so any rule for it is defended.")
     return lines

@@ -55,6 +55,7 @@ class DefendedRun:
         return {
             "winner": self.winner,
             "abstained": self.abstained,
+            "reason": "too lax" if self.design.is_lax else None,
             "pairs": [pair.to_dict() for pair in self.pairs],
             "methods": {
                 m: {"trials": len(scores), "failed": self.failed(m), "ranges": dict(self.ranges[m])}
@@ -79,9 +80,9 @@ def compare(design: Design, scores: Mapping[str, Sequence[float]]) -> tuple[Comp
         if losses > wins:
             return comparison(second, first)
         close = len(groups) - wins - losses - groups.count((None, None))
-        if wins >= design.plan.agree:
+        if design.establishes(wins):
             return Comparison(first, second, "defended", wins, losses, close)
-        if design.margin and close >= design.plan.agree:
+        if design.margin and design.establishes(close):
             return Comparison(first, second, "equivalent", wins, losses, close)
         return Comparison(first, second, "undecided", wins, losses, close)
 

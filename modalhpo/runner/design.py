@@ -2,35 +2,61 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
-from modalhpo.analyses.plan import Plan, plan, read_demands
+from modalhpo.analyses.plan import RISK, Demands, Plan, plan, read_demands
 from modalhpo.base.amounts import Amount, Share, read_quantity
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import listed, printable, quoted
+from modalhpo.evidence.signs import wins_exceed
 from modalhpo.language.printing import written_number
 
 RECORD_VERSION = 1
 
 
 @dataclass(frozen=True)
-class Design:
+class Request:
+    """The arguments that shape a design."""
+
     methods: tuple[str, ...]
     direction: str
     trials: int
     """For each method, in each group."""
     margin: Fraction
     seed: int | None
-    power: Fraction | None
-    plan: Plan
+    demands: Demands
     """For one pair of methods, whose group is twice `trials`.
 
     A claim about a pair reads that many trials, and each may bend its chance by the ratio. Other
     methods' trials cannot bend it. They are left out of the cost too: a deceiver could skip them.
     """
+
+    @property
+    def risk(self) -> Fraction:
+        """Each pair's share of the chance that equal methods give a winner."""
+        return RISK / math.comb(len(self.methods), 2)
+
+
+@dataclass(frozen=True)
+class Design(Request):
+    plan: Plan
+
+    @property
+    def is_lax(self) -> bool:
+        """Whether luck meets the plan too often. Only a stored plan can be so."""
+        return not wins_exceed(self.plan.agree, self.plan.groups, self.risk)
+
+    def establishes(self, groups: int) -> bool:
+        """Whether a claim that so many groups support is concluded.
+
+        A lax plan concludes nothing, however clear the lead: any stricter rule for it would be
+        one that was not fixed before the first trial.
+        """
+        return groups >= self.plan.agree and not self.is_lax
 
     @property
     def slots(self) -> int:
@@ -40,7 +66,7 @@ class Design:
     def record(self) -> dict[str, object]:
         plan = self.plan
         amounts = {"ratio": plan.ratio, "budget": plan.budget, "margin": self.margin}
-        shares = {"chance": plan.chance, "power": self.power}
+        shares = {"chance": plan.chance, "power": self.demands.power}
         return {
             "version": RECORD_VERSION,
             "methods": list(self.methods),
@@ -58,6 +84,13 @@ class Design:
         """Each trial carries it, so that editing the stored record does not change the plan."""
         return hashlib.sha256(json.dumps(self.record(), sort_keys=True).encode()).hexdigest()[:16]
 
+    def differences(self, stored: Mapping[str, object]) -> list[str]:
+        return [
+            printable(f"{key} {stored.get(key)}, not {value}")
+            for key, value in self.record().items()
+            if stored.get(key) != value
+        ]
+
     def require_same(self, stored: object, study: str) -> None:
         version = stored.get("version") if isinstance(stored, dict) else None
         if isinstance(version, int) and version > RECORD_VERSION:
@@ -68,18 +101,28 @@ class Design:
             raise InputError("newer-plan", message, hint="upgrade modalhpo")
         if not isinstance(stored, dict) or version != RECORD_VERSION:
             raise InputError("damaged-plan", f"the plan of study {quoted(study)} cannot be read")
-        changed = [
-            printable(f"{key} {stored.get(key)}, not {value}")
-            for key, value in self.record().items()
-            if stored.get(key) != value
-        ]
-        if changed:
+        if changed := self.differences(stored):
             message = f"study {quoted(study)} was planned with {'; '.join(changed)}"
             hint = "resume it as planned, or give a new study_name"
             raise InputError("plan-changed", message, hint=hint)
 
 
-def design_of(
+def design_of(request: Request, stored: object) -> Design:
+    """The stored design if it was planned for this request, and otherwise a new one.
+
+    A record of version 1 may have been planned with or without a limit on luck. Both are planned
+    again rather than read, since before the first trial nothing else would show an edit.
+    """
+
+    def planned(risk: Fraction | None) -> Design:
+        return Design(**vars(request), plan=plan(request.demands, risk))
+
+    if isinstance(stored, dict) and not (unlimited := planned(None)).differences(stored):
+        return unlimited
+    return planned(request.risk)
+
+
+def read_request(
     objectives: object,
     direction: str,
     trials: int,
@@ -90,7 +133,7 @@ def design_of(
     power: Share | None,
     margin: Amount,
     seed: int | None,
-) -> Design:
+) -> Request:
     methods = _methods(objectives)
     if direction not in ("maximize", "minimize"):
         message = f"direction is 'maximize' or 'minimize', not {quoted(str(direction))}"
@@ -101,7 +144,7 @@ def design_of(
         raise InputError("bad-option", f"seed must be a whole number or None, not {seed!r}")
     least = read_quantity(margin, "margin")
     demands = read_demands(2 * trials, ratio, budget, demon, chance, power)
-    return Design(methods, direction, trials, least, seed, demands.power, plan(demands))
+    return Request(methods, direction, trials, least, seed, demands)
 
 
 def _methods(objectives: object) -> tuple[str, ...]:

@@ -10,16 +10,16 @@ from optuna.storages import BaseStorage
 from modalhpo.base.errors import InputError
 from modalhpo.runner.attempts import Objective
 from modalhpo.runner.conclusions import DefendedRun, compare
-from modalhpo.runner.design import Design
+from modalhpo.runner.design import Request, design_of
 from modalhpo.runner.ledger import Ledger
-from modalhpo.runner.studies import method_studies, open_storage
+from modalhpo.runner.studies import method_studies, open_storage, stored_plan
 from modalhpo.runner.worker import Worker
 
 Progress = Callable[[int, int], None]
 
 
 def run(
-    design: Design,
+    request: Request,
     objectives: Mapping[str, Objective],
     storage: str | BaseStorage | None,
     study_name: str,
@@ -33,6 +33,7 @@ def run(
     if not (isinstance(patience, int | float) and 0 < patience < math.inf):
         raise InputError("bad-option", "patience must be a positive number of seconds")
     opened = open_storage(storage)
+    design = design_of(request, stored_plan(opened, study_name))
     studies = method_studies(opened, study_name, design)
     ledgers = [Ledger(method, study, opened, design) for method, study in studies.items()]
     with _reporter(progress, sum(len(ledger.outcomes) for ledger in ledgers)) as tell:

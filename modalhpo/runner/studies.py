@@ -36,10 +36,18 @@ def open_storage(storage: str | BaseStorage | None) -> BaseStorage:
     return optuna.storages.get_storage(optuna.storages.RDBStorage(storage, patient))
 
 
-def method_studies(storage: BaseStorage, name: str, design: Design) -> dict[str, optuna.Study]:
-    """Stores the plan, or insists on the one that is stored, before any study can take a trial."""
+def stored_plan(storage: BaseStorage, name: str) -> object:
+    """None if the study or its plan does not exist yet."""
     if not (isinstance(name, str) and name.isprintable() and 0 < len(name) <= 200):
         raise InputError("bad-option", "study_name must be printable text of 1 to 200 characters")
+    try:
+        return storage.get_study_user_attrs(storage.get_study_id_from_name(name))[PLAN]
+    except KeyError:
+        return None
+
+
+def method_studies(storage: BaseStorage, name: str, design: Design) -> dict[str, optuna.Study]:
+    """Stores the plan, or insists on the one that is stored, before any study can take a trial."""
     head = _study(storage, name, design)
     if PLAN not in head.user_attrs:
         if head.get_trials(deepcopy=False):

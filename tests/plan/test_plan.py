@@ -1,12 +1,14 @@
 import json
 import math
 from fractions import Fraction
+from itertools import product
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import modalhpo
+from modalhpo.analyses.plan import plan, read_demands
 from modalhpo.chances.demons import Precision, Rule, groups_to_believe
 from modalhpo.logic.intervals import Interval
 
@@ -25,29 +27,72 @@ def test_known_designs(cli, options, expected):
     assert json.loads(result.stdout).items() >= expected.items()
 
 
-@settings(max_examples=25)
+def at_least(agree, groups, chance):
+    wins = range(agree, groups + 1)
+    return sum(math.comb(groups, n) * chance**n * (1 - chance) ** (groups - n) for n in wins)
+
+
+def luck(agree, groups):
+    """The chance that one of two equal methods wins."""
+    return 2 * at_least(agree, groups, Fraction(1, 2))
+
+
+@settings(max_examples=60)
 @given(
     st.sampled_from(["reruns", "abandons", "cherry_picks"]),
     st.sampled_from([Fraction(1), Fraction(6, 5)]),
-    st.integers(1, 90),
+    st.integers(1, 3000),
     st.sampled_from([Fraction(4, 5), Fraction(19, 20), Fraction(1)]),
     st.sampled_from([Fraction(1, 2), Fraction(9, 10)]),
+    st.sampled_from([1, 3, 10]),
 )
-def test_the_design_is_the_first_that_a_plain_scan_finds(demon, ratio, budget, chance, power):
-    worst = Interval.point(ratio**2 / (1 + ratio**2))
+def test_the_design_is_the_first_that_a_plain_scan_finds(
+    demon, ratio, budget, chance, power, pairs
+):
+    worst, risk = Interval.point(ratio**2 / (1 + ratio**2)), Fraction(1, 20 * pairs)
+    if demon == "cherry_picks":  # his cost grows only as fast as the groups
+        budget = 1 + budget % 90
 
     def suits(agree, groups):
-        wins = range(agree, groups + 1)
-        reached = sum(math.comb(groups, n) * chance**n * (1 - chance) ** (groups - n) for n in wins)
         rule, exact = Rule(agree, groups, demon), Precision(64, 10**9)
-        return reached >= power and 2 * groups_to_believe(rule, worst, exact).low > budget
+        return (
+            luck(agree, groups) <= risk
+            and at_least(agree, groups, chance) >= power
+            and 2 * groups_to_believe(rule, worst, exact).low > budget
+        )
 
     designs = ((m, r) for r in range(1, 99) for m in range(r // 2 + 1, r + 1))
-    plan = modalhpo.plan(
-        trials=2, ratio=ratio, budget=budget, demon=demon, chance=chance, power=power
-    )
+    found = plan(read_demands(2, ratio, budget, demon, chance, power), risk)
 
-    assert (plan.agree, plan.groups) == next(design for design in designs if suits(*design))
+    assert (found.agree, found.groups) == next(design for design in designs if suits(*design))
+
+
+@pytest.mark.parametrize("demon", ["reruns", "abandons", "cherry_picks"])
+@pytest.mark.parametrize(("chance", "power"), [(None, None), (0.7, 0.1), (0.75, 0.8), (0.99, 0.9)])
+def test_luck_changes_a_design_only_if_it_gave_a_winner_too_often(demon, chance, power):
+    for trials, ratio, budget in product([1, 4, 20], [1, 1.01], [1, 30, 200, 1000]):
+        given = {
+            "trials": trials,
+            "ratio": ratio,
+            "budget": budget,
+            "chance": chance,
+            "power": power,
+        }
+        found = modalhpo.plan(demon=demon, **given)
+        unlimited = plan(read_demands(demon=demon, **given), None)
+
+        assert luck(found.agree, found.groups) <= Fraction(1, 20)
+        is_same = (found.agree, found.groups) == (unlimited.agree, unlimited.groups)
+        assert is_same == (luck(unlimited.agree, unlimited.groups) <= Fraction(1, 20))
+
+
+def test_a_design_that_luck_sets_is_not_called_tight(tmp_path):
+    found = modalhpo.plan(trials=20, ratio=1, budget=30, emit_theory=tmp_path / "plan.mhpo")
+    report = modalhpo.check(tmp_path / "plan.mhpo")
+
+    assert (found.agree, found.groups) == (6, 6)
+    assert report and [result.name for result in report.results] == ["is_defended"]
+    assert "5 of 5 is defended too" in found.theory and "at most 1 time in 20" in str(found)
 
 
 def test_the_emitted_theory_checks(tmp_path):

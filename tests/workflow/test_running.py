@@ -1,5 +1,6 @@
 import json
 import math
+import pickle
 import shutil
 from fractions import Fraction
 from pathlib import Path
@@ -11,7 +12,8 @@ from modalhpo import InputError
 
 optuna = pytest.importorskip("optuna")
 PLAN = {"direction": "maximize", "trials": 2, "ratio": 1, "budget": 200, "seed": 7}
-RECORD = json.loads(Path(__file__).with_name("plan_version_1.json").read_text())
+LAX_RECORD = json.loads(Path(__file__).with_name("plan_version_1.json").read_text())
+RECORD = LAX_RECORD | {"groups": 6, "agree": 6}
 
 
 def shifted(by):
@@ -27,6 +29,11 @@ def storage_with(record):
     study = optuna.create_study(storage=storage, study_name="defended")
     study.set_user_attr("modalhpo:plan", record)
     return storage
+
+
+def journal(name, folder):
+    path = shutil.copy(Path(__file__).with_name(f"{name}_version_1.jsonl"), folder)
+    return optuna.storages.JournalStorage(optuna.storages.journal.JournalFileBackend(path))
 
 
 def stopping(after, objective, error=KeyboardInterrupt):
@@ -46,7 +53,10 @@ def test_a_clear_lead_is_concluded(direction, winner):
     result = run(direction=direction)
     assert result and result.winner == winner
     assert str(result).startswith(f"defended: {winner} beats")
-    assert json.loads(json.dumps(result.to_dict()))["pairs"][0]["wins"] == 4
+    assert json.loads(json.dumps(result.to_dict()))["pairs"][0]["wins"] == 6
+    assert result.to_dict()["reason"] is None
+    assert repr(pickle.loads(pickle.dumps(result))) == repr(result)
+    assert repr(result.design.plan).startswith("Run 6 groups")
 
 
 def test_equal_methods_lead_to_abstention_and_draw_independently():
@@ -55,6 +65,22 @@ def test_equal_methods_lead_to_abstention_and_draw_independently():
     assert "plan with chance and power" in str(result)
     scores = [*result.scores["a"], *result.scores["b"]]
     assert len(set(scores)) == len(scores)
+
+
+@pytest.mark.parametrize(
+    ("methods", "options"),
+    [
+        (2, {"trials": 10, "budget": 30}),
+        (4, {"trials": 1, "budget": 5, "chance": 0.9, "power": 0.5}),
+    ],
+)
+def test_equal_methods_rarely_give_a_winner_on_a_small_budget(methods, options):
+    objectives = {f"m{i}": shifted(0) for i in range(methods)}
+    results = [run(objectives, seed=seed, **options) for seed in range(40)]
+    groups, agree = results[0].design.plan.groups, results[0].design.plan.agree
+    ways = sum(math.comb(groups, wins) for wins in range(agree, groups + 1))
+    assert methods * (methods - 1) * Fraction(ways, 2**groups) <= Fraction(1, 20)
+    assert sum(map(bool, results)) <= 5  # at 1 in 20, more has a chance of 0.014
 
 
 def test_a_plan_fitted_to_the_scores_of_a_seed_gets_other_trials():
@@ -84,7 +110,7 @@ def test_the_guarantee_counts_both_methods_of_a_pair(methods):
 
 def test_failures_lose_and_are_not_drawn_again():
     result = run({"a": stopping(0, shifted(9), OSError), "b": shifted(0)}, catch=OSError)
-    assert (result.winner, result.failed("a"), len(result.scores["a"])) == ("b", 8, 8)
+    assert (result.winner, result.failed("a"), len(result.scores["a"])) == ("b", 12, 12)
     assert run({"a": lambda trial: math.nan, "b": lambda trial: math.nan}, margin=1).abstained
 
 
@@ -95,7 +121,7 @@ def test_an_interrupted_run_resumes_to_the_same_scores(error):
         run({"a": stopping(3, shifted(2), error), "b": shifted(0)}, storage=storage)
     told = []
     assert run(storage=storage, progress=lambda *now: told.append(now)).scores == run().scores
-    assert (told[0], told[-1]) == ((6, 16), (16, 16))
+    assert (told[0], told[-1]) == ((6, 24), (24, 24))
 
 
 def test_version_1_of_the_record_is_written_first_and_still_resumes():
@@ -112,13 +138,58 @@ def test_version_1_of_the_record_is_written_first_and_still_resumes():
 
 def test_a_study_that_version_1_left_unfinished_resumes(tmp_path):
     """Its `a` has a score, a failure and an interrupted attempt, and its `b` has two scores."""
-    journal = shutil.copy(Path(__file__).with_name("study_version_1.jsonl"), tmp_path)
-    storage = optuna.storages.JournalStorage(optuna.storages.journal.JournalFileBackend(journal))
+    storage = journal("study", tmp_path)
     scored, _, interrupted = optuna.load_study(study_name="defended/a", storage=storage).trials
     told = []
     result = run(storage=storage, progress=lambda done, _: told.append(done))
-    assert (told[0], result.winner, result.failed("a")) == (4, "a", 1)
+    assert (told[0], result.pairs[0].wins, result.failed("a")) == (4, 4, 1)
     assert result.scores["a"][:3:2] == [scored.value, 2 + interrupted.params["x"]]
+
+
+def test_a_lax_stored_plan_resumes_as_stored_and_abstains(tmp_path):
+    """It asks for 1 group of 1, and has 5 of its 20 scores."""
+    storage, told = journal("lax", tmp_path), []
+    stored = optuna.load_study(study_name="defended", storage=storage).user_attrs["modalhpo:plan"]
+    result = run(storage=storage, trials=10, budget=30, progress=lambda *now: told.append(now))
+    assert (told[0], told[-1], result.scores["a"][-1]) == ((5, 20), (20, 20), 2.0583708187031426)
+    assert not result and (result.pairs[0].verdict, result.pairs[0].wins) == ("undecided", 1)
+    assert result.to_dict().items() >= {"reason": "too lax", "plan": stored, "winner": None}.items()
+    assert "too lax" in str(result) and "Proven" not in str(result)
+    assert run(storage=storage, trials=10, budget=30, study_name="again").winner == "a"
+
+
+def test_a_sound_stored_plan_resumes_and_concludes(tmp_path):
+    """It asks for 10 groups of 12."""
+    result = run(storage=journal("sound", tmp_path), trials=1, budget=1000, chance=0.9, power=0.8)
+    assert (result.winner, result.design.plan.agree, result.pairs[0].wins) == ("a", 10, 12)
+    assert result.scores["a"][-1] == 2.6994111805274885
+
+
+def test_a_lax_plan_shows_no_equivalence():
+    result = run(storage=storage_with(LAX_RECORD | {"margin": "9"}), margin=9)
+    assert (result.pairs[0].verdict, result.pairs[0].close) == ("undecided", 4)
+
+
+def test_a_plan_that_suits_one_pair_is_lax_for_three():
+    record = RECORD | {"methods": ["a", "b", "c"], "budget": "1000"}
+    objectives = {"a": shifted(4), "b": shifted(2), "c": shifted(0)}
+    assert run(objectives, storage=storage_with(record), budget=1000).to_dict()["reason"]
+    assert run(objectives, budget=1000).design.plan.groups == 7
+
+
+def test_a_lax_plan_opens_where_no_sound_one_can_be_made():
+    options = {"budget": 1, "chance": 0.501, "power": 0.5}
+    with pytest.raises(InputError, match="more than 20,000 groups"):
+        run(**options)
+    record = RECORD | {key: str(value) for key, value in options.items()}
+    assert run(storage=storage_with(record | {"groups": 1, "agree": 1}), **options).abstained
+
+
+def test_a_lax_plan_cannot_be_edited_into_a_sound_one(tmp_path):
+    storage = journal("study", tmp_path)
+    optuna.load_study(study_name="defended", storage=storage).set_user_attr("modalhpo:plan", RECORD)
+    with pytest.raises(InputError, match="trials of another plan"):
+        run(storage=storage)
 
 
 @pytest.mark.parametrize(
@@ -127,6 +198,9 @@ def test_a_study_that_version_1_left_unfinished_resumes(tmp_path):
         ({"version": 2}, "newer-plan"),
         ({"version": None}, "damaged-plan"),
         ({"budget": "100"}, "plan-changed"),
+        ({"agree": 5}, "plan-changed"),
+        ({"groups": 7, "agree": 7}, "plan-changed"),
+        ({"groups": 3, "agree": 3}, "plan-changed"),
         ({"methods": ["a", "c"]}, "plan-changed"),
     ],
 )
@@ -188,4 +262,4 @@ def test_the_studies_read_back_as_random_trials(tmp_path):
     assert attempts[1].params == attempts[-1].params
     assert attempts[1].user_attrs == attempts[-1].user_attrs
     methods = modalhpo.inspect(tmp_path / "runs.db", method="method").methods.values()
-    assert [(m.trials, m.failed, m.independent) for m in methods] == [(8, 0, 8), (8, 8, 8)]
+    assert [(m.trials, m.failed, m.independent) for m in methods] == [(12, 0, 12), (12, 12, 12)]

@@ -106,7 +106,7 @@ def test_two_workers_and_a_kill_lose_no_trial_and_repeat_none(kind, tmp_path, re
     assert sorted(finished) == sorted(scores["a"] + scores["b"])
     if kind in files:
         read = modalhpo.inspect(storage.removeprefix("sqlite:///")).methods.values()
-        assert [(m.trials, m.failed, m.independent) for m in read] == [(8, 0, 8)] * 2
+        assert [(m.trials, m.failed, m.independent) for m in read] == [(12, 0, 12)] * 2
 
 
 @pytest.mark.parametrize("silent", [False, True])
