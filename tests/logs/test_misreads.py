@@ -23,7 +23,7 @@ LOSSES = "m,loss\nA,0.5123\nB,0.6321\nA,0.7312\nB,"
 CUT = {"cut short at the end of the file": 1}
 
 
-@pytest.mark.parametrize("end", ["0", "0.", "0.1", "1e-", "1.5e"])
+@pytest.mark.parametrize("end", ["0.", "1e-", "1.5e", "-2E+", '"0.1'])
 def test_a_number_cut_short_is_no_score(tmp_path, end):
     log = write(tmp_path / "a.csv", LOSSES + end)
     assert counts(log, method="m", minimize="loss")["B"] == (1, 0, 0.6321)
@@ -33,6 +33,26 @@ def test_a_number_cut_short_is_no_score(tmp_path, end):
 @pytest.mark.parametrize("end", ["0.1234", "0.12", "0.1\n", '"0.1"', "1e-3", "inf", "nan", ""])
 def test_a_whole_last_cell_is_kept(tmp_path, end):
     assert len(table(write(tmp_path / "a.csv", LOSSES + end), minimize="loss")) == 4
+
+
+@pytest.mark.parametrize("end", ["1.0", "1", "0.9", "7e-1"])
+@pytest.mark.parametrize(("separator", "mark"), [",.", "\t.", ";,"])
+def test_a_short_last_number_is_a_value(tmp_path, end, separator, mark):
+    text = (LOSSES + end).replace(",", separator).replace(".", mark)
+    log = write(tmp_path / "a.csv", text)
+    assert counts(log, method="m", maximize="loss")["B"] == (2, 0, float(end))
+    assert table(log, maximize="loss").set_aside == {}
+
+
+@pytest.mark.parametrize(
+    ("text", "score", "set_aside"),
+    [("5 0.5123\n6 1.0", 1, {}), ("5 0.5 0\n6 1.0 1", 1, {}), ("5 0.5 0\n6 1.0", 0.5, CUT)],
+)
+def test_the_last_line_of_a_metric_file(tmp_path, text, score, set_aside):
+    mlflow_folder(tmp_path, [run("a", {"acc": [0.5]}, {"m": "A"})])
+    write(tmp_path / "1/a/metrics/acc", text)
+    assert counts(tmp_path, **OPTIONS) == {"A": (1, 0, score)}
+    assert table(tmp_path, **OPTIONS).set_aside == set_aside
 
 
 def test_a_status_cut_short_is_not_taken_as_finished(tmp_path):

@@ -22,16 +22,13 @@ from modalhpo.logs.tables.header import (
     full_header,
     header_row,
     is_number,
+    is_unfinished_number,
 )
 
 _SEPARATORS = ",|;\t"  # on a tie the later wins, since commas also occur within cells
 _SAMPLE_BYTES = 2**20
 _DECIMAL = re.compile(r"-?\d+(\.\d+)?([eE][+-]?\d+)?")
 _SURE_POINT = re.compile(r"-?(0\.\d+|\d+\.(\d{1,2}|\d{4,}))")
-_OPEN_NUMBER = re.compile(r"[+-]?\d+([.,]|([.,]\d+)?[eE][+-]?)")
-# A number that only drops its trailing zeros is rarely so much shorter than all the others.
-_LOST_CHARACTERS = 3
-_FEWEST_ABOVE = 3
 
 
 def read(file: File, most_rows: int) -> Frame:
@@ -57,7 +54,7 @@ def read(file: File, most_rows: int) -> Frame:
 
 
 def _ends_within_a_cell(file: File, separator: str, sample: Rows, height: int) -> bool:
-    """Many whole files lack the last line break, so the cell must look cut beside those above."""
+    """Many whole files lack the last line break, so only a visibly unfinished cell is cut."""
     if file.end()[1] in b'\r\n"' or height < 2:
         return False
     line = file.contents[max(map(file.contents.rfind, (b"\n", b"\r"))) + 1 :]
@@ -69,14 +66,9 @@ def _ends_within_a_cell(file: File, separator: str, sample: Rows, height: int) -
     if all(status_word(cell) in OUTCOMES for cell in above):
         word = status_word(last)
         return word not in OUTCOMES and any(known.startswith(word) for known in OUTCOMES)
-    if not (numbers := list(filter(is_number, above))):
-        return False
-    if _OPEN_NUMBER.fullmatch(last):
-        return not any(map(_OPEN_NUMBER.fullmatch, above))
-    lengths = [len(cell) for cell in numbers if re.fullmatch(r"-?\d+[.,]\d+", cell)]
-    is_steady = len(lengths) == len(numbers) >= _FEWEST_ABOVE
-    is_plain = is_number(last) and last[-1].isdigit() and "e" not in last.lower()
-    return is_steady and is_plain and len(last) + _LOST_CHARACTERS <= min(lengths)
+    # Where other numbers are spelled like "1.", that is the table's style.
+    is_style = any(map(is_unfinished_number, above))
+    return is_unfinished_number(last) and any(map(is_number, above)) and not is_style
 
 
 def _start(file: File) -> str:

@@ -15,6 +15,7 @@ Rows = Sequence[Sequence[str]]
 
 SAMPLE_ROWS = 100
 _NUMBER = re.compile(r"[+-]?(\d+|(?P<fraction>\d*[.,]\d+))(e[+-]?\d+)?%?", re.IGNORECASE)
+_UNFINISHED = re.compile(r"[+-]?\d+([.,]|([.,]\d+)?e[+-]?)", re.IGNORECASE)
 _SURE_COMMA = re.compile(r"[+-]?(0,\d+|\d+,(\d{1,2}|\d{4,}))(e[+-]?\d+)?", re.IGNORECASE)
 _TIDY = "save one row of column names, and below it one row for each record"
 
@@ -81,6 +82,11 @@ def _is_over_numbers(rows: Rows, at: int) -> bool:
 
 def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell.strip()))
+
+
+def is_unfinished_number(cell: str) -> bool:
+    """Whether it breaks off at its decimal mark, or before the digits of its exponent."""
+    return bool(_UNFINISHED.fullmatch(cell))
 
 
 def _count_numbers(row: Sequence[str]) -> int:

@@ -12,6 +12,7 @@ import yaml
 from modalhpo.base.deadline import check_time
 from modalhpo.logs.contents import CUT_SHORT, File, first_line, unreadable
 from modalhpo.logs.log import Log
+from modalhpo.logs.tables.header import is_unfinished_number
 from modalhpo.logs.tools.mlflow_records import Point, Run, as_logs, curve_through
 
 _STATUSES = {"1": "RUNNING", "2": "SCHEDULED", "3": "FINISHED", "4": "FAILED", "5": "KILLED"}
@@ -80,7 +81,7 @@ def _files(folder: Path) -> Iterator[tuple[str, File]]:
 
 def _points(file: File, set_aside: Counter[str]) -> Iterator[Point]:
     *lines, last = file.text.split("\n")
-    if len(last.split()) > 2:
+    if _is_whole(last.split(), lines[-1].split() if lines else []):
         lines.append(last)
     elif last.strip():
         set_aside[CUT_SHORT] += 1
@@ -90,3 +91,10 @@ def _points(file: File, set_aside: Counter[str]) -> Iterator[Point]:
                 yield int(fields[2]) if fields[2:] else 0, int(fields[0]), float(fields[1])
             except (ValueError, IndexError):
                 raise unreadable(file, f"line {number} is no time, value and step") from None
+
+
+def _is_whole(fields: list[str], above: list[str]) -> bool:
+    """Old versions write no step, so its absence shows a cut only below a line that has one."""
+    if len(fields) == 2:
+        return len(above) <= 2 and not is_unfinished_number(fields[1])
+    return len(fields) > 2
