@@ -12,7 +12,7 @@ import polars as pl
 
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import quoted
-from modalhpo.logic.arrays import Floats, Ints
+from modalhpo.logic.arrays import Floats, Ints, Mask
 from modalhpo.logs.cells import as_labels
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.headings import plain
@@ -52,6 +52,7 @@ _WORDS = {
     Outcome.DELETED: "deleted",
 }
 OUTCOMES = {word: outcome for outcome, words in _WORDS.items() for word in words.split()}
+_YES, _NO = frozenset({"true", "yes", "1"}), frozenset({"false", "no", "0"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +75,26 @@ class Log:
     """Whether runs may lack any column, as in a tracker. In a plain table that is a slip."""
     extremes: Callable[[str], pl.Series] | None = None
     """If the frame has only last values: for a heading, curves with the same ends and extremes."""
+
+    def __post_init__(self) -> None:
+        # Here, since a table that marks deleted runs may have the headings of any tool.
+        if (gone := deleted(self.frame)).any():
+            object.__setattr__(self, "outcome", np.where(gone, Outcome.DELETED, self.outcome))
+
+
+def deleted(frame: Frame) -> Mask:
+    """The rows whose lifecycle stage, or a flag, says so. Their status still says finished."""
+    gone = np.zeros(len(frame), dtype=np.bool_)
+    for heading in frame.data.columns:
+        letters = plain(heading).replace("_", "")
+        is_stage = "lifecycle" in letters
+        if is_stage or letters in ("deleted", "isdeleted"):
+            labels = as_labels(frame.data[heading])
+            words = [status_word(name) for name in labels.names]
+            is_flag = not is_stage and {name.casefold() for name in labels.names} <= _YES | _NO
+            marks = [word == "deleted" or (is_flag and word in _YES) for word in words]
+            gone |= np.array([*marks, False])[labels.codes]
+    return gone
 
 
 def study_names(folders: Sequence[Path]) -> list[str]:

@@ -10,7 +10,7 @@ import polars as pl
 from modalhpo.logic.arrays import Ints, Mask
 from modalhpo.logs.cells import as_text
 from modalhpo.logs.frames import Frame
-from modalhpo.logs.log import Log, Outcome, outcomes
+from modalhpo.logs.log import Log, Outcome, deleted, outcomes
 from modalhpo.logs.times import durations, moments, seconds_between
 from modalhpo.logs.trials import Origin
 
@@ -34,6 +34,7 @@ def experiment_logs(frame: Frame, format: str, experiments: pl.Series | None) ->
     if (states := frame.own("tags.state")) is not None:
         tagged = outcomes(states, frame, Outcome.FINISHED)
         outcome = np.where(outcome == Outcome.FINISHED, tagged, outcome)
+    outcome[deleted(frame)] = Outcome.DELETED  # now, since a deleted child makes no run a parent
     parent = _parents(frame)
     _set_aside_summaries_and_folds(frame, parent, outcome)
     biased = _are_best_of_search(frame, parent)
