@@ -69,7 +69,7 @@ class Log:
     params: tuple[str, ...] | None = None
     ranges: Mapping[str, Ints] = field(default_factory=dict)
     """For each parameter whose recorded range is not the same in all records: a number for each
-    record, equal where the ranges are, and -1 where the parameter is not set."""
+    record, equal where the ranges are, and -1 where the parameter is not set or has none."""
     notes: tuple[str, ...] = ()
     sparse: bool = True
     """Whether runs may lack any column, as in a tracker. In a plain table that is a slip."""

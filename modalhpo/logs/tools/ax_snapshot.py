@@ -17,7 +17,9 @@ from modalhpo.logs.log import Log, Outcome, outcomes
 from modalhpo.logs.records import Curve, double_of, flat_columns, table_of
 from modalhpo.logs.times import seconds_between
 from modalhpo.logs.tools.ax_table import origins
+from modalhpo.logs.tools.ranges import changed_ranges
 
+_RANGE_KEYS = ("lower", "upper", "log_scale", "values", "value")
 _Json = dict[str, Any]
 _Results = dict[tuple[int, str], dict[str, dict[float, float]]]
 """By trial and arm, then by metric, then by step."""
@@ -27,9 +29,10 @@ def read(file: File, curves: bool) -> list[Log]:
     saved = document(file)
     experiment = saved.get("experiment", saved)
     results = _results(experiment)
-    arms = [arm for trial in experiment["trials"].values() for arm in _arms(trial, results)]
-    if not arms:
+    found = [pair for trial in experiment["trials"].values() for pair in _arms(trial, results)]
+    if not found:
         return []
+    arms, spaces = zip(*found, strict=True)
     data = table_of(flat_columns(arms))
     seconds = seconds_between(data["time_started"], data["time_completed"])
     data = data.with_columns(pl.Series("duration", seconds))
@@ -42,6 +45,7 @@ def read(file: File, curves: bool) -> list[Log]:
     outcome = outcomes(data["trial_status"], frame)
     outcome[broken & (outcome == Outcome.FINISHED)] = Outcome.INFEASIBLE
     note = "Constraints that are relative, or on several metrics, are not applied."
+    params = frame.starting("params.")
     log = Log(
         frame,
         "Ax snapshot",
@@ -51,7 +55,8 @@ def read(file: File, curves: bool) -> list[Log]:
         study=experiment.get("name") and str(experiment["name"]),
         objective=next(iter(goals)) if len(goals) == 1 else None,
         directions=goals,
-        params=frame.starting("params."),
+        params=params,
+        ranges=changed_ranges({h: [space.get(h) for space in spaces] for h in params}),
         notes=(note,) if len(absolute) < len(constraints) else (),
     )
     return [log]
@@ -72,7 +77,8 @@ def _results(experiment: _Json) -> _Results:
     return results
 
 
-def _arms(trial: _Json, results: _Results) -> Iterator[_Json]:
+def _arms(trial: _Json, results: _Results) -> Iterator[tuple[_Json, dict[str, tuple[str, ...]]]]:
+    """The record of each arm, and its ranges by heading."""
     runs = trial.get("generator_runs") or [trial.get("generator_run")]
     if older := trial.get("generator_run_structs"):
         runs = [struct["generator_run"] for struct in older]
@@ -80,7 +86,7 @@ def _arms(trial: _Json, results: _Results) -> Iterator[_Json]:
     for run in filter(None, runs):
         for arm in run["arms"]:
             metrics = results.get((trial["index"], arm["name"]), {})
-            yield {
+            record = {
                 **{name: _score(points) for name, points in metrics.items()},
                 "trial_index": trial["index"],
                 "arm_name": arm["name"],
@@ -92,6 +98,16 @@ def _arms(trial: _Json, results: _Results) -> Iterator[_Json]:
                 "time_completed": (trial.get("time_completed") or {}).get("value"),
                 "params": arm["parameters"],
             }
+            yield record, _space(run, arm)
+
+
+def _space(run: _Json, arm: _Json) -> dict[str, tuple[str, ...]]:
+    """Ax saves it with each run, unless the experiment's space cannot change."""
+    return {
+        f"params.{declared['name']}": tuple(repr(declared.get(key)) for key in _RANGE_KEYS)
+        for declared in (run.get("search_space") or {}).get("parameters", ())
+        if declared["name"] in arm["parameters"]
+    }
 
 
 def _score(points: dict[float, float]) -> float | Curve:

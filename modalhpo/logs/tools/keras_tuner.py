@@ -14,9 +14,11 @@ from modalhpo.logs.frames import Frame
 from modalhpo.logs.json_text import document
 from modalhpo.logs.log import Log, outcomes, study_names
 from modalhpo.logs.records import double_of, flat_columns, table_of
+from modalhpo.logs.tools.ranges import changed_ranges
 from modalhpo.logs.trials import Origin
 
 _FEWEST_INITIAL_POINTS = 3  # the default is three for each parameter, of which more may appear
+_RANGE_KEYS = ("min_value", "max_value", "step", "sampling", "values", "value")
 
 
 def read(marks: list[Path], curves: bool) -> list[Log]:
@@ -51,6 +53,7 @@ def _project(folder: Path, paths: list[Path]) -> Log:
     ids = [str(trial["trial_id"]) for trial in trials]
     frame = Frame(table_of(flat_columns(records)), str(folder), lambda row: f"trial {ids[row]}")
     order = _order(ids, oracle or {})
+    params, spaces = frame.starting("params."), [_space(t["hyperparameters"]) for t in trials]
     is_hyperband = bool(frame.starting("tuner/")) or "brackets" in (oracle or {})
     continued = sum("tuner/trial_id" in record for record in records)
     note = (
@@ -65,7 +68,8 @@ def _project(folder: Path, paths: list[Path]) -> Log:
         order,
         objective=objective,
         directions=directions,
-        params=frame.starting("params."),
+        params=params,
+        ranges=changed_ranges({h: [space.get(h) for space in spaces] for h in params}),
         notes=(note,) if is_hyperband else (),
     )
 
@@ -78,6 +82,19 @@ def _record(trial: dict[str, Any]) -> dict[str, Any]:
     for name, value in trial["hyperparameters"]["values"].items():
         record[name if name.startswith("tuner/") else f"params.{name}"] = value
     return record
+
+
+def _space(hyperparameters: dict[str, Any]) -> dict[str, tuple[str, ...]]:
+    """By heading. A name may be declared under several conditions, each with its own range."""
+    values = hyperparameters["values"]
+    space = {}
+    for entry in hyperparameters.get("space", ()):
+        config = entry["config"]
+        parents = [condition["config"] for condition in config.get("conditions", ())]
+        if config["name"] in values and all(values.get(p["name"]) in p["values"] for p in parents):
+            extent = (repr(config.get(key)) for key in _RANGE_KEYS)
+            space[f"params.{config['name']}"] = (entry["class_name"], *extent)
+    return space
 
 
 def _at_best_step(observations: list[dict[str, Any]], best_step: int | None) -> float:

@@ -12,6 +12,7 @@ from modalhpo.logs.cells import as_text
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.log import Log, Outcome, deleted, outcomes
 from modalhpo.logs.times import durations, moments, seconds_between
+from modalhpo.logs.tools.ranges import changed_ranges
 from modalhpo.logs.trials import Origin
 
 _FOLD_NAME = r"(?i)(^|[^a-z])(fold|split)[ _=-]?\d"
@@ -55,6 +56,7 @@ def experiment_logs(frame: Frame, format: str, experiments: pl.Series | None) ->
                 None if order is None else order[rows],
                 study=name,
                 params=_params(part) if frame.starting("params.", "metrics.") else None,
+                ranges=_ranges(part),
                 notes=(note,) if biased[rows].any() else (),
             )
         )
@@ -74,6 +76,12 @@ def _split(experiments: pl.Series | None, size: int) -> dict[str | None, Ints]:
 
 def _params(frame: Frame) -> tuple[str, ...]:
     return tuple(h for h in frame.starting("params.") if not _FOLD_KEY.fullmatch(h))
+
+
+def _ranges(frame: Frame) -> dict[str, Ints]:
+    """Optuna's callback tags each run with the distribution of each of its parameters."""
+    tags = {h: frame.own(f"tags.{h.partition('.')[2]}_distribution") for h in _params(frame)}
+    return changed_ranges({h: as_text(tag) for h, tag in tags.items() if tag is not None})
 
 
 def _without_unused(frame: Frame, outcome: Ints) -> Frame:

@@ -6,7 +6,8 @@ from typing import Any
 from modalhpo.logs.contents import MOST_ROWS, File
 from modalhpo.logs.json_text import Lines
 from modalhpo.logs.log import Log
-from modalhpo.logs.tools.optuna_records import Study, Trial, as_log, chosen
+from modalhpo.logs.tools.optuna_ranges import chosen, stored_choices, stored_range
+from modalhpo.logs.tools.optuna_records import Study, Trial, as_log
 
 _STATES = {0: "RUNNING", 1: "COMPLETE", 2: "PRUNED", 3: "FAIL", 4: "WAITING"}
 _MAXIMIZE = {0: None, 1: False, 2: True}
@@ -74,23 +75,30 @@ class _Journal:
 
 def _whole_trial(number: int, operation: dict[str, Any]) -> Trial:
     get = operation.get
-    return Trial(
+    trial = Trial(
         number,
         _STATES[get("state", 0)],
         get("datetime_start"),
         get("datetime_complete"),
         dict(enumerate(get("values") or [get("value")])),
-        {k: chosen(v, operation["distributions"][k]) for k, v in get("params", {}).items()},
-        dict(get("user_attrs", {})),
-        dict(get("system_attrs", {})),
-        {int(step): value for step, value in get("intermediate_values", {}).items()},
+        user=dict(get("user_attrs", {})),
+        system=dict(get("system_attrs", {})),
+        intermediate={int(step): value for step, value in get("intermediate_values", {}).items()},
     )
+    for name, internal in get("params", {}).items():
+        _set_param(trial, name, internal, operation["distributions"][name])
+    return trial
+
+
+def _set_param(trial: Trial, name: str, internal: float, distribution: str) -> None:
+    trial.params[name] = chosen(internal, stored_choices(distribution))
+    trial.ranges[name] = stored_range(distribution)
 
 
 def _change_trial(trial: Trial, code: int, operation: dict[str, Any]) -> None:
     if code == _PARAM:
-        value = chosen(operation["param_value_internal"], operation["distribution"])
-        trial.params[operation["param_name"]] = value
+        name, internal = operation["param_name"], operation["param_value_internal"]
+        _set_param(trial, name, internal, operation["distribution"])
     elif code == _STATE:
         if trial.state == "WAITING":
             trial.start = operation.get("datetime_start", trial.start)

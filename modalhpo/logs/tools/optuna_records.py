@@ -1,20 +1,21 @@
 """An Optuna study as its storages hold it, and its way to the common frame."""
 
-import json
 import math
 import re
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import lru_cache
 from typing import Any
 
 import polars as pl
 
 from modalhpo.base.text import quoted
+from modalhpo.logic.arrays import Ints
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.log import Log
 from modalhpo.logs.records import columns_of, curve_column, curve_of, flat_columns, table_of
+from modalhpo.logs.tools.optuna_ranges import Range
 from modalhpo.logs.tools.optuna_table import SYSTEM, study_log
+from modalhpo.logs.tools.ranges import changed_ranges
 
 MAXIMIZE = {"MAXIMIZE": True, "MINIMIZE": False}
 _READ_ATTRIBUTES = (
@@ -37,6 +38,7 @@ class Trial:
     user: dict[str, Any] = field(default_factory=dict)
     system: dict[str, Any] = field(default_factory=dict)
     intermediate: dict[int, float | None] = field(default_factory=dict)
+    ranges: dict[str, Range] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
@@ -46,21 +48,10 @@ class Study:
     trials: list[Trial] = field(default_factory=list)
     user: dict[str, Any] = field(default_factory=dict)
     system: dict[str, Any] = field(default_factory=dict)
+    usual_ranges: dict[str, Range] = field(default_factory=dict)
+    """For the parameters to which a trial gives no range of its own."""
     random_trials: float | None = None
     """How many the sampler draws before it adapts, if the sampler is known."""
-
-
-def chosen(internal: float, distribution: str | None) -> Any:
-    """A parameter's value. A category is stored as its position among the choices."""
-    choices = _choices(distribution) if distribution else None
-    return internal if choices is None else choices[int(internal)]
-
-
-@lru_cache(maxsize=1024)
-def _choices(distribution: str) -> list[Any] | None:
-    described = json.loads(distribution)
-    choices: list[Any] | None = described.get("attributes", described).get("choices")
-    return choices
 
 
 def as_log(study: Study, source: str, format: str, curves: bool) -> Log:
@@ -86,7 +77,25 @@ def as_log(study: Study, source: str, format: str, curves: bool) -> Log:
     frame = Frame(table_of(columns), source, lambda row: f"trial {numbers[row]} of study {name}")
     is_quasi_random = any(re.match(r"qmc\b", key) for key in study.system)
     random_trials = math.inf if is_quasi_random else study.random_trials
-    return replace(study_log(frame, format, study.maximize, random_trials), study=study.name)
+    log = study_log(frame, format, study.maximize, random_trials)
+    headings = dict(zip((column.name for column in columns), frame.data.columns, strict=True))
+    return replace(log, study=study.name, ranges=_ranges(study, headings))
+
+
+def _ranges(study: Study, headings: dict[str, str]) -> dict[str, Ints]:
+    names = dict.fromkeys(name for trial in study.trials for name in trial.ranges)
+    return changed_ranges(
+        {
+            headings[f"params_{name}"]: [
+                trial.ranges.get(name, study.usual_ranges.get(name))
+                if name in trial.params
+                else None
+                for trial in study.trials
+            ]
+            for name in names
+            if f"params_{name}" in headings
+        }
+    )
 
 
 def _seconds(trial: Trial) -> float | None:

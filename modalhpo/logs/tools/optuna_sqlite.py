@@ -9,7 +9,8 @@ from typing import Any
 from modalhpo.logs.contents import File
 from modalhpo.logs.database import columns_in, limit_table, opened, tables_of
 from modalhpo.logs.log import Log
-from modalhpo.logs.tools.optuna_records import MAXIMIZE, Study, Trial, as_log, chosen
+from modalhpo.logs.tools.optuna_ranges import Range, chosen, stored_choices, stored_range
+from modalhpo.logs.tools.optuna_records import MAXIMIZE, Study, Trial, as_log
 
 _NOT_FINITE = {"INF_POS": math.inf, "INF_NEG": -math.inf}
 
@@ -20,7 +21,9 @@ def read(file: File, curves: bool) -> list[Log]:
         studies = _studies(database)
         trials = _trials(database, studies)
         _add_values(database, trials, curves)
-        _add_params(database, trials)
+        usual_ranges = _add_params(database, trials)
+        for study in studies.values():
+            study.usual_ranges = usual_ranges
         for kind, owners in (("study", studies), ("trial", trials)):
             for side in ("user", "system"):
                 query = f'SELECT {kind}_id, "key", value_json FROM {kind}_{side}_attributes'
@@ -74,10 +77,17 @@ def _typed(database: Connection, table: str, index: str, value: str) -> Iterable
     return database.execute(f"SELECT trial_id, {index}, {value}, {kind} FROM {table}")
 
 
-def _add_params(database: Connection, trials: dict[int, Trial]) -> None:
-    query = """SELECT trial_id, param_name, param_value,
-        CASE WHEN instr(distribution_json, 'choices') THEN distribution_json END
-        FROM trial_params"""
+def _add_params(database: Connection, trials: dict[int, Trial]) -> dict[str, Range]:
+    """Returns the first range of each name. For speed, a trial notes only those that differ."""
+    first: dict[str, tuple[str, list[Any] | None]] = {}
+    query = "SELECT trial_id, param_name, param_value, distribution_json FROM trial_params"
     for key, name, value, distribution in database.execute(query):
-        if key in trials:
-            trials[key].params[name] = chosen(value, distribution) if distribution else value
+        if (trial := trials.get(key)) is None:
+            continue
+        if name not in first:
+            first[name] = distribution, stored_choices(distribution)
+        usual, choices = first[name]
+        if distribution != usual:
+            trial.ranges[name], choices = stored_range(distribution), stored_choices(distribution)
+        trial.params[name] = value if choices is None else chosen(value, choices)
+    return {name: stored_range(usual) for name, (usual, _) in first.items()}

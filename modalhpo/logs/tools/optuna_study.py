@@ -6,6 +6,7 @@ from typing import Any
 from modalhpo.base.text import quoted
 from modalhpo.logs.contents import limit_rows
 from modalhpo.logs.log import Log
+from modalhpo.logs.tools.optuna_ranges import range_of
 from modalhpo.logs.tools.optuna_records import MAXIMIZE, Study, Trial, as_log
 
 _INDEPENDENT = ("RandomSampler", "QMCSampler", "GridSampler", "BruteForceSampler")
@@ -21,7 +22,7 @@ def read(study: Any, curves: bool) -> list[Log]:
         [_trial(trial) for trial in frozen],
         study.user_attrs,
         {"study:metric_names": getattr(study, "metric_names", None)},
-        _random_trials(study),
+        random_trials=_random_trials(study),
     )
     return [as_log(recorded, source, "Optuna study", curves)]
 
@@ -49,4 +50,5 @@ def _trial(trial: Any) -> Trial:
         trial.user_attrs,
         system,
         trial.intermediate_values,
+        {name: range_of(type(it).__name__, vars(it)) for name, it in trial.distributions.items()},
     )

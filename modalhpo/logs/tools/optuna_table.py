@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -13,8 +14,10 @@ from modalhpo.logic.arrays import Floats, Ints, Mask
 from modalhpo.logs.cells import as_text
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.headings import lowered
+from modalhpo.logs.literals import literal
 from modalhpo.logs.log import Log, Outcome, outcomes
 from modalhpo.logs.times import durations
+from modalhpo.logs.tools.ranges import changed_ranges
 from modalhpo.logs.trials import Origin
 
 SYSTEM = "system_attrs_"
@@ -28,7 +31,34 @@ _CONTINUOUS = r"\.0*[1-9]\d{11}"
 def read(frame: Frame, curves: bool) -> list[Log]:
     if (duration := frame.own("duration")) is not None:
         frame = frame.with_columns(durations(duration))
-    return [study_log(frame, "Optuna table")]
+    return [replace(study_log(frame, "Optuna table"), ranges=changed_ranges(_grids(frame)))]
+
+
+def _grids(frame: Frame) -> dict[str, list[str | None]]:
+    """A table has no distributions, but a grid search notes its values in each trial."""
+    key = f"{SYSTEM}search_space"
+    cells = frame.own(key)
+    texts = [] if cells is None else as_text(cells).to_list()
+    spaces = {text: _space(text) for text in set(texts)}
+    grids = {}
+    for heading in frame.starting("params_"):
+        name = heading[len("params_") :]
+        if f"{key}.{name}" in frame.data.columns:  # a frame's dictionaries are already spread
+            grid = as_text(frame.data[f"{key}.{name}"]).to_list()
+        elif texts:
+            grid = [spaces[text].get(name) for text in texts]
+        else:
+            continue
+        is_set = frame.filled([heading])
+        grids[heading] = [it if kept else None for it, kept in zip(grid, is_set, strict=True)]
+    return grids
+
+
+def _space(text: str | None) -> dict[str, str]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(space := literal(text or "{}"), dict):
+            return {name: repr(values) for name, values in space.items()}
+    return {}
 
 
 def study_log(

@@ -1,0 +1,50 @@
+"""Optuna's distributions, equal whichever version or storage spelled them."""
+
+import json
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeAlias
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
+    log: bool
+    step: float
+    """0 if it is continuous."""
+
+
+class Choices(NamedTuple):
+    spellings: tuple[str, ...]
+    """By `repr`, since a choice may be a list, and True is not the choice 1."""
+
+
+Range: TypeAlias = Interval | Choices
+
+
+def range_of(kind: str, attributes: Mapping[str, Any]) -> Range:
+    """Before version 3, the class's name tells the scale, and a float's step is called `q`."""
+    if "choices" in attributes:
+        return Choices(tuple(map(repr, attributes["choices"])))
+    log = bool(attributes.get("log")) or "Log" in kind
+    step = attributes.get("step") or attributes.get("q") or int(kind.startswith(("Int", "int")))
+    return Interval(attributes["low"], attributes["high"], log, step)
+
+
+@lru_cache(maxsize=1024)
+def stored_range(distribution: str) -> Range:
+    described = json.loads(distribution)
+    kind = described.get("name") or described["type"]
+    return range_of(kind, described.get("attributes", described))
+
+
+@lru_cache(maxsize=1024)
+def stored_choices(distribution: str) -> list[Any] | None:
+    described = json.loads(distribution)
+    choices: list[Any] | None = described.get("attributes", described).get("choices")
+    return choices
+
+
+def chosen(internal: float, choices: list[Any] | None) -> Any:
+    """A parameter's value. A category is stored as its position among the choices."""
+    return internal if choices is None else choices[int(internal)]
