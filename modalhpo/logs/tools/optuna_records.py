@@ -1,21 +1,24 @@
 """An Optuna study as its storages hold it, and its way to the common frame."""
 
-import math
 import re
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from modalhpo.base.text import quoted
-from modalhpo.logic.arrays import Ints
+from modalhpo.logic.arrays import Ints, Mask
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.log import Log
 from modalhpo.logs.records import columns_of, curve_column, curve_of, flat_columns, table_of
 from modalhpo.logs.tools.optuna_ranges import Range
+from modalhpo.logs.tools.optuna_replay import drew_last
 from modalhpo.logs.tools.optuna_table import SYSTEM, study_log
 from modalhpo.logs.tools.ranges import changed_ranges
+from modalhpo.logs.trials import Origin
 
 MAXIMIZE = {"MAXIMIZE": True, "MINIMIZE": False}
 _READ_ATTRIBUTES = (
@@ -50,8 +53,10 @@ class Study:
     system: dict[str, Any] = field(default_factory=dict)
     usual_ranges: dict[str, Range] = field(default_factory=dict)
     """For the parameters to which a trial gives no range of its own."""
-    random_trials: float | None = None
-    """How many the sampler draws before it adapts, if the sampler is known."""
+    generator: np.random.RandomState | None = None
+    """That of the present sampler's random draws. It may have drawn none of the trials."""
+    startup_trials: int | None = None
+    """How many trials must finish before the present sampler adapts, if it ever does."""
 
 
 def as_log(study: Study, source: str, format: str, curves: bool) -> Log:
@@ -75,9 +80,7 @@ def as_log(study: Study, source: str, format: str, curves: bool) -> Log:
         columns.append(curve_column("intermediate_values", points))
     numbers, name = [trial.number for trial in trials], quoted(study.name)
     frame = Frame(table_of(columns), source, lambda row: f"trial {numbers[row]} of study {name}")
-    is_quasi_random = any(re.match(r"qmc\b", key) for key in study.system)
-    random_trials = math.inf if is_quasi_random else study.random_trials
-    log = study_log(frame, format, study.maximize, random_trials)
+    log = study_log(frame, format, study.maximize, partial(_witnessed, study))
     headings = dict(zip((column.name for column in columns), frame.data.columns, strict=True))
     return replace(log, study=study.name, ranges=_ranges(study, headings))
 
@@ -98,6 +101,49 @@ def _ranges(study: Study, headings: dict[str, str]) -> dict[str, Ints]:
     )
 
 
+def _witnessed(study: Study, marked: Mask) -> Ints:
+    """No storage names a trial's sampler, so one is believed only for draws it accounts for."""
+    origin = np.full(len(marked), Origin.UNMARKED)
+    origin[_quasi_random(study, marked)] = Origin.INDEPENDENT
+    if study.generator is None:
+        return origin
+    if study.startup_trials is None:
+        start, end = np.flatnonzero(marked).max(initial=-1) + 1, len(marked)
+    else:
+        finished = np.cumsum([0, *(t.state in ("COMPLETE", "PRUNED") for t in study.trials)])
+        start, end = 0, int(np.searchsorted(finished, study.startup_trials))
+    draws = [
+        (t.ranges[name], t.params[name]) for t in study.trials[start:end] for name in _drawn(t)
+    ]
+    if drew_last(study.generator, draws):
+        origin[start:end] = Origin.INDEPENDENT
+        if not marked.any():  # a tuner that leaves no marks began the study, and still has it
+            origin[end:] = Origin.ADAPTIVE
+    return origin
+
+
+def _quasi_random(study: Study, marked: Mask) -> list[int]:
+    """The unmarked trials, if the points that `QMCSampler` has counted are as many."""
+    points = sum(last + 1 for key, last in study.system.items() if re.match(r"qmc\b", key))
+    if not (points and study.trials):
+        return []
+    # The first trial takes no point. It fixes the space, and other parameters go to a second
+    # sampler, which may adapt.
+    first, *rest = study.trials
+    rows = [row for row, trial in enumerate(rest, 1) if not marked[row] and _drawn(trial)]
+    is_fixed = all(study.trials[row].params.keys() <= first.params.keys() for row in rows)
+    if len(rows) != points or not is_fixed:
+        return []
+    return [0, *rows] if marked.any() else list(range(len(marked)))
+
+
+def _drawn(trial: Trial) -> list[str]:
+    """The parameters that a sampler was asked for. A retry copies those of the failed trial."""
+    if "failed_trial" in trial.system:
+        return []
+    return [name for name in trial.params if name not in trial.system.get("fixed_params", ())]
+
+
 def _seconds(trial: Trial) -> float | None:
     if not (trial.start and trial.end):
         return None
@@ -116,4 +162,7 @@ def _value_names(study: Study) -> list[str]:
 
 def _marks(system: dict[str, Any]) -> dict[str, Any]:
     """Of most attributes, only their presence matters."""
-    return {key: v if key.startswith(_READ_ATTRIBUTES) else 1.0 for key, v in system.items()}
+    return {
+        key: value if key.startswith(_READ_ATTRIBUTES) or key.endswith(":generation") else 1.0
+        for key, value in system.items()
+    }

@@ -1,15 +1,14 @@
 """An Optuna `Study` in Python, on any storage."""
 
-import math
 from typing import Any
+
+import numpy as np
 
 from modalhpo.base.text import quoted
 from modalhpo.logs.contents import limit_rows
 from modalhpo.logs.log import Log
 from modalhpo.logs.tools.optuna_ranges import range_of
 from modalhpo.logs.tools.optuna_records import MAXIMIZE, Study, Trial, as_log
-
-_INDEPENDENT = ("RandomSampler", "QMCSampler", "GridSampler", "BruteForceSampler")
 
 
 def read(study: Any, curves: bool) -> list[Log]:
@@ -21,19 +20,19 @@ def read(study: Any, curves: bool) -> list[Log]:
         [MAXIMIZE.get(direction.name) for direction in study.directions],
         [_trial(trial) for trial in frozen],
         study.user_attrs,
-        {"study:metric_names": getattr(study, "metric_names", None)},
-        random_trials=_random_trials(study),
+        study._storage.get_study_system_attrs(study._study_id),
+        generator=_generator(study.sampler),
+        startup_trials=getattr(study.sampler, "_n_startup_trials", None),
     )
     return [as_log(recorded, source, "Optuna study", curves)]
 
 
-def _random_trials(study: Any) -> float | None:
-    """A study loaded from a storage has the default sampler, whichever one ran it."""
-    name = type(study.sampler).__name__
-    if name in _INDEPENDENT:
-        return math.inf
-    was_run_here = type(getattr(study, "_storage", None)).__name__ == "InMemoryStorage"
-    return getattr(study.sampler, "_n_startup_trials", 0) if was_run_here else None
+def _generator(sampler: Any) -> np.random.RandomState | None:
+    """That of a `RandomSampler`, or of the one that a tuner keeps for its start-up trials."""
+    inner = (getattr(sampler, name, None) for name in ("_random_sampler", "_independent_sampler"))
+    generator = getattr(next(filter(None, inner), sampler), "_rng", None)
+    generator = getattr(generator, "_rng", generator)  # newer versions make it on first use
+    return generator if isinstance(generator, np.random.RandomState) else None
 
 
 def _trial(trial: Any) -> Trial:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -22,10 +22,14 @@ from modalhpo.logs.trials import Origin
 
 SYSTEM = "system_attrs_"
 _ADAPTIVE = r"(tpe|gp|cma|sepcma|cmawm):.*|.*:generation"
+_GENETIC = r"nsga\w*:generation"
 _PLANNED = r"modalhpo:attempt(\..*)?"  # drawn at random by `run_defended`
 _STARTUP_TRIALS = 10  # Optuna's samplers draw this many at random, unless told otherwise
 _NUMBER = r"-?(inf|\d+\.?\d*(e[+-]?\d+)?)"
 _CONTINUOUS = r"\.0*[1-9]\d{11}"
+
+Witness = Callable[[Mask], Ints]
+"""Given which trials bear a sampler's mark, the origins that the study shows in other ways."""
 
 
 def read(frame: Frame, curves: bool) -> list[Log]:
@@ -65,9 +69,8 @@ def study_log(
     frame: Frame,
     format: str,
     maximize: Sequence[bool | None] = (),
-    random_trials: float | None = None,
+    witness: Witness | None = None,
 ) -> Log:
-    """`random_trials` is how many the sampler draws before it adapts, if that is known."""
     values = [*frame.starting("value_", "values_"), *frame.headings.alike("value")]
     params = frame.starting("params_")
     number = frame.doubles("number")
@@ -77,7 +80,7 @@ def study_log(
     outcome[(outcome == Outcome.FAILED) & np.isin(number, _retried(frame))] = Outcome.RETRIED
     interrupted = _marked(frame, _PLANNED) & ~_marked(frame, "modalhpo:failure")
     outcome[(outcome == Outcome.FAILED) & interrupted] = Outcome.RETRIED
-    origin, notes = _origins(frame, outcome, number, params, random_trials)
+    origin, notes = _origins(frame, outcome, number, params, witness)
     objective = values[0] if len(values) == 1 else None
     hidden = set(frame.starting(SYSTEM))
     shown = [column for column in frame.data if column.name not in hidden]
@@ -123,18 +126,23 @@ def _retried(frame: Frame) -> list[float]:
 
 
 def _origins(
-    frame: Frame, outcome: Ints, number: Floats, params: Sequence[str], random_trials: float | None
+    frame: Frame, outcome: Ints, number: Floats, params: Sequence[str], witness: Witness | None
 ) -> tuple[Ints, tuple[str, ...]]:
     if (outcome == Outcome.PRUNED).any() or _marked(frame, r"completed_rung_\d+").any():
         note = "A pruner judged trials by those before them, so they are not independent."
         return np.full(len(frame), Origin.ADAPTIVE), (note,)
-    guided, grid = _marked(frame, _ADAPTIVE), _marked(frame, f"grid_id|{_PLANNED}")
+    grid = _marked(frame, f"grid_id|{_PLANNED}")
+    unguided = grid | _first_generation(frame)
+    guided = _marked(frame, _ADAPTIVE) & ~unguided
     origin = np.full(len(frame), Origin.UNMARKED)
-    if guided.any() or random_trials is not None:
-        most = _STARTUP_TRIALS if random_trials is None else random_trials
-        startup = number < number[guided].min(initial=most)
-        origin = np.where(startup, Origin.INDEPENDENT, Origin.ADAPTIVE)
-    origin[grid] = Origin.INDEPENDENT
+    if guided.any():
+        # Before the first mark and after the last, any sampler may have been at work.
+        first, last = np.fmin.reduce(number[guided]), np.fmax.reduce(number[guided])
+        origin[guided | ((number >= first) & (number <= last))] = Origin.ADAPTIVE
+        origin[number < min(first, _STARTUP_TRIALS)] = Origin.INDEPENDENT
+    origin[unguided] = Origin.INDEPENDENT
+    if witness:
+        origin = np.where(origin == Origin.UNMARKED, witness(guided | unguided), origin)
     origin[_marked(frame, "fixed_params(\\..*)?") & ~_marked(frame, "failed_trial")] = (
         Origin.ADAPTIVE
     )
@@ -146,6 +154,14 @@ def _origins(
         f"{counted(int(replayed.sum()), 'trial')} repeated earlier ones, as when a seeded study "
         "is resumed. These are no new draws.",
     )
+
+
+def _first_generation(frame: Frame) -> Mask:
+    """NSGA draws its generation 0 at random. That of CMA-ES clusters around a starting point."""
+    first = np.zeros(len(frame), dtype=np.bool_)
+    for column in _attributes(frame, _GENETIC):
+        first |= frame.doubles(column.name) == 0
+    return first
 
 
 def _replayed(frame: Frame, number: Floats, params: Sequence[str]) -> Mask:
