@@ -9,9 +9,9 @@ from modalhpo.base.version import __version__ as __version__
 # Loaded on first use: NumPy, Polars and Z3 would slow every import of the package.
 _HOMES = {
     "Model": "api.models",
-    "audit": "analyses.audit.analysis",
+    "audit": "api.audit",
     "check": "api.check",
-    "inspect": "analyses.inspection",
+    "inspect": "api.inspection",
     "multiplicity": "api.multiplicity",
     "bootstrap": "analyses.multiplicity.refits",
     "balanced_order": "analyses.multiplicity.order",
@@ -22,11 +22,11 @@ _HOMES = {
 __all__ = ["InputError", *_HOMES]
 
 if TYPE_CHECKING:
-    from modalhpo.analyses.audit.analysis import audit as audit
-    from modalhpo.analyses.inspection import inspect as inspect
     from modalhpo.analyses.multiplicity.order import balanced_order as balanced_order
     from modalhpo.analyses.multiplicity.refits import bootstrap as bootstrap
+    from modalhpo.api.audit import audit as audit
     from modalhpo.api.check import check as check
+    from modalhpo.api.inspection import inspect as inspect
     from modalhpo.api.models import Model as Model
     from modalhpo.api.multiplicity import multiplicity as multiplicity
     from modalhpo.api.plan import plan as plan

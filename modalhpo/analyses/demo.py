@@ -31,7 +31,7 @@ def demo(folder: str | os.PathLike[str] | None = None) -> Demo:
     """With a folder, copies the example there first. A file that differs is never replaced."""
     copied = None if folder is None else _copied_to(Path(folder))
     home = copied or THEORIES
-    audited = audit(home / LOG, method=METHOD, maximize=OBJECTIVE, params=PARAMS)
+    audited = audit(home / LOG, {"method": METHOD, "maximize": OBJECTIVE, "params": PARAMS}, {})
     return Demo(audited, check(home / THEORY), copied)
 
 

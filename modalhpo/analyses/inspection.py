@@ -1,16 +1,17 @@
 """What was read from a log."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from modalhpo.analyses.log_options import selection_of, sources_of
-from modalhpo.display import Printed
+from modalhpo.chances.searches import Pool
+from modalhpo.evidence.samples import Sample
 from modalhpo.logic.arrays import Ints
 from modalhpo.logic.numbers import nearest_double
-from modalhpo.logs.reading import read_trials
 from modalhpo.logs.trials import Origin, TrialTable
 
 
@@ -30,9 +31,7 @@ class MethodSummary:
 
 
 @dataclass(frozen=True, repr=False)
-class Inspection(Printed):
-    _text = "inspection:as_text"
-
+class Inspection:
     table: TrialTable
     methods: Mapping[str, MethodSummary]
 
@@ -50,34 +49,12 @@ class Inspection(Printed):
         }
 
 
-def inspect(
-    source: object,
-    *,
-    method: str | None = None,
-    maximize: str | None = None,
-    minimize: str | None = None,
-    params: str | Sequence[str] | None = None,
-    cost: str | None = None,
-    where: str | None = None,
-    step: str = "last",
-    study: str | None = None,
-) -> Inspection:
-    """Reads a log, and counts each method's trials and what was set aside.
-
-    The source is a path, a pandas or Polars frame, an Optuna study or a fitted scikit-learn
-    search; or a list of these; or a dictionary of them by the names of their methods.
-    """
-    selection = selection_of(
-        method=method,
-        maximize=maximize,
-        minimize=minimize,
-        params=params,
-        cost=cost,
-        where=where,
-        step=step,
-        study=study,
-    )
-    return summarize(read_trials(sources_of(source), replace(selection, one_data_set=False)))
+def inspect(source: object, reading: Mapping[str, Any]) -> Inspection:
+    """`reading` has the keywords of `selection_of`."""
+    sample = Sample(sources_of(source), selection_of(**reading))
+    table = sample.table
+    pools = [Pool(table, name, table.rows_of(name)) for name in table.method.names]
+    return summarize(replace(table, notes=(*table.notes, *sample.cautions(pools))))
 
 
 def summarize(table: TrialTable) -> Inspection:

@@ -2,12 +2,17 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias, get_args
 
 from modalhpo.base.errors import InputError
-from modalhpo.base.text import quoted
+from modalhpo.base.text import listed, quoted
+from modalhpo.logic.formulas import Formula
 from modalhpo.logic.names import Name
-from modalhpo.logic.selection import Selection, Source
+from modalhpo.logic.selection import About, Sampler, Selection, Source, StepChoice
 from modalhpo.logs.registry import OBJECTS
+
+Columns: TypeAlias = str | Sequence[str]
+"""A list of names, or one text with commas between them."""
 
 
 def sources_of(source: object) -> list[Source]:
@@ -34,33 +39,39 @@ def selection_of(
     method: str | None = None,
     maximize: str | None = None,
     minimize: str | None = None,
-    params: str | Sequence[str] | None = None,
+    params: Columns | None = None,
     cost: str | None = None,
     where: str | None = None,
-    step: str = "last",
+    failed: str | None = None,
+    step: str | None = None,
     study: str | None = None,
+    average_repeats: bool = False,
+    paired: str | None = None,
+    sampler: str | None = None,
+    about: str | None = None,
+    trust: Columns | None = None,
 ) -> Selection:
     """The keywords, or the options of the same names. `params` may be "a,b" or "none"."""
     if maximize is not None and minimize is not None:
         raise InputError("bad-option", "give --maximize or --minimize, not both")
-    if step not in ("last", "best"):
-        raise InputError("bad-option", f"--step is 'last' or 'best', not {quoted(str(step))}")
-    condition = None
-    if where is not None:
-        from modalhpo.language.theories import parse_formula  # Lark is slow to load
-
-        condition = parse_formula(where, "--where")
     objective = _name("maximize", maximize) or _name("minimize", minimize)
+    if isinstance(params, str) and params.strip().lower() == "none":
+        params = ()
     return Selection(
         method=_name("method", method),
         objective=objective,
         maximize=None if objective is None else maximize is not None,
-        params=_param_names(params),
+        params=None if params is None else _names("params", params),
         cost=_name("cost", cost),
-        where=condition,
-        step="best" if step == "best" else "last",
+        where=_condition("where", where),
+        failed=_condition("failed", failed),
+        step=_word("step", step, StepChoice),
         study=_name("study", study),
-        one_data_set=True,
+        average_repeats=bool(average_repeats),
+        paired=_name("paired", paired),
+        sampler=_word("sampler", sampler, Sampler),
+        about=_word("about", about, About),
+        trust=_names("trust", trust or ()),
     )
 
 
@@ -72,9 +83,24 @@ def _name(option: str, text: object) -> Name | None:
     return Name(text.strip())
 
 
-def _param_names(params: str | Sequence[str] | None) -> tuple[Name, ...] | None:
-    if params is None:
+def _names(option: str, given: Columns) -> tuple[Name, ...]:
+    texts = given.strip(", ").split(",") if isinstance(given, str) else given
+    return tuple(dict.fromkeys(filter(None, (_name(option, text) for text in texts))))
+
+
+def _condition(option: str, text: object) -> Formula | None:
+    if text is None:
         return None
-    if isinstance(params, str):
-        params = [] if params.strip().lower() == "none" else params.strip(", ").split(",")
-    return tuple(dict.fromkeys(filter(None, (_name("params", text) for text in params))))
+    if not isinstance(text, str):
+        raise InputError("bad-option", f"--{option} takes a condition as text, not {text!r}")
+    from modalhpo.language.theories import parse_formula  # Lark is slow to load
+
+    return parse_formula(text, f"--{option}")
+
+
+def _word(option: str, given: str | None, choices: object) -> Any:
+    word = given if given is None else str(given).strip().lower()
+    if word is not None and word not in get_args(choices):
+        allowed = listed(map(quoted, get_args(choices)), "or")
+        raise InputError("bad-option", f"--{option} is {allowed}, not {quoted(str(given))}")
+    return word

@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
+from modalhpo.analyses.audit.contest import default_trials
 from modalhpo.analyses.audit.export import written_data
 from modalhpo.analyses.audit.theory import SAMPLE, data_of
 from modalhpo.analyses.log_options import selection_of, sources_of
@@ -14,12 +16,12 @@ from modalhpo.base.files import THEORY, require_replaceable, write_text
 from modalhpo.base.text import listed, quoted
 from modalhpo.checking.results import Report
 from modalhpo.checking.theories import check_theory
+from modalhpo.evidence.samples import Sample
 from modalhpo.language.printing import written, written_name, written_number
 from modalhpo.language.procedures import DEFAULT_CONFIDENCE
 from modalhpo.language.theories import parse_theory
 from modalhpo.language.theory import Verdict
 from modalhpo.logic.formulas import Beats
-from modalhpo.logs.reading import read_trials
 from modalhpo.logs.trials import TrialTable
 
 _INTRODUCTION = """\
@@ -47,24 +49,25 @@ class Starter:
 
 
 def write_starter(
-    logs: Sequence[str], output: Path, force: bool, options: Mapping[str, str | None]
+    logs: Sequence[str], output: Path, force: bool, options: Mapping[str, Any]
 ) -> Starter:
     """`options` are those of `inspect`."""
     _require_free(output, force)
     given = {name: value for name, value in options.items() if value is not None}
     sources, selection = sources_of(logs), selection_of(**given)
-    table = read_trials(sources, selection)
+    sample = Sample(sources, selection)
+    table = sample.table
     if table.params is None:
         hint = f"give --params none, or some of {listed(map(quoted, table.columns))}"
         message = f"{table.source} does not record which columns are hyperparameters"
         raise InputError("no-params", message, hint=hint)
-    log, _ = data_of(sources, selection, 1 - DEFAULT_CONFIDENCE)
+    log = data_of(SAMPLE, sources, selection, 1 - DEFAULT_CONFIDENCE)
     data = written_data(log, output.parent)
     methods, claim = _subject(table)
 
     def checked(expected: Mapping[str, Verdict | None]) -> Starter:
         text = _theory(data, table, methods, claim, expected)
-        report = check_theory(parse_theory(text, str(output)), {SAMPLE: table})
+        report = check_theory(parse_theory(text, str(output)), {SAMPLE: sample})
         return Starter(str(output), text, report)
 
     starter = checked({})
@@ -109,7 +112,7 @@ def _theory(
 
     draw = f"{', '.join(map(written_name, methods))}: random k"
     # More trials in a search leave fewer independent searches in the log to judge it by.
-    count = min(max(min(len(table.rows_of(method)) for method in methods) // 20, 1), 5)
+    count = default_trials(min(len(table.rows_of(method)) for method in methods))
     spent = sum(table.cost.low[table.rows_of(m)].mean() for m in methods) if table.cost else None
     search_cost = len(methods) if spent is None else f"{spent:.3g}"
     unit = "trials" if spent is None else "the unit of the cost column"

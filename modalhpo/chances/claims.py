@@ -14,6 +14,7 @@ from modalhpo.chances.binomial import MOST_BITS
 from modalhpo.chances.conditions import Condition, Exceeds, Table, beats, sides
 from modalhpo.chances.elimination import Duel, mass_where, trend
 from modalhpo.chances.laws import Law, Outcomes, exact_bits, law_of
+from modalhpo.chances.pairs import Pairing, shared_count
 from modalhpo.chances.searches import ROUNDING, Pick, Pool
 from modalhpo.logic.diagrams import FALSE, TRUE, Diagrams
 from modalhpo.logic.formulas import Beats, Best, Compare, Formula, Modal, Not, walk
@@ -129,6 +130,8 @@ class GroupClaim:
 
     def chance(self, pick: Pick, exact_up_to: float = CHEAP) -> Interval:
         """A point if the exact laws fit in so many bits, and otherwise a narrow enclosure."""
+        if self.is_paired:
+            return self.pairing.chance(shared_count(pick, self.outcomes), exact_up_to)
         length = sum(exact_bits(pick[method]) for method in self.outcomes) + 64
         if length <= MOST_BITS and length * self.work <= exact_up_to:
             try:
@@ -136,6 +139,16 @@ class GroupClaim:
             except Undecided:
                 pass  # doubles can afford more combinations
         return self.chance_under(self.laws(pick, exact=False))
+
+    @property
+    def is_paired(self) -> bool:
+        """Whether the methods that it names are drawn together."""
+        tables = [outcomes.pool.table for outcomes in self.outcomes.values()]
+        return len(tables) > 1 and tables[0].shared is not None
+
+    @cached_property
+    def pairing(self) -> Pairing:
+        return Pairing(self.outcomes, self.cases, self.directions)
 
     def laws(self, pick: Pick, exact: bool) -> dict[str, Law]:
         return {m: law_of(pick[m], outcomes, exact) for m, outcomes in self.outcomes.items()}

@@ -96,7 +96,7 @@ def law_of(sampling: Sampling, outcomes: Outcomes, exact: bool) -> Law:
     check_time()
     starts = sampling.pool.starts
     if sampling.count is not None and sampling.replacement:
-        by_level = _best_of_draws(_at_most(sampling, exact), sampling.count, exact)
+        by_level = best_of_draws(_at_most(sampling, exact), sampling.count, exact)
     else:
         by_trial = _best_of_subset(sampling, exact)
         by_level = replace(by_trial, masses=np.add.reduceat(by_trial.masses, starts))
@@ -113,7 +113,7 @@ def _at_most(sampling: Sampling, exact: bool) -> Ints | Objects:
     return np.cumsum(weights.astype(object) if exact else weights)
 
 
-def _best_of_draws(at_most: Ints | Objects, count: int, exact: bool) -> Law:
+def best_of_draws(at_most: Ints | Objects, count: int, exact: bool) -> Law:
     if exact:
         powers = objects([_raised(base, count) for base in at_most.tolist()])
         return Law(np.diff(powers, prepend=0), powers[-1])

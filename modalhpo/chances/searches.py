@@ -11,6 +11,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from modalhpo.logic.arrays import Ints, Objects, above, below, classes, run_starts
+from modalhpo.logic.formulas import Formula
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Exact
 from modalhpo.logs.trials import TrialTable
@@ -32,11 +33,11 @@ class Pool:
     method: str
     rows: Ints
     """Rows of the table, from the worst score to the best."""
-    where: str = ""
-    """The condition that picked them, for stories."""
+    where: Formula | None = None
+    """The condition that picked them, if any."""
 
     @staticmethod
-    def of(table: TrialTable, method: str, rows: Ints, where: str = "") -> Pool:
+    def of(table: TrialTable, method: str, rows: Ints, where: Formula | None = None) -> Pool:
         return Pool(table, method, rows[np.argsort(table.rank[rows])], where)
 
     def __len__(self) -> int:

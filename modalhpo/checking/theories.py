@@ -1,5 +1,7 @@
 """Checks every statement of a theory."""
 
+from __future__ import annotations
+
 import math
 import os
 import re
@@ -7,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from modalhpo.base.deadline import time_limit
 from modalhpo.base.errors import InputError, OutOfTime, Undecided
@@ -34,8 +37,10 @@ from modalhpo.language.theory import (
     Verdict,
 )
 from modalhpo.logic.intervals import ANYTHING, Interval
-from modalhpo.logs.trials import TrialTable
 from modalhpo.solver.certificates import certificate
+
+if TYPE_CHECKING:  # it imports Polars, which a theory without data never needs
+    from modalhpo.evidence.samples import Sample
 
 FilePath = str | os.PathLike[str]
 
@@ -66,26 +71,26 @@ def check(
 
 def check_theory(
     theory: Theory,
-    tables: Mapping[str, TrialTable] | None = None,
+    samples: Mapping[str, Sample] | None = None,
     timeout: float | None = None,
     certificates: FilePath | None = None,
 ) -> Report:
-    """`tables` supplies data that is already read, by its declared name."""
-    return _report([Checker(theory, tables or {}, timeout)], certificates, None)
+    """`samples` supplies data that is already read, by its declared name."""
+    return _report([Checker(theory, samples or {}, timeout)], certificates, None)
 
 
 class Checker:
     """A theory bound to its data. Making one reports every mistake that needs no solving."""
 
     def __init__(
-        self, theory: Theory, tables: Mapping[str, TrialTable], timeout: float | None
+        self, theory: Theory, samples: Mapping[str, Sample], timeout: float | None
     ) -> None:
         if timeout is not None and not 0 < timeout < math.inf:
             raise InputError("range", f"a time limit must be a positive number, not {timeout}")
         if not theory.statements:
             hint = "add a 'check', a 'show' or a 'prove'"
             raise InputError("nothing-to-check", f"{theory.path} has nothing to check", None, hint)
-        self.theory, self._timeout, self._bindings = theory, timeout, Bindings(tables)
+        self.theory, self._timeout, self._bindings = theory, timeout, Bindings(samples)
         self._judge = cache(self._judge_of)
         for declaration in theory.declarations:
             if isinstance(declaration, Data):

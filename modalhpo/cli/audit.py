@@ -15,6 +15,7 @@ from modalhpo.cli.output import reporting_errors, show
 @options.reading
 @repeatable("--claim", '"J beats K"', "Audit only this, and fail unless it is defended.")
 @option("--trials", "K", "Trials for each method. Default: from 1 to 5, by size.", type=int)
+@flag("--equal-cost", "With --cost: give the cheaper method as many trials as it can afford.")
 @option("--overlap", "SHARE", "How much of your search another one must share.", default="90%")
 @option("--budget", "TIMES", "What a false lead must cost, in searches like yours.", default="20x")
 @option("--margin", "M", "A win must be by more than this.", default="0")
@@ -22,6 +23,7 @@ from modalhpo.cli.output import reporting_errors, show
 @option("--report-direction", "higher|lower", "Which is better. Default: as the objective.")
 @option("--tie-tolerance", "D", "With --report-on: trials this near the best tie.", default="0")
 @option("--test-size", "N", "Weigh the lead against the noise of N test points.", type=int)
+@flag("--explain", "Print all the evidence, not just one screen.")
 @options.emit_theory
 @options.certificates
 @options.html
@@ -33,8 +35,7 @@ def audit(logs: tuple[str, ...], markdown: bool, latex: bool, as_json: bool, **g
 
     A LOG is a table, or any file or folder that a tuner or a tracker wrote.
     """
-    from modalhpo.analyses.audit.analysis import audit
-    from modalhpo.analyses.audit.results import Audit
+    from modalhpo.api.audit import Audit, audit
 
     with reporting_errors(as_json):
         if markdown + latex + as_json > 1:

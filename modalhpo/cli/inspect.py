@@ -13,7 +13,7 @@ from modalhpo.cli.output import reporting_errors, show
 @options.as_json
 def inspect(logs: tuple[str, ...], as_json: bool, **reading: Any) -> None:
     """Show what is read from a log, and what is set aside."""
-    from modalhpo.analyses.inspection import inspect
+    from modalhpo.api.inspection import inspect
 
     with reporting_errors(as_json):
         show(inspect(list(logs), **reading), as_json)

@@ -43,8 +43,20 @@ _READING: tuple[Decorator, ...] = (
     option("--params", "A,B", "The hyperparameters' columns, or 'none'."),
     option("--cost", "COLUMN", "What each trial cost. Default: 1."),
     option("--where", "CONDITION", "Keep only some trials, as in 'dataset == \"Cora\"'."),
-    option("--step", "last|best", "Where to read a learning curve.", default="last"),
+    option("--failed", "CONDITION", "Count these trials as failures, as in 'loss == 0'."),
+    option("--step", "last|best|mean", "How to read a list of scores. Default: its last."),
     option("--study", "COLUMN", "Count each repeated study as one trial: its best."),
+    flag("--average-repeats", "Count each configuration as one trial: its mean."),
+    option("--paired", "COLUMN", "Compare rows that share a seed, split or fold."),
+    option("--sampler", "random|grid|adaptive", "How trials were chosen, if the log does not say."),
+    option("--about", "configurations", "Compare given configurations, and not the methods."),
+    click.option(
+        "--trust",
+        metavar="COLUMN",
+        multiple=True,
+        callback=lambda context, parameter, given: ",".join(given) or None,
+        help="This column means just what it seems to.",
+    ),
 )
 
 

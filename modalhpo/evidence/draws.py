@@ -1,155 +1,64 @@
-"""Which logged trials are independent draws, and the two readings of repeated configurations."""
+"""From trials to draws: a study's best, a configuration's mean, or the mean at a shared value."""
 
-from __future__ import annotations
-
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
-from enum import StrEnum
-from weakref import WeakKeyDictionary
+from dataclasses import replace
 
 import numpy as np
 
-from modalhpo.chances.searches import Pool
-from modalhpo.evidence.adaptivity import is_clustered, rise_together
-from modalhpo.logic.arrays import Ints, Labels, classes, examples
-from modalhpo.logs.averaging import averaged
-from modalhpo.logs.trials import LazyColumns, Origin, TrialTable
+from modalhpo.evidence.averaging import averaged, best_of_each_study
+from modalhpo.evidence.readings.worlds import World
+from modalhpo.evidence.roles import Roles
+from modalhpo.evidence.studies import Studies, kind_of
+from modalhpo.logic.arrays import classes
+from modalhpo.logic.selection import About, Selection
+from modalhpo.logs.trials import TrialTable
 
 
-class Basis(StrEnum):
-    """Why a method's trials count, or do not count, as independent draws."""
-
-    MARKED = "marked"
-    """The log says how trials were chosen. Those marked as random, quasi-random or grid count."""
-    TREND = "trend"
-    """It says nothing, and scores improve with time. None counts."""
-    CLUSTERED = "clustered"
-    """It says nothing, and a parameter is spread as the tuner's random sampler would not have
-    spread it. None counts."""
-    NO_TREND = "no trend"
-    ASSUMED = "assumed"
-    """It records neither how nor when."""
-
-    @property
-    def is_adaptive(self) -> bool:
-        return self in (Basis.TREND, Basis.CLUSTERED)
+def by_study(table: TrialTable, roles: Roles) -> TrialTable:
+    if roles.selection.study is None:
+        return table
+    studies = roles.studies[table.entry]
+    return best_of_each_study(table, studies, lambda: roles.entries.hashes()[table.entry])
 
 
-_BASES: WeakKeyDictionary[TrialTable, dict[str, Basis]] = WeakKeyDictionary()
-_DRAWS: WeakKeyDictionary[Pool, Draws] = WeakKeyDictionary()
+def by_mean(
+    table: TrialTable, roles: Roles, selection: Selection, whole: frozenset[str] = frozenset()
+) -> TrialTable:
+    """The rows of the `whole` methods are draws as they stand."""
+    if selection.paired:
+        table = replace(table, shared=roles.shared[table.entry])
+        return averaged(table, classes([table.method.codes, roles.shared[table.entry]], len(table)))
+    if not selection.average_repeats:
+        return table
+    kept = np.isin(table.method.codes, [table.method.names.index(name) for name in whole])
+    return averaged(table, classes([table.configuration, np.where(kept, np.cumsum(kept), 0)], len(table)))
 
 
-@dataclass(frozen=True, slots=True)
-class Draws:
-    """How many of a pool's trials can speak for fresh ones."""
-
-    basis: Basis
-    logged: int
-    independent: int
-    configurations: int
-    """Among the independent trials."""
-
-    @staticmethod
-    def of(pool: Pool) -> Draws:
-        if pool not in _DRAWS:
-            sample = independent(pool)
-            size, kinds = (len(sample), configurations(sample)) if sample else (0, 0)
-            _DRAWS[pool] = Draws(basis_of(pool), len(pool), size, kinds)
-        return _DRAWS[pool]
-
-    @property
-    def has_repeats(self) -> bool:
-        """Whether there is a second reading."""
-        return 1 < self.configurations < self.independent
-
-    @property
-    def count(self) -> int:
-        """The number of draws, in the reading that has fewer."""
-        return self.configurations if self.has_repeats else self.independent
-
-
-def basis_of(pool: Pool) -> Basis:
-    """Judged on all the method's trials: a condition that picks some could hide a trend."""
-    known = _BASES.setdefault(pool.table, {})
-    if pool.method not in known:
-        known[pool.method] = _basis(pool.table, pool.table.rows_of(pool.method))
-    return known[pool.method]
-
-
-def independent(pool: Pool) -> Pool | None:
-    if (basis := basis_of(pool)).is_adaptive:
-        return None
-    wanted = Origin.INDEPENDENT if basis is Basis.MARKED else Origin.UNMARKED
-    kept = pool.table.origin[pool.rows] == wanted
-    if kept.all():
-        return pool
-    return Pool(pool.table, pool.method, pool.rows[kept]) if kept.any() else None
-
-
-def readings(pools: Sequence[Pool], grids: Collection[str] = ()) -> list[tuple[Pool, ...]]:
-    """The independent trials as rows and, if any repeat, as configurations' means.
-
-    There is no reading if a method has no such trial, or if a grid has any other: it could lose
-    points. A grid's repeats are seeds by design, and are never averaged.
-    """
-    samples = tuple(filter(None, map(independent, pools)))
-    if len(samples) < len(pools):
-        return []
-    if any(p.method in grids and s is not p for p, s in zip(pools, samples, strict=True)):
-        return []
-    repeating = [s.method not in grids and 1 < configurations(s) < len(s) for s in samples]
-    return [samples, as_means(samples, repeating)] if any(repeating) else [samples]
-
-
-def as_means(pools: Sequence[Pool], chosen: Sequence[bool]) -> tuple[Pool, ...]:
-    """The pools over one new table, in which each chosen one has a row for each configuration."""
-    table, rows = pools[0].table, np.concatenate([pool.rows for pool in pools])
-    kinds = [
-        p.configuration if c else np.arange(len(p)) for p, c in zip(pools, chosen, strict=True)
-    ]
-    owner = np.repeat(np.arange(len(pools)), [len(pool) for pool in pools])
-    sets = classes([table.method.codes[rows], np.concatenate(kinds)], len(rows))
-    means = averaged(replace(_taken(table, rows), params={"set": Labels(sets, ())}))
-    example = examples(sets)
-    means = replace(means, params=_taken(table, rows[example]).params)
-    return tuple(
-        Pool.of(means, pool.method, np.flatnonzero(owner[example] == at))
-        for at, pool in enumerate(pools)
+def with_scope(world: World, roles: Roles) -> World:
+    """Settles what a verdict in this world is about, and makes each study one row."""
+    table, about = world.table, set[About]()
+    kinds = {}
+    for method, rows in world.rows.items():
+        configuration = table.configuration[rows]
+        if world.selection.study:
+            kinds[method] = kind_of(roles.studies[table.entry[rows]], configuration)
+        sizes = np.bincount(classes([configuration], len(rows)))
+        asked = world.selection.about == "configurations" and sizes.max() > 1
+        if kinds.get(method) is Studies.SEARCHES:
+            about.add("studies")
+        elif len(sizes) == 1 or kinds.get(method) is Studies.RERUNS or asked:
+            about.add("configurations")
+    widest: tuple[About, ...] = ("configurations", "studies")
+    world = replace(world, about=next((scope for scope in widest if scope in about), "searches"))
+    if not kinds:
+        return world
+    whole = world.whole | frozenset(
+        method for method, kind in kinds.items() if kind is not Studies.TRIALS
     )
+    return replace(world.on(by_study(world.compact().table, roles)), whole=whole)
 
 
-def _taken(table: TrialTable, rows: Ints) -> TrialTable:
-    params = table.params
-    return replace(
-        table,
-        method=table.method.take(rows),
-        score=table.score.take(rows),
-        params=params and LazyColumns(list(params), lambda name: params[name].take(rows)),
-        cost=None if table.cost is None else table.cost.take(rows),
-        origin=table.origin[rows],
-        order=None,
-        column=lambda name, span: table.column(name, span).take(rows),
-        place=lambda row: table.place(int(rows[row])),
-    )
-
-
-def configurations(pool: Pool) -> int:
-    """Studies that end at the same configuration are still separate draws."""
-    return len(pool) if pool.table.studied else int(pool.configuration.max()) + 1
-
-
-def _basis(table: TrialTable, rows: Ints) -> Basis:
-    """A few trials marked as queued by hand, or as replayed, say nothing of the sampler."""
-    origin = table.origin[rows]
-    rows = rows[origin == Origin.UNMARKED]
-    if not len(rows) or (origin == Origin.INDEPENDENT).any():
-        return Basis.MARKED
-    if table.order is None:
-        return Basis.ASSUMED
-    timed = rows[~np.isnan(table.order[rows])]
-    times = np.unique(table.order[timed], return_inverse=True)[1]
-    if not times.any():
-        return Basis.ASSUMED
-    if rise_together(times, table.rank[timed]):
-        return Basis.TREND
-    return Basis.CLUSTERED if is_clustered(table, rows) else Basis.NO_TREND
+def with_means(world: World, roles: Roles) -> World:
+    if not (world.selection.paired or world.selection.average_repeats):
+        return world
+    whole = frozenset[str]() if roles.selection.average_repeats else world.whole
+    return world.on(by_mean(world.compact().table, roles, world.selection, whole))

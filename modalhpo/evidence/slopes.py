@@ -27,3 +27,22 @@ def slopes(claim: Formula, maximize: bool) -> dict[str, int]:
         seen |= fresh
         stack.extend(fresh)
     return {method: signs.pop() if len(signs) == 1 else 0 for method, signs in found.items()}
+
+
+def is_lead(claim: Formula) -> bool:
+    """Whether the claim may need one method to be strictly ahead of another."""
+    stack: list[tuple[Expression, int]] = [(claim, 1)]
+    seen = set(stack)
+    while stack:
+        node, sign = stack.pop()
+        if isinstance(node, f.Beats) and (sign == 0 or (sign > 0) == (node.margin >= 0)):
+            return True
+        if isinstance(node, f.Compare):
+            methods = {part.method for part in f.walk(node) if isinstance(part, f.Best)}
+            if len(methods) > 1 and (sign == 0 or (sign > 0) == (node.order in ("<", ">", "!="))):
+                return True
+            continue
+        fresh = {(part, sign * (trend or 0)) for part, trend in trends(node)} - seen
+        seen |= fresh
+        stack.extend(fresh)
+    return False

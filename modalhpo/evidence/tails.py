@@ -28,6 +28,14 @@ def mean_at_least(share: Fraction, groups: int, risk: Fraction) -> Fraction:
     return Fraction(low, STEPS)
 
 
+def share_needed(groups: int, risk: Fraction) -> float:
+    """About the least U-statistic that proves a mean above 1/2. Above 1 if none does."""
+    if groups < 1 or risk < _LEAST_RISK:
+        return math.inf
+    first, excess = _excess(groups, STEPS // 2 + 1, risk)
+    return float((first + np.arange(len(excess)) + excess / float(risk)).min()) / groups
+
+
 @lru_cache(maxsize=4096)
 def count_at_least(size: int, chance: Fraction, risk: Fraction) -> int:
     """A number that Binomial(size, chance) falls short of with at most the risk."""
@@ -42,10 +50,15 @@ def _is_unlikely(step: int, share: Fraction, groups: int, risk: Fraction) -> boo
     """Whether E(Binomial(groups, step / STEPS) - h)+ <= risk * (groups * share - h) for an h."""
     if groups < 1 or risk < _LEAST_RISK or share * STEPS <= step:
         return False
-    first, masses, outside = _masses(groups, step, float(risk))
-    excess = np.append(masses[:0:-1].cumsum().cumsum()[::-1], 0.0) + groups * outside
+    first, excess = _excess(groups, step, risk)
     wins = math.nextafter(float(groups * share - first), -math.inf)
-    return bool((excess <= float(risk) * (wins - np.arange(len(masses)))).any())
+    return bool((excess <= float(risk) * (wins - np.arange(len(excess)))).any())
+
+
+def _excess(groups: int, step: int, risk: Fraction) -> tuple[int, Floats]:
+    """Upper bounds on E(Binomial(groups, step / STEPS) - h)+, for each h from a first one."""
+    first, masses, outside = _masses(groups, step, float(risk))
+    return first, np.append(masses[:0:-1].cumsum().cumsum()[::-1], 0.0) + groups * outside
 
 
 def _masses(size: int, step: int, risk: float) -> tuple[int, Floats, float]:

@@ -8,6 +8,7 @@ from typing import assert_never
 from modalhpo.language.parser import keywords
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Expression
+from modalhpo.logic.names import Name
 from modalhpo.logic.numbers import Exact, rounded
 
 _IFF, _IMPLIES, _OR, _AND, _PREFIX, _COMPARE, _SUM, _PRODUCT, _SIGNED, _OPERAND = range(10)
@@ -38,6 +39,18 @@ def written_name(name: str) -> str:
     if plain and name not in keywords() and name not in ("true", "false", "inf", "none"):
         return name
     return _enclosed(name, "`")
+
+
+def written_setting(word: str, value: object) -> str:
+    """A line of a log's block. The word is the keyword's, and plain text is a choice, as "mean"."""
+    if isinstance(value, Name):
+        return f"{word} {written_name(value.text)}"
+    if isinstance(value, tuple):
+        texts = (name.text if isinstance(name, Name) else name for name in value)
+        return f"{word} {', '.join(map(written_name, texts)) or 'none'}"
+    if isinstance(value, f.Formula):
+        return f"{word} {written(value)}"
+    return word.replace("_", " ") if value is True else f"{word} {value}"
 
 
 def written_text(text: str) -> str:

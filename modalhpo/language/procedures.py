@@ -20,13 +20,14 @@ from modalhpo.language.theory import (
     Procedure,
     RatioSearch,
 )
+from modalhpo.logic.formulas import Formula
 from modalhpo.logic.names import Name
+from modalhpo.logic.selection import About, Sampler, Selection, StepChoice
 
 MOST_GROUPS = 1_000_000
 MOST_TRIALS = 10_000_000
 DEFAULT_CONFIDENCE = Fraction(95, 100)
 
-_STEPS: tuple[Literal["last", "best"], ...] = ("last", "best")
 _FREEDOMS: tuple[Literal["box", "weighting"], ...] = ("box", "weighting")
 
 
@@ -38,6 +39,13 @@ def data(syntax: Syntax, expressions: Expressions, paths: Mapping[str, Path]) ->
 
     def column(setting: str) -> Name | None:
         return settings[setting].parts[0].name() if setting in settings else None
+
+    def condition(setting: str) -> Formula | None:
+        return expressions.formula(settings[setting].parts[0]) if setting in settings else None
+
+    def word(setting: str, choices: object) -> Any:
+        stated = settings.get(setting)
+        return stated and one_of(stated.parts[0], setting, get_args(choices))
 
     confidence = None if kind.text == "table" else DEFAULT_CONFIDENCE
     if stated := settings.get("confidence"):
@@ -51,20 +59,25 @@ def data(syntax: Syntax, expressions: Expressions, paths: Mapping[str, Path]) ->
     if stated := settings.get("params"):
         params = () if stated.parts[0].text == "none" else stated.parts[0].names()
     objective = column("maximize") or column("minimize")
-    return Data(
-        name,
-        tuple(_file(file, name.text, len(files.parts), paths) for file in files.parts),
-        confidence=confidence,
+    selection = Selection(
         method=column("method"),
         objective=objective,
         maximize="maximize" in settings if objective else None,
         params=params,
         cost=column("cost"),
-        where=expressions.formula(settings["where"].parts[0]) if "where" in settings else None,
-        step=one_of(settings["step"].parts[0], "step", _STEPS) if "step" in settings else "last",
+        where=condition("where"),
+        failed=condition("failed"),
+        step=word("step", StepChoice),
         study=column("study"),
         average_repeats="average" in settings,
+        paired=column("paired"),
+        sampler=word("sampler", Sampler),
+        about=word("about", About),
+        trust=settings["trust"].parts[0].names() if "trust" in settings else (),
+        span=name.span,
     )
+    sources = tuple(_file(file, name.text, len(files.parts), paths) for file in files.parts)
+    return Data(name, sources, selection, confidence)
 
 
 def path_keys(syntax: Syntax) -> list[str]:

@@ -13,6 +13,7 @@ from modalhpo.base.errors import Span
 from modalhpo.logic.formulas import Formula, Logic, Term
 from modalhpo.logic.names import Name
 from modalhpo.logic.numbers import Exact
+from modalhpo.logic.selection import Selection
 
 Demon: TypeAlias = Literal["reruns", "abandons", "cherry_picks"]
 
@@ -36,17 +37,9 @@ class Data:
 
     name: Name
     files: tuple[DataFile, ...]
+    selection: Selection
     confidence: Fraction | None = None
     """None for a `table`, whose rows are the whole population."""
-    method: Name | None = None
-    objective: Name | None = None
-    maximize: bool | None = None
-    params: tuple[Name, ...] | None = None
-    cost: Name | None = None
-    where: Formula | None = None
-    step: Literal["last", "best"] = "last"
-    study: Name | None = None
-    average_repeats: bool = False
 
 
 @dataclass(frozen=True, eq=False)

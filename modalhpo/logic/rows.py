@@ -8,7 +8,18 @@ import numpy as np
 from modalhpo.base.errors import InputError, Span
 from modalhpo.base.text import quoted
 from modalhpo.logic.arrays import Column, Labels, Mask, Numbers
-from modalhpo.logic.formulas import Arithmetic, Atom, Compare, Measure, Modal, Text, Variable
+from modalhpo.logic.formulas import (
+    Arithmetic,
+    Atom,
+    Compare,
+    Formula,
+    Measure,
+    Modal,
+    Text,
+    Variable,
+    walk,
+)
+from modalhpo.logic.names import Name
 from modalhpo.logic.numbers import ORDERS, Exact
 from modalhpo.logic.semantics import Semantics
 from modalhpo.logic.steps import Step, done
@@ -78,6 +89,11 @@ class RowSemantics(Semantics[Mask, Column]):
                 return done(Labels(np.broadcast_to(np.int64(0), self.size), (value,)))
             case _:
                 raise _not_of_one_trial(term.span)
+
+
+def columns_in(condition: Formula | None) -> list[Name]:
+    nodes = walk(condition) if condition else ()
+    return [Name(node.name, node.span) for node in nodes if isinstance(node, Variable | Atom)]
 
 
 def as_numbers(column: Column, span: Span | None) -> Numbers:

@@ -1,12 +1,16 @@
-"""What a user says about how to read a log, in a theory's block or in options."""
+"""What a user says about a log, in a theory's block or in options."""
 
 import os
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from modalhpo.base.errors import Span
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.names import Name
+
+StepChoice: TypeAlias = Literal["last", "best", "mean"]
+Sampler: TypeAlias = Literal["random", "grid", "adaptive"]
+About: TypeAlias = Literal["configurations", "searches", "studies"]
 
 
 class Source(NamedTuple):
@@ -28,11 +32,18 @@ class Selection:
     """Empty for `params none`."""
     cost: Name | None = None
     where: Formula | None = None
-    step: Literal["last", "best"] = "last"
+    failed: Formula | None = None
+    """Trials where this holds are failures, whatever their scores."""
+    step: StepChoice | None = None
+    """Where to read a list of scores. With None it is the last, unless the list may hold folds."""
     study: Name | None = None
     """Makes each value of this column one draw: its best trial."""
     average_repeats: bool = False
     """Makes each configuration one trial, with exact means. A mean with a failure fails."""
+    paired: Name | None = None
+    """Methods are compared at equal values of this column."""
+    sampler: Sampler | None = None
+    about: About | None = None
+    trust: tuple[Name, ...] = ()
+    """Columns that mean just what they seem to."""
     span: Span | None = None
-    one_data_set: bool = False
-    """Refuses rows of several data sets, or a row for each epoch. Otherwise a note says so."""

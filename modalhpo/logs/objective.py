@@ -12,15 +12,14 @@ from modalhpo.logic.names import Name
 from modalhpo.logic.selection import Selection
 from modalhpo.logs.cells import numbers_in
 from modalhpo.logs.curves import Curves, parsed
+from modalhpo.logs.entries import Entries, Part
 from modalhpo.logs.headings import plain, short
-from modalhpo.logs.log import Outcome
-from modalhpo.logs.pool import Part, Pool
 
 
-def objective_of(pool: Pool, selection: Selection) -> tuple[Name, bool]:
-    name = selection.objective or _recorded_objective(pool, selection)
-    pool.require(name)
-    directions = _directions(pool, name)
+def objective_of(entries: Entries, selection: Selection) -> tuple[Name, bool]:
+    name = selection.objective or _recorded_objective(entries, selection)
+    entries.require(name)
+    directions = recorded_directions(entries, name)
     if len(directions) > 1:
         message = (
             f"{quoted(directions[True].named.study)} maximises {quoted(name.text)} and "
@@ -36,16 +35,16 @@ def objective_of(pool: Pool, selection: Selection) -> tuple[Name, bool]:
     return name, next(iter(directions))
 
 
-def _recorded_objective(pool: Pool, selection: Selection) -> Name:
-    recorded = {part.log.objective for part in pool.parts}
+def _recorded_objective(entries: Entries, selection: Selection) -> Name:
+    recorded = {part.log.objective for part in entries.parts}
     names = sorted(name for name in recorded if name is not None)
     if None in recorded:
-        message = f"{pool.parts[0].log.frame.source} does not record one objective"
+        message = f"{entries.parts[0].log.frame.source} does not record one objective"
     elif len({plain(name) for name in names}) > 1:
         message = f"the studies have different objectives, {listed(map(quoted, names))}"
     else:
         return Name(names[0], selection.span)
-    raise InputError("no-objective", message, selection.span, _choose(selection, _metrics(pool)))
+    raise InputError("no-objective", message, selection.span, _choose(selection, _metrics(entries)))
 
 
 def _choose(selection: Selection, columns: Iterable[str]) -> str:
@@ -54,10 +53,10 @@ def _choose(selection: Selection, columns: Iterable[str]) -> str:
     return f"give {how} with {choices}" if choices else "no column holds numbers"
 
 
-def _metrics(pool: Pool) -> list[str]:
+def _metrics(entries: Entries) -> list[str]:
     """The columns that hold numbers, apart from recorded parameters."""
     found: dict[str, None] = {}
-    for part in pool.parts:
+    for part in entries.parts:
         passed = {*found, *(part.log.params or ())}
         for column in part.log.frame.data.head(1000):
             if column.name not in passed and _has_numbers(column):
@@ -72,14 +71,14 @@ def _has_numbers(column: pl.Series) -> bool:
         return True
 
 
-def _directions(pool: Pool, name: Name) -> dict[bool, Part]:
-    recorded = ((p.log.directions.get(p.log.frame.find(*name) or ""), p) for p in pool.parts)
+def recorded_directions(entries: Entries, name: Name) -> dict[bool, Part]:
+    recorded = ((p.log.directions.get(p.log.frame.find(*name) or ""), p) for p in entries.parts)
     return {direction: part for direction, part in recorded if direction is not None}
 
 
-def direction_notes(pool: Pool, name: Name, maximize: bool, scores: Floats) -> list[str]:
+def direction_notes(entries: Entries, name: Name, maximize: bool, scores: Floats) -> list[str]:
     """Going against the recorded direction is allowed, unless the scores are negated."""
-    if (not maximize) not in _directions(pool, name):
+    if (not maximize) not in recorded_directions(entries, name):
         return []
     better = "lower" if maximize else "higher"
     message = f"log records that a {better} {quoted(name.text)} is better"
@@ -96,13 +95,20 @@ def _curves_in(part: Part, name: Name) -> pl.Series:
     return parsed(part.cells(name))
 
 
-def step_notes(pool: Pool, name: Name, maximize: bool, method: Labels, best: bool) -> list[str]:
-    columns = [_curves_in(part, name) for part in pool.parts]
+def step_notes(
+    entries: Entries, name: Name, maximize: bool, method: Labels, step: str | None
+) -> list[str]:
+    columns = [_curves_in(part, name) for part in entries.parts]
     if any(column.dtype != pl.List for column in columns):
-        message = f"{quoted(name.text)} is not logged as a curve, so there is no best step to take."
-        return [message] if best and all(column.dtype != pl.List for column in columns) else []
+        message = (
+            f"{quoted(name.text)} is not logged as a curve, so there is no {step} step to take."
+        )
+        asked = step in ("best", "mean")
+        return [message] if asked and all(column.dtype != pl.List for column in columns) else []
+    if step == "mean":
+        return []
     curves = Curves(pl.concat(columns))
-    finished = pool.recorded(lambda log: log.outcome) == Outcome.FINISHED
+    finished = entries.finished
     winners = []
     for scores in (curves.last(), curves.at(curves.best_steps(maximize))):
         gains = np.where(finished, scores if maximize else -scores, np.nan)
@@ -112,5 +118,5 @@ def step_notes(pool: Pool, name: Name, maximize: bool, method: Labels, best: boo
     last, peak = (quoted(method.names[codes[0]]) for codes in winners)
     return [
         f"The step matters: {last} has the best trial at the last step, and {peak} at the best "
-        f"step. The {'best' if best else 'last'} step is used."
+        f"step. The {step or 'last'} step is used."
     ]

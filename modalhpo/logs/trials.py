@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 
@@ -32,7 +32,7 @@ class TrialTable:
     source: str
     """The log's name in messages."""
     method: Labels
-    """Never missing, and each name has a row."""
+    """Never missing."""
     objective: str
     maximize: bool
     score: Numbers
@@ -45,6 +45,8 @@ class TrialTable:
     """An `Origin` for each trial."""
     order: Floats | None
     """Grows with the time at which a trial started, and is NaN where that is not recorded."""
+    entry: Ints
+    """Each trial's number among all the entries of its logs, with those set aside."""
     column: Callable[[str, Span | None], Column]
     """Any logged column, by the name that a user would type. Raises if there is none."""
     place: Callable[[int], str]
@@ -59,6 +61,8 @@ class TrialTable:
     formats: tuple[str, ...] = ()
     studied: TrialTable | None = None
     """The single trials, if each row here is the best of a whole study."""
+    shared: Ints | None = None
+    """If methods are paired: equal for rows that are drawn together, one row of each method."""
 
     def __len__(self) -> int:
         return len(self.method)
@@ -67,6 +71,39 @@ class TrialTable:
         if method not in self._rows:
             raise unknown_name("method", method, self._rows, span)
         return self._rows[method]
+
+    def take(self, rows: Ints) -> TrialTable:
+        """A method that loses all its rows keeps its name."""
+        params = self.params
+        return replace(
+            self,
+            method=self.method.take(rows),
+            score=self.score.take(rows),
+            params=params and LazyColumns(list(params), lambda name: params[name].take(rows)),
+            cost=None if self.cost is None else self.cost.take(rows),
+            origin=self.origin[rows],
+            order=None if self.order is None else self.order[rows],
+            entry=self.entry[rows],
+            column=lambda name, span: self.column(name, span).take(rows),
+            place=lambda row: self.place(int(rows[row])),
+            shared=None if self.shared is None else self.shared[rows],
+        )
+
+    def without_params(self, names: Collection[str]) -> TrialTable:
+        if not (params := self.params) or not names:
+            return self
+        kept = [name for name in params if name not in names]
+        return replace(self, params=LazyColumns(kept, params.__getitem__))
+
+    def scored(self, scores: Floats) -> TrialTable:
+        """With other values of the objective."""
+        return self.with_column(self.objective, Numbers.logged(scores))
+
+    def with_column(self, name: str, values: Numbers) -> TrialTable:
+        def column(asked: str, span: Span | None) -> Column:
+            return values if asked == name else self.column(asked, span)
+
+        return replace(self, score=values if name == self.objective else self.score, column=column)
 
     def satisfying(self, condition: Formula, rows: Ints) -> Ints:
         """Those of the rows where the condition holds."""
@@ -93,7 +130,7 @@ class TrialTable:
     @cached_property
     def _rows(self) -> dict[str, Ints]:
         by_method = np.argsort(self.method.codes, kind="stable")
-        ends = np.cumsum(np.bincount(self.method.codes))[:-1]
+        ends = np.cumsum(np.bincount(self.method.codes, minlength=len(self.method.names)))[:-1]
         return dict(zip(self.method.names, np.split(by_method, ends), strict=True))
 
 

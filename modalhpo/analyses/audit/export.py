@@ -4,16 +4,23 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from modalhpo.analyses.audit.theory import Verdicts, path_of
+from modalhpo.analyses.audit.theory import path_of
 from modalhpo.base.errors import InputError
 from modalhpo.base.files import THEORY, require_replaceable
-from modalhpo.language.printing import written, written_name, written_number, written_text
+from modalhpo.language.printing import (
+    written,
+    written_name,
+    written_number,
+    written_setting,
+    written_text,
+)
 from modalhpo.language.theory import Check, Data, DataFile, DataSearch, Draw, Procedure, Verdict
 from modalhpo.logic.formulas import Claim, walk
 from modalhpo.logic.selection import Source
 
 _OPENING = """\
-# Written by `modalhpo audit`. Each check expects the verdict that it had then.
+# Written by `modalhpo audit`. The checks that a claim needs expect what it needs, and the others
+# expect the verdict that they had then.
 # A lead is defended if it holds at the overlap, and the opposite lead fails with more trials."""
 
 
@@ -27,7 +34,7 @@ def require_writable(target: Path, sources: Sequence[Source]) -> None:
     require_replaceable(target, THEORY)
 
 
-def theory_text(checks: Sequence[Check], verdicts: Verdicts, folder: Path) -> str:
+def theory_text(checks: Sequence[Check], folder: Path) -> str:
     """For checks on procedures with one search each. Paths are relative to the folder."""
     blocks: dict[object, str] = {}
     for check in checks:
@@ -40,8 +47,7 @@ def theory_text(checks: Sequence[Check], verdicts: Verdicts, folder: Path) -> st
             if isinstance(claim, Claim) and claim not in blocks:
                 blocks[claim] = f"claim {claim.name} = {written(claim.body)}"
         blocks.setdefault(search, _procedure(search))
-        verdict = verdicts[check.name.text]
-        expect = "" if verdict is Verdict.HOLDS else f" expect {verdict}"
+        expect = "" if check.expect is Verdict.HOLDS else f" expect {check.expect}"
         head = f"check {check.name.text} on {search.name.text}"
         blocks[search] += f"\n{head}: {written(check.formula)}{expect}"
     return "\n\n".join([_OPENING, *blocks.values()]) + "\n"
@@ -81,18 +87,24 @@ def _file(file: DataFile, folder: Path) -> str:
 
 
 def _settings(data: Data) -> Iterator[str]:
-    columns = {
-        "method": data.method,
-        "maximize" if data.maximize else "minimize": data.objective,
-        "cost": data.cost,
-        "study": data.study,
+    chosen = data.selection
+    settings = {
+        "method": chosen.method,
+        "maximize" if chosen.maximize else "minimize": chosen.objective,
+        "cost": chosen.cost,
+        "study": chosen.study,
+        "paired": chosen.paired,
+        "params": chosen.params,
+        "where": chosen.where,
+        "failed": chosen.failed,
+        "step": chosen.step,
+        "average_repeats": chosen.average_repeats or None,
+        "sampler": chosen.sampler,
+        "about": chosen.about,
+        "trust": chosen.trust or None,
     }
-    yield from (f"{word} {written_name(name.text)}" for word, name in columns.items() if name)
-    if data.params is not None:
-        yield f"params {', '.join(written_name(p.text) for p in data.params) or 'none'}"
-    if data.where is not None:
-        yield f"where {written(data.where)}"
-    if data.step != "last":
-        yield f"step {data.step}"
+    yield from (
+        written_setting(word, value) for word, value in settings.items() if value is not None
+    )
     if data.confidence is not None:
         yield f"confidence {written_number(data.confidence)}"

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from modalhpo.analyses.audit.results import Order, Pair, Ruling
+from modalhpo.analyses.audit.facts import Order, Ruling
+from modalhpo.analyses.audit.pairs import Pair
 
 
 def order_of(methods: Iterable[str], pairs: Sequence[Pair]) -> Order:

@@ -1,15 +1,24 @@
 """What an audit is asked, checked against the log."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
-from modalhpo.base.amounts import AMOUNT, Amount, Share, read_amount, read_count, read_share
+from modalhpo.base.amounts import (
+    AMOUNT,
+    Amount,
+    Share,
+    read_amount,
+    read_count,
+    read_quantity,
+    read_share,
+)
 from modalhpo.base.errors import InputError, SourceText, Span, unknown_name
 from modalhpo.base.text import listed, quoted
+from modalhpo.evidence.names import higher_is_better
 from modalhpo.language.syntax import Syntax
 from modalhpo.logic.arrays import Labels
 from modalhpo.logic.holdout import LARGEST_COUNT
@@ -21,10 +30,11 @@ MOST_METHODS = 100
 MOST_TRIALS = 10_000
 """Or as many as the log has. Far more prove nothing, and make exact chances slow."""
 
-_HIGHER_IS_BETTER = {
-    **dict.fromkeys(["acc", "accuracy", "auc", "auroc", "f1", "bleu", "ndcg", "reward"], True),
-    **dict.fromkeys(["loss", "err", "error", "mse", "rmse", "mae", "nll", "wer", "fid"], False),
-    **dict.fromkeys(["perplexity", "ppl", "regret", "latency", "seconds", "minutes"], False),
+Kind: TypeAlias = Literal["beats", "no worse than", "within"]
+_VERBS: dict[Kind, str] = {
+    "beats": "beats",
+    "no worse than": r"(?:is\s+)?no\s+worse\s+than",
+    "within": r"(?:is\s+)?within\s+(\S+)\s+of",
 }
 
 
@@ -32,6 +42,7 @@ class Claimed(NamedTuple):
     winner: str
     loser: str
     margin: Fraction
+    kind: Kind = "beats"
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,40 +58,49 @@ class Question:
     """Whether a higher value is better, of the column on which methods are compared."""
     tie_tolerance: Fraction
     test_size: int | None
+    equal_cost: bool
 
     @property
     def risk(self) -> Fraction:
-        """The level of each test."""
-        return 1 / (self.budget * (len(self.claims) or 2 * len(self.pairs)))
+        """The level for each direction of a pair, which several pairs share."""
+        return 1 / self.budget
 
 
 def question_of(
     table: TrialTable,
     *,
-    claim: str | Sequence[str] | None,
-    trials: int | None,
-    overlap: Share,
-    budget: Amount,
-    margin: Amount,
-    report_on: str | None,
-    report_direction: str | None,
-    tie_tolerance: Amount,
-    test_size: int | None,
+    claim: str | Sequence[str] | None = None,
+    trials: int | None = None,
+    equal_cost: bool = False,
+    overlap: Share = "90%",
+    budget: Amount = "20x",
+    margin: Amount = 0,
+    report_on: str | None = None,
+    report_direction: str | None = None,
+    tie_tolerance: Amount = 0,
+    test_size: int | None = None,
 ) -> Question:
     _require_comparison(table)
-    by, kept = read_amount(margin, "--margin"), read_share(overlap, "--overlap")
+    by, kept = read_quantity(margin, "--margin"), read_share(overlap, "--overlap")
     if not kept:
         raise InputError("bad-option", "--overlap must be above 0", hint="the default is 90%")
-    times = read_amount(str(budget).strip().lower().removesuffix("x"), "--budget")
+    times = read_amount(budget, "--budget")
     if not 1 < times <= 10**30:
         hint = "it is a multiple of your own search, as in 20x"
         raise InputError("bad-option", "--budget must be above 1x, and at most 1e30x", hint=hint)
     texts = [claim] if isinstance(claim, str) else claim or ()
-    claims = tuple(dict.fromkeys(_claimed(text, table.method.names, by) for text in texts))
-    tolerance = read_amount(tie_tolerance, "--tie-tolerance")
+    claims = tuple(
+        dict.fromkeys(c for text in texts for c in _claimed(text, table.method.names, by))
+    )
+    tolerance = read_quantity(tie_tolerance, "--tie-tolerance")
     if report_on is None and (report_direction is not None or tolerance):
         raise InputError("bad-option", "--report-direction and --tie-tolerance need --report-on")
+    if equal_cost and (table.cost is None or table.shared is not None):
+        raise InputError("bad-option", "--equal-cost needs --cost, and does not go with --paired")
+    if trials not in (None, 1) and report_on is not None and table.shared is not None:
+        raise InputError("bad-option", "with --paired and --report-on, --trials must be 1")
     return Question(
+        equal_cost=bool(equal_cost),
         claims=claims,
         pairs=_pairs(table.method.names, claims, by),
         trials=read_count(trials, "--trials", max(MOST_TRIALS, len(table))),
@@ -106,26 +126,44 @@ def _require_comparison(table: TrialTable) -> None:
         raise InputError("no-params", message, hint=hint)
 
 
-def _claimed(text: str, methods: Sequence[str], margin: Fraction) -> Claimed:
-    """Names may hold any words, so the first way to read the text that names two methods wins."""
-    text = str(text).strip()
-    bodies = [(text, "")]
-    if stated := re.fullmatch(r"(.*\S)\s+by\s+(\S+)", text):
-        bodies.append((stated[1], stated[2]))
-    unknown = None
-    for body, by in bodies:
-        for verb in re.finditer(r"\sbeats\s", body):
-            sides = body[: verb.start()].strip(), body[verb.end() :].strip()
-            winner, loser = (_method(side, methods) for side in sides)
-            unknown = next((name for name in (winner, loser) if name not in methods), None)
-            if unknown is None and winner == loser:
-                raise InputError("bad-claim", f"{quoted(text)} compares a method with itself")
-            if unknown is None:
-                return Claimed(winner, loser, read_amount(by, "a claim's margin") if by else margin)
+def _claimed(text: str, methods: Sequence[str], margin: Fraction) -> list[Claimed]:
+    """Names may hold any words, so the first way to read the text that names methods wins."""
+    text, unknown = str(text).strip(), None
+    for kind, first, second, by in _readings(text):
+        winner, loser = _method(first, methods), _method(second, methods)
+        is_all = loser not in methods and loser.casefold() == "all"
+        losers = [name for name in methods if name != winner] if is_all else [loser]
+        if strange := [name for name in (winner, *losers) if name not in methods]:
+            unknown = strange[0]
+            continue
+        if winner == loser:
+            raise InputError("bad-claim", f"{quoted(text)} compares a method with itself")
+        margin = read_quantity(by, "a claim's margin") if by else margin
+        if kind != "beats" and not margin:
+            hint = "end it with the difference that would matter, as in 'by 0.5'"
+            raise InputError("bad-claim", f"{quoted(text)} needs a margin above 0", hint=hint)
+        return [Claimed(winner, name, margin, kind) for name in losers]
     if unknown is not None:
         raise unknown_name("method", unknown, methods, None)
-    hint = f'write it as "{methods[0]} beats {methods[1]}"'
+    first, second = methods[:2]
+    forms = (
+        f"beats {second}",
+        "beats all",
+        f"no worse than {second} by 0.5",
+        f"within 0.5 of {second}",
+    )
+    hint = "write it as " + listed((f'"{first} {form}"' for form in forms), "or")
     raise InputError("bad-claim", f"{quoted(text)} is not a claim", hint=hint)
+
+
+def _readings(text: str) -> Iterator[tuple[Kind, str, str, str]]:
+    """Each way to split the text into a kind, two names and a margin."""
+    stated = re.fullmatch(r"(.*\S)\s+by\s+(\S+)", text, re.IGNORECASE)
+    for body, by in [(text, ""), *([(stated[1], stated[2])] if stated else [])]:
+        for kind, pattern in _VERBS.items():
+            for verb in re.finditer(rf"\s{pattern}\s", body, re.IGNORECASE):
+                sides = body[: verb.start()].strip(), body[verb.end() :].strip()
+                yield kind, sides[0], sides[1], verb[1] if kind == "within" else by
 
 
 def _method(side: str, methods: Sequence[str]) -> str:
@@ -143,7 +181,7 @@ def _pairs(
     methods: Sequence[str], claims: Sequence[Claimed], margin: Fraction
 ) -> tuple[Claimed, ...]:
     if claims:
-        return tuple(sorted({Claimed(min(a, b), max(a, b), by) for a, b, by in claims}))
+        return tuple(sorted({Claimed(min(a, b), max(a, b), by) for a, b, by, _ in claims}))
     if len(methods) > MOST_METHODS:
         message = f"there are {len(methods):,} methods, and the limit is {MOST_METHODS}"
         hint = "check --method, or choose some with --where or --claim"
@@ -174,8 +212,8 @@ def _higher(table: TrialTable, column: str, direction: str | None) -> bool:
             message = f"--report-direction is 'higher' or 'lower', not {quoted(str(direction))}"
             raise InputError("bad-option", message)
         return direction == "higher"
-    hinted = _hinted(column)
-    if hinted == {not table.maximize} and hinted != _hinted(table.objective):
+    hinted = higher_is_better(column)
+    if hinted == (not table.maximize) and hinted != higher_is_better(table.objective):
         message = (
             f"{quoted(table.objective)} is {'maximised' if table.maximize else 'minimised'}, "
             f"but {quoted(column)} sounds like the opposite kind of metric"
@@ -183,8 +221,3 @@ def _higher(table: TrialTable, column: str, direction: str | None) -> bool:
         hint = "say which values of it are better, with --report-direction higher or lower"
         raise InputError("no-direction", message, hint=hint)
     return table.maximize
-
-
-def _hinted(name: str) -> set[bool]:
-    words = re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    return {_HIGHER_IS_BETTER[word] for word in words if word in _HIGHER_IS_BETTER}

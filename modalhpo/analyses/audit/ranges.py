@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from modalhpo.analyses.audit.results import Edge, Search
+from modalhpo.analyses.audit.facts import Edge, Search
 from modalhpo.chances.searches import Pool, Range
-from modalhpo.evidence.draws import Draws
+from modalhpo.evidence.samples import Draws
 from modalhpo.logic.arrays import Ints, Labels, Numbers
 from modalhpo.logic.numbers import logged
 
@@ -15,7 +15,7 @@ _NEAR = 0.1
 parameters, and under half of it. Otherwise some parameter would be flagged in most logs."""
 
 
-def search_of(drawn: Pool, pool: Pool) -> Search:
+def search_of(drawn: Pool, pool: Pool, draws: Draws) -> Search:
     """The pool has the single trials, which are not what is drawn if whole studies are."""
     table, params = pool.table, pool.table.params or {}
     rows = table.rows_of(pool.method)
@@ -34,7 +34,7 @@ def search_of(drawn: Pool, pool: Pool) -> Search:
                 edges.append(_edge(name, column, rows, best, _NEAR / max(len(params), 2)))
     costs = drawn.table.cost
     cost = None if costs is None else math.fsum(costs.approximate[drawn.rows] / len(drawn))
-    return Search(Draws.of(drawn), ranges, tuple(filter(None, edges)), cost)
+    return Search(draws, ranges, tuple(filter(None, edges)), cost)
 
 
 def _edge(name: str, column: Numbers, rows: Ints, best: Ints, near: float) -> Edge | None:

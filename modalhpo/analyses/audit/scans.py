@@ -1,72 +1,67 @@
-"""A pair's lead at other numbers of trials and other overlaps, and how cheaply it is undone."""
+"""A pair's lead at other numbers of trials, overlaps and margins, and how cheaply it is undone."""
 
 import math
 from bisect import bisect_left
 from decimal import ROUND_CEILING
 from fractions import Fraction
 
-from modalhpo.analyses.audit.contest import HALF, Contest
-from modalhpo.analyses.audit.results import Needed, Point, Reseed, Ruling
-from modalhpo.chances.claims import GroupClaim
-from modalhpo.chances.searches import Pool, group_cost
-from modalhpo.evidence.confidence import growth_needed
-from modalhpo.evidence.draws import configurations
+from modalhpo.analyses.audit.contest import ALL, Contest
+from modalhpo.analyses.audit.facts import Needed, Point, Reseed, Ruling
+from modalhpo.analyses.audit.rulings import Judgement
+from modalhpo.chances.searches import group_cost
+from modalhpo.evidence.effects import Effect
+from modalhpo.evidence.fresh import Fresh
+from modalhpo.evidence.signs import HALF, wins_exceed
 from modalhpo.evidence.tails import rules_out
 from modalhpo.logic.numbers import nearest_double, rounded
 
-_ALL = Fraction(1)
 _OVERLAPS = [Fraction(hundredths, 100) for hundredths in range(1, 101)]
 
 
-def least_overlap(contest: Contest) -> Fraction:
+def least_overlap(judged: Judgement) -> Fraction:
     """Of a lead that is established at 100%. A higher overlap never takes a lead away."""
+    contest = judged.contest
 
     def survives(overlap: Fraction) -> bool:
-        return contest.is_established(contest.wins, contest.trials, overlap)
+        return contest.is_established(contest.wins, contest.trials, overlap, judged.levels.robust)
 
     return _OVERLAPS[bisect_left(_OVERLAPS, True, hi=len(_OVERLAPS) - 1, key=survives)]
 
 
-def curve(contest: Contest, reverses_at: int | None) -> tuple[Point, ...]:
+def curve(judged: Judgement, reverses_at: int | None) -> tuple[Point, ...]:
     """At 1, 2, 4, ... trials, and at the counts that the verdict names."""
-    most = contest.draws or min(len(contest.leader), len(contest.other))
+    contest = judged.contest
+    most = (
+        (contest.draws or min(len(contest.leader), len(contest.other))) if contest.is_tuned else 1
+    )
     counts = {most, contest.trials, reverses_at or 1, *(1 << p for p in range(most.bit_length()))}
-    return tuple(_point(contest, trials) for trials in sorted(counts))
+    return tuple(_point(judged, trials) for trials in sorted(counts))
 
 
-def _point(contest: Contest, trials: int) -> Point:
-    chance, other_chance = contest.chances(trials, trials)
-    pool, claim = (contest.leader, contest.wins)
-    if other_chance > chance:
-        pool, claim = contest.other, contest.loses
-    if could_establish(contest, trials):
-        at_overlap = contest.is_established(claim, trials, contest.question.overlap)
-        if at_overlap or contest.is_established(claim, trials, _ALL):
-            return Point(trials, chance, other_chance, pool.method, at_overlap)
+def _point(judged: Judgement, trials: int) -> Point:
+    contest, levels = judged.contest, judged.levels
+    chance, other_chance = contest.chances(trials)
+    pool, fresh = (
+        (contest.other, contest.loses) if other_chance > chance else (contest.leader, contest.wins)
+    )
+    if could_establish(judged, trials) and contest.is_established(fresh, trials, ALL, levels.lead):
+        at_overlap = contest.is_established(fresh, trials, contest.question.overlap, levels.robust)
+        return Point(trials, chance, other_chance, pool.method, at_overlap)
     return Point(trials, chance, other_chance, None, False)
 
 
-def could_establish(contest: Contest, trials: int) -> bool:
+def could_establish(judged: Judgement, trials: int) -> bool:
     """Whether a method that always won would be shown to."""
-    return rules_out(HALF, _ALL, contest.draws // trials, contest.question.risk)
+    draws, level = judged.contest.draws, judged.levels.lead
+    if judged.contest.is_paired and trials == 1:
+        return wins_exceed(draws, draws, level)
+    return rules_out(HALF, ALL, draws // trials, level)
 
 
-def reseed(contest: Contest, leader: int | None, other: int | None) -> Reseed:
-    cost = group_cost(contest.unequal(leader, other).plain, exact=False)
+def reseed(contest: Contest) -> Reseed:
+    cost = group_cost(contest.family(contest.trials).plain, exact=False)
     middle = rounded((Fraction(cost.low) + Fraction(cost.high)) / 2, 9)
-    return Reseed(nearest_double(Fraction(middle)), *contest.chances(leader, other))
-
-
-def full_reseed(contest: Contest) -> Reseed:
-    return reseed(contest, _whole_search(contest.leader), _whole_search(contest.other))
-
-
-def _whole_search(pool: Pool) -> int | None:
-    """Where configurations have two seeds on average, each is rerun on one of its own.
-
-    With only a few repeats, that would replay the log and find the same winner every time.
-    """
-    return None if 1 < configurations(pool) <= len(pool) / 2 else len(pool)
+    return Reseed(nearest_double(Fraction(middle)), *contest.chances(contest.trials))
 
 
 def outspent_at(contest: Contest) -> int | None:
@@ -74,13 +69,14 @@ def outspent_at(contest: Contest) -> int | None:
 
     On a reported column more trials need not help, and then it may not be the fewest.
     """
+    counts = contest.counts(contest.trials)
 
     def wins(count: int) -> bool:
-        pick = contest.unequal(contest.trials, count).plain
-        return contest.loses.chance(pick, exact_up_to=0).low > HALF
+        pick = contest.unequal(counts[contest.leader.method], count).plain
+        return contest.loses.claim.chance(pick, exact_up_to=0).low > HALF
 
-    low, most = contest.trials, len(contest.other)
-    if most <= low or (contest.question.report_on is None and not wins(most)):
+    low, most = counts[contest.other.method], len(contest.other)
+    if contest.is_paired or most <= low or (contest.question.report_on is None and not wins(most)):
         return None
     while not wins(min(2 * low, most)):
         low *= 2
@@ -89,27 +85,38 @@ def outspent_at(contest: Contest) -> int | None:
     return bisect_left(range(most), True, lo=low + 1, hi=min(2 * low, most), key=wins)
 
 
-def needed(contest: Contest, verdict: Ruling) -> Needed:
-    overlap = contest.question.overlap
-    if verdict is Ruling.FRAGILE:
-        return Needed(defended=_draws_for(contest, contest.wins, overlap))
-    if verdict is not Ruling.UNDECIDED:
+def needed(judged: Judgement) -> Needed:
+    contest, levels, overlap = judged.contest, judged.levels, judged.contest.question.overlap
+    if judged.ruling not in (Ruling.FRAGILE, Ruling.UNDECIDED):
         return Needed()
+    defended = _draws_for(contest, contest.wins, overlap, levels.robust)
+    if judged.ruling is Ruling.FRAGILE:
+        return Needed(defended=defended)
     equivalent = None
     if contest.margin:
-        pools = contest.leader, contest.other
-        claims = (GroupClaim.of(formula, pools) for formula in contest.held_within_margin())
-        counts = [_draws_for(contest, claim, overlap) for claim in claims]
+        counts = [_draws_for(contest, side, overlap, levels.close) for side in contest.keeps_up]
         equivalent = max(filter(None, counts)) if all(counts) else None
-    fragile, defended = (_draws_for(contest, contest.wins, r) for r in (_ALL, overlap))
-    return Needed(fragile, defended, equivalent)
+    return Needed(_draws_for(contest, contest.wins, ALL, levels.lead), defended, equivalent)
 
 
-def _draws_for(contest: Contest, claim: GroupClaim, overlap: Fraction) -> int | None:
-    family = contest.family(contest.trials, overlap)
-    if contest.is_established(claim, contest.trials, overlap):
+def _draws_for(contest: Contest, fresh: Fresh, overlap: Fraction, risk: Fraction) -> int | None:
+    if contest.is_established(fresh, contest.trials, overlap, risk):
         return contest.draws
-    growth = growth_needed(family, claim, contest.question.risk, HALF)
+    growth = fresh.growth_needed(contest.family(contest.trials, overlap), risk)
     if growth is None:
         return None
     return int(rounded(Fraction(math.ceil(contest.draws * growth)), 2, ROUND_CEILING))
+
+
+def alike_within(judged: Judgement, effect: Effect) -> Fraction | None:
+    """A round margin, if one is found, within which the two are equivalent as the log stands."""
+    contest = judged.contest
+    if effect.low is None or effect.high is None:
+        return None
+    widest = Fraction(max(abs(effect.low), abs(effect.high)) or 1e-6)
+    for times in (Fraction(5, 4), Fraction(2), Fraction(4)):
+        margin = Fraction(rounded(widest * times, 1, ROUND_CEILING))
+        wider = Contest.of(contest.sample, contest.question, contest.leader, contest.other, margin)
+        if Judgement(wider, judged.levels).ruling is Ruling.EQUIVALENT:
+            return margin
+    return None

@@ -1,18 +1,31 @@
-"""The theory that an audit checks, and the verdicts that are read from its results."""
+"""An audit as a theory, which the checker and a second solver can then confirm."""
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
 
-from modalhpo.analyses.audit.contest import HALF, Contest
-from modalhpo.analyses.audit.results import Ruling
+from modalhpo.analyses.audit.pairs import Pair
+from modalhpo.analyses.audit.results import Audit
+from modalhpo.analyses.audit.rulings import choosable
 from modalhpo.analyses.audit.ties import tie_condition
-from modalhpo.language.theory import Check, Data, DataFile, DataSearch, Draw, Procedure, Verdict
+from modalhpo.checking.theories import FilePath, check_theory
+from modalhpo.evidence.fresh import Fresh
+from modalhpo.evidence.samples import Sample
+from modalhpo.evidence.signs import HALF
+from modalhpo.language.theory import (
+    Check,
+    Data,
+    DataFile,
+    DataSearch,
+    Draw,
+    Procedure,
+    Theory,
+    Verdict,
+)
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.names import Name
@@ -20,65 +33,111 @@ from modalhpo.logic.selection import Selection, Source
 
 SAMPLE, POPULATION = "trials", "logged"
 """The names of the log, and of the same rows as a table."""
-Verdicts: TypeAlias = Mapping[str, Verdict]
+_Stated = tuple[Check, bool]
+"""A check, and whether a claim needs it to come out as it expects."""
 
 
-class Reading(NamedTuple):
-    ruling: Ruling
-    established: bool
-    """For exactly these searches."""
-    reverses_at: int | None
-    ties_hold: bool
+def checked(audit: Audit, certificates: FilePath | None) -> list[Check]:
+    """What a claim needs is expected, so a failed gate fails. The rest expect what they gave."""
+    logs = _Logs(audit)
+    stated = [each for section in _sections(audit, logs) for each in section.checks()]
+    theory = Theory("<audit>", tuple(check for check, _ in stated))
+    results = check_theory(theory, logs.samples, certificates=certificates).results
+    return [
+        check if is_needed else replace(check, expect=result.verdict or Verdict.UNKNOWN)
+        for (check, is_needed), result in zip(stated, results, strict=True)
+    ]
+
+
+def data_of(
+    name: str, sources: Sequence[Source], selection: Selection, risk: Fraction | None
+) -> Data:
+    """With no risk, a table. A source that is in memory has no file in it."""
+    files = tuple(DataFile(path, s.method) for s in sources if (path := path_of(s)))
+    return Data(Name(name), files, selection, risk and 1 - risk)
+
+
+def path_of(source: Source) -> Path | None:
+    return Path(source.data) if isinstance(source.data, str | os.PathLike) else None
+
+
+class _Logs:
+    """The audit's log, declared once for each level and each reading that a check needs."""
+
+    def __init__(self, audit: Audit) -> None:
+        self._audit, self._declared = audit, dict[tuple[Selection, Fraction | None], Data]()
+        self.samples: dict[str, Sample] = {}
+
+    def data(self, risk: Fraction | None, selection: Selection | None = None) -> Data:
+        sample = self._audit.sample
+        selection = selection or sample.selection
+        if (selection, risk) not in self._declared:
+            stem = POPULATION if risk is None else SAMPLE
+            name = next(n for n in _numbered(stem) if n not in self.samples)
+            self._declared[selection, risk] = data_of(name, self._audit.sources, selection, risk)
+            is_plain = selection == sample.selection
+            self.samples[name] = sample if is_plain else Sample(self._audit.sources, selection)
+        return self._declared[selection, risk]
 
 
 @dataclass(frozen=True, eq=False)
-class Section:
+class _Section:
     """The part of the theory about one pair."""
 
-    contest: Contest
+    audit: Audit
+    logs: _Logs
+    pair: Pair
     leader: str
     other: str
     """The methods as parts of a name. No other section has both."""
 
-    def checks(self, sample: Data, population: Data) -> Iterator[Check]:
-        contest = self.contest
-        wins = f.Claim(f"{self.leader}_beats_{self.other}", contest.wins.formula)
-        loses = f.Claim(f"{self.other}_beats_{self.leader}", contest.loses.formula)
-        draw = self._draw(contest.trials)
-        yield _usually(self._lead, self._procedure("same", sample, draw), wins)
-        free = replace(draw, freedom="weighting", keeping=contest.question.overlap)
-        near = self._procedure("near", sample, free)
-        yield _usually(self._robust_lead, near, wins)
-        if contest.margin:
-            for name, claim in zip(self._closeness, contest.held_within_margin(), strict=True):
-                yield _usually(name, near, claim)
-        for trials in contest.larger_counts:
-            larger = self._procedure(str(trials), sample, self._draw(trials))
-            yield _usually(self._reversal(trials), larger, loses)
-        if contest.question.report_on is not None:
-            yield from self._tie_checks(population, wins)
+    def checks(self) -> Iterator[_Stated]:
+        contest, levels, pair = self.pair.judged.contest, self.audit.levels, self.pair
+        claims = [c for c in self.audit.question.claims if self.audit.pair_of(c) is pair]
+        ahead, behind = (
+            any(c.kind == "beats" and c.winner == m for c in claims)
+            for m in (pair.leader, pair.other)
+        )
+        wins = f.Claim(f"{self.leader}_beats_{self.other}", contest.wins.claim.formula)
+        loses = f.Claim(f"{self.other}_beats_{self.leader}", contest.loses.claim.formula)
+        lead, reverse = f"{self.leader}_leads_{self.other}", f"{self.other}_leads_{self.leader}"
+        same = self._procedure("same", self.logs.data(levels.lead), pair.trials)
+        near = self._procedure("near", self.logs.data(levels.robust), pair.trials, free=True)
+        yield _usually(lead, same, wins), ahead
+        yield _usually(f"{lead}_at_overlap", near, wins), ahead
+        if behind:
+            yield _usually(f"{reverse}_at_overlap", near, loses), True
+        for tag, larger in self._larger(contest.loses, "", levels.lead):
+            check = _usually(f"{reverse}_with_{tag}", larger, loses)
+            yield replace(check, expect=Verdict.FAILS), ahead
+        if pair.margin:
+            close = self._procedure("close", self.logs.data(levels.close), pair.trials, free=True)
+            sides = (pair.other, self.other, self.leader), (pair.leader, self.leader, self.other)
+            for (method, ours, theirs), fresh in zip(sides, contest.keeps_up, strict=True):
+                name, claim = f"{ours}_keeps_up_with_{theirs}", fresh.claim.formula
+                needs = any(
+                    c.kind == "within" or (c.kind != "beats" and c.winner == method) for c in claims
+                )
+                yield _usually(name, close, claim), needs
+                for tag, larger in self._larger(fresh, f"{ours}_close_", None):
+                    yield _usually(f"{name}_with_{tag}", larger, claim), needs
+        if contest.question.report_on is not None and not pair.paired:
+            yield from self._tie_checks(f"{lead}_in_every_tie", wins)
 
-    def read(self, verdicts: Verdicts) -> Reading:
-        """The first row that applies is the verdict."""
+    def _larger(
+        self, fresh: Fresh, kind: str, risk: Fraction | None
+    ) -> Iterator[tuple[str, Procedure]]:
+        """At each larger count, in each reading that the user could choose."""
+        contest = self.pair.judged.contest
+        readings = choosable(fresh) if contest.all_count else fresh.readings[:1]
+        for at, reading in enumerate(readings):
+            for trials in contest.larger_counts:
+                tag = f"{trials}_reading_{at + 1}" if at else str(trials)
+                data = self.logs.data(None if at else risk, reading.selection)
+                yield tag, self._procedure(f"{kind}{tag}", data, trials)
 
-        def holds(name: str) -> bool:
-            return verdicts.get(name) is Verdict.HOLDS
-
-        opposite = {k: verdicts[self._reversal(k)] for k in self.contest.larger_counts}
-        # `unknown` here means true of the logged trials, but not provable for fresh ones.
-        logged = [k for k, verdict in opposite.items() if verdict is not Verdict.FAILS]
-        proven = [k for k in logged if opposite[k] is Verdict.HOLDS]
-        exact = holds(self._lead)
-        if exact and proven:
-            ruling, logged = Ruling.DECEPTIVE, proven
-        elif exact and not logged:
-            ruling = Ruling.DEFENDED if holds(self._robust_lead) else Ruling.FRAGILE
-        else:
-            ruling = Ruling.EQUIVALENT if all(map(holds, self._closeness)) else Ruling.UNDECIDED
-        return Reading(ruling, exact, min(logged, default=None), holds(self._tied_lead))
-
-    def _tie_checks(self, population: Data, wins: Formula) -> Iterator[Check]:
-        contest = self.contest
+    def _tie_checks(self, name: str, wins: Formula) -> Iterator[_Stated]:
+        contest = self.pair.judged.contest
         draws = [
             Draw((Name(pool.method),), range(1, 2), condition)
             for pool in (contest.leader, contest.other)
@@ -86,42 +145,33 @@ class Section:
         ]
         if len(draws) == 2:
             always = f.Compare("==", f.Chance(wins), f.Number(Fraction(1)))
-            yield Check(Name(self._tied_lead), self._procedure("tied", population, *draws), always)
+            yield Check(Name(name), self._named("tied", self.logs.data(None), draws), always), False
 
-    def _draw(self, trials: int) -> Draw:
-        methods = Name(self.contest.leader.method), Name(self.contest.other.method)
-        return Draw(methods, range(trials, trials + 1))
+    def _procedure(self, kind: str, data: Data, trials: int, free: bool = False) -> Procedure:
+        counts = self.pair.judged.contest.counts(trials)
+        methods: dict[int, list[Name]] = {}
+        for method in (self.pair.leader, self.pair.other):
+            methods.setdefault(counts[method], []).append(Name(method))
+        draws = [Draw(tuple(names), range(k, k + 1)) for k, names in methods.items()]
+        if free:
+            keeping = self.audit.question.overlap
+            draws = [replace(draw, freedom="weighting", keeping=keeping) for draw in draws]
+        return self._named(kind, data, draws)
 
-    def _procedure(self, kind: str, data: Data, *draws: Draw) -> Procedure:
+    def _named(self, kind: str, data: Data, draws: Sequence[Draw]) -> Procedure:
         name = Name(f"{self.leader}_{self.other}_{kind}")
-        return Procedure(name, (DataSearch(name, data, draws),))
-
-    @property
-    def _lead(self) -> str:
-        return f"{self.leader}_leads_{self.other}"
-
-    @property
-    def _robust_lead(self) -> str:
-        return f"{self._lead}_at_overlap"
-
-    @property
-    def _tied_lead(self) -> str:
-        return f"{self._lead}_in_every_tie"
-
-    @property
-    def _closeness(self) -> list[str]:
-        sides = (self.other, self.leader), (self.leader, self.other)
-        return [f"{first}_keeps_up_with_{second}" for first, second in sides]
-
-    def _reversal(self, trials: int) -> str:
-        return f"{self.other}_leads_{self.leader}_with_{trials}"
+        return Procedure(name, (DataSearch(name, data, tuple(draws)),))
 
 
 def _usually(name: str, procedure: Procedure, claim: Formula) -> Check:
     return Check(Name(name), procedure, f.Compare(">", f.Chance(claim), f.Number(HALF)))
 
 
-def sections_of(contests: Sequence[Contest]) -> list[Section]:
+def _numbered(stem: str) -> Iterator[str]:
+    return (f"{stem}{number}" if number > 1 else stem for number in count(1))
+
+
+def _sections(audit: Audit, logs: _Logs) -> list[_Section]:
     """Claims may set two margins for one pair, so a method gets a name for each margin."""
     words: dict[tuple[str, Fraction], str] = {}
     taken: set[str] = set()
@@ -129,34 +179,11 @@ def sections_of(contests: Sequence[Contest]) -> list[Section]:
     def word(method: str, margin: Fraction) -> str:
         if (method, margin) not in words:
             stem = re.sub(r"^(?![A-Za-z])", "m", re.sub(r"[^A-Za-z0-9]", "", method)[:30])
-            choices = (f"{stem}{number}" if number > 1 else stem for number in count(1))
-            words[method, margin] = next(c for c in choices if c.lower() not in taken)
+            words[method, margin] = next(c for c in _numbered(stem) if c.lower() not in taken)
             taken.add(words[method, margin].lower())
         return words[method, margin]
 
     return [
-        Section(c, word(c.leader.method, c.margin), word(c.other.method, c.margin))
-        for c in contests
+        _Section(audit, logs, p, word(p.leader, p.margin), word(p.other, p.margin))
+        for p in audit.pairs
     ]
-
-
-def data_of(sources: Sequence[Source], selection: Selection, risk: Fraction) -> tuple[Data, Data]:
-    """The log and the table. A source that is in memory has no file in them."""
-    files = tuple(DataFile(path, s.method) for s in sources if (path := path_of(s)))
-    population = Data(
-        Name(POPULATION),
-        files,
-        method=selection.method,
-        objective=selection.objective,
-        maximize=selection.maximize,
-        params=selection.params,
-        cost=selection.cost,
-        where=selection.where,
-        step=selection.step,
-        study=selection.study,
-    )
-    return replace(population, name=Name(SAMPLE), confidence=1 - risk), population
-
-
-def path_of(source: Source) -> Path | None:
-    return Path(source.data) if isinstance(source.data, str | os.PathLike) else None

@@ -5,12 +5,13 @@ from fractions import Fraction
 import numpy as np
 
 from modalhpo.analyses.audit.contest import Contest
+from modalhpo.analyses.audit.facts import Holdout, Model, Tied, Ties
 from modalhpo.analyses.audit.question import Question
-from modalhpo.analyses.audit.results import Holdout, Model, Tied
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import quoted
 from modalhpo.chances.searches import Pool
-from modalhpo.evidence.adaptivity import rise_together
+from modalhpo.evidence.samples import Sample
+from modalhpo.evidence.surprise import rise_together
 from modalhpo.logic import formulas as f
 from modalhpo.logic.arrays import Ints, Numbers
 from modalhpo.logic.formulas import Formula
@@ -44,6 +45,22 @@ def tied(pool: Pool, question: Question, tolerance: Fraction) -> Tied | None:
     return Tied(len(rows), worst, best)
 
 
+def ties_of(contest: Contest) -> Ties | None:
+    question = contest.question
+    if question.report_on is None:
+        return None
+    ours, theirs = (
+        tied(p, question, question.tie_tolerance) for p in (contest.leader, contest.other)
+    )
+    if not (ours and theirs):
+        return None
+    worst, best = ours.worst.value, theirs.best.value
+    if worst is None or best is None or theirs.worst.value is None:
+        return Ties(False, ours, theirs)
+    more, less = (worst, best) if question.higher else (best, worst)
+    return Ties(more > calculate("+", less, contest.margin), ours, theirs)
+
+
 def _model(table: TrialTable, rows: Ints, column: Numbers) -> Model:
     """Among equals, the choice goes by the settings and not by the place in the log."""
     row = int(rows[table.configuration[rows].argmin()])
@@ -56,7 +73,7 @@ def is_opposed(pool: Pool, question: Question) -> bool:
     column = compared(pool.table, question).take(pool.rows)
     worse, better = (-column if question.higher else column).ranks(), pool.table.rank[pool.rows]
     known = (worse > 0) & (better > 0)
-    return bool(known.any()) and rise_together(better[known], worse[known])
+    return bool(known.any()) and rise_together(better[known], worse[known]) < 0.025
 
 
 def require_unit_range(table: TrialTable, question: Question) -> None:
@@ -69,8 +86,19 @@ def require_unit_range(table: TrialTable, question: Question) -> None:
         raise InputError("bad-option", message, hint=hint)
 
 
-def holdout(contest: Contest, test_size: int, queries: int, adaptive: bool) -> Holdout:
+def _queries(sample: Sample, question: Question) -> tuple[int, bool]:
+    """How many scores the test set gave, and whether any trial was chosen in the light of them."""
+    table = sample.table
+    drawn = (sample.draws(Pool(table, name, table.rows_of(name))) for name in table.method.names)
+    adaptive = table.studied is not None or any(d.independent < d.logged for d in drawn)
+    return len(sample.trials), adaptive and question.report_on is None
+
+
+def holdout(contest: Contest) -> Holdout | None:
     question = contest.question
+    if (test_size := question.test_size) is None:
+        return None
+    queries, adaptive = _queries(contest.sample, question)
     bound = adaptive_error if adaptive else fixed_error
     error = bound(test_size, queries, 1 - 1 / question.budget)
     ties = {p.method: tied(p, question, Fraction(0)) for p in (contest.leader, contest.other)}

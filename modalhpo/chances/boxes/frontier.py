@@ -17,6 +17,7 @@ from modalhpo.chances.boxes.weightings import by_cost, by_score
 from modalhpo.chances.boxes.witnesses import good_samplings
 from modalhpo.chances.claims import GroupClaim
 from modalhpo.chances.laws import law_of
+from modalhpo.chances.pairs import shared_keeps
 from modalhpo.chances.searches import Allowance, Family, Pick, Sampling
 from modalhpo.logic.arrays import Floats
 from modalhpo.logic.intervals import Interval
@@ -53,6 +54,10 @@ def frontier(
     """
     if not family.is_free:
         return Frontier((family.plain,))
+    if claim.is_paired:
+        chance = Fraction(claim.chance(family.plain).high) / shared_keeps(family, claim.outcomes)
+        corner = Corner(Fraction(cost_range(family).low), min(chance, Fraction(1)))
+        return Frontier((family.plain,), (corner,))
     priced = groups_needed is not None and any(map(cost_varies, family.allowances))
     fixed, leeways = _divide(family, claim, priced)
     if not leeways:

@@ -1,9 +1,12 @@
 """A theory's data and searches, read once and shared by all its statements."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping
 from functools import cache
 from itertools import product
+from typing import TYPE_CHECKING
 
 from modalhpo.base.errors import InputError, Span, Undecided
 from modalhpo.base.text import listed, quoted
@@ -11,54 +14,58 @@ from modalhpo.chances.boxes.frontier import Frontier, frontier
 from modalhpo.chances.claims import GroupClaim
 from modalhpo.chances.searches import Allowance, Family, Pool
 from modalhpo.checking.procedures.reduction import Claims
+from modalhpo.evidence.fresh import Fresh
 from modalhpo.language.printing import written
 from modalhpo.language.theory import Data, DataSearch, Draw
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.names import Name
-from modalhpo.logic.selection import Selection, Source
+from modalhpo.logic.selection import Source
 from modalhpo.logs.trials import TrialTable
+
+if TYPE_CHECKING:
+    from modalhpo.evidence.samples import Sample
 
 MOST_FAMILIES = 20_000
 """Combinations of trial counts in one search."""
 
 
 class Bindings:
-    def __init__(self, tables: Mapping[str, TrialTable]) -> None:
+    def __init__(self, samples: Mapping[str, Sample]) -> None:
         self.claims = Claims()
-        self._tables = dict(tables)
+        self._samples = dict(samples)
         self._pools: dict[tuple[Data, str, Formula | None], Pool] = {}
         self._compiled: dict[tuple[tuple[Pool, ...], int], GroupClaim] = {}
         self.families = cache(self._families)
         self.likeliest = cache(self._likeliest)
+        self.pools = cache(self._pools_of)
+        self._fresh = cache(Fresh)
+
+    def sample(self, data: Data) -> Sample:
+        if data.name.text not in self._samples:
+            from modalhpo.evidence.samples import Sample  # Polars is slow to import
+
+            sources = [Source(file.path, file.method, file.span) for file in data.files]
+            self._samples[data.name.text] = Sample(sources, data.selection)
+        return self._samples[data.name.text]
 
     def table(self, data: Data) -> TrialTable:
-        if data.name.text not in self._tables:
-            from modalhpo.logs.reading import read_trials  # Polars is slow to import
+        return self.sample(data).table
 
-            selection = Selection(
-                method=data.method,
-                objective=data.objective,
-                maximize=data.maximize,
-                params=data.params,
-                cost=data.cost,
-                where=data.where,
-                step=data.step,
-                study=data.study,
-                average_repeats=data.average_repeats,
-                span=data.name.span,
-            )
-            sources = [Source(file.path, file.method, file.span) for file in data.files]
-            self._tables[data.name.text] = read_trials(sources, selection)
-        return self._tables[data.name.text]
+    def fresh(self, data: Data, family: Family, claim: int) -> Fresh:
+        grids = frozenset(a.pool.method for a in family.allowances if a.count is None)
+        return self._fresh(self.sample(data), self.claim(family, claim), grids)
 
-    def pools(self, search: DataSearch) -> list[tuple[Draw, Pool]]:
+    def _pools_of(self, search: DataSearch) -> list[tuple[Draw, Pool]]:
         """Each method's trials. This raises for whatever is wrong with the search."""
         table, is_sample = self.table(search.data), search.data.confidence is not None
         for draw in search.draws:
             if table.params is None and (draw.counts is None or draw.freedom == "box" or is_sample):
                 raise _no_params(search.data, table, draw.methods[0].span)
         draws = ((draw, method) for draw in search.draws for method in draw.methods)
-        return [(draw, self._pool(search.data, method, draw.where)) for draw, method in draws]
+        pools = [(draw, self._pool(search.data, method, draw.where)) for draw, method in draws]
+        if is_sample:
+            self.sample(search.data).require_sound([pool for _, pool in pools])
+        return pools
 
     def claim(self, family: Family, number: int) -> GroupClaim:
         if (family.pools, -number) in self._compiled:
@@ -96,9 +103,7 @@ class Bindings:
             if where is not None and not len(rows := table.satisfying(where, rows)):
                 message = f"no trial of {quoted(method.text)} has {written(where, 80)}"
                 raise InputError("no-trials", message, where.span or method.span)
-            self._pools[key] = Pool.of(
-                table, method.text, rows, written(where, 80) if where else ""
-            )
+            self._pools[key] = Pool.of(table, method.text, rows, where)
         return self._pools[key]
 
 

@@ -117,7 +117,7 @@ def _abandons(working: _Working, side: str, rule: Rule, q: Term, restart: Term) 
 def _count(working: _Working, name: str, claim: GroupClaim, pick: Pick, chance: Interval) -> None:
     """One comparison between the best random trials of two methods, from counts of trials."""
     match claim.cases:
-        case [[Exceeds(left, right)]] if len(left.scope + right.scope) == 2:
+        case [[Exceeds(left, right)]] if len(left.scope + right.scope) == 2 and not claim.is_paired:
             methods = left.scope + right.scope
         case _:
             return

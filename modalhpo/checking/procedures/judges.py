@@ -13,14 +13,15 @@ from modalhpo.chances.searches import Family
 from modalhpo.checking.findings import Bounds, Finding
 from modalhpo.checking.procedures import forms
 from modalhpo.checking.procedures.bindings import Bindings
+from modalhpo.checking.procedures.caveats import doubts_of, sample_notes
 from modalhpo.checking.procedures.quotes import EFFORTS, Evidence, Odds, Quote
 from modalhpo.checking.procedures.ratios import Task, Tasks
 from modalhpo.checking.procedures.reduction import E, Question, reduced_formula, reduced_term
 from modalhpo.checking.procedures.samples import sample_evidence
 from modalhpo.checking.procedures.stories import Narrator
 from modalhpo.checking.procedures.tables import TableEvidence
-from modalhpo.evidence.confidence import sample_notes
-from modalhpo.language.theory import Check, DataSearch, Procedure, RatioSearch, Show, Verdict
+from modalhpo.evidence.fresh import Fresh
+from modalhpo.language.theory import Check, Data, DataSearch, Procedure, RatioSearch, Show, Verdict
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.intervals import Interval
@@ -122,29 +123,27 @@ class DataJudge(_ProcedureJudge):
         question = reduced_term(statement.term, self._rule, self._bindings.claims)
         tables = self._evidence(1, self._evidence(0))
         bounds = tables.about(question, one_by_one=len(question.chances) > 1).bounds(question)
+        asked: list[tuple[Fresh, Family]] = []
         if self._is_sampled:
-            fresh = sample_evidence(question, self._bindings, self._rule, self._risks, tables)
+            families = self._families
+            fresh = sample_evidence(question, self._bindings, self._rule, families, tables, asked)
             bounds = bounds.hull(fresh.bounds(question))
-        return Bounds(*bounds, self._notes(question))
+        return Bounds(*bounds, (*self._notes(question), *doubts_of(asked)))
 
     @cached_property
-    def _risks(self) -> list[tuple[Family, Fraction | None]]:
-        return [
-            (family, None if search.data.confidence is None else 1 - search.data.confidence)
-            for search in self._searches
-            for family in self._bindings.families(search)
-        ]
+    def _families(self) -> list[tuple[Family, Data]]:
+        return [(family, s.data) for s in self._searches for family in self._bindings.families(s)]
 
     @cached_property
     def _run_cost(self) -> Exact:
-        return self._rule.groups * min(cost_range(family).low for family, _ in self._risks)
+        return self._rule.groups * min(cost_range(family).low for family, _ in self._families)
 
     @property
     def _is_sampled(self) -> bool:
         return any(search.data.confidence is not None for search in self._searches)
 
     def _evidence(self, level: int, rough: TableEvidence | None = None) -> TableEvidence:
-        families = [family for family, _ in self._risks]
+        families = [family for family, _ in self._families]
         return TableEvidence(self._bindings, self._rule, families, EFFORTS[level], rough)
 
     def _on_tables(self, question: Question[Formula]) -> tuple[Finding, Evidence]:
@@ -165,13 +164,14 @@ class DataJudge(_ProcedureJudge):
     ) -> tuple[Finding, Evidence]:
         if finding.verdict is not Verdict.HOLDS or not self._is_sampled:
             return finding, logged
-        fresh = sample_evidence(
-            question, self._bindings, self._rule, self._risks, self._evidence(0)
-        )
+        asked: list[tuple[Fresh, Family]] = []
+        tables = self._evidence(0)
+        fresh = sample_evidence(question, self._bindings, self._rule, self._families, tables, asked)
         if obligation := fresh.proof(question, self._rule, self._narrator.describe):
             return _proved(obligation), fresh
         reason = "It is true of the logged trials, but they do not settle what fresh ones would do."
-        return Finding(Verdict.UNKNOWN, (reason, *self._narrator.bounds_reached(fresh))), fresh
+        story = reason, *self._narrator.bounds_reached(fresh), *doubts_of(asked)
+        return Finding(Verdict.UNKNOWN, story), fresh
 
     def _notes(self, question: Question[E]) -> tuple[str, ...]:
         notes = [note for table in self._tables for note in table.notes]
@@ -180,10 +180,13 @@ class DataJudge(_ProcedureJudge):
                 reasons = tallied(table.set_aside)
                 notes.append(f"Set aside from {printable(table.source)}: {reasons}.")
         for search in self._searches:
-            if search.data.confidence is not None:
-                notes += sample_notes(self._bindings.families(search)[0])
-                if question.prices and (cost := self._bindings.table(search.data).cost_name):
-                    notes.append(f"The mean of {quoted(cost)} is taken as logged.")
+            sample = self._bindings.sample(search.data)
+            if search.data.confidence is None:
+                notes += sample.cautions([pool for _, pool in self._bindings.pools(search)])
+                continue
+            notes += sample_notes(sample, self._bindings.families(search)[0])
+            if question.prices and (cost := sample.table.cost_name):
+                notes.append(f"The mean of {quoted(cost)} is taken as logged.")
         return tuple(dict.fromkeys(notes))
 
 

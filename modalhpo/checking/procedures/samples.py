@@ -13,7 +13,8 @@ from modalhpo.checking.procedures.bindings import Bindings
 from modalhpo.checking.procedures.quotes import EFFORTS, Evidence, Odds, Quote
 from modalhpo.checking.procedures.reduction import E, Question
 from modalhpo.checking.procedures.tables import TableEvidence
-from modalhpo.evidence.confidence import chance_at_least
+from modalhpo.evidence.fresh import Fresh
+from modalhpo.language.theory import Data
 from modalhpo.logic import formulas as f
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.trends import trends
@@ -25,14 +26,17 @@ def sample_evidence(
     question: Question[E],
     bindings: Bindings,
     rule: Rule,
-    risks: Sequence[tuple[Family, Fraction | None]],
+    families: Sequence[tuple[Family, Data]],
     tables: TableEvidence,
+    asked: list[tuple[Fresh, Family]],
 ) -> Evidence:
-    """Each family comes with the risk that its log allows, or None if its rows are a table.
+    """Each family comes with its log or table. The bounds that were sought are added to `asked`.
 
-    The risk is shared among the bounds that can help the statement, which are fixed by its form
+    A log's risk is shared among the bounds that can help the statement, which are fixed by its form
     before the data is looked at. Any other chance is only known to lie in [0, 1].
     """
+    risks = [(family, data.confidence and 1 - data.confidence) for family, data in families]
+    logs = {family.pools: data for family, data in families}
     helps = _helpful_bounds(question.expression)
     sampled = [family for family, risk in risks if risk is not None]
     needed = {
@@ -53,7 +57,8 @@ def sample_evidence(
     def at_least(family: Family, claim: int) -> Fraction:
         if (family, claim) not in needed:
             return Fraction(0)
-        return chance_at_least(family, bindings.claim(family, claim), share)
+        asked.append((fresh := bindings.fresh(logs[family.pools], family, claim), family))
+        return fresh.at_least(family, share)
 
     def between(family: Family, claim: int) -> Interval:
         # Two bounds that cross show that one is wrong, and must not make the facts contradictory.

@@ -169,7 +169,7 @@ def _sampling(sampling: Sampling) -> str:
         drawn = f"a grid of {len(np.unique(pool.configuration[kept])):,}"
     else:
         drawn = counted(sampling.count, "random trial")
-    drawn += f" where {pool.where}" if pool.where else ""
+    drawn += f" where {written(pool.where, 80)}" if pool.where else ""
     if sampling.box:
         return f"{drawn} with {box_text(sampling.box)}"
     weight = sampling.weights

@@ -45,14 +45,13 @@ def experiment_logs(frame: Frame, format: str, experiments: pl.Series | None) ->
     logs = []
     for name, rows in _split(experiments, len(frame)).items():
         part = _without_unused(frame.taking(rows), outcome[rows])
-        adaptive = biased[rows] | (outcome[rows] == Outcome.PRUNED).any()
         note = "Autologging kept only the best candidates of a search, which are no fair sample."
         logs.append(
             Log(
                 part,
                 format,
                 outcome[rows],
-                np.where(adaptive, Origin.ADAPTIVE, Origin.UNMARKED),
+                np.where(biased[rows], Origin.ADAPTIVE, Origin.UNMARKED),
                 None if order is None else order[rows],
                 study=name,
                 params=_params(part) if frame.starting("params.", "metrics.") else None,

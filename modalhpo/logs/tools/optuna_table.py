@@ -128,9 +128,6 @@ def _retried(frame: Frame) -> list[float]:
 def _origins(
     frame: Frame, outcome: Ints, number: Floats, params: Sequence[str], witness: Witness | None
 ) -> tuple[Ints, tuple[str, ...]]:
-    if (outcome == Outcome.PRUNED).any() or _marked(frame, r"completed_rung_\d+").any():
-        note = "A pruner judged trials by those before them, so they are not independent."
-        return np.full(len(frame), Origin.ADAPTIVE), (note,)
     grid = _marked(frame, f"grid_id|{_PLANNED}")
     unguided = grid | _first_generation(frame)
     guided = _marked(frame, _ADAPTIVE) & ~unguided

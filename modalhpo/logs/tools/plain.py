@@ -11,7 +11,6 @@ from modalhpo.logs.cells import as_labels
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.log import OUTCOMES, Log, Outcome, outcomes, status_word
 from modalhpo.logs.times import moments
-from modalhpo.logs.trials import Origin
 
 _STATUSES = ("status", "state", "trial_status", "trial_state")
 _ORDERS = ("trial_number", "number", "trial_index", "trial", "trial_id", "datetime_start")
@@ -29,8 +28,7 @@ def read(frame: Frame, curves: bool) -> list[Log]:
             if strange:
                 notes.append(f"A {column.name} of {listed(strange, 'or')} is taken as finished.")
             break
-    origin = Origin.ADAPTIVE if np.any(outcome == Outcome.PRUNED) else Origin.UNMARKED
-    return [Log(frame, "table", outcome, origin, _order(frame), notes=tuple(notes), sparse=False)]
+    return [Log(frame, "table", outcome, order=_order(frame), notes=tuple(notes), sparse=False)]
 
 
 def _columns(frame: Frame, names: tuple[str, ...]) -> Iterator[pl.Series]:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from modalhpo.analyses.audit.results import Audit, Pair
+from modalhpo.analyses.audit.pairs import Pair
+from modalhpo.analyses.audit.results import Audit
 from modalhpo.base.text import listed, tallied
-from modalhpo.evidence.confidence import draw_notes
+from modalhpo.evidence.notes import draw_notes
 from modalhpo.logic.numbers import spelled
 from modalhpo.report.audit import advice, figures, sentences
 from modalhpo.report.audit.markup import Table, latex, markdown
@@ -51,12 +52,14 @@ def _verdicts(audit: Audit) -> Iterator[str]:
         return
     (pair,) = audit.pairs
     yield f"The verdict of modalhpo is {pair.verdict}: {sentences.headline(pair, 'ours')}"
-    yield from sentences.explanation(audit, pair)
+    yield sentences.effect_sentence(audit, pair)
+    yield from sentences.explanation(audit, pair, "our")
     yield sentences.flip_sentence(audit, pair)
 
 
 def _scope(audit: Audit) -> Iterator[str]:
     table = audit.table
+    yield from dict.fromkeys(sentences.scope_sentence(audit, pair.about) for pair in audit.pairs)
     yield advice.guarantee(audit)
     yield from draw_notes({name: search.draws for name, search in audit.searches.items()})
     if audit.question.report_on is None:
@@ -69,9 +72,9 @@ def _scope(audit: Audit) -> Iterator[str]:
 def _tables(audit: Audit) -> list[Table]:
     if len(audit.pairs) == 1:
         return [_searches(audit)]
-    header = ["Leader", "Other", "Verdict", "Trials", "Margin", "Wins", "Overlap"]
+    header = ["Leader", "Other", "Verdict", "Trials", "Margin", "Effect", "Overlap"]
     caption = (
-        "Verdicts. Trials: for each method. Wins: the leader's chance on the logged trials. "
+        "Verdicts. Trials: for each method. Effect: the leader's median advantage. "
         "Overlap: the least at which its lead is established."
     )
     return [_searches(audit), Table(caption, header, list(map(_verdict, audit.pairs)), "wwlrrrr")]
@@ -110,5 +113,6 @@ def _compute(audit: Audit, name: str) -> float:
 
 def _verdict(pair: Pair) -> list[str]:
     overlap = "none" if pair.overlap is None else figures.share(pair.overlap)
+    effect = "none" if pair.effect.estimate is None else figures.difference(pair.effect.estimate)
     design = f"{pair.trials:,}", spelled(pair.margin)
-    return [pair.leader, pair.other, pair.verdict, *design, figures.percent(pair.chance), overlap]
+    return [pair.leader, pair.other, pair.verdict, *design, effect, overlap]

@@ -31,6 +31,10 @@ def about(amount: float) -> str:
     return spelled(float(f"{amount:.1e}"))
 
 
+def difference(amount: float) -> str:
+    return spelled(amount, 3)
+
+
 def value(setting: Exact | str, digits: int = 4) -> str:
     return setting if isinstance(setting, str) else spelled(setting, digits)
 

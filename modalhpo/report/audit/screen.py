@@ -1,32 +1,65 @@
-"""An audit as text: one screen for each pair."""
+"""An audit as text: one screen, or with `--explain` all the evidence."""
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from modalhpo.analyses.audit.results import Audit, Pair, Point
-from modalhpo.base.text import printable
-from modalhpo.report.audit import advice, sentences
+from modalhpo.analyses.audit.facts import Point
+from modalhpo.analyses.audit.pairs import Pair
+from modalhpo.analyses.audit.results import Audit
+from modalhpo.base.text import aligned, counted, printable
+from modalhpo.report.audit import advice, ranking, sentences
 from modalhpo.report.audit.figures import percent, share
+from modalhpo.report.audit.steps import Step, next_steps
 
-_WIDTH = 100
+_WIDTH, _HEIGHT = 100, 25
 _LABEL = 11
+_INDENT = " " * (_LABEL + 2)
 _MOST_SCREENS = 15
 _OPTION = re.compile(r"(--[a-z-]+) ")
 _GLUE = "\0"  # printable text holds none
 
 
+class _Point(NamedTuple):
+    heading: str
+    step: Step
+    rank: int
+    """The highest are the first to be left to `--explain`."""
+
+
 def as_text(audit: Audit) -> str:
-    table, many = audit.table, len(audit.searches) > 2
-    size = sentences.runs(audit.pairs[0], len(table))
-    title = f"{table.source}: {size}, compared on {sentences.metric(audit)}"
-    blocks = [_wrapped(title)]
-    if many:
+    claims = [_wrapped(sentences.claim_sentence(audit, c), "", "  ") for c in audit.question.claims]
+    pair = ranking.focus(audit)
+    if len(audit.searches) > 2:
+        top = [*map(printable, ranking.summary(audit)), "", *aligned(ranking.table(audit))]
+        top = [line.rstrip() for line in (*top, "", _verdict(pair))]
+        room = len(top) + len(claims) + _HEIGHT - 6
+    else:
+        rest = [_verdict(other) for other in audit.pairs if other is not pair]
+        top, room = [*_opening(audit, pair), *rest, ""], _HEIGHT
+    points = _points(audit, pair)
+    shown = list(points)
+    while True:
+        left = len(points) - len(shown)
+        more = f"{counted(left, 'more point')} and the rest" if left else "The rest"
+        lines = [*top, *_labelled(shown), "", *claims, f"{more} of the evidence: --explain"]
+        text = "\n".join(lines)
+        if text.count("\n") < room or len(shown) == 1:
+            return text
+        shown.remove(max(reversed(shown), key=lambda point: point.rank))
+
+
+def explained(audit: Audit) -> str:
+    blocks = []
+    if len(audit.searches) > 2:
+        blocks.append("\n".join(map(printable, ranking.summary(audit))))
+        blocks.append("\n".join(line.rstrip() for line in aligned(ranking.table(audit))))
         blocks.append(_listing("Established leads", sentences.order_sentences(audit)))
     if len(audit.pairs) <= _MOST_SCREENS:
-        blocks += ["\n".join(_screen(audit, pair)) for pair in audit.pairs]
+        blocks += ["\n".join(_in_full(audit, pair)) for pair in audit.pairs]
     else:
-        blocks.append("\n".join(_headline(pair) for pair in audit.pairs))
+        blocks.append("\n".join(_verdict(pair) for pair in audit.pairs))
         blocks.append(_listing("Ranges", (sentences.searched(audit, m) for m in audit.searches)))
         blocks.append('For the details of a pair, pass --claim "J beats K"; --json has them all.')
     blocks.append(_listing("Notes", advice.notes(audit)))
@@ -35,34 +68,64 @@ def as_text(audit: Audit) -> str:
     return "\n\n".join(blocks)
 
 
-def details(audit: Audit, pair: Pair) -> dict[str, list[str]]:
-    """The paragraphs under each heading of a pair's screen."""
+def details(audit: Audit, pair: Pair) -> dict[str, list[Step]]:
+    """The paragraphs under each heading of a pair's evidence."""
     paragraphs = {
         "Searched": [sentences.searched(audit, name) for name in (pair.leader, pair.other)],
         "Flip": [sentences.flip_sentence(audit, pair)],
-        "Reseed": [" ".join(sentences.reseed_sentences(audit, pair))],
+        "Reseed": [sentences.reseed_sentence(audit, pair)],
         "Budget": [" ".join(sentences.budget_sentences(pair))],
         "Ties": [" ".join(sentences.tie_sentences(audit, pair))],
         "Test set": [" ".join(sentences.holdout_sentences(audit, pair))],
         "Caution": list(advice.cautions(audit, pair)),
-        "Next": list(advice.next_steps(audit, pair)),
     }
-    return {heading: texts for heading, texts in paragraphs.items() if any(texts)}
+    steps = {heading: list(map(Step, texts)) for heading, texts in paragraphs.items() if any(texts)}
+    return {**steps, "Next": next_steps(audit, pair)}
 
 
-def _screen(audit: Audit, pair: Pair) -> Iterator[str]:
-    yield _headline(pair)
+def _points(audit: Audit, pair: Pair) -> list[_Point]:
+    def ranked(heading: str, texts: Iterable[str], rank: int) -> list[_Point]:
+        return [_Point(heading, Step(text), rank) for text in texts if text]
+
+    steps = enumerate(next_steps(audit, pair))
+    searched = (sentences.searched(audit, name) for name in (pair.leader, pair.other))
+    return [
+        *ranked("Why", [" ".join(sentences.reasons(audit, pair))], 0),
+        *ranked("Searched", searched if len(audit.searches) == 2 else (), 5),
+        *ranked("Ties", [" ".join(sentences.tie_sentences(audit, pair))], 4),
+        *ranked("Test set", [" ".join(sentences.holdout_sentences(audit, pair))], 2),
+        *ranked("Caution", advice.cautions(audit, pair), 4),
+        *ranked("Note", advice.as_read(audit), 2),
+        *(_Point("Next", step, 1 if at < 2 else 3) for at, step in steps),
+    ]
+
+
+def _labelled(points: Sequence[_Point]) -> Iterator[str]:
+    for at, (heading, step, _) in enumerate(points):
+        is_first = not at or points[at - 1].heading != heading
+        yield _wrapped(step.text, f"  {heading:<{_LABEL}}" if is_first else _INDENT, _INDENT)
+        if step.command:  # on one line, so that it can be copied
+            yield f"{_INDENT}  {printable(step.command)}"
+
+
+def _opening(audit: Audit, pair: Pair) -> list[str]:
+    lines = sentences.effect_sentence(audit, pair), sentences.scope_sentence(audit, pair.about)
+    return [_verdict(pair), *map(printable, lines)]
+
+
+def _verdict(pair: Pair) -> str:
+    return printable(f"{pair.verdict.upper()}: {sentences.headline(pair)}")
+
+
+def _in_full(audit: Audit, pair: Pair) -> Iterator[str]:
+    yield from _opening(audit, pair)
+    yield ""
     yield _wrapped(" ".join(sentences.explanation(audit, pair)), "  ", "  ")
     yield ""
     yield from _curve(audit, pair)
-    indent = " " * (_LABEL + 2)
-    for heading, texts in details(audit, pair).items():
-        for at, text in enumerate(texts):
-            yield _wrapped(text, indent if at else f"  {heading:<{_LABEL}}", indent)
-
-
-def _headline(pair: Pair) -> str:
-    return _wrapped(f"{pair.verdict.upper()}: {sentences.headline(pair)}", "", "  ")
+    yield from _labelled(
+        [_Point(h, step, 0) for h, steps in details(audit, pair).items() for step in steps]
+    )
 
 
 def _curve(audit: Audit, pair: Pair) -> Iterator[str]:
@@ -77,12 +140,12 @@ def _curve(audit: Audit, pair: Pair) -> Iterator[str]:
         for label, cells in zip(labels, rows, strict=True):
             yield f"  {label:<{margin}} {''.join(c.rjust(width) for c in cells)}".rstrip()
     if not any(point.established for point in pair.curve):
-        yield "  No lead is established at any of these."
+        yield "  These replay the logged trials. No lead is established at any of these counts."
     elif audit.question.overlap == 1:
-        yield "  ** established for these searches"
+        yield "  These replay the logged trials. ** established for fresh ones"
     else:
         overlap = share(audit.question.overlap)
-        yield f"  * established for these searches, ** and for any that keep {overlap} of them"
+        yield f"  These replay the logged trials. * established for fresh ones, ** even at {overlap} overlap"
     yield ""
 
 

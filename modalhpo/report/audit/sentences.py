@@ -2,17 +2,26 @@
 
 from collections.abc import Iterator
 
+from modalhpo.analyses.audit.facts import Model, Reason, Ruling, Tied
+from modalhpo.analyses.audit.pairs import Pair
 from modalhpo.analyses.audit.question import Claimed
-from modalhpo.analyses.audit.results import Audit, Doubt, Model, Pair, Reseed, Ruling, Tied
+from modalhpo.analyses.audit.results import Audit
 from modalhpo.base.text import counted, listed
 from modalhpo.chances.boxes.flips import Flip
 from modalhpo.chances.searches import Limits
+from modalhpo.evidence.notes import left_out
 from modalhpo.logic.numbers import spelled
+from modalhpo.logic.selection import About
 from modalhpo.report.audit import figures
-from modalhpo.report.audit.figures import about, percent, percent_below, share
+from modalhpo.report.audit.figures import about, difference, percent, percent_below, share
 
-_NEVER = 1e-9  # doubles do not resolve smaller chances
+_EVEN = 0.5 + 1e-9  # doubles do not resolve smaller leads
 _SETTLED = Ruling.DEFENDED, Ruling.FRAGILE, Ruling.EQUIVALENT
+_SCOPES: dict[About, str] = {
+    "searches": "searches: random trials over the ranges in",
+    "studies": "studies: whole tuning runs like those in",
+    "configurations": "configurations, not methods: reruns of those in",
+}
 
 
 def metric(audit: Audit) -> str:
@@ -33,7 +42,11 @@ def runs(pair: Pair, count: int) -> str:
 
 
 def each(pair: Pair, trials: int | None = None) -> str:
-    return f"with {runs(pair, trials or pair.trials)} each"
+    counts = pair.judged.contest.counts(trials or pair.trials)
+    ours, theirs = counts[pair.leader], counts[pair.other]
+    if ours != theirs:
+        return f"at equal cost ({runs(pair, ours)} of {pair.leader} to {theirs:,})"
+    return f"with {runs(pair, ours)} each"
 
 
 def by(pair: Pair | Claimed) -> str:
@@ -43,84 +56,117 @@ def by(pair: Pair | Claimed) -> str:
 def headline(pair: Pair, whose: str = "yours") -> str:
     """The conclusion, to follow the verdict's word."""
     leader, other = pair.leader, pair.other
-    lead = f"{leader} beats {other}{by(pair)} {each(pair)}"
+    is_plain = pair.about == "configurations" and max(pair.counts.values()) == 1
+    budget = "" if is_plain else f" {each(pair)}"
+    lead = f"{leader} beats {other}{by(pair)}{budget}"
     match pair.verdict:
         case Ruling.DEFENDED:
-            return f"{lead}."
+            return f"{lead}{', as configured here' * (pair.about == 'configurations')}."
+        case Ruling.FRAGILE if pair.about == "configurations":
+            return f"{lead}, but only as configured here."
         case Ruling.FRAGILE:
             return f"{lead}, but only for searches very like {whose}."
         case Ruling.DECEPTIVE:
             return f"{lead}, but {other} beats {leader} {each(pair, pair.reverses_at)}."
         case Ruling.EQUIVALENT:
-            return f"neither {leader} nor {other} wins{by(pair)} {each(pair)}."
-        case Ruling.UNDECIDED if pair.doubt is Doubt.REVERSES and pair.chance > 0.5:
+            return f"neither {leader} nor {other} wins{by(pair)}{budget}."
+        case Ruling.UNDECIDED if pair.reason is Reason.REVERSES and pair.chance > 0.5:
             later = f"{other} does {each(pair, pair.reverses_at)}"
             return f"{leader} leads {other}{by(pair)} {each(pair)}, but {later}."
+        case Ruling.UNDECIDED if pair.reason is Reason.AMBIGUOUS:
+            return f"whether {leader} beats {other}{by(pair)} depends on how the log is read."
         case Ruling.UNDECIDED:
             return f"this log does not show that {lead}, nor the opposite."
 
 
-def explanation(audit: Audit, pair: Pair) -> Iterator[str]:
-    overlap, leader = share(audit.question.overlap), pair.leader
+def effect_sentence(audit: Audit, pair: Pair) -> str:
+    question, effect = audit.question, pair.effect
+    name = question.report_on or audit.table.objective
+    best = "best " * (pair.about != "configurations" and not question.report_on)
+    if effect.estimate is None:
+        return f"So many trials failed that the difference in {name} has no size."
+    better = "higher" if question.higher == (effect.estimate >= 0) else "lower"
+    size = f"{pair.leader}'s {best}{name} is typically {difference(abs(effect.estimate))} {better} than {pair.other}'s"
+    low, high = effect.low, effect.high
+    if effect.estimate < 0:
+        low, high = (None if end is None else -end for end in (high, low))
+    if low is not None and high is not None:
+        return f"{size} (could be {difference(low)} to {difference(high)})."
+    if low is not None:
+        return f"{size} (at least {difference(low)})."
+    return f"{size} here; new runs could differ."
+
+
+def scope_sentence(audit: Audit, scope: About) -> str:
+    table, column = audit.table, audit.sample.selection.paired
+    paired = f", paired by {column.text}" if column else ""
+    size = counted(len(audit.sample.trials), "trial")
+    return f"This is about {_SCOPES[scope]} {table.source} ({size}{paired})."
+
+
+def reasons(audit: Audit, pair: Pair, whose: str = "your") -> Iterator[str]:
+    """Why the verdict is what it is, for a reader who knows no statistics."""
+    leader, trimmed = pair.leader, share(1 - audit.question.overlap)
+    what = "runs" if pair.about == "configurations" else "ranges"
+    yield from (doubt.finding for doubt in pair.doubts)
+    if pair.verdict is Ruling.DEFENDED:
+        if audit.question.overlap < 1:
+            yield f"{leader} wins with {whose} {what}, and still would if someone trimmed {trimmed} of them."
+        else:
+            yield f"{leader} wins with exactly {whose} {what}, by more than luck can explain."
+    elif (
+        pair.verdict is Ruling.FRAGILE and pair.about == "configurations" and pair.judged.is_capped
+    ):
+        yield (
+            f"Reruns show that these settings of {leader} win. They cannot show that the method "
+            "is better: another round of tuning might have picked a different winner."
+        )
+    elif pair.verdict is Ruling.FRAGILE and not pair.doubts:
+        yield f"{leader} wins with {whose} {what}. Someone who trimmed {trimmed} of them might not see it win."
+    elif pair.verdict is Ruling.EQUIVALENT:
+        yield f"Each usually ends within {spelled(pair.margin)} of the other, even if someone trimmed {trimmed} of {whose} {what}."
+    elif pair.verdict is Ruling.DECEPTIVE or pair.reason is Reason.REVERSES:
+        sure = "depends" if pair.verdict is Ruling.DECEPTIVE else "may depend"
+        yield (
+            f"{pair.other} is ahead {each(pair, pair.reverses_at)}, so the winner {sure} on how "
+            "long you tune."
+        )
+    elif pair.reason not in (None, Reason.AMBIGUOUS, Reason.ADAPTIVE):
+        yield _too_little(audit, pair)
+    for name in (leader, pair.other):
+        draws = audit.searches[name].draws
+        if pair.verdict not in _SETTLED and (note := left_out(name, draws)):
+            yield note
+
+
+def explanation(audit: Audit, pair: Pair, whose: str = "your") -> Iterator[str]:
+    """The reasons, with the numbers behind them."""
+    yield from reasons(audit, pair, whose)
     yield (
-        f"On the logged trials, {leader} wins {percent(pair.chance)} of such comparisons and "
+        f"On the logged trials, {pair.leader} wins {percent(pair.chance)} of such comparisons and "
         f"{pair.other} {percent(pair.other_chance)}."
     )
     if pair.overlap is not None:
-        yield f"On fresh trials {leader} wins at least {percent_below(pair.at_least)}."
-        survives = (
-            "That lead is established only for exactly these searches"
-            if pair.overlap == 1
-            else f"That lead survives any change that keeps {share(pair.overlap)} of each search"
-        )
-        short = pair.verdict is Ruling.FRAGILE
-        wanted = f"; to be defended it must survive any change that keeps {overlap}"
-        yield f"{survives}{wanted * short}."
-    if pair.verdict is Ruling.EQUIVALENT:
-        yield (
-            f"On fresh trials each wins{by(pair)} less than half the time, and that survives any "
-            f"change that keeps {overlap} of each search."
-        )
-    if pair.reverses_at is not None:
-        yield _reversal(pair)
-    if pair.doubt is not None and pair.doubt is not Doubt.REVERSES:
-        yield _doubt(audit, pair)
-    for name in (pair.leader, pair.other) if pair.doubt else ():
-        if pair.draws and (draws := audit.searches[name].draws).independent < draws.logged:
-            yield (
-                f"Only {draws.independent:,} of {name}'s {draws.logged:,} trials count; adaptive "
-                "sampling, pruning or replay gave the rest."
-            )
+        yield f"On fresh trials {pair.leader} wins at least {percent_below(pair.at_least)}."
+        if pair.overlap < 1:
+            yield f"That lead survives any change that keeps {share(pair.overlap)} of each search."
 
 
-def _reversal(pair: Pair) -> str:
-    point = next(point for point in pair.curve if point.trials == pair.reverses_at)
-    proven = pair.verdict is Ruling.DECEPTIVE
-    also = ", and that is established too" if proven else ""
-    return (
-        f"But {each(pair, point.trials)} {pair.other} wins {percent(point.other_chance)}{also}, "
-        f"so the winner {'depends' if proven else 'may depend'} on the tuning budget."
-    )
-
-
-def _doubt(audit: Audit, pair: Pair) -> str:
+def _too_little(audit: Audit, pair: Pair) -> str:
     drawn = {name: audit.searches[name].draws for name in (pair.leader, pair.other)}
-    if pair.doubt is Doubt.ADAPTIVE:
-        names = listed(name for name, draws in drawn.items() if not draws.count)
-        if any(draws.basis.is_adaptive for draws in drawn.values()):
-            return f"The trials of {names} look like adaptive sampling, which establishes nothing."
-        return (
-            f"The trials of {names} come from adaptive sampling or pruning, and establish nothing."
-        )
-    if pair.doubt is Doubt.NO_LEAD:
-        return f"Neither wins{by(pair)} more often than not."
     name, fewest = min(drawn.items(), key=lambda item: item[1].count)
     sample = counted(pair.draws, "configuration" if fewest.has_repeats else "independent trial")
     if pair.of_studies:
         sample = runs(pair, pair.draws)
-    if pair.doubt is Doubt.TOO_FEW:
-        return f"{name} has only {sample}: too few to establish any lead {each(pair)}."
-    return f"With {sample}, a lead of that size could be luck."
+    if pair.paired:
+        name, sample = "The log", counted(pair.draws, "pair")
+    if pair.reason is Reason.TOO_FEW:
+        return f"{name} has only {sample}: too few to tell any lead from luck."
+    wins = f"{pair.leader} wins {percent(pair.chance)} of the comparisons in this log"
+    wins += f"{by(pair)}, and {pair.other} {percent(pair.other_chance)}."
+    if pair.reason is Reason.NO_LEAD:
+        return f"{wins} Neither wins more often than not."
+    return f"{wins} With {sample}, that could be luck."
 
 
 def searched(audit: Audit, name: str) -> str:
@@ -170,36 +216,27 @@ def _narrowings(flip: Flip, whole: Limits) -> Iterator[str]:
             )
 
 
-def reseed_sentences(audit: Audit, pair: Pair) -> Iterator[str]:
-    yield f"{each(pair).capitalize()}, {_reruns(audit, pair, pair.reseed)}."
-    yield f"For the whole search, {_reruns(audit, pair, pair.full_reseed)}."
-
-
-def _reruns(audit: Audit, pair: Pair, reseed: Reseed) -> str:
-    """For each conclusion that is not the usual one."""
-    sides = (pair.leader, reseed.chance), (pair.other, reseed.other_chance)
-    if max(reseed.chance, reseed.other_chance) < _NEVER:
-        return f"reruns practically never give either a win{by(pair)}"
-    unit = audit.table.cost_name or units(pair)
-    return listed(
-        f"{name} wins 1 rerun in {about(1 / chance)} ({about(reseed.cost / chance)} {unit})"
-        if chance >= _NEVER
-        else f"{name} practically never wins"
-        for name, chance in sides
-        if chance <= 0.5 + _NEVER
+def reseed_sentence(audit: Audit, pair: Pair) -> str:
+    """Only the bound speaks for fresh trials: resampled rows would give far longer odds."""
+    if pair.overlap is None:
+        return "The log does not rule out that a rerun usually has the other winner."
+    reruns, unit = 1 / float(1 - pair.at_least), audit.table.cost_name or units(pair)
+    return (
+        f"{pair.other} may win as often as 1 rerun in {about(reruns)} {each(pair)}, so showing "
+        f"the opposite may cost as little as {about(reruns * pair.reseed.cost)} {unit}."
     )
 
 
 def budget_sentences(pair: Pair) -> Iterator[str]:
-    ahead = [p for p in pair.curve if p.other_chance > 0.5 + _NEVER]
+    ahead = [p for p in pair.curve if p.other_chance > _EVEN]
     if ahead:
         yield f"{pair.other} wins more often than not {each(pair, ahead[0].trials)}."
     if pair.outspent_at is not None:
         yield (
             f"{pair.other} {'also ' * bool(ahead)}wins more often than not with "
-            f"{runs(pair, pair.outspent_at)} to {pair.leader}'s {pair.trials:,}."
+            f"{runs(pair, pair.outspent_at)} to {pair.leader}'s {pair.counts[pair.leader]:,}."
         )
-    elif not ahead:
+    elif not ahead and not pair.paired:
         yield f"More {units(pair)}, up to those logged, do not make {pair.other} the usual winner."
 
 
@@ -256,12 +293,20 @@ def holdout_sentences(audit: Audit, pair: Pair) -> Iterator[str]:
 
 
 def claim_sentence(audit: Audit, claim: Claimed) -> str:
-    pair, stated = audit.pair_of(claim), f'"{claim.winner} beats {claim.loser}{by(claim)}"'
+    pair, margin = audit.pair_of(claim), spelled(claim.margin)
+    stated = {
+        "beats": f"beats {claim.loser}{by(claim)}",
+        "no worse than": f"no worse than {claim.loser} by {margin}",
+        "within": f"within {margin} of {claim.loser}",
+    }[claim.kind]
+    opening = f'The claim "{claim.winner} {stated}" is'
     if audit.is_met(claim):
-        return f"The claim {stated} is defended."
+        return f"{opening} defended."
     if pair.leader != claim.winner and pair.verdict in (Ruling.DEFENDED, Ruling.FRAGILE):
-        return f"The claim {stated} is not met: the opposite is {pair.verdict}."
-    return f"The claim {stated} is not met: the verdict is {pair.verdict}."
+        return f"{opening} not met: the opposite is {pair.verdict}."
+    if claim.kind != "beats" and pair.verdict in (Ruling.DEFENDED, Ruling.FRAGILE):
+        return f"{opening} not met: a lead{by(claim)} is {pair.verdict}."
+    return f"{opening} not met: the verdict is {pair.verdict}."
 
 
 def order_sentences(audit: Audit) -> Iterator[str]:

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from modalhpo.analyses.audit.results import Audit, Pair, Ruling
+from modalhpo.analyses.audit.facts import Ruling
+from modalhpo.analyses.audit.pairs import Pair
+from modalhpo.analyses.audit.results import Audit
 from modalhpo.base.text import counted, listed
-from modalhpo.report.audit import advice, figures, sentences
+from modalhpo.report.audit import advice, figures, ranking, sentences
 from modalhpo.report.audit.screen import details
 from modalhpo.report.pages import curves
 from modalhpo.report.pages.drawing import COLOURS, Picture, house_style
@@ -39,7 +41,7 @@ class _Section:
 
 
 def as_html(audit: Audit, whole: bool) -> str:
-    methods = _ranked(audit)
+    methods = ranking.ranked(audit)
     pairs = _neighbours_first(audit.pairs, methods)
     with house_style():
         painter = _Painter(audit, methods)
@@ -51,7 +53,7 @@ def as_html(audit: Audit, whole: bool) -> str:
         whole,
         audit=audit,
         methods=methods,
-        conclusion=_conclusion(audit, methods[0]),
+        conclusion=_conclusion(audit),
         sections=sections,
         panels=panels,
         as_dots=painter.scores.as_dots,
@@ -62,40 +64,23 @@ def as_html(audit: Audit, whole: bool) -> str:
         details=details,
         figures=figures,
         listed=listed,
+        ranking=ranking,
         sentences=sentences,
     )
 
 
-def _conclusion(audit: Audit, first: str) -> tuple[str, str]:
+def _conclusion(audit: Audit) -> tuple[str, str]:
     """The whole audit in one sentence, and the verdict whose colour it takes."""
     if len(audit.pairs) == 1:
         (pair,) = audit.pairs
         text = sentences.headline(pair)
         starts_with_name = text.startswith(f"{pair.leader} ")
         return text if starts_with_name else text[0].upper() + text[1:], pair.verdict
-    if claims := audit.question.claims:
-        met = sum(map(audit.is_met, claims))
-        text = f"{met:,} of {counted(len(claims), 'claim')} {'is' if met == 1 else 'are'} defended."
-        return text, {0: Ruling.DEFENDED, 1: Ruling.DECEPTIVE}.get(
-            audit.exit_status, Ruling.UNDECIDED
-        )
-    led = [pair for pair in audit.pairs if pair.leader == first]
-    leads = Counter(pair.verdict for pair in led)
-    fragile, others = leads[Ruling.FRAGILE], len(audit.searches) - 1
-    if leads[Ruling.DEFENDED] + fragile < others:
-        return "No method is shown to beat all the others.", Ruling.UNDECIDED
-    text = f"{first} beats every other method{sentences.by(led[0])}"
-    if len({pair.trials for pair in led}) == 1:
-        text += f" {sentences.each(led[0])}"
-    if fragile:
-        return f"{text}, but {fragile:,} of them only for searches very like yours.", Ruling.FRAGILE
-    return f"{text}.", Ruling.DEFENDED
-
-
-def _ranked(audit: Audit) -> list[str]:
-    """By tier, and within one by how many others a method leads on the logged trials."""
-    leads = Counter(pair.leader for pair in audit.pairs)
-    return [name for tier in audit.order.tiers for name in sorted(tier, key=lambda n: -leads[n])]
+    if audit.question.claims:
+        colours = {0: Ruling.DEFENDED, 1: Ruling.DECEPTIVE, 3: Ruling.UNDECIDED}
+        return ranking.summary(audit)[0], colours[audit.exit_status]
+    verdict, text = ranking.conclusion(audit)
+    return text, verdict
 
 
 def _neighbours_first(pairs: Sequence[Pair], methods: Sequence[str]) -> list[Pair]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.ticker import PercentFormatter
 
-from modalhpo.analyses.audit.results import Pair
+from modalhpo.analyses.audit.pairs import Pair
 from modalhpo.analyses.multiplicity.consistency import Consistency
 from modalhpo.report.pages import drawing
 from modalhpo.report.pages.drawing import COLOURS, FAINT, INK, PAPER, RULE, Picture, label

@@ -35,7 +35,7 @@ class Scores:
 
     def __init__(self, audit: Audit, methods: Sequence[str]) -> None:
         self.searches = audit.searches
-        self.table = table = audit.table.studied or audit.table
+        self.table = table = audit.sample.trials
         rows = np.concatenate([table.rows_of(name) for name in audit.searches])
         self.scale = ScoreScale.of(table, rows)
         self.heights = self.scale.place(table.score.low)

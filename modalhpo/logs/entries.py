@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,24 +14,41 @@ from numpy.typing import NDArray
 
 from modalhpo.base.deadline import check_time
 from modalhpo.base.errors import Span
-from modalhpo.logic.arrays import Column, Floats, Ints, Mask, Numbers
+from modalhpo.logic.arrays import Column, Floats, Ints, Labels, Mask, Numbers
 from modalhpo.logic.names import Name
-from modalhpo.logs.cells import as_doubles, as_labels, as_text, typed
+from modalhpo.logs.cells import are_filled, as_doubles, as_labels, as_text, typed
 from modalhpo.logs.curves import Curves, parsed
 from modalhpo.logs.headings import plain, unknown_column
-from modalhpo.logs.log import Log
+from modalhpo.logs.log import Log, Outcome
 from modalhpo.logs.sources import NamedLog
+from modalhpo.logs.times import moments
 
 STUDY = "study"
 """A log without this column has it all the same: the name of the study, or else of the file."""
+_GLANCE = 600
+_MOMENT = r"^\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}\b|1\d{9}(\d{3})?([.,]|$))"
+
+
+class Glance(NamedTuple):
+    """What a few hundred of a column's cells look like. Reading every column in full is slow."""
+
+    distinct: int
+    blank: bool
+    """Whether some are blank."""
+    whole: bool
+    dated: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
     named: NamedLog
     rows: Ints
+    first: int
+    """The number of its log's first entry, among the entries of all the logs."""
     best_of: tuple[str, bool] | None = None
     """With `step best`: the objective, and whether to maximise it."""
+    means: bool = False
+    """With `step mean`."""
 
     @property
     def log(self) -> Log:
@@ -65,6 +83,8 @@ class Part:
         if cells.dtype != pl.List:
             return cells
         curves = Curves(cells)
+        if self.means:
+            return pl.Series(cells.name, curves.means())
         steps = curves.sizes - 1
         if self.best_of and (guide := parsed(self.cells(Name(self.best_of[0])))).dtype == pl.List:
             objective = Curves(guide)
@@ -74,8 +94,14 @@ class Part:
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
+class Entries:
     parts: Sequence[Part]
+
+    @staticmethod
+    def of(logs: Sequence[NamedLog]) -> Entries:
+        sizes = [len(named.log.frame) for named in logs]
+        firsts = accumulate(sizes, initial=0)
+        return Entries([*map(Part, logs, map(np.arange, sizes), firsts)])
 
     def __len__(self) -> int:
         return int(self._ends[-1]) if self.parts else 0
@@ -84,14 +110,72 @@ class Pool:
     def headings(self) -> list[str]:
         return list(dict.fromkeys(h for part in self.parts for h in part.log.frame.data.columns))
 
-    def keeping(self, kept: Mask) -> Pool:
+    def keeping(self, kept: Mask) -> Entries:
         if kept.all():
             return self
         pieces = zip(self.parts, np.split(kept, self._ends[:-1]), strict=True)
-        return Pool([Part(p.named, p.rows[some], p.best_of) for p, some in pieces if some.any()])
+        return Entries([replace(p, rows=p.rows[some]) for p, some in pieces if some.any()])
 
-    def reading_best(self, objective: str, maximize: bool) -> Pool:
-        return Pool([Part(part.named, part.rows, (objective, maximize)) for part in self.parts])
+    def reading_best(self, objective: str, maximize: bool) -> Entries:
+        return Entries([replace(part, best_of=(objective, maximize)) for part in self.parts])
+
+    def reading_means(self) -> Entries:
+        return Entries([replace(part, means=True) for part in self.parts])
+
+    @property
+    def numbers(self) -> Ints:
+        """Of these entries, among all that the logs hold."""
+        return np.concatenate([part.first + part.rows for part in self.parts])
+
+    @cached_property
+    def log_of(self) -> Ints:
+        """For each row, the place of its study or file."""
+        return np.repeat(np.arange(len(self.parts)), [len(part.rows) for part in self.parts])
+
+    @cached_property
+    def outcome(self) -> Ints:
+        return self.recorded(lambda log: log.outcome)
+
+    @property
+    def pruned(self) -> Mask:
+        pruned: Mask = self.outcome == Outcome.PRUNED
+        return pruned
+
+    @property
+    def finished(self) -> Mask:
+        finished: Mask = self.outcome == Outcome.FINISHED
+        return finished
+
+    def ranges(self, name: str) -> Ints:
+        """Within one log, equal where the parameter's recorded range is; -1 where it has none."""
+        return self.recorded(lambda log: log.ranges.get(log.frame.find(name) or "", -1))
+
+    def glance(self, name: str) -> Glance | None:
+        """None for a column of lists."""
+        every = len(self) // _GLANCE + 1
+        pieces = [replace(part, rows=part.rows[::every]).cells(Name(name)) for part in self.parts]
+        if any(piece.dtype == pl.List for piece in pieces):
+            return None
+        cells = pl.concat([as_text(piece) for piece in pieces])
+        filled = cells.filter(are_filled(cells))
+        whole, dated = (
+            len(filled) > 0 and filled.str.contains(pattern).all()
+            for pattern in (r"^\s*\d{1,15}([.,]0*)?\s*$", _MOMENT)
+        )
+        return Glance(filled.n_unique(), len(filled) < len(cells), whole, dated)
+
+    def hashes(self) -> Ints:
+        """A number for each row that depends on its cells alone."""
+        hashes = [part.log.frame.data[part.rows].hash_rows().to_numpy() for part in self.parts]
+        return np.concatenate(hashes).astype(np.int64)
+
+    def moments(self, name: str) -> Floats | None:
+        return moments(self.text(Name(name)))
+
+    def curves(self, name: Name) -> Curves | None:
+        """None unless every log holds lists in that column."""
+        columns = [parsed(part.cells(name)) for part in self.parts]
+        return Curves(pl.concat(columns)) if all(c.dtype == pl.List for c in columns) else None
 
     def place(self, row: int) -> str:
         at = int(np.searchsorted(self._ends, row, side="right"))
@@ -116,6 +200,10 @@ class Pool:
     def text(self, name: Name) -> pl.Series:
         self.require(name)
         return pl.concat([as_text(part.cells(name)) for part in self.parts])
+
+    def labels(self, name: Name) -> Labels:
+        """Only an empty cell is missing: a study may well be called "NA"."""
+        return as_labels(self.text(name), frozenset({""}))
 
     def doubles(self, name: Name) -> Floats:
         self.require(name)

@@ -24,7 +24,7 @@ from modalhpo.logic.arrays import (
 )
 from modalhpo.logic.numbers import Exact
 from modalhpo.logic.steps import Step
-from modalhpo.logs.trials import LazyColumns, Origin, TrialTable
+from modalhpo.logs.trials import Origin, TrialTable
 
 _ROUNDING = 2.0**-52  # twice the relative error of one operation on doubles
 _TINIEST = 5e-324
@@ -85,58 +85,47 @@ def _exact_mean(values: list[Exact]) -> Exact:
     return Fraction(total, common * len(finite))
 
 
-def averaged(table: TrialTable) -> TrialTable:
-    """One row for each configuration, in the order of `table.configuration`.
+def averaged(table: TrialTable, kinds: Ints) -> TrialTable:
+    """One row for each kind of row, numbered from 0.
 
     Numbers, the cost among them, become exact means, and a mean with a failure fails.
     """
-    sets = _Sets(table.configuration)
-    params = table.params
+    sets = _Sets(kinds)
+    if len(sets.sizes) == len(table):
+        return table
 
     def column(name: str, span: Span | None) -> Column:
         values = table.column(name, span)
         return sets.mean(values) if isinstance(values, Numbers) else sets.shared(values)
 
     return replace(
-        table,
-        method=table.method.take(sets.first),
+        table.take(sets.first),
         score=sets.mean(table.score),
-        params=params and LazyColumns(list(params), lambda name: params[name].take(sets.first)),
         cost=None if table.cost is None else sets.mean(table.cost),
         origin=sets.reduce(np.maximum, table.origin),
         order=None if table.order is None else sets.reduce(np.fmin, table.order),
         column=column,
-        place=lambda row: table.place(int(sets.first[row])),
     )
 
 
 def best_of_each_study(
-    table: TrialTable, studies: Labels, tie_breaker: Callable[[], Ints]
+    table: TrialTable, studies: Ints, tie_breaker: Callable[[], Ints]
 ) -> TrialTable:
     """One row for each study of each method: its best trial, at the cost of all its trials."""
-    study = classes([table.method.codes, studies.codes], len(table))
+    study = classes([table.method.codes, studies], len(table))
     sets = _Sets(study)
     rows = np.flatnonzero(table.rank == sets.reduce(np.maximum, table.rank)[study])
     ties = tie_breaker()[rows] if len(rows) > len(sets.sizes) else rows
     rows = rows[np.lexsort((ties, study[rows]))]
     best = rows[np.unique(study[rows], return_index=True)[1]]
-    params, cost = table.params, table.cost
+    cost = table.cost
     if cost is not None:
         cost = sets.mean(cost).combine("*", Numbers.logged(sets.sizes.astype(np.float64)))
     note = (
         f"Each of {counted(len(best), 'study', 'studies')}, with {counted(len(table), 'trial')} "
         "in all, counts as one trial: its best."
     )
+    origin = np.full(len(best), Origin.INDEPENDENT)
     return replace(
-        table,
-        method=table.method.take(best),
-        score=table.score.take(best),
-        params=params and LazyColumns(list(params), lambda name: params[name].take(best)),
-        cost=cost,
-        origin=np.full(len(best), Origin.INDEPENDENT),
-        order=None,
-        column=lambda name, span: table.column(name, span).take(best),
-        place=lambda row: table.place(int(best[row])),
-        notes=(*table.notes, note),
-        studied=table,
+        table.take(best), cost=cost, origin=origin, notes=(*table.notes, note), studied=table
     )

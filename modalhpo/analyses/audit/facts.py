@@ -1,0 +1,202 @@
+"""The parts of an audit's result. These hold facts only; report/ puts them into words."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from fractions import Fraction
+
+from modalhpo.chances.boxes.flips import Flip
+from modalhpo.chances.searches import Limits
+from modalhpo.evidence.samples import Draws
+from modalhpo.logic.numbers import Exact, nearest_double
+from modalhpo.logs.trials import TrialTable
+
+
+class Ruling(StrEnum):
+    DEFENDED = "defended"
+    FRAGILE = "fragile"
+    EQUIVALENT = "equivalent"
+    UNDECIDED = "undecided"
+    DECEPTIVE = "deceptive"
+
+
+class Reason(StrEnum):
+    """Why a pair is undecided."""
+
+    AMBIGUOUS = "ambiguous"
+    """The verdict depends on what the rows mean."""
+    ADAPTIVE = "adaptive"
+    """A method has no independent trials."""
+    REVERSES = "reverses"
+    """At a larger count the other method wins more often than not."""
+    NO_LEAD = "no lead"
+    """Neither wins more often than not, even on the logged trials."""
+    TOO_FEW = "too few"
+    """No scores could establish a lead from so few draws."""
+    TOO_CLOSE = "too close"
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    """A parameter whose best value is at or near an end of the range that was searched."""
+
+    param: str
+    value: Exact
+    top: bool
+    at_end: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    """How one method was searched."""
+
+    draws: Draws
+    ranges: Limits
+    """The parameters that it sets."""
+    edges: tuple[Edge, ...]
+    mean_cost: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    """The chances on the logged trials when each method gets so many."""
+
+    trials: int
+    chance: float
+    other_chance: float
+    established: str | None
+    """Whose lead is established for exactly these searches."""
+    at_overlap: bool
+    """Whether it is also established at the overlap."""
+
+    def to_dict(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in self.__slots__}
+
+
+@dataclass(frozen=True, slots=True)
+class Reseed:
+    """Running a search again, on the logged trials, until it gives the wanted winner."""
+
+    cost: float
+    """Of one run: in trials, or in the cost column's unit."""
+    chance: float
+    other_chance: float
+
+    def to_dict(self) -> dict[str, object]:
+        return {name: plain(getattr(self, name)) for name in self.__slots__}
+
+
+@dataclass(frozen=True, slots=True)
+class Needed:
+    """Estimates of the independent draws of each method, in all, that a verdict would take."""
+
+    fragile: int | None = None
+    defended: int | None = None
+    equivalent: int | None = None
+
+    def to_dict(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in self.__slots__}
+
+
+@dataclass(frozen=True, slots=True)
+class Model:
+    """One trial, and its value in the reported column."""
+
+    row: int
+    value: Exact | None
+    settings: Mapping[str, Exact | str]
+
+    def to_dict(self, table: TrialTable) -> dict[str, object]:
+        settings = {name: plain(value) for name, value in self.settings.items()}
+        return {"place": table.place(self.row), "value": plain(self.value), "params": settings}
+
+
+@dataclass(frozen=True, slots=True)
+class Tied:
+    """A method's trials that tie with its best on the objective."""
+
+    count: int
+    worst: Model
+    best: Model
+
+    def to_dict(self, table: TrialTable) -> dict[str, object]:
+        ends = {"worst": self.worst.to_dict(table), "best": self.best.to_dict(table)}
+        return {"count": self.count, **ends}
+
+
+@dataclass(frozen=True, slots=True)
+class Ties:
+    holds: bool
+    """Whether the leader wins whichever tied models are picked. If not, its worst one and the
+    other's best one break the claim."""
+    leader: Tied
+    other: Tied
+
+    def to_dict(self, table: TrialTable) -> dict[str, object]:
+        sides = {"leader": self.leader.to_dict(table), "other": self.other.to_dict(table)}
+        return {"holds": self.holds, **sides}
+
+
+@dataclass(frozen=True, slots=True)
+class Holdout:
+    """The lead of the best trial, against the error that the test set can hide in each score."""
+
+    ahead: str | None
+    lead: Fraction
+    queries: int
+    adaptive: bool
+    error: Fraction
+    clears: bool
+    """Whether the lead is above the margin and twice the error."""
+
+    def to_dict(self) -> dict[str, object]:
+        return {name: plain(getattr(self, name)) for name in self.__slots__}
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    """The partial order of the defended and fragile leads."""
+
+    tiers: tuple[tuple[str, ...], ...]
+    """No method has an established lead over one in an earlier tier."""
+    cycles: tuple[tuple[str, ...], ...]
+    """Methods whose leads go round in a circle, which share a tier."""
+
+
+def search_dict(search: Search) -> dict[str, object]:
+    return {
+        "sampling": str(search.draws.basis),
+        "independent": search.draws.independent,
+        "draws": search.draws.count,
+        "ranges": _box(search.ranges),
+        "edges": {edge.param: "top" if edge.top else "bottom" for edge in search.edges},
+    }
+
+
+def flip_dict(flip: Flip) -> dict[str, object]:
+    return {
+        "method": flip.method,
+        "keeps": float(flip.keeps),
+        "box": _box(flip.box),
+        "before": flip.before,
+        "after": flip.after,
+        "exact": flip.exact,
+    }
+
+
+def _box(limits: Limits) -> dict[str, object]:
+    return {
+        name: sorted(limit) if isinstance(limit, frozenset) else list(map(plain, limit))
+        for name, limit in limits.items()
+    }
+
+
+def plain(value: object) -> object:
+    """JSON has no fractions and no infinities."""
+    if not isinstance(value, Fraction | float):
+        return value
+    double = nearest_double(value)
+    return repr(double) if math.isinf(double) else double

@@ -1,0 +1,174 @@
+"""What an audit found about two methods. Each part is worked out when it is first asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from functools import cached_property
+
+from modalhpo.analyses.audit import scans, ties
+from modalhpo.analyses.audit.facts import (
+    Holdout,
+    Needed,
+    Point,
+    Reason,
+    Reseed,
+    Ruling,
+    Ties,
+    flip_dict,
+    plain,
+)
+from modalhpo.analyses.audit.rulings import Judgement
+from modalhpo.chances.boxes.flips import Flip, flip
+from modalhpo.chances.searches import Pool
+from modalhpo.evidence.effects import Effect, Metric, effect_of
+from modalhpo.evidence.hints import pairing_column
+from modalhpo.evidence.readings.worlds import Doubt
+
+
+class Pair:
+    def __init__(self, judged: Judgement, means: Callable[[], Mapping[str, Pool]]) -> None:
+        """`means` gives each method's configurations, with a row for each."""
+        self.judged, self._contest, self._means = judged, judged.contest, means
+        contest = judged.contest
+        self.leader, self.other = contest.leader.method, contest.other.method
+        self.verdict, self.about, self.margin = judged.ruling, contest.about, contest.margin
+        self.trials = contest.trials
+        self.counts = contest.counts(contest.trials)
+        """For each method. They differ from `trials` only at equal cost."""
+        self.draws = contest.draws
+        """The smaller number of independent draws."""
+        self.paired = contest.is_paired
+        self.of_studies = contest.leader.table.studied is not None and self.about != "searches"
+        """Whether each draw is a whole study."""
+
+    def __repr__(self) -> str:
+        return f"Pair(leader={self.leader!r}, other={self.other!r}, verdict='{self.verdict}')"
+
+    @property
+    def doubts(self) -> tuple[Doubt, ...]:
+        return self.judged.open
+
+    @property
+    def open(self) -> list[str]:
+        """The columns on whose meaning the verdict depends."""
+        return list(dict.fromkeys(column for doubt in self.doubts for column in doubt.columns))
+
+    @cached_property
+    def reason(self) -> Reason | None:
+        if self.verdict is not Ruling.UNDECIDED:
+            return None
+        if self.doubts:
+            return Reason.AMBIGUOUS
+        if not self.draws:
+            return Reason.ADAPTIVE
+        if not scans.could_establish(self.judged, self.trials):
+            return Reason.TOO_FEW
+        if self.reverses_at is not None:
+            return Reason.REVERSES
+        return Reason.TOO_CLOSE if self.chance > 0.5 else Reason.NO_LEAD
+
+    @property
+    def chance(self) -> float:
+        """That the leader wins, on the logged trials."""
+        return self._chances[0]
+
+    @property
+    def other_chance(self) -> float:
+        return self._chances[1]
+
+    @cached_property
+    def effect(self) -> Effect:
+        contest, question = self._contest, self._contest.question
+        metric, level = Metric(question.report_on, question.higher), self.judged.levels.lead
+        return effect_of(contest.wins, contest.loses, self.leader, self.counts, metric, level)
+
+    @cached_property
+    def at_least(self) -> Fraction:
+        """The leader's chance on fresh trials from exactly these searches."""
+        contest = self._contest
+        return contest.wins.at_least(contest.family(self.trials), self.judged.levels.lead)
+
+    @cached_property
+    def overlap(self) -> Fraction | None:
+        return scans.least_overlap(self.judged) if self.judged.established else None
+
+    @property
+    def reverses_at(self) -> int | None:
+        """The larger count at which the other method leads; for `deceptive`, provably."""
+        return self.judged.proven_reversal or min(dict(self.judged.reversals), default=None)
+
+    @cached_property
+    def curve(self) -> tuple[Point, ...]:
+        return scans.curve(self.judged, self.reverses_at)
+
+    @cached_property
+    def reseed(self) -> Reseed:
+        return scans.reseed(self._contest)
+
+    @cached_property
+    def outspent_at(self) -> int | None:
+        """With this many trials to the leader's, the other wins more often than not."""
+        return scans.outspent_at(self._contest)
+
+    @cached_property
+    def flip(self) -> Flip | None:
+        # The margin belongs to the reported column, and the flip to the objective.
+        margin = self.margin if self._contest.question.report_on is None else Fraction(0)
+        return flip(self._means()[self.leader], self._means()[self.other], margin)
+
+    @cached_property
+    def needed(self) -> Needed:
+        return scans.needed(self.judged)
+
+    @cached_property
+    def alike_within(self) -> Fraction | None:
+        return scans.alike_within(self.judged, self.effect)
+
+    @cached_property
+    def pairing(self) -> str | None:
+        """A column by which the two could be paired."""
+        return (
+            None if self.paired else pairing_column(self._contest.sample, self.leader, self.other)
+        )
+
+    @cached_property
+    def ties(self) -> Ties | None:
+        return ties.ties_of(self._contest)
+
+    @cached_property
+    def holdout(self) -> Holdout | None:
+        return ties.holdout(self._contest)
+
+    def to_dict(self) -> dict[str, object]:
+        return {
+            "leader": self.leader,
+            "other": self.other,
+            "verdict": str(self.verdict),
+            "reason": self.reason and str(self.reason),
+            "about": self.about,
+            "open": self.open,
+            "effect": self.effect.to_dict(),
+            "trials": self.trials,
+            "counts": {name: self.counts[name] for name in (self.leader, self.other)},
+            "margin": plain(self.margin),
+            "draws": self.draws,
+            "chance": self.chance,
+            "other_chance": self.other_chance,
+            "chance_at_least": float(self.at_least),
+            "overlap": plain(self.overlap),
+            "reverses_at": self.reverses_at,
+            "curve": [point.to_dict() for point in self.curve],
+            "reseed": self.reseed.to_dict(),
+            "outspent_at": self.outspent_at,
+            "flip": self.flip and flip_dict(self.flip),
+            "draws_needed": self.needed.to_dict(),
+            "ties": self.ties and self.ties.to_dict(self._contest.sample.table),
+            "holdout": self.holdout and self.holdout.to_dict(),
+        }
+
+    @cached_property
+    def _chances(self) -> list[float]:
+        contest = self._contest
+        plain = contest.family(self.trials).plain
+        return [float(sum(side.claim.chance(plain)) / 2) for side in (contest.wins, contest.loses)]

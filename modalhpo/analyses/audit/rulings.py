@@ -1,0 +1,150 @@
+"""Each pair's verdict: the weakest that any reading of the log gives, at a level that all share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache, cached_property, partial
+from typing import NamedTuple
+
+from modalhpo.analyses.audit.contest import ALL, Contest
+from modalhpo.analyses.audit.facts import Ruling
+from modalhpo.analyses.audit.question import Question
+from modalhpo.evidence.fresh import Fresh, holm
+from modalhpo.evidence.readings.worlds import Doubt
+from modalhpo.evidence.samples import Reading
+
+
+class Levels(NamedTuple):
+    """Of the tests for each kind of conclusion."""
+
+    lead: Fraction
+    robust: Fraction
+    """For a lead at the overlap."""
+    close: Fraction
+    """For staying within the margin."""
+
+
+def levels_of(contests: Sequence[Contest], question: Question) -> Levels:
+    def leads(overlap: Fraction, contest: Contest, risk: Fraction) -> bool:
+        return contest.is_established(contest.wins, contest.trials, overlap, risk)
+
+    def is_close(contest: Contest, risk: Fraction) -> bool:
+        sides = contest.keeps_up
+        return all(contest.is_established(s, contest.trials, question.overlap, risk) for s in sides)
+
+    return Levels(
+        holm(contests, partial(leads, ALL), question.risk),
+        holm(contests, partial(leads, question.overlap), question.risk),
+        holm([contest for contest in contests if contest.margin], is_close, question.risk),
+    )
+
+
+def choosable(fresh: Fresh) -> list[Reading]:
+    return [reading for reading in fresh.readings if reading.selection is not None]
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    contest: Contest
+    levels: Levels
+
+    @cached_property
+    def established(self) -> bool:
+        """The lead, for exactly these searches."""
+        contest = self.contest
+        return contest.is_established(contest.wins, contest.trials, ALL, self.levels.lead)
+
+    @cached_property
+    def reversals(self) -> list[tuple[int, Reading]]:
+        """The larger counts at which the other method usually wins on the logged trials."""
+        contest = self.contest
+        return [
+            (trials, reading)
+            for trials in contest.larger_counts
+            for reading in choosable(contest.loses)
+            if contest.is_usual_as_logged(contest.loses, trials, reading)
+        ]
+
+    @cached_property
+    def proven_reversal(self) -> int | None:
+        contest, counts = self.contest, dict(self.reversals) if self.established else {}
+        level = self.levels.lead
+        return next(
+            (k for k in counts if contest.is_established(contest.loses, k, ALL, level)), None
+        )
+
+    @cached_property
+    def keeps_up(self) -> dict[str, bool]:
+        """For each method, whether it is shown to stay within the margin of its rival."""
+        contest = self.contest
+        methods = contest.other.method, contest.leader.method
+        if not contest.margin:
+            return dict.fromkeys(methods, False)
+        return {
+            method: all(self._keeps_up(fresh, reading) for reading in fresh.readings)
+            for method, fresh in zip(methods, contest.keeps_up, strict=True)
+        }
+
+    @cached_property
+    def ruling(self) -> Ruling:
+        """The first row that applies is the verdict."""
+        contest = self.contest
+        if self.proven_reversal:
+            return Ruling.DECEPTIVE
+        if self.established and not self.reversals:
+            overlap, level = contest.question.overlap, self.levels.robust
+            robust = contest.is_established(contest.wins, contest.trials, overlap, level)
+            return Ruling.DEFENDED if robust and not self.is_capped else Ruling.FRAGILE
+        return Ruling.EQUIVALENT if all(self.keeps_up.values()) else Ruling.UNDECIDED
+
+    @cached_property
+    def is_capped(self) -> bool:
+        """Whether the lead may be one of given configurations only."""
+        return any(map(self.contest.wins.is_capped, self.contest.wins.readings))
+
+    @cached_property
+    def open(self) -> tuple[Doubt, ...]:
+        """The doubts on whose answer the verdict depends."""
+        contest, found = self.contest, list[Doubt]()
+        if self.ruling in (Ruling.UNDECIDED, Ruling.FRAGILE):
+            floor = int(self.ruling is Ruling.FRAGILE)
+            for ours, theirs in ((contest.wins, contest.loses), (contest.loses, contest.wins)):
+                found += _decisive(ours, partial(self._strength, ours, theirs), floor)
+        if self.ruling is Ruling.UNDECIDED and contest.margin:
+            for fresh in contest.keeps_up:
+                found += _decisive(fresh, partial(self._keeps_up, fresh), 0)
+        return tuple({doubt.sides: doubt for doubt in reversed(found)}.values())[::-1]
+
+    def _strength(self, ours: Fresh, theirs: Fresh, reading: Reading) -> int:
+        """Of a lead in one reading: 0 for none, 1 if fragile and 2 if defended."""
+        contest, trials = self.contest, self.contest.trials
+        if not contest.is_established(ours, trials, ALL, self.levels.lead, [reading]):
+            return 0
+        for same in (r for r in choosable(theirs) if r.doubts == reading.doubts):
+            if any(contest.is_usual_as_logged(theirs, k, same) for k in contest.larger_counts):
+                return 0
+        overlap, level = contest.question.overlap, self.levels.robust
+        return 1 + (
+            not ours.is_capped(reading)
+            and contest.is_established(ours, trials, overlap, level, [reading])
+        )
+
+    def _keeps_up(self, fresh: Fresh, reading: Reading) -> bool:
+        contest, overlap = self.contest, self.contest.question.overlap
+        counts = contest.larger_counts if reading.selection is not None else []
+        established = contest.is_established(
+            fresh, contest.trials, overlap, self.levels.close, [reading]
+        )
+        return established and all(contest.is_usual_as_logged(fresh, k, reading) for k in counts)
+
+
+def _decisive(fresh: Fresh, strength: Callable[[Reading], int], floor: int) -> Iterator[Doubt]:
+    """A reading that cannot be chosen is there to test a lead, so one that it gives is nothing."""
+    readings, strength = {reading.doubts: reading for reading in fresh.readings}, cache(strength)
+    for reading in fresh.readings[1:]:
+        before, after = strength(readings[reading.doubts[:-1]]), strength(reading)
+        attainable = max(before, after if reading.selection is not None else 0)
+        if attainable > max(min(before, after), floor):
+            yield reading.doubts[-1]

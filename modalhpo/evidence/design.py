@@ -1,0 +1,219 @@
+"""The design check: which of a method's trials can be independent draws.
+
+It can only take a conclusion away. docs/evidence.md gives its rules and how often it errs.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from modalhpo.evidence.identifiers import identifiers
+from modalhpo.evidence.roles import Roles
+from modalhpo.evidence.spread import spread_of
+from modalhpo.evidence.surprise import (
+    centred_ranks,
+    normal_tail,
+    rank_correlation,
+    together,
+)
+from modalhpo.logic.arrays import Column, Floats, Ints, Numbers, classes, examples
+from modalhpo.logs.entries import Entries
+from modalhpo.logs.trials import Origin, TrialTable
+
+_LEVEL = 0.01
+"""For one method, so that a log of two is refused well under 1 time in 20."""
+_DECLARED_LEVEL = 0.0005
+_FEWEST_BESIDE_MARKS = 15
+"""Where some trials are marked as adaptive, fewer unmarked ones could not be told from them."""
+_MOST_TESTED = 20_000
+_MOST_RESTARTS = 5
+_SORTED = 0.995
+"""A column that follows the scores this closely ranks them, and is no clock."""
+
+
+class Basis(StrEnum):
+    """Why a method's trials count, or do not count, as independent draws."""
+
+    MARKED = "marked"
+    """The log says how trials were chosen. Those marked as random, quasi-random or grid count."""
+    DECLARED = "declared"
+    NO_TREND = "no trend"
+    """It does not say, and neither the parameters nor any clock show a tuner."""
+    ASSUMED = "assumed"
+    """As before, but it has no clock."""
+    STUDIES = "studies"
+    PRUNED = "pruned"
+    TUNED = "declared adaptive"
+    TREND = "trend"
+    CLUSTERED = "clustered"
+    RANGES = "ranges changed"
+    ONE_SEED = "one sampler seed"
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    basis: Basis
+    counted: Ints
+    """The entries that are independent draws."""
+    column: str | None = None
+    """The one that shows the most of a tuner."""
+
+
+def design_of(table: TrialTable, rows: Ints, roles: Roles) -> Design:
+    """For all of one method's trials, before any condition on parameters or outcomes."""
+    sampler, entry, origin = roles.selection.sampler, table.entry[rows], table.origin[rows]
+    if changed := _changed_range(table, rows, roles):
+        return Design(Basis.RANGES, entry[:0], changed)
+    marked, unmarked = origin == Origin.INDEPENDENT, origin == Origin.UNMARKED
+    beside_marks = np.count_nonzero(origin == Origin.ADAPTIVE) > np.count_nonzero(unmarked)
+    if beside_marks and sampler is None and unmarked.sum() < _FEWEST_BESIDE_MARKS:
+        unmarked[:] = False
+    if not unmarked.any():
+        pruned = roles.entries.pruned[entry].any()
+        return Design(Basis.PRUNED if pruned else Basis.MARKED, entry[marked])
+    if sampler == "adaptive":
+        return Design(Basis.TUNED, entry[marked])
+    basis, column = Basis.DECLARED, None
+    if sampler != "grid":
+        basis, column = _signs(table, rows[marked | unmarked], roles, declared=sampler == "random")
+    if basis in (Basis.TREND, Basis.CLUSTERED):
+        return Design(basis, entry[marked], column)
+    return Design(basis, entry[marked | unmarked])
+
+
+def after_pruning(table: TrialTable, entries: Entries) -> Ints:
+    """The trials' origins, where a pruner judged trials by those before them.
+
+    Trials that follow the last pruned one count as recorded, if so long a run is unlikely to have
+    passed that pruner.
+    """
+    pruned, logs, origin = entries.pruned, entries.log_of, table.origin.copy()
+    for log in np.unique(logs[pruned]).tolist():
+        order, own = entries.parts[log].log.order, np.flatnonzero(logs == log)
+        judged = own
+        if order is not None and not np.isnan(order).any():
+            early = order <= order[pruned[own]].max()
+            passes = 1 - pruned[own][early].sum() / (early.sum() + 1)
+            judged = own[early] if passes ** np.count_nonzero(~early) < _DECLARED_LEVEL else own
+        origin[np.isin(table.entry, judged)] = Origin.ADAPTIVE
+    return origin
+
+
+def _changed_range(table: TrialTable, rows: Ints, roles: Roles) -> str | None:
+    """A range that depends on another parameter goes to and fro. One that was edited stays."""
+    entries, entry = roles.entries, table.entry[rows]
+    if not any(part.log.ranges for part in entries.parts):
+        return None
+    logs = entries.log_of[entry]
+    order = np.lexsort((entry if table.order is None else table.order[rows], logs))
+    for name in table.params or ():
+        ranges = entries.ranges(name)[entry][order]
+        for log in np.unique(logs).tolist():
+            own = ranges[(logs[order] == log) & (ranges >= 0)]
+            changes, kinds = np.count_nonzero(np.diff(own)), len(np.unique(own))
+            # Workers in parallel may blur an edit a little.
+            if kinds > 1 and changes <= max(kinds - 1, len(own) / 10) and kinds <= len(own) / 2:
+                return name
+    return None
+
+
+def _signs(table: TrialTable, rows: Ints, roles: Roles, declared: bool) -> tuple[Basis, str | None]:
+    table = table.without_params(identifiers(table, rows))
+    if len(rows) > _MOST_TESTED:  # evenly by score, so that the order of the rows does not matter
+        by_score = rows[np.argsort(table.rank[rows], kind="stable")]
+        rows = np.sort(by_score[:: math.ceil(len(rows) / _MOST_TESTED)])
+    table = table.take(rows)
+    sizes = np.bincount(table.configuration)
+    if len(sizes) == 1:
+        return Basis.ASSUMED, None
+    gains = centred_ranks(table.rank)
+    clocks = list(_clocks(table, roles))
+    if _is_grid(table, sizes, [times for _, times in clocks]):
+        return Basis.NO_TREND, None
+    drawn = _drawn(table, sizes)
+    if len(drawn) < len(table):
+        gains = (np.bincount(table.configuration, gains) / sizes)[table.configuration]
+    drifts = [(_drift(times[drawn], gains[drawn]), name) for name, times in clocks]
+    drift, clock = min(drifts, key=lambda pair: pair[0], default=(1.0, None))
+    drift = 1 - (1 - drift) ** len({round(math.log(p), 3) for p, _ in drifts})
+    if declared:
+        return (
+            (Basis.TREND, clock) if clocks and drift < _DECLARED_LEVEL else (Basis.DECLARED, None)
+        )
+    params = table.params or {}
+    spreads = {n: s for n in params if (s := spread_of(params[n].take(drawn), gains[drawn]))}
+    chances = [drift] if clocks else []
+    if spreads:
+        fits, crowdings = zip(*spreads.values(), strict=True)
+        chances.append(min(together(fits), min(fits) * len(fits)))
+        chances.append(normal_tail(sum(crowdings) / math.sqrt(len(crowdings))))
+    if not chances or together(chances) >= _LEVEL:
+        return Basis.NO_TREND if clocks else Basis.ASSUMED, None
+    if clocks and drift == min(chances):
+        return Basis.TREND, clock
+    return Basis.CLUSTERED, min(spreads, key=lambda name: spreads[name].fit)
+
+
+def _clocks(table: TrialTable, roles: Roles) -> Iterator[tuple[str | None, Floats]]:
+    trusted = [times[table.entry] for name, times in roles.clocks.items() if roles.is_trusted(name)]
+    clocks: list[tuple[str | None, Floats]] = []
+    for name, times in roles.clocks.items():
+        times = times[table.entry]
+        clocks.append((name, times))
+        # Numbers that start again mark a second sweep, which the rows show in their order.
+        restarts = np.r_[0, np.cumsum(np.diff(times) <= 0)]
+        if 0 < restarts[-1] <= min(_MOST_RESTARTS, len(times) / 10):
+            clocks.append((name, times + restarts * (np.ptp(times) + 1)))
+    if table.order is not None:
+        clocks.append((None, table.order))
+    for label, times in clocks:
+        is_trusted = any(np.array_equal(times, t) for t in trusted) or roles.is_trusted(label or "")
+        if not is_trusted and len(np.unique(times[~np.isnan(times)])) > 1:
+            yield label, times
+
+
+def _drift(times: Floats, gains: Floats) -> float:
+    timed = ~np.isnan(times)
+    if timed.sum() < 3:
+        return 1.0
+    rise = rank_correlation(times[timed], gains[timed])
+    return 1.0 if rise > _SORTED else normal_tail(rise * math.sqrt(timed.sum() - 1))
+
+
+def _is_grid(table: TrialTable, sizes: Ints, clocks: list[Floats]) -> bool:
+    """Every combination equally often, or one parameter taken in order. Its scores may drift."""
+    varying = {name: count for name, count in _distinct(table).items() if count > 1}
+    if np.mean(sizes == np.median(sizes)) < 0.9 or sizes.max() > 2 * np.median(sizes):
+        return False
+    if len(varying) > 1:
+        return len(sizes) >= 0.9 * math.prod(varying.values())
+    values = (table.params or {})[next(iter(varying))].ranks()
+    return any(abs(rank_correlation(times, values)) > 0.95 for times in clocks)
+
+
+def _distinct(table: TrialTable) -> dict[str, int]:
+    params = table.params or {}
+    return {name: int(classes([params[name].ranks()], len(table)).max()) + 1 for name in params}
+
+
+def _drawn(table: TrialTable, sizes: Ints) -> Ints:
+    """The rows, less those that reran a configuration on purpose."""
+    if len(sizes) == len(table):
+        return np.arange(len(table))
+    times = np.maximum(np.round(sizes / np.sort(sizes)[(len(sizes) - 1) // 2]), 1).astype(np.int64)
+    params = table.params or {}
+    vast = math.prod(_distinct(table).values()) >= 20 * len(sizes)
+    precise = len(sizes) > len(table) / 2 and any(map(_has_many_digits, params.values()))
+    if vast or precise:  # then nothing recurs by chance
+        times[:] = 1
+    earliest = np.argsort(-(table.entry if table.order is None else table.order), kind="stable")
+    first = earliest[examples(table.configuration[earliest])]
+    return np.repeat(first, times)
+
+
+def _has_many_digits(column: Column) -> bool:
+    values = column.low[:200] if isinstance(column, Numbers) else ()
+    return 2 * sum(float(f"{v:.6g}") != float(f"{v:.12g}") for v in values if v == v) > len(values)

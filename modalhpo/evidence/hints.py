@@ -1,0 +1,50 @@
+"""What a log would allow beyond what was asked."""
+
+import numpy as np
+
+from modalhpo.evidence import names
+from modalhpo.evidence.samples import Sample
+from modalhpo.evidence.surprise import rise_together
+from modalhpo.logic.arrays import classes
+
+_FEWEST_PAIRS = 6
+"""With fewer, even a method that wins them all has no lead."""
+
+
+def pairing_column(sample: Sample, first: str, second: str) -> str | None:
+    """One that is named as a seed is, or at whose values the two methods' scores go together."""
+    roles, table, study = sample.roles, sample.table, sample.selection.study
+    if sample.selection.average_repeats:
+        return None
+    seeds = filter(names.is_seed, table.params or ())
+    spare = (name for name, glance in roles.spare.items() if glance.distinct >= _FEWEST_PAIRS)
+    found = []
+    for name in [study.text] if study else [*seeds, *spare]:
+        if names.is_outcome(name) or (column := roles.values(name)) is None:
+            continue
+        keys = column.ranks()[table.entry]
+        if not keys.all():
+            continue
+        keys, sides = classes([keys], len(keys)), []
+        for rows in map(table.rows_of, (first, second)):
+            sizes = np.bincount(keys[rows], minlength=keys.max() + 1)
+            sides.append((sizes, np.bincount(keys[rows], table.rank[rows], len(sizes))))
+        (ours, our_sums), (theirs, their_sums) = sides
+        shared = (ours > 0) & (theirs > 0)
+        if shared.sum() < max(_FEWEST_PAIRS, np.count_nonzero(ours + theirs) / 2):
+            continue
+        means = our_sums[shared] / ours[shared], their_sums[shared] / theirs[shared]
+        chance, single = rise_together(*means), max(ours.max(), theirs.max()) == 1
+        is_rerun = names.is_seed(name) or (names.is_run(name) and not names.is_counter(name))
+        if is_rerun or (single and chance < 0.01):
+            found.append((chance, name))
+    return min(found)[1] if found else None
+
+
+def last_number(sample: Sample, method: str) -> tuple[str, int] | None:
+    """A column that numbers the trials, and the highest number in the method's numbering."""
+    entry = sample.trials.entry[sample.trials.rows_of(method)]
+    for counter in sample.roles.counters:
+        if names.is_counter(counter.name) and not np.isnan(counter.numbers[entry]).any():
+            return counter.name, int(counter.numbers[entry].max())
+    return None

@@ -1,0 +1,86 @@
+"""What a column's name suggests, where its values cannot tell."""
+
+import re
+
+from modalhpo.logs.headings import short
+
+_HIGHER_IS_BETTER = {
+    **dict.fromkeys(["acc", "accuracy", "auc", "auroc", "auprc", "f1", "bleu", "rouge"], True),
+    **dict.fromkeys(["ndcg", "mrr", "reward", "precision", "recall", "r2", "iou", "miou"], True),
+    **dict.fromkeys(["dice", "psnr", "ssim", "mcc"], True),
+    **dict.fromkeys(["loss", "err", "error", "errors", "mse", "rmse", "mae", "mape", "nll"], False),
+    **dict.fromkeys(["logloss", "rmsle", "crossentropy", "brier", "wer", "cer", "fid"], False),
+    **dict.fromkeys(["perplexity", "ppl", "regret", "latency", "seconds", "minutes"], False),
+}
+_REVERSING = {"neg", "negative", "negated", "minus", "inv", "inverse"}
+# "Accuracy drop" and "error reduction" are other quantities, and may go either way.
+_DERIVED = {
+    *("reduction", "reduced", "improvement", "gain", "drop", "decrease", "increase", "gap", "diff"),
+    *("difference", "delta", "change", "std", "var", "variance", "to", "per", "saved", "free", "1"),
+}
+_SEED = (
+    r"(.*_)?(seed\d*|random_state|rng)(_.*)?|(.*_)?(?<!samples_)(fold|split)(_(id|idx|index|no))?"
+)
+_RUN = r"(.*_)?(rep|repeat|repetition|replicate|replica|run|trial|job)(_(id|idx|index|no|num|number|name))?"
+_PLACE = r"(.*_)?(dir|path|folder|uuid|hash|timestamp|logdir|checkpoint)|id|idx|index"
+_COUNT = r"(n|num|max|min|number)_.*|.*_(per|every)_.*"
+_COUNTER = (
+    r"(trial|run|job|exp|experiment|config)?_?(number|num|no|nr|index|idx|id)?|unnamed_0|column_1"
+)
+_DATA_SET = r"data_?set(_name)?|data_name|task(_name)?|benchmark"
+_STEP = r"epoch|step|global_step"
+_OUTCOMES = {"score", "rank", "best", "stopped", "converged", "diverged", "status", "state"}
+
+
+def words(name: str) -> list[str]:
+    return re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", short(name)).lower())
+
+
+def higher_is_better(name: str) -> bool | None:
+    """None if the name does not say, or says both."""
+    found = words(re.sub(r"(?i)top[\W_]?\d+|@\d+|[\W_]\d+$", "", name))
+    ways = {_HIGHER_IS_BETTER[word] for word in found if word in _HIGHER_IS_BETTER}
+    if len(ways) != 1 or not _DERIVED.isdisjoint(found):
+        return None
+    last = max(at for at, word in enumerate(found) if word in _HIGHER_IS_BETTER)
+    reversing = {w for at, w in enumerate(found) if w in _REVERSING and (at < last or w == "neg")}
+    if reversing and "false" in found:
+        return None
+    return ways.pop() != (bool(reversing) or name.startswith("-"))
+
+
+def is_seed(name: str) -> bool:
+    """Or a split, or a fold."""
+    return _matches(_SEED, name) and not _matches(_COUNT, name)
+
+
+def is_plain_seed(name: str) -> bool:
+    return _matches("seed|random_seed|random_state", name)
+
+
+def is_run(name: str) -> bool:
+    return _matches(_RUN, name) and not _matches(_COUNT, name)
+
+
+def is_place(name: str) -> bool:
+    return _matches(_PLACE, name)
+
+
+def is_counter(name: str) -> bool:
+    return bool(words(name)) and _matches(_COUNTER, name)
+
+
+def is_data_set(name: str) -> bool:
+    return _matches(_DATA_SET, name)
+
+
+def is_step(name: str) -> bool:
+    return _matches(_STEP, name)
+
+
+def is_outcome(name: str) -> bool:
+    return any(word in _OUTCOMES or word in _HIGHER_IS_BETTER for word in words(name))
+
+
+def _matches(pattern: str, name: str) -> bool:
+    return bool(re.fullmatch(pattern, "_".join(words(name))))

@@ -1,0 +1,55 @@
+"""What the evidence assumes or leaves out, as sentences. Users' text is not escaped."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from modalhpo.base.text import counted, listed, quoted
+
+if TYPE_CHECKING:
+    from modalhpo.evidence.samples import Draws
+
+_CAUSES = {
+    "trend": "their scores improve along {column}, as a tuner's do",
+    "clustered": "their values of {column} are not spread as a random search's, but as a tuner's",
+    "ranges changed": "the range of {column} was changed during the study",
+    "one sampler seed": "by {column}, studies open with the same trials, so they had one sampler seed",
+    "pruned": "a pruner judged them by earlier trials",
+    "declared adaptive": "you declared that a tuner chose them",
+}
+
+
+def left_out(name: str, draws: Draws) -> str | None:
+    """Which of a method's trials establish nothing, and why."""
+    if draws.independent == draws.logged:
+        return None
+    column = quoted(draws.column) if draws.column else "the order of the trials"
+    cause = _CAUSES.get(draws.basis, "a tuner chose them, or they were queued or replayed")
+    nouns = "studies" if draws.basis == "one sampler seed" else "trials"
+    some = f"{draws.logged - draws.independent:,} of the" if draws.independent else "The"
+    return (
+        f"{some} {draws.logged:,} {nouns} of {name} are no independent draws and establish nothing: "
+        f"{cause.format(column=column)}."
+    )
+
+
+def draw_notes(drawn: Mapping[str, Draws]) -> Iterator[str]:
+    """What was found of how each method's trials were chosen."""
+    for name, draws in drawn.items():
+        if note := left_out(quoted(name), draws):
+            yield note
+    unmarked = [
+        n for n, d in drawn.items() if d.basis in ("no trend", "assumed") and d.configurations > 1
+    ]
+    if unmarked:
+        yield (
+            f"The log does not say how the trials of {listed(map(quoted, unmarked))} were chosen. "
+            "They show no sign of a tuner, and are assumed independent."
+        )
+    for name, draws in drawn.items():
+        if draws.has_repeats:
+            yield (
+                f"{quoted(name)} repeats configurations: its {counted(draws.independent, 'trial')} "
+                f"have {draws.count:,}."
+            )

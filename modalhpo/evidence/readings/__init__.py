@@ -1,0 +1,1 @@
+"""Where a table leaves open what its rows mean, each reading is a possible world."""

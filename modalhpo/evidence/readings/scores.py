@@ -1,0 +1,142 @@
+"""Doubts about what the scores mean."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from modalhpo.base.text import listed, quoted
+from modalhpo.evidence.readings.worlds import Doubt, Inquiry, Side, World, trusting
+from modalhpo.evidence.refusals import stand_ins
+from modalhpo.evidence.surprise import normal_tail
+from modalhpo.logic import formulas as f
+from modalhpo.logic.arrays import Floats, Numbers
+from modalhpo.logic.numbers import logged, spelled
+
+_NEXT_BEST = 6
+_APART = 3
+"""A placeholder lies this many times as far from the next score as those lie from each other."""
+_HUNDREDFOLD = 40, 250
+
+
+def folds(world: World, inquiry: Inquiry) -> Iterator[World]:
+    """Along a learning curve scores improve. Along the folds of a cross-validation they do not."""
+    table, roles = world.table, inquiry.roles
+    if world.selection.step or roles.is_trusted(table.objective):
+        return
+    if (curves := roles.curves) is None:
+        return
+    early, late = curves.halves()
+    gains = np.sign(late - early) * (1 if table.maximize else -1)
+    flat = [m for m, rows in world.rows.items() if not _mostly_rise(gains[table.entry[rows]])]
+    if not flat:
+        return
+    doubt = Doubt(
+        (table.objective,),
+        f"{quoted(table.objective)} holds lists, and those of {listed(flat)} do not improve as a "
+        "learning curve would.",
+        (Side("they are folds", {"step": "mean"}), Side("the last value counts", {"step": "last"})),
+    )
+    means = inquiry.reread(replace(roles.selection, step="mean", where=None, cost=None))
+    scores = np.full(len(roles.entries), np.nan)
+    scores[means.entry] = means.score.low
+    world = world.chosen(doubt, replace(world.selection, step="mean")).compact()
+    yield replace(world, table=world.table.scored(scores[world.table.entry]))
+
+
+def _mostly_rise(signs: Floats) -> bool:
+    signs = signs[~np.isnan(signs)]
+    if (signs > 0).all():
+        return True
+    return signs.mean() > 0.3 and normal_tail(signs.sum() / np.sqrt(len(signs))) < 0.01
+
+
+def misplaced(world: World, inquiry: Inquiry) -> Iterator[World]:
+    """Trials with no score look like failures, unless the score is under another name."""
+    table, roles, rows = world.table, inquiry.roles, world.all_rows
+    missing = table.score.missing[rows]
+    unscored = table.entry[rows[missing]]
+    unscored = unscored[roles.entries.finished[unscored]]
+    if len(unscored) < 2 or missing.all():
+        return
+    for name in stand_ins(roles, unscored, table.entry[rows[~missing]]):
+        if not roles.is_trusted(name) and isinstance(column := roles.values(name), Numbers):
+            doubt = Doubt(
+                (name,),
+                f"The trials with no {quoted(table.objective)} have {quoted(name)} instead.",
+                (
+                    Side("that is their score", {}, "put both under one name"),
+                    trusting("they failed", name),
+                ),
+            )
+            other = world.supposing(doubt).compact()
+            scores = np.where(missing, column.low[other.table.entry], other.table.score.low)
+            yield replace(other, table=other.table.scored(scores))
+
+
+def placeholders(world: World, inquiry: Inquiry) -> Iterator[World]:
+    """A script that crashes may still log 0, or -1, which then beats every real score."""
+    table = world.table
+    gains = table.score.low[world.all_rows] * (sign := 1 if table.maximize else -1)
+    best = np.fmax.reduce(gains)
+    count = np.count_nonzero(gains == best)
+    if count < 2 or inquiry.roles.is_trusted(table.objective):
+        return
+    value, rest = float(best * sign) + 0.0, np.unique(gains[gains < best])[-_NEXT_BEST:]
+    if len(rest) < 3 or not _may_stand_in(value, table.maximize):
+        return
+    if best - rest[-1] <= _APART * np.median(np.diff(rest)) * (1 + 2 / len(rest)):
+        return
+    failed: f.Formula = f.Compare("==", f.Variable(table.objective), f.Number(logged(value)))
+    failed = f.Or((world.selection.failed, failed)) if world.selection.failed else failed
+    doubt = Doubt(
+        (table.objective,),
+        f"{count:,} trials have exactly {spelled(value)} for {quoted(table.objective)}, far "
+        "better than all the rest.",
+        (Side("those crashed", {"failed": failed}), trusting("they are real", table.objective)),
+    )
+    other = world.chosen(doubt, replace(world.selection, failed=failed)).compact()
+    scores = other.table.score.low
+    yield replace(other, table=other.table.scored(np.where(scores == value, np.nan, scores)))
+
+
+def _may_stand_in(value: float, maximize: bool) -> bool:
+    """A perfect accuracy of 1 or 100, or a game's top reward, is a score."""
+    if value in (0, -1) or abs(value) >= 1e9:
+        return True
+    digits = f"{abs(value):.0f}"
+    is_round = set(digits) == {"9"} or (
+        digits.rstrip("0") == "1" and (abs(value) > 1e3 or not maximize)
+    )
+    return value == round(value) and is_round and (value < 0 or value > 100)
+
+
+def percentages(world: World, inquiry: Inquiry) -> Iterator[World]:
+    """Values up to 1 beside values about a hundred times as large, and none between them."""
+    for name in inquiry.compared:
+        column = world.table.column(name, None)
+        if not isinstance(column, Numbers):
+            continue
+        sizes = abs(column.low[world.all_rows])
+        large = (sizes > 1) & np.isfinite(sizes)
+        small = (sizes <= 1) & (sizes > 0)
+        if not large.any() or not small.any() or inquiry.roles.is_trusted(name):
+            continue
+        ratio = np.median(sizes[large]) / np.median(sizes[small])
+        ends = np.cumsum([len(rows) for rows in world.rows.values()])[:-1]
+        shares = [part.mean() for part in np.split(large, ends)]
+        fits = _HUNDREDFOLD[0] < ratio < _HUNDREDFOLD[1] and sizes[large].max() <= 100
+        if fits and np.ptp(shares) > 0.15:
+            method = list(world.rows)[int(np.argmax(shares))]
+            doubt = Doubt(
+                (name,),
+                f"{method} has values of {quoted(name)} about 100 times as large as the rest.",
+                (
+                    Side("those are in per cent", {}, "divide them by 100 in the log"),
+                    trusting("all are on one scale", name),
+                ),
+            )
+            other = world.supposing(doubt).compact()
+            values = column.low[world.all_rows]
+            values = np.where(large, np.round(values / 100, 14), values)
+            yield replace(other, table=other.table.with_column(name, Numbers.logged(values)))

@@ -1,0 +1,104 @@
+"""A reading of some methods' trials, and the doubt that leads from one reading to another."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias
+
+import numpy as np
+
+from modalhpo.evidence.roles import Roles
+from modalhpo.logic.arrays import Ints
+from modalhpo.logic.names import Name
+from modalhpo.logic.selection import About, Selection
+from modalhpo.logs.trials import TrialTable
+
+Options: TypeAlias = Mapping[str, object]
+"""Keywords of `audit`, which are also settings of a theory. None takes one away."""
+
+
+@dataclass(frozen=True)
+class Side:
+    """One answer to a doubt."""
+
+    meaning: str
+    """Completes "If ..."."""
+    options: Options = field(compare=False)
+    """Empty if only a new log can settle it."""
+    remedy: str = ""
+
+
+@dataclass(frozen=True)
+class Doubt:
+    columns: tuple[str, ...]
+    finding: str
+    """A sentence on what the log shows. Users' text in it is not escaped."""
+    sides: tuple[Side, Side]
+    """The other reading, and then the plain one."""
+
+
+def trusting(meaning: str, *columns: str) -> Side:
+    return Side(meaning, {"trust": columns})
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    table: TrialTable
+    rows: Mapping[str, Ints]
+    """For each method, those that count."""
+    selection: Selection
+    doubts: tuple[Doubt, ...] = ()
+    """Those that were answered with the other reading."""
+    can_be_chosen: bool = True
+    """Whether this is the plain reading under its selection. If not, it only tests a lead."""
+    about: About = "searches"
+    whole: frozenset[str] = frozenset()
+    """The methods whose draws are known not to be single random trials: studies, or a grid."""
+
+    @property
+    def all_rows(self) -> Ints:
+        return np.concatenate(list(self.rows.values()))
+
+    def compact(self) -> World:
+        """On a table of its own rows alone, which is then cheap to change."""
+        sizes = [len(rows) for rows in self.rows.values()]
+        rows = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
+        table = self.table.take(self.all_rows)
+        return replace(self, table=table, rows=dict(zip(self.rows, rows, strict=True)))
+
+    def on(self, table: TrialTable) -> World:
+        """With all the rows that its methods have in another table."""
+        return replace(self, table=table, rows={m: table.rows_of(m) for m in self.rows})
+
+    def chosen(self, doubt: Doubt, selection: Selection) -> World:
+        return replace(self, doubts=(*self.doubts, doubt), selection=selection)
+
+    def supposing(self, doubt: Doubt) -> World:
+        return replace(self, doubts=(*self.doubts, doubt), can_be_chosen=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Inquiry:
+    """What the readings are needed for."""
+
+    roles: Roles
+    leaders: frozenset[str]
+    """The methods whose better scores may help the claim."""
+    compared: tuple[str, ...]
+    """The columns that the claim reads, with the objective first."""
+    picked: tuple[Name, ...]
+    """The columns that a condition already chooses by."""
+    identifiers: Callable[[str], list[str]]
+    """Of a method."""
+    reread: Callable[[Selection], TrialTable]
+
+
+Doubter: TypeAlias = Callable[[World, Inquiry], Iterable[World]]
+"""Gives the other readings of one kind, if the world shows any cause for them."""
+
+
+def thinned(table: TrialTable, rows: Ints, count: int) -> Ints:
+    """So many of the rows, at random. The choice does not depend on their order in the log."""
+    ordered = rows[np.lexsort((table.configuration[rows], table.rank[rows]))]
+    return ordered[np.random.default_rng(len(rows)).permutation(len(rows))[:count]]

@@ -1,0 +1,130 @@
+"""Logs on which any verdict would answer the wrong question. Each refusal names its way out."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import counted, listed, quoted
+from modalhpo.evidence import names
+from modalhpo.evidence.roles import Roles
+from modalhpo.logic.arrays import Ints, Numbers, classes
+from modalhpo.logic.names import Name
+from modalhpo.logic.rows import columns_in
+from modalhpo.logs.objective import recorded_directions
+from modalhpo.logs.reading import truth_of
+
+_FEWEST_STEPS = 3
+
+
+def refusals(roles: Roles, methods: Mapping[str, Ints], picked: list[Name]) -> Iterator[InputError]:
+    """For some methods' rows of the trials. A column that a condition has `picked` on is no sign."""
+    rows, picked = np.concatenate(list(methods.values())), [*picked, *roles.selection.trust]
+    picked += columns_in(roles.selection.where)
+    spare = [name for name in roles.spare if not roles.is_among(name, picked)]
+    entry = roles.trials.entry[rows]
+    yield from _wrong_direction(roles, rows)
+    for name in filter(names.is_data_set, spare):
+        yield from _data_sets(roles, name, entry)
+    if roles.selection.study is None and roles.trials.formats == ("table",):
+        for name in filter(names.is_step, spare):
+            yield from _epochs(roles, name, entry)
+    for method, own in methods.items():
+        yield from _no_score(roles, method, own)
+
+
+def _option(roles: Roles, word: str, value: str) -> str:
+    """As the user would give it: in a theory's block, or on the command line."""
+    return f"`{word} {value}`" if roles.selection.span else f"--{word} {shlex.quote(value)}"
+
+
+def _wrong_direction(roles: Roles, rows: Ints) -> Iterator[InputError]:
+    table, name = roles.trials, roles.trials.objective
+    if names.higher_is_better(name) in (None, table.maximize) or roles.is_trusted(name):
+        return
+    scores = table.score.low[rows]
+    negated = (scores < 0).any() and not (scores > 0).any() and "reward" not in name.lower()
+    if negated or table.maximize in recorded_directions(roles.entries, Name(name)):
+        return
+    asked, usual = ("higher", "minimize") if table.maximize else ("lower", "maximize")
+    message = f"a {asked} {quoted(name)} is asked for, but by its name that is worse"
+    hint = f"give {_option(roles, usual, name)}, or add {_option(roles, 'trust', name)} if it is better"
+    yield InputError("wrong-direction", message, roles.selection.span, hint)
+
+
+def _no_score(roles: Roles, method: str, rows: Ints) -> Iterator[InputError]:
+    table, failed = roles.trials, roles.selection.failed
+    if not table.score.missing[rows].all():
+        return
+    entry = table.entry[rows]
+    marked = ~roles.entries.finished[entry]
+    if marked.any() or (failed and truth_of(failed, roles.entries)[entry].any()):
+        return
+    message = (
+        f"none of the {counted(len(rows), 'trial')} of {quoted(method)} has a value for "
+        f"{quoted(table.objective)}, and nothing marks them as failed"
+    )
+    others = [quoted(name) for name in stand_ins(roles, entry, table.entry[~table.score.missing])]
+    column = roles.selection.method.text if roles.selection.method else "study"
+    condition = f'{column if column.isidentifier() else f"`{column}`"} == "{method}"'
+    hint = f"if they did fail, add {_option(roles, 'failed', condition)}"
+    if others:
+        hint = f"their scores may be under {listed(others, 'or', 3)}: give them one name; {hint}"
+    yield InputError("no-score", message, roles.selection.span, hint)
+
+
+def stand_ins(roles: Roles, unscored: Ints, scored: Ints) -> Iterator[str]:
+    """Columns of numbers that are filled where the score is missing, and only there."""
+    for name, glance in roles.spare.items():
+        column = roles.values(name) if glance.blank and not glance.whole else None
+        if isinstance(column, Numbers):
+            filled = ~column.missing
+            if filled[unscored].mean() > 0.5 and not filled[scored].any():
+                yield name
+
+
+def _data_sets(roles: Roles, name: str, entry: Ints) -> Iterator[InputError]:
+    labels = roles.entries.labels(Name(name))
+    values = [labels.names[code] for code in np.unique(labels.codes[entry]).tolist() if code >= 0]
+    if len(values) > 1:
+        message = (
+            f"the trials pool {len(values):,} data sets: {quoted(name)} holds "
+            f"{listed(map(quoted, values), most=5)}"
+        )
+        value = values[0] if roles.spare[name].whole else f'"{values[0]}"'
+        hint = (
+            f"choose one with {_option(roles, 'where', f'{name} == {value}')}, "
+            f"or add {_option(roles, 'trust', name)} if their scores are comparable"
+        )
+        yield InputError("pooled-data", message, roles.selection.span, hint)
+
+
+def _epochs(roles: Roles, name: str, entry: Ints) -> Iterator[InputError]:
+    """Only in a plain table: a tool's reader already gives one row for each trial."""
+    steps = roles.values(name)
+    if not isinstance(steps, Numbers) or (steps := steps.take(entry)).missing.any():
+        return
+    runs = [other for other in roles.spare if names.is_run(other) or names.is_counter(other)]
+    run = next((r for r in runs if _are_steps_of(roles, r, entry, steps.ranks())), None)
+    if run or (not runs and _counts_up(steps)):
+        last = _option(roles, "where", f"{name} == {steps.low.max():.15g}")
+        best = f"or take each run's best with {_option(roles, 'study', run)}, " if run else ""
+        message = f"the table has a row for each {quoted(name)} of a run, and these are no trials"
+        hint = f"keep one with {last}, {best}or list that column among the parameters if it is one"
+        yield InputError("row-per-step", message, roles.selection.span, hint)
+
+
+def _are_steps_of(roles: Roles, heading: str, entry: Ints, steps: Ints) -> bool:
+    """Whether runs have several rows, and several runs pass through the same steps."""
+    keys = roles.entries.log_of, roles.methods, roles.entries.labels(Name(heading)).ranks()
+    run = classes([key[entry] for key in keys], len(entry))
+    points = int(classes([run, steps], len(entry)).max()) + 1
+    return points == len(entry) >= 2 * max(int(run.max()) + 1, len(np.unique(steps)))
+
+
+def _counts_up(steps: Numbers) -> bool:
+    """From 0 or 1, with each number equally often and more than once."""
+    values, counts = np.unique(steps.low, return_counts=True)
+    counts_up = values[0] in (0, 1) and (np.diff(values) == 1).all()
+    return bool(counts_up and len(values) >= _FEWEST_STEPS and counts.min() == counts.max() > 1)

@@ -1,0 +1,257 @@
+"""A log as a sample: the one place that says what its trials establish about fresh ones."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+
+import numpy as np
+
+from modalhpo.base.deadline import check_time
+from modalhpo.base.errors import InputError
+from modalhpo.chances.pairs import shared_places
+from modalhpo.chances.searches import Pool
+from modalhpo.evidence import draws, names
+from modalhpo.evidence.design import Basis, Design, after_pruning, design_of
+from modalhpo.evidence.identifiers import identifiers
+from modalhpo.evidence.readings import favours, repeats, scores
+from modalhpo.evidence.readings.worlds import Doubt, Doubter, Inquiry, World
+from modalhpo.evidence.refusals import refusals
+from modalhpo.evidence.roles import Roles
+from modalhpo.evidence.studies import Studies, kind_of, with_own_seed
+from modalhpo.logic import formulas as f
+from modalhpo.logic.arrays import Ints, classes
+from modalhpo.logic.formulas import Formula
+from modalhpo.logic.names import Name
+from modalhpo.logic.rows import columns_in
+from modalhpo.logic.selection import About, Selection, Source
+from modalhpo.logs.reading import read_entries, trials_in
+from modalhpo.logs.trials import TrialTable
+
+_OF_TRIALS: tuple[Doubter, ...] = (
+    scores.folds,
+    scores.misplaced,
+    scores.placeholders,
+    scores.percentages,
+    repeats.identifiers,
+    favours.longer_studies,
+)
+_OF_DRAWS: tuple[Doubter, ...] = (
+    repeats.fixed_seeds,
+    favours.refined,
+    favours.tasks,
+    repeats.repeats,
+    favours.gaps,
+    favours.unpaired,
+)
+"""Each doubt is raised in every world that those before it made, so that two faults cannot cover
+for each other. The first kind concerns single trials, and the second what is drawn."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """The independent draws of some methods, in one possible world."""
+
+    pools: tuple[Pool, ...]
+    """Empty if a method has no draw."""
+    about: About
+    doubts: tuple[Doubt, ...]
+    selection: Selection | None
+    """Under which this would be the plain reading, if there is one."""
+
+    @cached_property
+    def size(self) -> int:
+        """The fewest draws of any method."""
+        if len(self.pools) > 1 and self.pools[0].table.shared is not None:
+            return len(shared_places(self.pools)[0])
+        return min(map(len, self.pools), default=0)
+
+
+@dataclass(frozen=True, slots=True)
+class Draws:
+    """How many of a method's trials can speak for fresh ones."""
+
+    basis: Basis
+    column: str | None
+    """The one that shows a tuner."""
+    logged: int
+    independent: int
+    configurations: int
+    """Among the independent trials."""
+
+    @property
+    def has_repeats(self) -> bool:
+        return 1 < self.configurations < self.independent
+
+    @property
+    def count(self) -> int:
+        """The number of draws, if repeats are not."""
+        return self.configurations if self.has_repeats else self.independent
+
+
+class Sample:
+    def __init__(self, sources: Sequence[Source], selection: Selection) -> None:
+        self.selection, self._entries = selection, read_entries(sources, selection)
+        self._reread = cache(self._trials_under)
+        self.trials = self._reread(selection)
+        """One row for each trial."""
+        for name in selection.trust:
+            self._entries.require(name)
+        if selection.average_repeats and self.trials.params is None:
+            message = "repeats cannot be averaged without knowing the parameters"
+            raise InputError("no-params", message, selection.span, "list the parameters")
+        self.roles = roles = Roles(self._entries, selection, self.trials)
+        roles.require_labels()
+        self.table = draws.by_mean(draws.by_study(self.trials, roles), roles, selection)
+        """One row for each thing that a search draws."""
+        self.readings = cache(self._readings)
+        self._design, self._identifiers = cache(self._design_of), cache(self._identifiers_of)
+
+    def faults(self, pools: Sequence[Pool]) -> Iterator[InputError]:
+        """Why no verdict on these pools should be given."""
+        rows = {pool.method: self._trial_rows(pool) for pool in pools}
+        picked = [name for pool in pools for name in columns_in(pool.where)]
+        return refusals(self.roles, rows, picked)
+
+    def cautions(self, pools: Sequence[Pool]) -> list[str]:
+        """The faults as notes, for when nothing is to be concluded about fresh trials."""
+        return [f"{fault.message[0].upper()}{fault.message[1:]}." for fault in self.faults(pools)]
+
+    def require_sound(self, pools: Sequence[Pool]) -> None:
+        if fault := next(self.faults(pools), None):
+            raise fault
+
+    def draws(self, pool: Pool) -> Draws:
+        design, table = self._design(pool.method, self._early(pool.where)), pool.table
+        counted = pool.rows[np.isin(table.entry[pool.rows], design.counted, kind="table")]
+        kinds = len(counted)
+        if kinds and design.basis not in (Basis.STUDIES, Basis.ONE_SEED):
+            kinds = int(classes([table.configuration[counted]], kinds).max()) + 1
+        return Draws(design.basis, design.column, len(pool), len(counted), kinds)
+
+    def _readings(
+        self,
+        pools: tuple[Pool, ...],
+        leaders: frozenset[str],
+        compared: tuple[str, ...],
+        grids: frozenset[str],
+    ) -> tuple[Reading, ...]:
+        """The plain reading first. `compared` are the columns that a claim reads, and the
+        repeats of `grids` are seeds by design."""
+        table, selection, roles = self.trials, self.selection, self.roles
+        logged = World(table, {pool.method: self._trial_rows(pool) for pool in pools}, selection)
+        rows = {}
+        for pool in pools:
+            own, design = (
+                logged.rows[pool.method],
+                self._design(pool.method, self._early(pool.where)),
+            )
+            rows[pool.method] = own[np.isin(table.entry[own], design.counted, kind="table")]
+        if not all(map(len, rows.values())):
+            return (Reading((), draws.with_scope(logged, roles).about, (), selection),)
+        conditions = [selection.where, *(pool.where for pool in pools)]
+        picked = tuple(name for condition in conditions for name in columns_in(condition))
+        inquiry = Inquiry(
+            roles, leaders, (table.objective, *compared), picked, self._identifiers, self._reread
+        )
+        worlds = _doubted([replace(logged, rows=rows, whole=grids)], _OF_TRIALS, inquiry)
+        worlds = _doubted([draws.with_scope(w, roles) for w in worlds], _OF_DRAWS, inquiry)
+        return tuple(self._reading(world, pools) for world in worlds)
+
+    def _reading(self, world: World, logged: Sequence[Pool]) -> Reading:
+        pools: list[Pool] = []
+        if all(map(len, world.rows.values())):
+            world = draws.with_means(world, self.roles)
+            for pool in logged:
+                rows = world.rows[pool.method]
+                if pool.where is not None and self.table is not self.trials:
+                    rows = world.table.satisfying(pool.where, rows)
+                is_same = world.table is pool.table and len(rows) == len(pool)
+                pools.append(pool if is_same else Pool.of(world.table, pool.method, rows))
+        selection = world.selection if world.can_be_chosen else None
+        return Reading(tuple(pools) * all(map(len, pools)), world.about, world.doubts, selection)
+
+    def _trial_rows(self, pool: Pool) -> Ints:
+        """A search's condition is on what is drawn, so it waits if trials are gathered first."""
+        is_narrowed = pool.where is not None and self.table is self.trials
+        return np.sort(pool.rows) if is_narrowed else self.trials.rows_of(pool.method)
+
+    def _trials_under(self, selection: Selection) -> TrialTable:
+        table = trials_in(self._entries, selection)
+        if selection.params is None:  # a seed repeats a configuration, and is no parameter
+            seeds = [name for name in table.params or () if names.is_plain_seed(name)]
+            table = table.without_params(seeds)
+        if self._entries.pruned.any():
+            table = replace(table, origin=after_pruning(table, self._entries))
+        return table
+
+    def _identifiers_of(self, method: str) -> list[str]:
+        return identifiers(self.trials, self.trials.rows_of(method))
+
+    def _early(self, where: Formula | None) -> tuple[Formula, ...]:
+        """The parts of the conditions that choose a phase or a task, and so come before the design
+        check. One on parameters or outcomes could hide a tuner, or make a random search look like one.
+        """
+        late = [
+            Name(self.trials.objective),
+            self.selection.cost,
+            *map(Name, self.trials.params or ()),
+        ]
+        return tuple(
+            part
+            for part in (*_conjuncts(self.selection.where), *_conjuncts(where))
+            if not any(
+                self.roles.is_among(name.text, late) or names.is_outcome(name.text)
+                for name in columns_in(part)
+                if not self.roles.is_among(name.text, [self.selection.method])
+            )
+        )
+
+    def _design_of(self, method: str, early: tuple[Formula, ...]) -> Design:
+        check_time()
+        table = self.trials
+        if early != _conjuncts(self.selection.where):
+            objective = Name(table.objective)
+            wider = replace(self.selection, where=f.And(early) if early else None, cost=None)
+            try:
+                table = self._reread(replace(wider, objective=objective, maximize=table.maximize))
+            except InputError:  # the condition is there to leave out rows that cannot be read
+                table = self.trials
+        rows = table.rows_of(method if method in table.method.names else _spelling(method, table))
+        if self.selection.study is None:
+            return design_of(table, rows, self.roles)
+        table = table.without_params(self._identifiers(method))
+        entry, configuration = table.entry[rows], table.configuration[rows]
+        study = self.roles.studies[entry]
+        kind = kind_of(study, configuration)
+        if kind is Studies.TRIALS:
+            runs = draws.by_study(table.take(rows), self.roles)
+            origins = np.zeros(len(self._entries), dtype=np.int64)
+            origins[table.entry] = table.origin
+            runs = replace(runs, origin=origins[runs.entry])  # as recorded, since each is one trial
+            design = design_of(runs, np.arange(len(runs)), self.roles)
+            counted = np.isin(study, self.roles.studies[design.counted])
+            return replace(design, counted=entry[counted])
+        if kind is Studies.RERUNS or (own := with_own_seed(study, configuration)).all():
+            return Design(Basis.STUDIES, entry)
+        return Design(Basis.ONE_SEED, entry[own], self.selection.study.text)
+
+
+def _doubted(worlds: list[World], doubters: Sequence[Doubter], inquiry: Inquiry) -> list[World]:
+    for doubter in doubters:
+        check_time()
+        living = [world for world in worlds if all(map(len, world.rows.values()))]
+        worlds = worlds + [other for world in living for other in doubter(world, inquiry)]
+    return worlds
+
+
+def _conjuncts(condition: Formula | None) -> tuple[Formula, ...]:
+    if isinstance(condition, f.And):
+        return tuple(part for whole in condition.parts for part in _conjuncts(whole))
+    return () if condition is None else (condition,)
+
+
+def _spelling(method: str, table: TrialTable) -> str:
+    """Among more rows, another letter case may be the commonest."""
+    return next(name for name in table.method.names if name.casefold() == method.casefold())

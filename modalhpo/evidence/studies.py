@@ -1,0 +1,59 @@
+"""What the studies of one method are to each other."""
+
+import math
+from collections import Counter
+from enum import Enum, auto
+
+import numpy as np
+
+from modalhpo.logic.arrays import Ints, Mask, classes, examples
+
+_SEVERAL = 3
+_NEARLY_ALL = 0.9
+_LEVEL = 0.001
+
+
+class Studies(Enum):
+    TRIALS = auto()
+    """Each has one configuration, and they differ: each is a trial."""
+    RERUNS = auto()
+    """All run the same configurations."""
+    SEARCHES = auto()
+    """Each made its own choices."""
+
+
+def kind_of(study: Ints, configuration: Ints) -> Studies:
+    study, configuration = (classes([key], len(key)) for key in (study, configuration))
+    studies, configurations = int(study.max()) + 1, int(configuration.max()) + 1
+    cells = int(classes([study, configuration], len(study)).max()) + 1
+    if configurations == 1 or (studies > 1 and cells >= _NEARLY_ALL * studies * configurations):
+        return Studies.RERUNS
+    return Studies.TRIALS if cells == studies else Studies.SEARCHES
+
+
+def with_own_seed(study: Ints, configuration: Ints) -> Mask:
+    """The trials of those studies that do not replay an earlier one's sampler.
+
+    Studies with one sampler seed open alike. In any order of the rows, that shows as several
+    configurations that exactly the same studies ran, more than chance would give.
+    """
+    study, configuration = (classes([key], len(key)) for key in (study, configuration))
+    cells = examples(classes([configuration, study], len(study)))
+    studies, ran = int(study.max()) + 1, np.bincount(configuration[cells])
+    members = np.split(study[cells], np.cumsum(ran)[:-1]) if (ran > 1).any() else []
+    alike = Counter(tuple(members[at].tolist()) for at in np.flatnonzero(ran > 1).tolist())
+    replays = np.zeros(studies, dtype=np.bool_)
+    for group, shared in alike.items():
+        if shared >= _SEVERAL and _is_no_chance(shared, len(group), studies, ran):
+            replays[list(group[1:])] = True
+    own: Mask = ~replays[study]
+    return own
+
+
+def _is_no_chance(shared: int, size: int, studies: int, ran: Ints) -> bool:
+    if size == studies:  # in a small space, as many would have been run by most of them
+        return shared > int(np.count_nonzero((2 * ran > studies) & (ran < studies)))
+    groups = math.lgamma(studies + 1) - math.lgamma(size + 1) - math.lgamma(studies - size + 1)
+    mean = math.log(np.count_nonzero(ran == size)) - groups
+    # A Poisson tail is at most mean^t / t!, for each of the groups of that size.
+    return groups + shared * mean - math.lgamma(shared + 1) < math.log(_LEVEL)

@@ -1,0 +1,178 @@
+"""What to do next about a pair, with the command for it. Users' text is not escaped."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from modalhpo.analyses.audit.facts import Reason, Ruling
+from modalhpo.analyses.audit.pairs import Pair
+from modalhpo.analyses.audit.results import Audit
+from modalhpo.base.text import counted, listed
+from modalhpo.evidence.design import Basis
+from modalhpo.evidence.hints import last_number
+from modalhpo.language.printing import written_number
+from modalhpo.logic import formulas as f
+from modalhpo.logic.numbers import logged, spelled
+from modalhpo.report.audit.commands import Changes, command
+from modalhpo.report.audit.figures import share
+from modalhpo.report.audit.sentences import each
+
+_RANDOM_TRIALS, _STUDIES = 60, 12
+"""Enough to defend a clear lead."""
+_SAFETY = 2
+"""The estimate of the trials needed is an even bet."""
+_HOPELESS = 50
+"""So many times the logged trials are no advice."""
+
+
+class Step(NamedTuple):
+    text: str
+    command: str | None = None
+
+
+def next_steps(audit: Audit, pair: Pair) -> list[Step]:
+    steps = list(_steps(audit, pair))
+    if pair.verdict is Ruling.UNDECIDED and pair.draws and (column := pair.pairing):
+        text = f"The methods share values of {column}. To compare them at each one:"
+        paired = Step(text, command(audit, {"paired": column, "equal_cost": None}))
+        steps.insert(len(steps) if pair.doubts else 0, paired)
+    return steps
+
+
+def _steps(audit: Audit, pair: Pair) -> Iterator[Step]:
+    claims = [claim for claim in audit.question.claims if audit.pair_of(claim) is pair]
+    settled = pair.verdict in (Ruling.DEFENDED, Ruling.EQUIVALENT)
+    tuned = [
+        n
+        for n in (pair.leader, pair.other)
+        if (d := audit.searches[n].draws).independent < d.logged
+    ]
+    if settled or (claims and all(map(audit.is_met, claims))):
+        yield Step("Report this with its scope. --markdown or --latex writes it up for a paper.")
+    elif all(audit.inspection.methods[name].best is None for name in (pair.leader, pair.other)):
+        yield Step("Every trial failed. Find the cause, and search again.")
+    elif pair.doubts:
+        for side in (side for doubt in pair.doubts for side in doubt.sides):
+            if side.options:
+                yield Step(f"If {side.meaning}:", command(audit, side.options))
+            else:
+                yield Step(f"If {side.meaning}, {side.remedy}.")
+    elif pair.verdict is Ruling.FRAGILE and pair.judged.is_capped:
+        text = "If you only need to choose between these configurations:"
+        yield Step(text, command(audit, {"about": "configurations"}))
+        yield _repeat_studies(audit, "To compare the methods, repeat each one's whole tuning")
+    elif tuned:
+        yield from _after_a_tuner(audit, pair, tuned)
+    elif pair.verdict is Ruling.DECEPTIVE or pair.reason is Reason.REVERSES:
+        text = "Decide how many trials your users can afford, and ask about that number:"
+        yield Step(text, command(audit, {"trials": pair.trials}))
+    else:
+        yield from _more_of_the_same(audit, pair)
+
+
+def _after_a_tuner(audit: Audit, pair: Pair, tuned: list[str]) -> Iterator[Step]:
+    bases = {audit.searches[name].draws.basis for name in tuned}
+    if Basis.ONE_SEED in bases:
+        text = f"Run {_STUDIES} studies of each method, each with its own sampler seed, then again:"
+        yield Step(text, command(audit, {}))
+        return
+    run = f"{_RANDOM_TRIALS} trials at random over fixed ranges, with no pruner,"
+    if (later := _later_trials(audit, tuned)) is not None:
+        text = f"Run {run} for {listed(tuned)}. Add them to this log, numbered on, then:"
+        yield Step(text, command(audit, {"where": later, "sampler": "random"}))
+    else:
+        text = f"Run {run} for each method. Save them alone as random.csv, then:"
+        yield Step(text, command(audit, {**_as_table(audit), "sampler": "random"}, "random.csv"))
+    if bases == {Basis.CLUSTERED}:
+        text = "If they were drawn at random after all, from a prior of your own:"
+        yield Step(text, command(audit, {"sampler": "random"}))
+    if not audit.sample.selection.study:
+        yield _repeat_studies(audit, "Or keep your tuner, and repeat each whole study")
+
+
+def _repeat_studies(audit: Audit, opening: str) -> Step:
+    changes = {**_as_table(audit), "study": "rerun", "paired": None, "average_repeats": None}
+    text = f"{opening} {_STUDIES} times with new seeds. Save all trials with a column rerun, then:"
+    return Step(text, command(audit, changes, "studies.csv"))
+
+
+def _as_table(audit: Audit) -> Changes:
+    """A new table records none of what this log may have."""
+    table = audit.table
+    return {
+        "method": audit.options.get("method", "method"),
+        "maximize" if table.maximize else "minimize": table.objective,
+        "params": tuple(table.params or ()),
+        "where": None,
+        "trust": None,
+    }
+
+
+def _later_trials(audit: Audit, tuned: list[str]) -> f.Formula | None:
+    """A condition that keeps the trials yet to come, and all those of the other methods."""
+    sample, parts = audit.sample, list[f.Formula]()
+    column = sample.selection.method
+    for method in tuned:
+        labels = {
+            p.named.study
+            for p in sample.roles.entries.parts
+            if method in (p.named.method, p.named.study)
+        }
+        if (last := last_number(sample, method)) is None or (not column and len(labels) != 1):
+            return None
+        variable, label = (column.text, method) if column else ("study", labels.pop())
+        is_number = column and hasattr(sample.roles.values(variable), "low")
+        value = f.Number(logged(float(label))) if is_number else f.Text(label)
+        later = f.Compare(">", f.Variable(last[0]), f.Number(logged(float(last[1]))))
+        parts.append(f.Or((f.Compare("!=", f.Variable(variable), value), later)))
+    laters = {part.parts[1] for part in parts if isinstance(part, f.Or)}
+    if len(laters) == 1 and len(tuned) == len(audit.searches):
+        return laters.pop()
+    return parts[0] if len(parts) == 1 else f.And(tuple(parts))
+
+
+def _more_of_the_same(audit: Audit, pair: Pair) -> Iterator[Step]:
+    needed, again = pair.needed, command(audit, {"trials": pair.trials})
+    goals = [
+        ("defend the lead", needed.defended),
+        ("show the lead", needed.fragile),
+        ("show that the two are alike", needed.equivalent),
+    ]
+    within_reach = [(goal, n) for goal, n in goals if n and n <= _HOPELESS * max(pair.draws, 20)]
+    if within_reach:
+        goal, count = min(
+            within_reach, key=lambda item: item[1] / (4 if "defend" in item[0] else 1)
+        )
+        yield Step(
+            f"To {goal}, bring each method to {_amount(audit, pair, _SAFETY * count)}, then:", again
+        )
+    elif pair.reason is Reason.TOO_FEW:
+        yield Step(f"Bring each method to {_amount(audit, pair, 20 * pair.trials)}, then:", again)
+    if pair.verdict is Ruling.FRAGILE and pair.overlap and not within_reach:
+        text = (
+            f"More trials are unlikely to defend it at {share(audit.question.overlap)}. Claim less:"
+        )
+        yield Step(text, command(audit, {"overlap": share(pair.overlap)}))
+    if pair.verdict is Ruling.UNDECIDED and pair.reason is not Reason.TOO_FEW:
+        is_close = pair.chance < 0.7 and not audit.question.claims
+        if (is_close or not within_reach) and (margin := pair.alike_within):
+            text = f"If a difference under {spelled(margin)} does not matter, the two are alike:"
+            yield Step(text, command(audit, {"margin": written_number(margin), "claim": None}))
+        elif not within_reach:
+            text = f"Neither leads clearly {each(pair)}. To narrow the difference, bring each to"
+            yield Step(f"{text} {_amount(audit, pair, 4 * pair.draws)}, then:", again)
+
+
+def _amount(audit: Audit, pair: Pair, count: int) -> str:
+    if pair.paired and audit.sample.selection.paired:
+        return f"{count:,} shared values of {audit.sample.selection.paired.text}"
+    if pair.of_studies:
+        return counted(count, "study", "studies")
+    if pair.about == "configurations":
+        return counted(count, "seed")
+    repeats = any(audit.searches[name].draws.has_repeats for name in (pair.leader, pair.other))
+    noun = (
+        "distinct random configuration"
+        if repeats or audit.sample.selection.average_repeats
+        else "random trial"
+    )
+    return counted(count, noun) + " (or their cost in cheaper ones)" * audit.question.equal_cost
