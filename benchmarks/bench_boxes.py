@@ -44,6 +44,7 @@ def pools_of(columns: dict[str, np.ndarray]) -> list[Pool]:
         cost=None,
         origin=np.zeros(size, dtype=np.int64),
         order=None,
+        entry=np.arange(size),
         column=lambda name, span: numbers[name],
         place=str,
     )

@@ -8,8 +8,11 @@ from fractions import Fraction
 import numpy as np
 from hypothesis import strategies as st
 
+from modalhpo.analyses.log_options import selection_of
+from modalhpo.evidence.samples import Sample
 from modalhpo.logic import formulas as f
 from modalhpo.logic.arrays import Labels, Numbers
+from modalhpo.logic.selection import Source
 from modalhpo.logs.trials import TrialTable
 
 OPERATIONS = {
@@ -85,8 +88,22 @@ def table_of(rows, maximize=True, params=("lr",), costs=False):
         cost=columns["cost"] if costs else None,
         origin=np.zeros(len(rows), dtype=np.int64),
         order=None,
+        entry=np.arange(len(rows)),
         column=lambda name, span: columns[name],
         place="row {}".format,
+    )
+
+
+def sample_of(rows, maximize=True):
+    """The rows as a log. Those with no score are marked as failed."""
+    records = [
+        {name: float(v) if isinstance(v, Fraction) else v for name, v in row.items()}
+        | {"status": "failed" if row["score"] is None else "done"}
+        for row in rows
+    ]
+    objective = {"maximize" if maximize else "minimize": "score"}
+    return Sample(
+        [Source(records)], selection_of(method="method", params="lr", cost="cost", **objective)
     )
 
 

@@ -91,8 +91,6 @@ def averaged(table: TrialTable, kinds: Ints) -> TrialTable:
     Numbers, the cost among them, become exact means, and a mean with a failure fails.
     """
     sets = _Sets(kinds)
-    if len(sets.sizes) == len(table):
-        return table
 
     def column(name: str, span: Span | None) -> Column:
         values = table.column(name, span)

@@ -1,4 +1,4 @@
-"""Lower bounds on the chance of a claim, from independent draws. docs/confidence.md has the proofs."""
+"""Lower bounds on a claim's chance, from independent draws. docs/confidence.md has the proofs."""
 
 from __future__ import annotations
 

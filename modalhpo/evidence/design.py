@@ -12,7 +12,7 @@ import numpy as np
 
 from modalhpo.evidence.identifiers import identifiers
 from modalhpo.evidence.roles import Roles
-from modalhpo.evidence.spread import spread_of
+from modalhpo.evidence.spread import Spread, spread_of
 from modalhpo.evidence.surprise import (
     centred_ranks,
     normal_tail,
@@ -23,9 +23,14 @@ from modalhpo.logic.arrays import Column, Floats, Ints, Numbers, classes, exampl
 from modalhpo.logs.entries import Entries
 from modalhpo.logs.trials import Origin, TrialTable
 
-_LEVEL = 0.01
+_LEVEL = 0.004
 """For one method, so that a log of two is refused well under 1 time in 20."""
+_SHORT = 40
+"""A tuner has had little time to show in so few trials, so they get twice the level."""
 _DECLARED_LEVEL = 0.0005
+_ODD = 0.005
+"""A bad fit counts as no rarer than this. One odd parameter may be derived from others, as warm-up
+steps are, so it condemns a search only beside another sign."""
 _FEWEST_BESIDE_MARKS = 15
 """Where some trials are marked as adaptive, fewer unmarked ones could not be told from them."""
 _MOST_TESTED = 20_000
@@ -133,10 +138,11 @@ def _signs(table: TrialTable, rows: Ints, roles: Roles, declared: bool) -> tuple
     clocks = list(_clocks(table, roles))
     if _is_grid(table, sizes, [times for _, times in clocks]):
         return Basis.NO_TREND, None
-    drawn = _drawn(table, sizes)
-    if len(drawn) < len(table):
+    drawn = once = np.arange(len(table))
+    if (reruns := _without_reruns(table, sizes)) is not None:
+        drawn, once = reruns, np.unique(reruns)
         gains = (np.bincount(table.configuration, gains) / sizes)[table.configuration]
-    drifts = [(_drift(times[drawn], gains[drawn]), name) for name, times in clocks]
+    drifts = [(_drift(times[once], gains[once]), name) for name, times in clocks]
     drift, clock = min(drifts, key=lambda pair: pair[0], default=(1.0, None))
     drift = 1 - (1 - drift) ** len({round(math.log(p), 3) for p, _ in drifts})
     if declared:
@@ -145,16 +151,24 @@ def _signs(table: TrialTable, rows: Ints, roles: Roles, declared: bool) -> tuple
         )
     params = table.params or {}
     spreads = {n: s for n in params if (s := spread_of(params[n].take(drawn), gains[drawn]))}
-    chances = [drift] if clocks else []
-    if spreads:
-        fits, crowdings = zip(*spreads.values(), strict=True)
-        chances.append(min(together(fits), min(fits) * len(fits)))
-        chances.append(normal_tail(sum(crowdings) / math.sqrt(len(crowdings))))
-    if not chances or together(chances) >= _LEVEL:
+    timed = [drift] if clocks else []
+    level = _LEVEL * (2 if len(drawn) <= _SHORT else 1)
+    # A tuner may move every parameter a little, or just the one that matters.
+    alone = {name: _chance([spread], timed) * len(spreads) for name, spread in spreads.items()}
+    if min([_chance(list(spreads.values()), timed), *alone.values()]) >= level:
         return Basis.NO_TREND if clocks else Basis.ASSUMED, None
-    if clocks and drift == min(chances):
+    if not spreads or (clocks and drift < _chance(list(spreads.values()), [])):
         return Basis.TREND, clock
-    return Basis.CLUSTERED, min(spreads, key=lambda name: spreads[name].fit)
+    return Basis.CLUSTERED, min(alone, key=alone.__getitem__)
+
+
+def _chance(spreads: list[Spread], drifts: list[float]) -> float:
+    """That random trials show so much of a tuner."""
+    if not spreads:
+        return min(drifts, default=1.0)
+    fit = together([max(spread.fit, _ODD) for spread in spreads])
+    crowding = normal_tail(sum(spread.crowding for spread in spreads) / math.sqrt(len(spreads)))
+    return together([fit, crowding, *drifts])
 
 
 def _clocks(table: TrialTable, roles: Roles) -> Iterator[tuple[str | None, Floats]]:
@@ -199,16 +213,19 @@ def _distinct(table: TrialTable) -> dict[str, int]:
     return {name: int(classes([params[name].ranks()], len(table)).max()) + 1 for name in params}
 
 
-def _drawn(table: TrialTable, sizes: Ints) -> Ints:
-    """The rows, less those that reran a configuration on purpose."""
+def _without_reruns(table: TrialTable, sizes: Ints) -> Ints | None:
+    """A configuration's first row, for each time that it was drawn. None if each row was drawn."""
     if len(sizes) == len(table):
-        return np.arange(len(table))
-    times = np.maximum(np.round(sizes / np.sort(sizes)[(len(sizes) - 1) // 2]), 1).astype(np.int64)
-    params = table.params or {}
+        return None
+    params, seeds = table.params or {}, int(np.bincount(sizes).argmax())
     vast = math.prod(_distinct(table).values()) >= 20 * len(sizes)
     precise = len(sizes) > len(table) / 2 and any(map(_has_many_digits, params.values()))
     if vast or precise:  # then nothing recurs by chance
-        times[:] = 1
+        times = np.ones_like(sizes)
+    elif seeds > 1 and np.mean(sizes % seeds == 0) >= 0.7:
+        times = np.maximum(np.round(sizes / seeds), 1).astype(np.int64)
+    else:
+        return None
     earliest = np.argsort(-(table.entry if table.order is None else table.order), kind="stable")
     first = earliest[examples(table.configuration[earliest])]
     return np.repeat(first, times)

@@ -30,7 +30,9 @@ def by_mean(
     if not selection.average_repeats:
         return table
     kept = np.isin(table.method.codes, [table.method.names.index(name) for name in whole])
-    return averaged(table, classes([table.configuration, np.where(kept, np.cumsum(kept), 0)], len(table)))
+    return averaged(
+        table, classes([table.configuration, np.where(kept, np.cumsum(kept), 0)], len(table))
+    )
 
 
 def with_scope(world: World, roles: Roles) -> World:

@@ -21,12 +21,11 @@ _DERIVED = {
 _SEED = (
     r"(.*_)?(seed\d*|random_state|rng)(_.*)?|(.*_)?(?<!samples_)(fold|split)(_(id|idx|index|no))?"
 )
-_RUN = r"(.*_)?(rep|repeat|repetition|replicate|replica|run|trial|job)(_(id|idx|index|no|num|number|name))?"
+_NUMBER = "number|num|no|nr|index|idx|id"
+_RUN = rf"(.*_)?(rep|repeat|repetition|replicate|replica|run|trial|job)(_({_NUMBER}|name))?"
 _PLACE = r"(.*_)?(dir|path|folder|uuid|hash|timestamp|logdir|checkpoint)|id|idx|index"
 _COUNT = r"(n|num|max|min|number)_.*|.*_(per|every)_.*"
-_COUNTER = (
-    r"(trial|run|job|exp|experiment|config)?_?(number|num|no|nr|index|idx|id)?|unnamed_0|column_1"
-)
+_COUNTER = rf"(trial|run|job|exp|experiment|config)?_?({_NUMBER})?|unnamed_0|column_1"
 _DATA_SET = r"data_?set(_name)?|data_name|task(_name)?|benchmark"
 _STEP = r"epoch|step|global_step"
 _OUTCOMES = {"score", "rank", "best", "stopped", "converged", "diverged", "status", "state"}

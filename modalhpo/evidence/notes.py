@@ -14,7 +14,7 @@ _CAUSES = {
     "trend": "their scores improve along {column}, as a tuner's do",
     "clustered": "their values of {column} are not spread as a random search's, but as a tuner's",
     "ranges changed": "the range of {column} was changed during the study",
-    "one sampler seed": "by {column}, studies open with the same trials, so they had one sampler seed",
+    "one sampler seed": "they open with the same trials as others, so they had one sampler seed",
     "pruned": "a pruner judged them by earlier trials",
     "declared adaptive": "you declared that a tuner chose them",
 }
@@ -29,8 +29,8 @@ def left_out(name: str, draws: Draws) -> str | None:
     nouns = "studies" if draws.basis == "one sampler seed" else "trials"
     some = f"{draws.logged - draws.independent:,} of the" if draws.independent else "The"
     return (
-        f"{some} {draws.logged:,} {nouns} of {name} are no independent draws and establish nothing: "
-        f"{cause.format(column=column)}."
+        f"{some} {draws.logged:,} {nouns} of {name} are no independent draws and establish "
+        f"nothing: {cause.format(column=column)}."
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from modalhpo.base.errors import InputError
-from modalhpo.base.text import counted, listed, quoted
+from modalhpo.base.text import listed, quoted
 from modalhpo.evidence import names
 from modalhpo.evidence.roles import Roles
 from modalhpo.logic.arrays import Ints, Numbers, classes
@@ -19,7 +19,7 @@ _FEWEST_STEPS = 3
 
 
 def refusals(roles: Roles, methods: Mapping[str, Ints], picked: list[Name]) -> Iterator[InputError]:
-    """For some methods' rows of the trials. A column that a condition has `picked` on is no sign."""
+    """For some methods' rows of the trials. A column that a condition `picked` by is no sign."""
     rows, picked = np.concatenate(list(methods.values())), [*picked, *roles.selection.trust]
     picked += columns_in(roles.selection.where)
     spare = [name for name in roles.spare if not roles.is_among(name, picked)]
@@ -49,7 +49,7 @@ def _wrong_direction(roles: Roles, rows: Ints) -> Iterator[InputError]:
         return
     asked, usual = ("higher", "minimize") if table.maximize else ("lower", "maximize")
     message = f"a {asked} {quoted(name)} is asked for, but by its name that is worse"
-    hint = f"give {_option(roles, usual, name)}, or add {_option(roles, 'trust', name)} if it is better"
+    hint = f"give {_option(roles, usual, name)}, or else add {_option(roles, 'trust', name)}"
     yield InputError("wrong-direction", message, roles.selection.span, hint)
 
 
@@ -62,7 +62,7 @@ def _no_score(roles: Roles, method: str, rows: Ints) -> Iterator[InputError]:
     if marked.any() or (failed and truth_of(failed, roles.entries)[entry].any()):
         return
     message = (
-        f"none of the {counted(len(rows), 'trial')} of {quoted(method)} has a value for "
+        f"no trial of {quoted(method)} has a value for "
         f"{quoted(table.objective)}, and nothing marks them as failed"
     )
     others = [quoted(name) for name in stand_ins(roles, entry, table.entry[~table.score.missing])]

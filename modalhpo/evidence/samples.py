@@ -190,8 +190,8 @@ class Sample:
         return identifiers(self.trials, self.trials.rows_of(method))
 
     def _early(self, where: Formula | None) -> tuple[Formula, ...]:
-        """The parts of the conditions that choose a phase or a task, and so come before the design
-        check. One on parameters or outcomes could hide a tuner, or make a random search look like one.
+        """The parts of the conditions that choose a phase or a task, and so precede the design
+        check. One on parameters or outcomes could hide a tuner, or feign one.
         """
         late = [
             Name(self.trials.objective),

@@ -83,7 +83,8 @@ def _as_points(places: Floats, counts: Ints, means: Floats) -> Spread:
     """The gaps between sorted uniform draws are exchangeable, whatever the scores around them."""
     inner = np.repeat(places, counts)[1:-1]
     gap = np.ptp(inner - np.arange(len(inner)) / len(inner)) + 1 / len(inner)
-    crowding = -correlation(np.diff(places), means[1:] + means[:-1]) * math.sqrt(len(places) - 2)
+    gaps = np.sqrt(np.diff(places))  # so that a few wide ones do not drown the rest
+    crowding = -correlation(gaps, means[1:] + means[:-1]) * math.sqrt(len(places) - 2)
     return Spread(kuiper_tail(float(gap), len(inner)), crowding)
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 
 import polars as pl
 import pytest
@@ -31,9 +32,10 @@ def test_only_claims_gate(run, verdict, as_stated, opposite):
     log, options = VERDICTS[verdict]
     margin = "--margin", options.get("margin", 0)
     plain = run(log, *margin)
-    assert plain.exit_code == 0 and f"\n{verdict.upper()}: " in plain.output
-    lines = plain.output.splitlines()[2:]
-    assert len(lines) <= 36 and max(map(len, lines)) <= 100
+    assert plain.exit_code == 0 and plain.output.startswith(f"{verdict.upper()}: ")
+    lines = plain.output.splitlines()
+    assert len(lines) <= 25 and "typically" in lines[1] and "about searches" in lines[2]
+    assert max(len(line) for line in lines[3:] if "modalhpo audit" not in line) <= 100
     assert not any(word in plain.output for word in ("chance(", "weighting", "procedure"))
     assert run(log, *margin, "--claim", "J beats K").exit_code == as_stated
     assert run(log, *margin, "--claim", "K beats J").exit_code == opposite
@@ -69,9 +71,12 @@ def test_json_is_the_python_result(run, tmp_path):
 
 def test_many_methods_lead_with_the_order(run):
     log = log_of(**{name: normal(9 * at, size=20) for at, name in enumerate("ABCDEFG")})
-    few, many = run(log.head(60)).output, run(log).output
+    few, many = (run(rows, "--explain").output for rows in (log.head(60), log))
+    ranking = [line.split() for line in run(log).output.splitlines()[4:12]]
+    assert [(row[0], row[3]) for row in ranking[1:]] == list(zip("GFEDCBA", "6543210", strict=True))
+    assert ranking[2][4:] == ["9", "loses,", "defended"]
     assert few.index("C beats A and B (defended)") < few.index("B beats A (") < few.index("Flip")
-    assert many.count("DEFENDED: ") == 21 and "Flip" not in many
+    assert many.count("DEFENDED: ") == 1 + 21 and "Flip" not in many
 
 
 def test_names_stay_text(run):
@@ -116,8 +121,11 @@ def test_too_many_methods_are_refused():
 
 
 def checks_alike(result, path):
+    """Whether the checker establishes the leads that the audit does, and passes only if it does."""
     report = modalhpo.check(path)
-    return {r.name: r.verdict for r in report.results} == result.verdicts and report.ok
+    leads = [r for r in report.results if re.fullmatch(r"[^_]+_leads_[^_]+", r.name)]
+    established = [pair.overlap is not None for pair in result.pairs]
+    return [r.verdict == "holds" for r in leads] == established and report.ok == bool(result)
 
 
 @pytest.mark.parametrize("verdict", VERDICTS)

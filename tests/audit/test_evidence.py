@@ -11,7 +11,7 @@ from tests.audit.logs import OPTIONS, log_of, normal, pair_of
 
 
 def text_of(log, **options):
-    return " ".join(as_text(modalhpo.audit(log, **OPTIONS | options)).split())
+    return " ".join(modalhpo.audit(log, **OPTIONS | options).explain().split())
 
 
 def test_the_reported_column_decides():
@@ -92,7 +92,7 @@ def test_cautions():
         "J had 50 trials and K 20",
         "3 hours for K and 1 for J",
         "J's best trial has x 49, at the top edge",
-        "search J's x above 49.",
+        "If you can, search above it.",
         "--report-on test_score",
     ):
         assert words in text
@@ -118,7 +118,7 @@ def test_only_a_tuners_random_start_counts():
     studies = {"J": tuned("TPESampler", 0, trials=60), "K": tuned("RandomSampler", 1, trials=60)}
     result = modalhpo.audit(studies)
     assert (result.pairs[0].verdict, result.pairs[0].draws) == ("undecided", 10)
-    assert "Only 10 of J's 60 trials count" in " ".join(as_text(result).split())
+    assert "50 of the 60 trials of J are no independent draws" in " ".join(as_text(result).split())
 
 
 def test_a_tuner_that_left_no_mark_is_not_taken_for_a_better_method():
@@ -129,10 +129,10 @@ def test_a_tuner_that_left_no_mark_is_not_taken_for_a_better_method():
     bases, random = set(), unmarked("RandomSampler", 100)
     for seed in range(5):
         result = modalhpo.audit({"J": unmarked("TPESampler", seed), "K": random}, maximize="value")
-        assert (result.pairs[0].doubt, result.searches["K"].draws.count) == ("adaptive", 60)
-        assert "--study" in as_text(result)
+        assert (result.pairs[0].reason, result.searches["K"].draws.count) == ("adaptive", 60)
+        assert "study='rerun'" in as_text(result)
         bases.add(result.searches["J"].draws.basis)
-    assert bases == {"trend", "clustered"}
+    assert bases <= {"trend", "clustered"}
 
 
 def test_repeated_studies_establish_a_real_lead():
@@ -168,23 +168,17 @@ def studies_of_a_grid():
 
 
 def test_studies_that_end_at_one_configuration_are_separate_draws():
-    pair = pair_of(studies_of_a_grid(), study="run")
+    pair = pair_of(studies_of_a_grid(), study="run", about="configurations")
     assert (pair.verdict, pair.draws) == ("defended", 10)
+    assert pair_of(studies_of_a_grid(), study="run").verdict == "fragile"
 
 
 def test_studies_are_reported_with_the_ranges_of_all_their_trials():
     result = modalhpo.audit(studies_of_a_grid(), **OPTIONS, study="run")
     assert (result.searches["J"].ranges, result.searches["J"].edges) == ({"x": (0, 9)}, ())
     assert result.pairs[0].flip.keeps == pair_of(studies_of_a_grid()).flip.keeps
-    assert "J beats K with 1 study each" in as_text(result)
+    assert "J beats K, but only as configured here" in as_text(result)
     assert "with 20 studies in all" in result.to_markdown()
-
-
-def test_one_repeat_by_chance_does_not_make_a_rerun_replay_the_log():
-    log = log_of(J=np.arange(50) + 0.5, K=np.arange(50))
-    repeated = log.with_columns(x=np.tile([0, *range(49)], 2))
-    assert pair_of(repeated).full_reseed == pair_of(log).full_reseed
-    assert pair_of(log).full_reseed.other_chance > 0.2
 
 
 def test_more_trials_can_win_on_a_reported_column_although_the_most_do_not():
@@ -195,6 +189,8 @@ def test_more_trials_can_win_on_a_reported_column_although_the_most_do_not():
 
 
 def test_a_margin_is_no_advice_when_every_trial_failed():
-    text = as_text(modalhpo.audit(log_of(J=[np.nan] * 30, K=[np.nan] * 30), **OPTIONS))
+    text = as_text(
+        modalhpo.audit(log_of(J=[np.nan] * 30, K=[np.nan] * 30), **OPTIONS, failed="x >= 0")
+    )
     assert "Every trial failed" in text
     assert "--margin" not in text

@@ -29,7 +29,7 @@ def test_the_overlap_is_where_the_checker_starts_to_defend(verdict):
     assert pair_of(log, overlap=least - Fraction(1, 100)).verdict == "fragile"
 
 
-@pytest.mark.parametrize(("size", "trials"), [(3, 1), (39, 1), (40, 2), (60, 3), (400, 5)])
+@pytest.mark.parametrize(("size", "trials"), [(3, 1), (19, 1), (20, 2), (39, 3), (400, 5)])
 def test_the_default_number_of_trials(size, trials):
     assert pair_of(log_of(J=normal(1, size=size), K=normal(0, size=500))).trials == trials
 
@@ -37,7 +37,8 @@ def test_the_default_number_of_trials(size, trials):
 def test_repeats_of_a_configuration_are_one_draw():
     log = log_of(J=normal(9, size=120), K=normal(0, size=120)).with_columns(pl.col("x") % 3)
     pair = pair_of(log)
-    assert (pair.verdict, pair.doubt, pair.draws, pair.trials) == ("undecided", "too few", 3, 1)
+    assert (pair.verdict, pair.reason, pair.draws, pair.trials) == ("undecided", "ambiguous", 3, 1)
+    assert pair_of(log, average_repeats=True).reason == "too few"
 
 
 def test_three_trials_each_are_undecided_however_far_apart():
@@ -49,7 +50,7 @@ def test_three_trials_each_are_undecided_however_far_apart():
 def test_a_lucky_trial_of_the_other_method_undoes_the_verdict_unless_trials_are_fixed():
     log = log_of(J=normal(6), K=[*normal(0, size=99), 20])
     pair = pair_of(log)
-    assert (pair.verdict, pair.doubt, pair.reverses_at) == ("undecided", "reverses", 80)
+    assert (pair.verdict, pair.reason, pair.reverses_at) == ("undecided", "reverses", 80)
     assert pair_of(log, trials=5).verdict == "defended"
 
 
@@ -60,7 +61,7 @@ def test_two_failures_count_against_equivalence():
 
 
 def test_a_method_that_always_fails_loses():
-    pair = pair_of(log_of(J=[np.nan] * 30, K=normal(-5, size=30)))
+    pair = pair_of(log_of(J=[np.nan] * 30, K=normal(-5, size=30)), failed='method == "J"')
     assert (pair.leader, pair.verdict, pair.flip) == ("K", "defended", None)
 
 
@@ -68,12 +69,22 @@ def test_a_tie_goes_by_name():
     assert pair_of(log_of(b=[1, 2, 3], a=[3, 2, 1])).leader == "a"
 
 
-def test_the_level_is_shared_among_ordered_pairs_or_claims():
-    log = log_of(J=normal(9, size=5), K=normal(0, size=5))
-    assert pair_of(log).overlap is None  # five wins have the chance 1/32
-    assert pair_of(log, claim="J beats K").overlap is not None
-    assert pair_of(log, claim=["J beats K", "K beats J"]).overlap is None
-    assert pair_of(log, budget="10x").overlap is not None
+def test_two_methods_get_one_verdict_with_and_without_a_claim():
+    log = log_of(J=normal(9, size=5), K=normal(0, size=5))  # five wins have the chance 1/32
+    for claim in (None, "J beats K", ["J beats K", "K beats J"]):
+        assert pair_of(log, claim=claim).verdict == "fragile"
+        assert pair_of(log, claim=claim, budget="40x").verdict == "undecided"
+
+
+def test_pairs_share_the_level_by_holms_method():
+    def leads(**scores):
+        pairs = modalhpo.audit(log_of(**scores), **OPTIONS).pairs
+        return {pair.leader + pair.other for pair in pairs if pair.overlap}
+
+    few, many = normal(9, size=5), normal(0, size=50)
+    assert leads(J=few, K=many, L=many) == set()
+    assert leads(J=normal(9, size=6), K=many, L=normal(20, size=50)) == {"JK", "LJ", "LK"}
+    assert leads(J=few, K=many, L=normal(20, size=50)) == {"LK"}
 
 
 def test_the_estimate_of_trials_needed_is_about_right():
@@ -147,7 +158,7 @@ def test_real_gains_are_found():
 def test_many_methods_are_put_in_order():
     result = modalhpo.audit(log_of(A=normal(0), B=normal(9), C=normal(9), D=normal(18)), **OPTIONS)
     assert result.order.tiers == (("D",), ("B", "C"), ("A",))
-    assert result.question.risk == Fraction(1, 240)
+    assert result.levels.lead == Fraction(1, 20)  # five of six leads leave the last pair all of it
 
 
 def test_leads_can_go_round_in_a_circle():
@@ -183,4 +194,4 @@ def test_deberta_v3s_lead_is_defended(public_data):
 def test_tuned_studies_are_undecided(public_data):
     pairs = modalhpo.audit(public_data / "optuna-db-bank" / "optuna.db").pairs
     assert {pair.verdict for pair in pairs} == {"undecided"}
-    assert all(pair.doubt == "adaptive" for pair in pairs if "xgboost" in pair.leader)
+    assert all(pair.reason == "adaptive" for pair in pairs if "xgboost" in pair.leader)

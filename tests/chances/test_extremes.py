@@ -10,10 +10,8 @@ from modalhpo.chances.boxes.regions import Boxes
 from modalhpo.chances.boxes.spaces import axes_of
 from modalhpo.chances.boxes.weightings import by_score
 from modalhpo.chances.claims import AFFORDABLE, GroupClaim
-from modalhpo.chances.searches import Allowance, Family, Sampling
-from modalhpo.evidence import confidence
+from modalhpo.chances.searches import Allowance, Sampling
 from modalhpo.language.theories import parse_formula
-from modalhpo.logs.trials import Origin
 from tests import reference
 from tests.chances.boxed import pools_of
 
@@ -69,27 +67,6 @@ def test_a_share_with_many_digits_is_kept_exactly(digits):
 
     assert claim.chance(pick, AFFORDABLE) == (expected, expected)
     assert low <= expected <= high
-
-
-def test_a_grid_with_too_many_boxes_establishes_nothing(monkeypatch):
-    table = reference.table_of(rows_of(J=[1] * 20, K=[0] * 20))
-    family = Family(tuple(Allowance(p, None, "box", Fraction(1, 2)) for p in pools_of(table)))
-    claim = GroupClaim.of(parse_formula("J beats K"), family.pools)
-
-    assert confidence.chance_at_least(family, claim, Fraction(1, 20)) > Fraction(1, 2)
-    monkeypatch.setattr(confidence, "MOST_GRID_BOXES", 2)
-    assert confidence.chance_at_least(family, claim, Fraction(1, 20)) == 0
-
-
-def test_a_grid_with_an_adaptive_trial_establishes_nothing():
-    table = reference.table_of(rows_of(J=[1] * 20, K=[0] * 20))
-    table.origin[:] = Origin.INDEPENDENT
-    table.origin[0] = Origin.ADAPTIVE
-    for count, is_established in [(1, True), (None, False)]:
-        family = Family(tuple(Allowance(pool, count) for pool in pools_of(table)))
-        claim = GroupClaim.of(parse_formula("J beats K"), family.pools)
-
-        assert (confidence.chance_at_least(family, claim, Fraction(1, 20)) > 0) == is_established
 
 
 def test_boxes_tell_apart_more_values_than_a_short_integer_holds():

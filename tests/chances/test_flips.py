@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from modalhpo.chances.boxes import exclusion
 from modalhpo.chances.boxes.flips import flip
+from modalhpo.evidence.averaging import averaged
 from modalhpo.language.theories import parse_formula
-from modalhpo.logs.averaging import averaged
 from tests import reference
 from tests.chances import boxed
 
@@ -103,7 +103,8 @@ def test_narrowing_adams_range_makes_sgd_win(public_data):
             for row in csv.DictReader(file)
             if row["optimizer"] in ("SGD", "Adam")
         ]
-    table = averaged(reference.table_of(rows, params=("lr", "eps")))
+    table = reference.table_of(rows, params=("lr", "eps"))
+    table = averaged(table, table.configuration)
     found = flip(*boxed.pools_of(table), Fraction(1, 2))
 
     assert (found.method, found.before, found.after, found.exact) == ("Adam", None, "SGD", True)

@@ -1,7 +1,10 @@
+from types import SimpleNamespace
+
 import pytest
 
 from modalhpo.checking.theories import check_theory
 from modalhpo.language.theories import parse_theory
+from modalhpo.logs.trials import TrialTable
 
 
 @pytest.fixture(scope="session")
@@ -10,6 +13,12 @@ def checked(request):
 
     def run(text, **tables):
         path = request.config.rootpath / "tests" / "cases" / "text.mhpo"
-        return check_theory(parse_theory(text, str(path)), tables)
+        samples = {
+            name: SimpleNamespace(table=rows, cautions=lambda pools: [])
+            if isinstance(rows, TrialTable)
+            else rows
+            for name, rows in tables.items()
+        }
+        return check_theory(parse_theory(text, str(path)), samples)
 
     return run

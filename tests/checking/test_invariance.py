@@ -39,7 +39,7 @@ def test_order_names_units_and_direction_do_not_matter(
             row | {"method": names[row["method"]], "score": row["score"] and row["score"] * scale}
             for row in rows
         ]
-        table = reference.table_of(rows, maximize=scale > 0, costs=True)
+        table = reference.sample_of(rows, maximize=scale > 0)
         report = checked(re.sub(r"\b[JK]\b", lambda m: names[m[0]], theory), rows=table)
         return [result.verdict for result in report.results]
 

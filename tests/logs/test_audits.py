@@ -6,14 +6,13 @@ import numpy as np
 import pytest
 
 import modalhpo
-from experiments.adaptive_tuners import WINS, against_itself, over_studies
+from experiments.adaptive_tuners import against_itself, over_studies
 from tests.logs.made import write
 
 
 def test_a_better_tuner_is_not_taken_for_a_better_method():
     verdicts = against_itself(1, trials=60)
-    assert verdicts["the sampler"] == verdicts["only the order"] == "undecided"
-    assert verdicts["neither"] in WINS
+    assert set(verdicts.values()) == {"undecided"}
 
 
 def test_repeated_studies_establish_a_real_lead():
@@ -59,4 +58,4 @@ def test_tpe_studies_without_a_mark_are_undecided(public_data, cli):
     log = public_data / "optuna-db-bank" / "optuna.db"
     pairs = json.loads(cli("audit", log, "--json").stdout)["pairs"]
     assert [pair["verdict"] for pair in pairs] == ["undecided"] * 3
-    assert "adaptive" in cli("audit", log).stdout
+    assert "undecided, adaptive" in cli("audit", log).stdout

@@ -9,14 +9,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import modalhpo
 from modalhpo import InputError
-from modalhpo.analyses.log_options import selection_of
 from modalhpo.base.errors import SourceText, Span
+from modalhpo.evidence.averaging import averaged
+from modalhpo.evidence.samples import Sample
 from modalhpo.logic.names import Name
 from modalhpo.logic.numbers import logged
 from modalhpo.logic.selection import Selection, Source
-from modalhpo.logs.averaging import averaged
-from modalhpo.logs.reading import read_trials
 from modalhpo.logs.trials import Origin
 from tests.logs.made import cells, counts, refusal, table, write
 
@@ -34,7 +34,7 @@ OPTIONS = {"method": "m", "maximize": "accuracy"}
 def test_an_unknown_column_is_pointed_at():
     span = Span(SourceText("a.mhpo", "maximize acuracy"), 9, 16)
     with pytest.raises(InputError) as raised:
-        read_trials([Source(RUNS)], Selection(objective=Name("acuracy", span), maximize=True))
+        Sample([Source(RUNS)], Selection(objective=Name("acuracy", span), maximize=True))
     assert raised.value.span == span
     assert "no column 'acuracy'; did you mean 'accuracy'?" in str(raised.value)
 
@@ -46,7 +46,7 @@ def test_an_unknown_column_is_pointed_at():
         ({**OPTIONS, "where": 'dataset == "c"'}, "none of the 5 trials; 'dataset' holds 'a' and"),
         ({**OPTIONS, "cost": "accuracy"}, "position 2: the cost 'accuracy' is missing"),
         ({**OPTIONS, "minimize": "hours"}, "not both"),
-        ({**OPTIONS, "step": "first"}, "'last' or 'best'"),
+        ({**OPTIONS, "step": "first"}, "'last', 'best' or 'mean'"),
         ({**OPTIONS, "params": "lr,accuracy"}, "is the objective"),
         ({**OPTIONS, "params": "lrr"}, "did you mean 'lr'?"),
     ],
@@ -73,9 +73,9 @@ def test_methods_are_named_after_files_unless_they_are_given_names(tmp_path):
 def test_pooled_data_sets_are_noted_by_inspect_and_refused_for_an_audit():
     assert "pool 2 data sets" in table(RUNS, **OPTIONS).notes[0]
     with pytest.raises(InputError, match="--where 'dataset == \"a\"'"):
-        read_trials([Source(RUNS)], selection_of(**OPTIONS))
+        modalhpo.audit(RUNS, **OPTIONS, params="lr")
     for choice in ({"where": 'dataset == "a"'}, {"params": "lr,dataset"}):
-        assert not read_trials([Source(RUNS)], selection_of(**OPTIONS, **choice)).notes
+        assert not table(RUNS, **OPTIONS, **choice).notes
 
 
 def test_a_study_is_its_best_trial_at_the_cost_of_all_in_any_row_order():
@@ -94,7 +94,8 @@ scores = st.sampled_from([0.1, 0.2, 0.3, 0.15, 1e308, -1e308, 5e-324]) | st.floa
 @given(st.lists(st.tuples(st.sampled_from("JK"), st.integers(0, 2), scores), min_size=1))
 def test_means_are_exact_and_enclosed(rows):
     records = [{"m": m, "x": x, "acc": score} for m, x, score in rows]
-    means = averaged(table(records, method="m", maximize="acc", params="x"))
+    trials = table(records, method="m", maximize="acc", params="x")
+    means = averaged(trials, trials.configuration)
     expected = []
     for key in sorted({row[:2] for row in rows}):
         members = [row[2] for row in rows if row[:2] == key]

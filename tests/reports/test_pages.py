@@ -93,7 +93,7 @@ def test_many_methods_have_an_order_and_a_link_to_each_pair(monkeypatch):
     monkeypatch.setattr(audit_page, "_MOST_PARAMS", 1)
     page = Page(audited(log(list("ABCD"), trials=100, step=2)).to_html())
     assert page.headline == "D beats every other method with 1 trial each."
-    assert re.search(r"D\s+C\s+B\s+A", page.text)
+    assert re.search(r"(?s)Against D.*D.*C.*loses, defended.*B.*loses.*A.*loses", page.text)
     links = [a["href"] for tag, a in page.elements if tag == "a"]
     assert sorted(links) == sorted(f"#{a['id']}" for _, a in page.elements if "id" in a)
     assert len(links) == 6 and len(page.charts("The chance")) == 2
@@ -104,11 +104,13 @@ def test_many_methods_have_an_order_and_a_link_to_each_pair(monkeypatch):
     ("step", "claims", "headline"),
     [
         (0, None, "No method is shown to beat all the others."),
-        (2, ["C beats A", "A beats B"], "1 of 2 claims is defended."),
+        (2, ["C beats A", "A beats B"], "1 of 2 claims is met."),
     ],
 )
 def test_the_headline_claims_no_more_than_was_shown(step, claims, headline):
-    audit = audited(log(list("ABC"), trials=100, params=(), step=step), claim=claims)
+    audit = audited(
+        log(list("ABC"), trials=100, params=(), step=step), claim=claims, about="configurations"
+    )
     assert Page(audit.to_html()).headline == headline
 
 
@@ -119,7 +121,9 @@ EXTREMES = st.sampled_from([None, 0.0, 1.0, 1 + 2e-16, -3.5, 5e-324, 1e-300, 1.7
 @given(st.lists(st.tuples(EXTREMES, EXTREMES | st.just(math.inf)), min_size=1, max_size=5))
 def test_any_numbers_can_be_drawn(trials):
     rows = [("J", 1.0, 1.0), *(("K", *trial) for trial in trials)]
-    audit = audited(pl.DataFrame(rows, ["method", "x", "score"], orient="row"))
+    audit = audited(
+        pl.DataFrame(rows, ["method", "x", "score"], orient="row"), failed="not score <= inf"
+    )
     with warnings.catch_warnings(), drawing.house_style():
         warnings.simplefilter("error", RuntimeWarning)
         painter = scores.Scores(audit, ["J", "K"])

@@ -11,10 +11,10 @@ from hypothesis import given
 
 from modalhpo import InputError
 from modalhpo.checking.models.judge import trial_model_judge
+from modalhpo.evidence.samples import Sample
 from modalhpo.language.theories import parse_theory
 from modalhpo.logic.names import Name
 from modalhpo.logic.selection import Selection, Source
-from modalhpo.logs.reading import read_trials
 from tests.worlds.reference import seeds
 
 HERE = Path(__file__).parent
@@ -25,7 +25,7 @@ def bound(text, frame=SWEEP, maximize=True):
     """The statements of a theory, and the judge of its one model."""
     theory = parse_theory(text)
     selection = Selection(Name("model"), Name("ndcg"), maximize, (Name("depth"),))
-    trials = read_trials([Source(frame)], selection)
+    trials = Sample([Source(frame)], selection).table
     return theory.statements, trial_model_judge(theory.declarations[-1], trials)
 
 

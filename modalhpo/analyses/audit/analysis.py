@@ -61,5 +61,6 @@ def _pools(table: TrialTable, names: list[str]) -> dict[str, Pool]:
 def _configurations(pools: dict[str, Pool]) -> dict[str, Pool]:
     """With one row for each configuration."""
     table = next(iter(pools.values())).table
-    means = averaged(table, table.configuration)
-    return pools if means is table else _pools(means, list(pools))
+    if table.configuration.max() + 1 == len(table):
+        return pools
+    return _pools(averaged(table, table.configuration), list(pools))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from modalhpo.base.text import listed, quoted
+from modalhpo.base.text import counted, listed, quoted
 from modalhpo.evidence import names
 from modalhpo.evidence.readings.worlds import Doubt, Inquiry, Side, World, thinned, trusting
 from modalhpo.evidence.roles import Counter
@@ -79,7 +79,8 @@ def gaps(world: World, inquiry: Inquiry) -> Iterator[World]:
         method = max(missing, key=missing.__getitem__)
         doubt = Doubt(
             (counter.name,),
-            f"By {quoted(counter.name)}, {missing[method]:,} trials are missing among those of {method}.",
+            f"Among the trials of {method}, {quoted(counter.name)} skips "
+            f"{counted(missing[method], 'number')}.",
             (
                 Side("they were left out for their scores", {}, "export the whole search"),
                 trusting("their scores had no part in it", counter.name),

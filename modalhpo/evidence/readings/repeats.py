@@ -74,7 +74,7 @@ def fixed_seeds(world: World, inquiry: Inquiry) -> Iterator[World]:
         if all(len(own) == 1 and own[0] for own in values) and np.ptp(values) > 0:
             doubt = Doubt(
                 (name,),
-                f"Each method ran with one {quoted(name)} of its own, which may be the luckier one.",
+                f"Each method ran with one {quoted(name)} of its own, and one may be luckier.",
                 (
                     Side("it affects the scores", {}, "run the methods with the same values"),
                     trusting("it does not", name),

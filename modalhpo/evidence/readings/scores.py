@@ -85,8 +85,9 @@ def placeholders(world: World, inquiry: Inquiry) -> Iterator[World]:
     value, rest = float(best * sign) + 0.0, np.unique(gains[gains < best])[-_NEXT_BEST:]
     if len(rest) < 3 or not _may_stand_in(value, table.maximize):
         return
-    if best - rest[-1] <= _APART * np.median(np.diff(rest)) * (1 + 2 / len(rest)):
-        return
+    with np.errstate(all="ignore"):
+        if not best - rest[-1] > _APART * np.median(np.diff(rest)) * (1 + 2 / len(rest)):
+            return
     failed: f.Formula = f.Compare("==", f.Variable(table.objective), f.Number(logged(value)))
     failed = f.Or((world.selection.failed, failed)) if world.selection.failed else failed
     doubt = Doubt(
@@ -117,7 +118,7 @@ def percentages(world: World, inquiry: Inquiry) -> Iterator[World]:
         column = world.table.column(name, None)
         if not isinstance(column, Numbers):
             continue
-        sizes = abs(column.low[world.all_rows])
+        sizes = abs(values := column.low[world.all_rows])
         large = (sizes > 1) & np.isfinite(sizes)
         small = (sizes <= 1) & (sizes > 0)
         if not large.any() or not small.any() or inquiry.roles.is_trusted(name):
@@ -126,7 +127,8 @@ def percentages(world: World, inquiry: Inquiry) -> Iterator[World]:
         ends = np.cumsum([len(rows) for rows in world.rows.values()])[:-1]
         shares = [part.mean() for part in np.split(large, ends)]
         fits = _HUNDREDFOLD[0] < ratio < _HUNDREDFOLD[1] and sizes[large].max() <= 100
-        if fits and np.ptp(shares) > 0.15:
+        apart = np.quantile(sizes[large], 0.1) > 5 * np.quantile(sizes[small], 0.9)
+        if fits and apart and np.ptp(shares) > 0.15 and np.mean(values < 0) < 0.1:
             method = list(world.rows)[int(np.argmax(shares))]
             doubt = Doubt(
                 (name,),
@@ -137,6 +139,5 @@ def percentages(world: World, inquiry: Inquiry) -> Iterator[World]:
                 ),
             )
             other = world.supposing(doubt).compact()
-            values = column.low[world.all_rows]
             values = np.where(large, np.round(values / 100, 14), values)
             yield replace(other, table=other.table.with_column(name, Numbers.logged(values)))

@@ -32,7 +32,7 @@ def cautions(audit: Audit, pair: Pair) -> Iterator[str]:
         and pair.draws
         and many > (shared := pair.judged.contest.wins.claim.pairing.size)
     ):
-        yield f"Only the {shared:,} values that both methods have are compared, of {more}'s {many:,}."
+        yield f"Only the {shared:,} shared values are compared, of {more}'s {many:,}."
     elif many > _UNEQUAL * few and not audit.question.equal_cost:
         yield (
             f"Unequal budgets: {more} had {runs(pair, many)} and {less} {few:,}, which favours "

@@ -10,7 +10,7 @@ from modalhpo.language.printing import written
 from modalhpo.logic import formulas as f
 
 Changes = Mapping[str, object]
-"""By keyword. None takes an option away; a condition or a trusted column is added to those given."""
+"""By keyword. None takes an option away; a condition or a trusted column adds to those given."""
 
 
 def command(audit: Audit, changes: Changes, file: str | None = None) -> str:

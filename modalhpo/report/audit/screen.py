@@ -140,12 +140,12 @@ def _curve(audit: Audit, pair: Pair) -> Iterator[str]:
         for label, cells in zip(labels, rows, strict=True):
             yield f"  {label:<{margin}} {''.join(c.rjust(width) for c in cells)}".rstrip()
     if not any(point.established for point in pair.curve):
-        yield "  These replay the logged trials. No lead is established at any of these counts."
+        yield "  On the logged trials. No lead is established at any of these counts."
     elif audit.question.overlap == 1:
-        yield "  These replay the logged trials. ** established for fresh ones"
+        yield "  On the logged trials. ** shown for fresh ones"
     else:
         overlap = share(audit.question.overlap)
-        yield f"  These replay the logged trials. * established for fresh ones, ** even at {overlap} overlap"
+        yield f"  On the logged trials. * shown for fresh ones, ** even at {overlap} overlap"
     yield ""
 
 

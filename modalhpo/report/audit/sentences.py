@@ -86,7 +86,8 @@ def effect_sentence(audit: Audit, pair: Pair) -> str:
     if effect.estimate is None:
         return f"So many trials failed that the difference in {name} has no size."
     better = "higher" if question.higher == (effect.estimate >= 0) else "lower"
-    size = f"{pair.leader}'s {best}{name} is typically {difference(abs(effect.estimate))} {better} than {pair.other}'s"
+    gap = f"{difference(abs(effect.estimate))} {better}"
+    size = f"{pair.leader}'s {best}{name} is typically {gap} than {pair.other}'s"
     low, high = effect.low, effect.high
     if effect.estimate < 0:
         low, high = (None if end is None else -end for end in (high, low))
@@ -108,10 +109,11 @@ def reasons(audit: Audit, pair: Pair, whose: str = "your") -> Iterator[str]:
     """Why the verdict is what it is, for a reader who knows no statistics."""
     leader, trimmed = pair.leader, share(1 - audit.question.overlap)
     what = "runs" if pair.about == "configurations" else "ranges"
+    wins = f"{leader} wins with {whose} {what}"
     yield from (doubt.finding for doubt in pair.doubts)
     if pair.verdict is Ruling.DEFENDED:
         if audit.question.overlap < 1:
-            yield f"{leader} wins with {whose} {what}, and still would if someone trimmed {trimmed} of them."
+            yield f"{wins}, and still would if someone trimmed {trimmed} of them."
         else:
             yield f"{leader} wins with exactly {whose} {what}, by more than luck can explain."
     elif (
@@ -122,9 +124,12 @@ def reasons(audit: Audit, pair: Pair, whose: str = "your") -> Iterator[str]:
             "is better: another round of tuning might have picked a different winner."
         )
     elif pair.verdict is Ruling.FRAGILE and not pair.doubts:
-        yield f"{leader} wins with {whose} {what}. Someone who trimmed {trimmed} of them might not see it win."
+        yield f"{wins}. Someone who trimmed {trimmed} of them might not see it win."
     elif pair.verdict is Ruling.EQUIVALENT:
-        yield f"Each usually ends within {spelled(pair.margin)} of the other, even if someone trimmed {trimmed} of {whose} {what}."
+        yield (
+            f"Neither usually ends more than {spelled(pair.margin)} ahead, even if someone "
+            f"trimmed {trimmed} of {whose} {what}."
+        )
     elif pair.verdict is Ruling.DECEPTIVE or pair.reason is Reason.REVERSES:
         sure = "depends" if pair.verdict is Ruling.DECEPTIVE else "may depend"
         yield (

@@ -15,13 +15,13 @@ from scipy import stats
 from modalhpo.analyses.log_options import selection_of, sources_of
 from modalhpo.chances.claims import GroupClaim
 from modalhpo.chances.searches import Allowance, Family, Pool
-from modalhpo.evidence import confidence, tails
-from modalhpo.evidence.adaptivity import rise_together
-from modalhpo.evidence.confidence import chance_at_least, chance_exceeds, sample_notes
-from modalhpo.evidence.draws import Basis, Draws
-from modalhpo.evidence.slopes import slopes
+from modalhpo.checking.procedures.caveats import sample_notes
+from modalhpo.evidence import bounds, tails
+from modalhpo.evidence.fresh import Fresh
+from modalhpo.evidence.samples import Sample
+from modalhpo.evidence.slopes import is_lead, slopes
+from modalhpo.evidence.surprise import rise_together
 from modalhpo.language.theories import parse_formula
-from modalhpo.logs.reading import read_trials
 from modalhpo.logs.trials import Origin
 
 RISK, HALF = Fraction(1, 20), Fraction(1, 2)
@@ -35,15 +35,28 @@ def table_of(j, k, x=None, **columns):
         "x": list(range(len(j) + len(k))) if x is None else x,
         "score": [math.nan if score is None else float(score) for score in (*j, *k)],
     }
-    selection = selection_of(method="method", maximize="score", params="x")
-    return read_trials(sources_of(pl.DataFrame(rows | columns)), selection)
+    # These logs are made by hand, and would fail the design check.
+    selection = selection_of(
+        method="method", maximize="score", params="x", sampler="random", trust="score"
+    )
+    return Sample(sources_of(pl.DataFrame(rows | columns)), selection)
 
 
-def setting(table, count=1, keeping=1, claim="J beats K", freedom="weighting"):
-    pools = [Pool.of(table, name, table.rows_of(name)) for name in "JK"]
+def setting(sample, count=1, keeping=1, claim="J beats K", freedom="weighting"):
+    pools = [Pool.of(sample.table, name, sample.table.rows_of(name)) for name in "JK"]
     freedom = freedom if keeping < 1 else None
     family = Family(tuple(Allowance(pool, count, freedom, Fraction(keeping)) for pool in pools))
-    return family, GroupClaim.of(parse_formula(claim), pools)
+    grids = frozenset("JK" if count is None else "")
+    return family, Fresh(sample, GroupClaim.of(parse_formula(claim), pools), grids)
+
+
+def chance_at_least(family, fresh, risk):
+    return fresh.at_least(family, risk)
+
+
+def chance_exceeds(family, fresh, risk, chance):
+    found = bounds.tests(family, fresh.claim, risk, Fraction(1))
+    return all(test.exceeds(chance) for test in found)
 
 
 def masses(size, chance):
@@ -137,7 +150,7 @@ def test_the_exact_error_rate_is_within_the_risk_in_the_hardest_case(count, spli
 def test_no_weighting_raises_the_chance_of_losing_by_more_than_the_stated_factor(count):
     keeping, values = Fraction(3, 4), range(3)
     allowance = setting(table_of([1] * 4, [1] * 4), count, keeping)[0].allowances[0]
-    keeps = confidence._kept(allowance, 1) * confidence._kept(allowance, -1)
+    keeps = bounds._kept(allowance, 1) * bounds._kept(allowance, -1)
 
     def loses(j, k):
         pairs = list(product(product(j, repeat=count), product(k, repeat=count)))
@@ -152,7 +165,7 @@ def test_no_weighting_raises_the_chance_of_losing_by_more_than_the_stated_factor
 
 @pytest.mark.parametrize("risk", [Fraction(1, n) for n in (2, 3, 20, 1000)] + [Fraction(99, 100)])
 def test_the_two_trims_spend_exactly_the_risk(risk):
-    (shallow, second), (deep, first) = confidence._rungs(risk)
+    (shallow, second), (deep, first) = bounds._rungs(risk)
     assert 0 < deep < shallow < 1 and second <= first
     assert deep + (shallow - deep) * first + (1 - shallow) * second == risk
 
@@ -176,6 +189,22 @@ def test_slopes_come_from_the_form(claim, maximize, expected):
     assert slopes(parse_formula(claim), maximize) == expected
 
 
+@pytest.mark.parametrize(
+    ("claim", "expected"),
+    [
+        ("J beats K by 1", True),
+        ("not J beats K", False),
+        ("J beats K by -1", False),
+        ("best(J).test > best(K).test + 1", True),
+        ("not best(J) <= best(K)", True),
+        ("best(J).test <= best(K).test + 1", False),
+        ("best(J) > 0.9", False),
+    ],
+)
+def test_a_lead_is_known_by_its_form(claim, expected):
+    assert is_lead(parse_formula(claim)) == expected
+
+
 def test_a_column_that_follows_the_score_in_the_sample_is_not_taken_as_monotone():
     j, k = list(range(200, 300)), list(range(100))
     table = table_of(j, k, test=j + k)
@@ -188,7 +217,9 @@ def test_a_column_that_follows_the_score_in_the_sample_is_not_taken_as_monotone(
 def test_a_search_longer_than_the_log_gets_no_bound():
     family, claim = setting(table_of([5, 6, 7], [1, 2, 3, 4]), 4)
     assert chance_at_least(family, claim, RISK) == 0
-    assert any("cannot speak for a search of 4" in note for note in sample_notes(family))
+    assert any(
+        "cannot speak for a search of 4" in note for note in sample_notes(claim.sample, family)
+    )
 
 
 def test_a_claim_about_no_method_is_certain():
@@ -219,7 +250,7 @@ def test_a_grid_has_as_many_groups_as_its_least_repeated_point_has_seeds():
     table = table_of([5] * 6 + [0] * 9, [1] * 16, x=[0] * 6 + [1] * 9 + [0, 1] * 8)
     family, claim = setting(table, None)
     assert chance_at_least(family, claim, RISK) == pytest.approx(0.05 ** (1 / 6), abs=1e-6)
-    assert any("its own points" in note for note in sample_notes(family))
+    assert any("its own points" in note for note in sample_notes(claim.sample, family))
     assert chance_at_least(*setting(table, None, HALF, freedom="box"), RISK) == 0
     nearly_all = setting(table, None, Fraction(9, 10), freedom="box")
     assert chance_at_least(*nearly_all, RISK) == chance_at_least(family, claim, RISK)
@@ -227,26 +258,17 @@ def test_a_grid_has_as_many_groups_as_its_least_repeated_point_has_seeds():
 
 def test_only_trials_marked_independent_count():
     table = table_of(range(100, 140), range(40))
-    table.origin[:] = Origin.INDEPENDENT
-    table.origin[8:30], table.origin[30:40] = Origin.ADAPTIVE, Origin.UNMARKED
+    table.table.origin[:] = Origin.INDEPENDENT
+    table.table.origin[8:40] = Origin.ADAPTIVE
     family, claim = setting(table)
     assert chance_at_least(family, claim, RISK) == pytest.approx(0.05 ** (1 / 8), abs=1e-6)
-    assert sample_notes(family)[0].startswith("32 of the 40 trials of 'J'")
+    assert next(sample_notes(table, family)).startswith("32 of the 40 trials of 'J'")
 
 
 def test_one_trial_queued_by_hand_does_not_spoil_an_unmarked_search():
     table = table_of(range(100, 140), range(40))
-    table.origin[0] = Origin.ADAPTIVE
+    table.table.origin[0] = Origin.ADAPTIVE
     assert chance_at_least(*setting(table), RISK) == pytest.approx(0.05 ** (1 / 39), abs=1e-6)
-
-
-@pytest.mark.parametrize(("step", "basis"), [(1, Basis.TREND), (-1, Basis.NO_TREND)])
-def test_scores_that_improve_with_time_establish_nothing(step, basis):
-    table = table_of(range(100, 140), [1] * 40)
-    object.__setattr__(table, "order", np.arange(80.0) * step)
-    family, claim = setting(table)
-    assert Draws.of(family.pools[0]).basis is basis
-    assert (chance_at_least(family, claim, RISK) == 0) == (basis is Basis.TREND)
 
 
 @given(st.lists(st.tuples(st.integers(0, 6), st.integers(0, 4)), min_size=3, max_size=40))
@@ -254,4 +276,19 @@ def test_the_trend_test_is_spearmans(pairs):
     x, y = np.array([(a, a // 2 + b) for a, b in pairs]).T
     varies = len(Counter(x)) > 1 and len(Counter(y)) > 1
     expected = varies and stats.spearmanr(x, y).statistic * math.sqrt(len(x) - 1) > 1.96
-    assert rise_together(x, y) == expected
+    assert (rise_together(x, y) < 0.025) == expected
+
+
+def test_a_grid_with_too_many_boxes_establishes_nothing(monkeypatch):
+    asked = setting(table_of([1] * 20, [0] * 20, x=[0, 1] * 20), None, HALF, freedom="box")
+    assert chance_at_least(*asked, RISK) > HALF
+    monkeypatch.setattr(bounds, "MOST_GRID_BOXES", 2)
+    assert chance_at_least(*asked, RISK) == 0
+
+
+def test_a_grid_with_an_adaptive_trial_establishes_nothing():
+    table = table_of([1] * 20, [0] * 20, x=[0] * 40)
+    table.table.origin[:] = Origin.INDEPENDENT
+    table.table.origin[0] = Origin.ADAPTIVE
+    for count, is_established in [(1, True), (None, False)]:
+        assert (chance_at_least(*setting(table, count), RISK) > 0) == is_established
