@@ -71,8 +71,8 @@ def test_json_is_the_python_result(run, tmp_path):
 
 def test_many_methods_lead_with_the_order(run):
     log = log_of(**{name: normal(9 * at, size=20) for at, name in enumerate("ABCDEFG")})
-    few, many = (run(rows, "--explain").output for rows in (log.head(60), log))
-    ranking = [line.split() for line in run(log).output.splitlines()[4:12]]
+    few, many = (run(rows, "--explain", "--trials", 1).output for rows in (log.head(60), log))
+    ranking = [line.split() for line in run(log, "--trials", 1).output.splitlines()[4:12]]
     assert [(row[0], row[3]) for row in ranking[1:]] == list(zip("GFEDCBA", "6543210", strict=True))
     assert ranking[2][4:] == ["9", "loses,", "defended"]
     assert few.index("C beats A and B (defended)") < few.index("B beats A (") < few.index("Flip")
