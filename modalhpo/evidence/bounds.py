@@ -96,9 +96,7 @@ def _unpaired_tests(
 ) -> Iterator[_Test]:
     slope = slopes_of(claim)
     free = [a for a in allowances if a.count is not None and a.freedom and a.keeping < 1]
-    trimmed = [a for a in free if slope[a.pool.method]]
-    if not all(_trimming_pays(a, growth) for a in trimmed):
-        trimmed = []
+    trimmed = [a for a in free if slope[a.pool.method] and _trimming_pays(a, growth)]
     keeps = math.prod(
         (_kept(a, slope[a.pool.method]) for a in free if a not in trimmed), start=Fraction(1)
     )

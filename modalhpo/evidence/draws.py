@@ -44,10 +44,12 @@ def with_scope(world: World, roles: Roles) -> World:
         if world.selection.study:
             kinds[method] = kind_of(roles.studies[table.entry[rows]], configuration)
         sizes = np.bincount(classes([configuration], len(rows)))
+        # A single trial may be the start of a search like its rival's.
+        is_one = len(sizes) == 1 and (len(rows) > 1 or not table.params or bool(kinds))
         asked = world.selection.about == "configurations" and sizes.max() > 1
         if kinds.get(method) is Studies.SEARCHES:
             about.add("studies")
-        elif len(sizes) == 1 or kinds.get(method) is Studies.RERUNS or asked:
+        elif is_one or kinds.get(method) is Studies.RERUNS or asked:
             about.add("configurations")
     widest: tuple[About, ...] = ("configurations", "studies")
     world = replace(world, about=next((scope for scope in widest if scope in about), "searches"))

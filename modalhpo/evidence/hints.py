@@ -11,8 +11,9 @@ _FEWEST_PAIRS = 6
 """With fewer, even a method that wins them all has no lead."""
 
 
-def pairing_column(sample: Sample, first: str, second: str) -> str | None:
-    """One that is named as a seed is, or at whose values the two methods' scores go together."""
+def pairing_column(sample: Sample, first: str, second: str) -> tuple[str, bool] | None:
+    """One that is named as a seed is, or at whose values the two methods' scores go together; and
+    whether they do."""
     roles, table, study = sample.roles, sample.table, sample.selection.study
     if sample.selection.average_repeats:
         return None
@@ -38,7 +39,7 @@ def pairing_column(sample: Sample, first: str, second: str) -> str | None:
         is_rerun = names.is_seed(name) or (names.is_run(name) and not names.is_counter(name))
         if is_rerun or (single and chance < 0.01):
             found.append((chance, name))
-    return min(found)[1] if found else None
+    return (min(found)[1], min(found)[0] < 0.05) if found else None
 
 
 def last_number(sample: Sample, method: str) -> tuple[str, int] | None:
@@ -46,5 +47,6 @@ def last_number(sample: Sample, method: str) -> tuple[str, int] | None:
     entry = sample.trials.entry[sample.trials.rows_of(method)]
     for counter in sample.roles.counters:
         if names.is_counter(counter.name) and not np.isnan(counter.numbers[entry]).any():
-            return counter.name, int(counter.numbers[entry].max())
+            shared = np.isin(counter.series, counter.series[entry])
+            return counter.name, int(np.nanmax(counter.numbers[shared]))
     return None

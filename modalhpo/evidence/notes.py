@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 _CAUSES = {
     "trend": "their scores improve along {column}, as a tuner's do",
-    "clustered": "their values of {column} are not spread as a random search's, but as a tuner's",
+    "clustered": "their values of {column} crowd together, as a tuner's do",
     "ranges changed": "the range of {column} was changed during the study",
     "one sampler seed": "they open with the same trials as others, so they had one sampler seed",
     "pruned": "a pruner judged them by earlier trials",
@@ -20,25 +20,25 @@ _CAUSES = {
 }
 
 
-def left_out(name: str, draws: Draws) -> str | None:
-    """Which of a method's trials establish nothing, and why."""
-    if draws.independent == draws.logged:
-        return None
-    column = quoted(draws.column) if draws.column else "the order of the trials"
-    cause = _CAUSES.get(draws.basis, "a tuner chose them, or they were queued or replayed")
-    nouns = "studies" if draws.basis == "one sampler seed" else "trials"
-    some = f"{draws.logged - draws.independent:,} of the" if draws.independent else "The"
-    return (
-        f"{some} {draws.logged:,} {nouns} of {name} are no independent draws and establish "
-        f"nothing: {cause.format(column=column)}."
-    )
+def left_out(drawn: Mapping[str, Draws]) -> Iterator[str]:
+    """Which trials establish nothing, and why. Methods with the same cause share a sentence."""
+    causes: dict[tuple[str, str], list[str]] = {}
+    for name, draws in drawn.items():
+        if draws.independent < draws.logged:
+            column = quoted(draws.column) if draws.column else "the order of the trials"
+            cause = _CAUSES.get(draws.basis, "a tuner chose them, or they were queued or replayed")
+            nouns = "studies" if draws.basis == "one sampler seed" else "trials"
+            some = f"{draws.logged - draws.independent:,} of " * bool(draws.independent)
+            whose = f"{some}the {draws.logged:,} {nouns} of {name}"
+            causes.setdefault((nouns, cause.format(column=column)), []).append(whose)
+    for (_, cause), trials in causes.items():
+        subject = listed(trials)
+        yield f"{subject[0].upper()}{subject[1:]} are no independent draws: {cause}."
 
 
 def draw_notes(drawn: Mapping[str, Draws]) -> Iterator[str]:
     """What was found of how each method's trials were chosen."""
-    for name, draws in drawn.items():
-        if note := left_out(quoted(name), draws):
-            yield note
+    yield from left_out({quoted(name): draws for name, draws in drawn.items()})
     unmarked = [
         n for n, d in drawn.items() if d.basis in ("no trend", "assumed") and d.configurations > 1
     ]

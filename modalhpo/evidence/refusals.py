@@ -13,7 +13,6 @@ from modalhpo.logic.arrays import Ints, Numbers, classes
 from modalhpo.logic.names import Name
 from modalhpo.logic.rows import columns_in
 from modalhpo.logs.objective import recorded_directions
-from modalhpo.logs.reading import truth_of
 
 _FEWEST_STEPS = 3
 
@@ -54,12 +53,8 @@ def _wrong_direction(roles: Roles, rows: Ints) -> Iterator[InputError]:
 
 
 def _no_score(roles: Roles, method: str, rows: Ints) -> Iterator[InputError]:
-    table, failed = roles.trials, roles.selection.failed
-    if not table.score.missing[rows].all():
-        return
-    entry = table.entry[rows]
-    marked = ~roles.entries.finished[entry]
-    if marked.any() or (failed and truth_of(failed, roles.entries)[entry].any()):
+    table = roles.trials
+    if not table.score.missing[rows].all() or roles.failed[entry := table.entry[rows]].any():
         return
     message = (
         f"no trial of {quoted(method)} has a value for "

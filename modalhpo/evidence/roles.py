@@ -11,12 +11,13 @@ import numpy as np
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import quoted
 from modalhpo.evidence import names
-from modalhpo.logic.arrays import Column, Floats, Ints, Numbers, classes
+from modalhpo.logic.arrays import Column, Floats, Ints, Mask, Numbers, classes
 from modalhpo.logic.names import Name
 from modalhpo.logic.selection import Selection
 from modalhpo.logs.curves import Curves
 from modalhpo.logs.entries import Entries, Glance
 from modalhpo.logs.headings import short
+from modalhpo.logs.reading import truth_of
 from modalhpo.logs.trials import TrialTable
 
 _FEWEST_COUNTED = 5
@@ -97,6 +98,13 @@ class Roles:
     @cached_property
     def curves(self) -> Curves | None:
         return self.entries.curves(Name(self.trials.objective))
+
+    @cached_property
+    def failed(self) -> Mask:
+        """The entries that the log or the user marks as failed."""
+        failed: Mask = ~self.entries.finished
+        condition = self.selection.failed
+        return failed if condition is None else failed | truth_of(condition, self.entries)
 
     def require_labels(self) -> None:
         chosen = self.selection

@@ -8,7 +8,7 @@ import pytest
 
 from tests.logs.made import counts, table
 
-EXPORT = Path(__file__).parent / "data" / "deleted_runs_in_export.csv"
+EXPORT = Path(__file__).parents[1] / "cases" / "reports" / "deleted_runs_in_export.csv"
 OPTIONS = {"method": "model", "minimize": "loss"}
 LAYOUTS = {
     "plain": {},

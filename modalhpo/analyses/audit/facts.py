@@ -58,6 +58,8 @@ class Search:
     """The parameters that it sets."""
     edges: tuple[Edge, ...]
     mean_cost: float | None
+    configurations: int
+    """Among all its trials."""
 
 
 @dataclass(frozen=True, slots=True)

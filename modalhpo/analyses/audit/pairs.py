@@ -126,8 +126,8 @@ class Pair:
         return scans.alike_within(self.judged, self.effect)
 
     @cached_property
-    def pairing(self) -> str | None:
-        """A column by which the two could be paired."""
+    def pairing(self) -> tuple[str, bool] | None:
+        """A column by which the two could be paired, and whether their scores go with it."""
         return (
             None if self.paired else pairing_column(self._contest.sample, self.leader, self.other)
         )

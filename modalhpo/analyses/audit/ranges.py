@@ -34,7 +34,9 @@ def search_of(drawn: Pool, pool: Pool, draws: Draws) -> Search:
                 edges.append(_edge(name, column, rows, best, _NEAR / max(len(params), 2)))
     costs = drawn.table.cost
     cost = None if costs is None else math.fsum(costs.approximate[drawn.rows] / len(drawn))
-    return Search(draws, ranges, tuple(filter(None, edges)), cost)
+    return Search(
+        draws, ranges, tuple(filter(None, edges)), cost, int(pool.configuration.max()) + 1
+    )
 
 
 def _edge(name: str, column: Numbers, rows: Ints, best: Ints, near: float) -> Edge | None:

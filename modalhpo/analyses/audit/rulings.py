@@ -147,4 +147,6 @@ def _decisive(fresh: Fresh, strength: Callable[[Reading], int], floor: int) -> I
         before, after = strength(readings[reading.doubts[:-1]]), strength(reading)
         attainable = max(before, after if reading.selection is not None else 0)
         if attainable > max(min(before, after), floor):
-            yield reading.doubts[-1]
+            # A doubt that only another reading raises is settled with that one.
+            alone = {doubts[0].sides for doubts in readings if len(doubts) == 1}
+            yield next(doubt for doubt in reversed(reading.doubts) if doubt.sides in alone)

@@ -5,9 +5,12 @@ from bisect import bisect_left
 from decimal import ROUND_CEILING
 from fractions import Fraction
 
+import numpy as np
+
 from modalhpo.analyses.audit.contest import ALL, Contest
 from modalhpo.analyses.audit.facts import Needed, Point, Reseed, Ruling
 from modalhpo.analyses.audit.rulings import Judgement
+from modalhpo.analyses.audit.ties import compared
 from modalhpo.chances.searches import group_cost
 from modalhpo.evidence.effects import Effect
 from modalhpo.evidence.fresh import Fresh
@@ -114,8 +117,14 @@ def alike_within(judged: Judgement, effect: Effect) -> Fraction | None:
     if effect.low is None or effect.high is None:
         return None
     widest = Fraction(max(abs(effect.low), abs(effect.high)) or 1e-6)
-    for times in (Fraction(5, 4), Fraction(2), Fraction(4)):
-        margin = Fraction(rounded(widest * times, 1, ROUND_CEILING))
+    scores = compared(contest.sample.table, contest.question).low[
+        np.r_[contest.leader.rows, contest.other.rows]
+    ]
+    spread = np.ptp(np.quantile(scores[np.isfinite(scores)], [0.1, 0.9]))
+    for times in (Fraction(9, 8), Fraction(3, 2), Fraction(2), Fraction(3)):
+        margin = Fraction(rounded(widest * times, 2, ROUND_CEILING))
+        if margin > 0.8 * spread > 0:  # within that, nearly any two trials are alike
+            return None
         wider = Contest.of(contest.sample, contest.question, contest.leader, contest.other, margin)
         if Judgement(wider, judged.levels).ruling is Ruling.EQUIVALENT:
             return margin

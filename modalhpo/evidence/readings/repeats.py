@@ -25,7 +25,10 @@ def identifiers(world: World, inquiry: Inquiry) -> Iterator[World]:
     doubt = Doubt(
         tuple(doubted),
         f"{listed(map(quoted, doubted))} may only tell reruns of one configuration apart.",
-        (Side("so", {"params": params}), trusting("it was really tuned", *doubted)),
+        (
+            Side("it does no more", {"params": params}),
+            trusting("it was really tuned", *doubted),
+        ),
     )
     selection = replace(world.selection, params=tuple(map(Name, params)))
     yield replace(world.chosen(doubt, selection), table=table)

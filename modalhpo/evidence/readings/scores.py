@@ -56,7 +56,7 @@ def misplaced(world: World, inquiry: Inquiry) -> Iterator[World]:
     table, roles, rows = world.table, inquiry.roles, world.all_rows
     missing = table.score.missing[rows]
     unscored = table.entry[rows[missing]]
-    unscored = unscored[roles.entries.finished[unscored]]
+    unscored = unscored[~roles.failed[unscored]]
     if len(unscored) < 2 or missing.all():
         return
     for name in stand_ins(roles, unscored, table.entry[rows[~missing]]):

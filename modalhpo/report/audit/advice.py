@@ -47,10 +47,13 @@ def cautions(audit: Audit, pair: Pair) -> Iterator[str]:
         )
     for name in names:
         for edge in audit.searches[name].edges:
+            further = f" If you can, search {'above' if edge.top else 'below'} it." * bool(
+                edge.value
+            )
             yield (
                 f"{name}'s best trial has {edge.param} {figures.value(edge.value)}, "
                 f"{'at' if edge.at_end else 'near'} the {'top' if edge.top else 'bottom'} edge "
-                f"of its range. If you can, search {'above' if edge.top else 'below'} it."
+                f"of its range.{further}"
             )
 
 

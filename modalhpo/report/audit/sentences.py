@@ -82,12 +82,15 @@ def headline(pair: Pair, whose: str = "yours") -> str:
 def effect_sentence(audit: Audit, pair: Pair) -> str:
     question, effect = audit.question, pair.effect
     name = question.report_on or audit.table.objective
-    best = "best " * (pair.about != "configurations" and not question.report_on)
+    best = "best " * (
+        pair.about != "configurations" and not question.report_on and "best" not in name
+    )
     if effect.estimate is None:
-        return f"So many trials failed that the difference in {name} has no size."
+        return f"So many trials failed that the difference in {name} cannot be measured."
     better = "higher" if question.higher == (effect.estimate >= 0) else "lower"
     gap = f"{difference(abs(effect.estimate))} {better}"
-    size = f"{pair.leader}'s {best}{name} is typically {gap} than {pair.other}'s"
+    gap = f"{gap} than" if effect.estimate else "the same as"
+    size = f"{pair.leader}'s {best}{name} is typically {gap} {pair.other}'s"
     low, high = effect.low, effect.high
     if effect.estimate < 0:
         low, high = (None if end is None else -end for end in (high, low))
@@ -138,10 +141,8 @@ def reasons(audit: Audit, pair: Pair, whose: str = "your") -> Iterator[str]:
         )
     elif pair.reason not in (None, Reason.AMBIGUOUS, Reason.ADAPTIVE):
         yield _too_little(audit, pair)
-    for name in (leader, pair.other):
-        draws = audit.searches[name].draws
-        if pair.verdict not in _SETTLED and (note := left_out(name, draws)):
-            yield note
+    if pair.verdict not in _SETTLED:
+        yield from left_out({name: audit.searches[name].draws for name in (leader, pair.other)})
 
 
 def explanation(audit: Audit, pair: Pair, whose: str = "your") -> Iterator[str]:

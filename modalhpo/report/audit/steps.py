@@ -31,10 +31,11 @@ class Step(NamedTuple):
 
 def next_steps(audit: Audit, pair: Pair) -> list[Step]:
     steps = list(_steps(audit, pair))
-    if pair.verdict is Ruling.UNDECIDED and pair.draws and (column := pair.pairing):
+    if pair.verdict is Ruling.UNDECIDED and pair.draws and pair.pairing:
+        column, matters = pair.pairing
         text = f"The methods share values of {column}. To compare them at each one:"
         paired = Step(text, command(audit, {"paired": column, "equal_cost": None}))
-        steps.insert(len(steps) if pair.doubts else 0, paired)
+        steps.insert(0 if matters and not pair.doubts else len(steps), paired)
     return steps
 
 
@@ -83,8 +84,13 @@ def _after_a_tuner(audit: Audit, pair: Pair, tuned: list[str]) -> Iterator[Step]
         text = f"Run {run} for each method. Save them alone as random.csv, then:"
         yield Step(text, command(audit, {**_as_table(audit), "sampler": "random"}, "random.csv"))
     if bases == {Basis.CLUSTERED}:
-        text = "If they were drawn at random after all, from a prior of your own:"
-        yield Step(text, command(audit, {"sampler": "random"}))
+        is_grid = all(
+            audit.searches[name].draws.logged > 2 * audit.searches[name].configurations
+            for name in tuned
+        )
+        how = "as a grid" if is_grid else "at random from a prior of your own"
+        text = f"Only if no tuner or person chose them by their results, but you set them {how}:"
+        yield Step(text, command(audit, {"sampler": "grid" if is_grid else "random"}))
     if not audit.sample.selection.study:
         yield _repeat_studies(audit, "Or keep your tuner, and repeat each whole study")
 
@@ -111,6 +117,9 @@ def _later_trials(audit: Audit, tuned: list[str]) -> f.Formula | None:
     """A condition that keeps the trials yet to come, and all those of the other methods."""
     sample, parts = audit.sample, list[f.Formula]()
     column = sample.selection.method
+    # Other tuners mark a whole log as adaptive, whatever is added to it.
+    if not all(name == "table" or name.startswith("Optuna") for name in sample.trials.formats):
+        return None
     for method in tuned:
         labels = {
             p.named.study
@@ -159,7 +168,7 @@ def _more_of_the_same(audit: Audit, pair: Pair) -> Iterator[Step]:
             yield Step(text, command(audit, {"margin": written_number(margin), "claim": None}))
         elif not within_reach:
             text = f"Neither leads clearly {each(pair)}. To narrow the difference, bring each to"
-            yield Step(f"{text} {_amount(audit, pair, 4 * pair.draws)}, then:", again)
+            yield Step(f"{text} {_amount(audit, pair, max(4 * pair.draws, 40))}, then:", again)
 
 
 def _amount(audit: Audit, pair: Pair, count: int) -> str:
