@@ -263,3 +263,47 @@ def a_real_lead_on_two_corpora(rng):
         return drawn(rng, name, 150, gain - 0.1 * ~easy, corpus=np.where(easy, "news", "forum"))
 
     return joined(method("J", 0.15), method("K", 0)), XY
+
+
+@trap(("defended",))
+def a_sweep_and_then_seeds_named_as_studies(rng):
+    def method(name):
+        sweep = drawn(rng, name, 8, seed=0)
+        return joined(sweep, reseeded(rng, name, sweep.nlargest(1, "score"), 11).tail(10))
+
+    return joined(method("J"), method("K")), {**XY, "study": "seed"}
+
+
+@trap(("defended",))
+def seeds_named_as_studies_with_runs_lost(rng):
+    log = joined(*(reseeded(rng, m, drawn(rng, m, 8), 10) for m in "JK"))
+    return log[rng.random(len(log)) > 0.15], {**XY, "study": "seed"}
+
+
+@trap()
+def means_of_one_seed_against_ten(rng):
+    log = joined(*(reseeded(rng, m, drawn(rng, m, 60), n) for m, n in (("J", 1), ("K", 10))))
+    return log.assign(score=log.score.mask(rng.random(len(log)) < 0.15)), {
+        **XY,
+        "average_repeats": True,
+    }
+
+
+@trap()
+def crashes_as_zero_in_the_reported_column(rng):
+    log = joined(drawn(rng, "J", 150), drawn(rng, "K", 150))
+    crashed = (log.method == "J") & (rng.random(300) < 0.7)
+    log["test_loss"] = np.where(crashed, 0, 1.3 - log.score + rng.normal(0, 0.005, 300))
+    return log, {**XY, "report_on": "test_loss", "report_direction": "lower"}
+
+
+@lead(0.90)
+def a_grid_for_each_kernel_in_order(rng):
+    x, y = np.reshape(np.meshgrid(np.linspace(-1, 0.3, 6), np.linspace(-1, 0, 5)), (2, -1))
+
+    def method(name, gain):
+        linear = at(rng, name, x[:6], np.full(6, -1), gain, kernel="linear").assign(y=np.nan)
+        return joined(linear, at(rng, name, x, y, gain, kernel="rbf")).assign(trial=range(36))
+
+    log = joined(method("J", 0.2), method("K", 0))
+    return log.assign(last_x=log.x / 10), {"params": ["kernel", "x", "y", "last_x"]}

@@ -19,7 +19,7 @@ from modalhpo.evidence.surprise import (
     rank_correlation,
     together,
 )
-from modalhpo.logic.arrays import Column, Floats, Ints, Numbers, classes, examples
+from modalhpo.logic.arrays import Column, Floats, Ints, Labels, Numbers, classes, examples
 from modalhpo.logs.entries import Entries
 from modalhpo.logs.trials import Origin, TrialTable
 
@@ -199,18 +199,38 @@ def _drift(times: Floats, gains: Floats) -> float:
 
 def _is_grid(table: TrialTable, sizes: Ints, clocks: list[Floats]) -> bool:
     """Every combination equally often, or one parameter taken in order. Its scores may drift."""
-    varying = {name: count for name, count in _distinct(table).items() if count > 1}
     if np.mean(sizes == np.median(sizes)) < 0.9 or sizes.max() > 2 * np.median(sizes):
         return False
-    if len(varying) > 1:
-        return len(sizes) >= 0.9 * math.prod(varying.values())
-    values = (table.params or {})[next(iter(varying))].ranks()
-    return any(abs(rank_correlation(times, values)) > 0.95 for times in clocks)
+    params, points = table.params or {}, examples(table.configuration)
+    axes: dict[str, Ints] = {}
+    for name, count in sorted(_distinct(table).items(), key=lambda item: -item[1]):
+        ranks = params[name].take(points).ranks()
+        # One that another parameter settles, as a last rate of a tenth of the first, adds no point.
+        if count > 1 and not any(_count(axis, ranks) == _count(axis) for axis in axes.values()):
+            axes[name] = ranks
+    if len(axes) == 1:
+        values = params[next(iter(axes))].ranks()
+        return any(abs(rank_correlation(times, values)) > 0.95 for times in clocks)
+    if max(map(_count, axes.values())) > len(points) / 2:
+        return False
+    # A choice, such as a kernel, may have a grid of its own.
+    choices = (axis for name, axis in axes.items() if isinstance(params[name], Labels))
+    for branch in (np.zeros_like(points), *choices):
+        branches = (branch == value for value in np.unique(branch))
+        if len(points) >= 0.9 * sum(
+            math.prod(_count(a[b]) for a in axes.values()) for b in branches
+        ):
+            return True
+    return False
+
+
+def _count(*keys: Ints) -> int:
+    return int(classes(keys, len(keys[0])).max()) + 1
 
 
 def _distinct(table: TrialTable) -> dict[str, int]:
     params = table.params or {}
-    return {name: int(classes([params[name].ranks()], len(table)).max()) + 1 for name in params}
+    return {name: _count(params[name].ranks()) for name in params}
 
 
 def _without_reruns(table: TrialTable, sizes: Ints) -> Ints | None:

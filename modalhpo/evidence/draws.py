@@ -4,11 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import quoted
 from modalhpo.evidence.averaging import averaged, best_of_each_study
+from modalhpo.evidence.names import is_seed
 from modalhpo.evidence.readings.worlds import World
+from modalhpo.evidence.refusals import option
 from modalhpo.evidence.roles import Roles
 from modalhpo.evidence.studies import Studies, kind_of
-from modalhpo.logic.arrays import classes
+from modalhpo.logic.arrays import classes, examples
 from modalhpo.logic.selection import About, Selection
 from modalhpo.logs.trials import TrialTable
 
@@ -25,14 +29,36 @@ def by_mean(
 ) -> TrialTable:
     """The rows of the `whole` methods are draws as they stand."""
     if selection.paired:
-        table = replace(table, shared=roles.shared[table.entry])
-        return averaged(table, classes([table.method.codes, roles.shared[table.entry]], len(table)))
+        shared = roles.shared[table.entry]
+        return averaged(
+            replace(table, shared=shared), classes([table.method.codes, shared], len(table))
+        )
     if not selection.average_repeats:
         return table
     kept = np.isin(table.method.codes, [table.method.names.index(name) for name in whole])
     return averaged(
         table, classes([table.configuration, np.where(kept, np.cumsum(kept), 0)], len(table))
     )
+
+
+def require_one_for_each_pair(table: TrialTable, roles: Roles) -> None:
+    """A mean over configurations is no method's result, and their best is a study's."""
+    if (column := roles.selection.paired) is None or roles.selection.study:
+        return
+    table = table.without_params(
+        [name for name in table.params or () if roles.is_among(name, [column]) or is_seed(name)]
+    )
+    shared = roles.shared[table.entry]
+    cell = classes([table.method.codes, shared], len(table))
+    kinds = np.bincount(cell[examples(classes([cell, table.configuration], len(table)))])
+    if kinds.max() > 1:
+        row = int(np.argmax(cell == kinds.argmax()))
+        message = (
+            f"{table.place(row)}: {quoted(table.method.at(row) or '')} has {kinds.max():,} "
+            f"configurations at this value of {quoted(column.text)}, and a pair takes one"
+        )
+        hint = f"add {option(roles, 'study', column.text)} to compare the best at each value"
+        raise InputError("no-pairs", message, column.span, hint)
 
 
 def with_scope(world: World, roles: Roles) -> World:

@@ -21,7 +21,7 @@ def pairing_column(sample: Sample, first: str, second: str) -> tuple[str, bool] 
     spare = (name for name, glance in roles.spare.items() if glance.distinct >= _FEWEST_PAIRS)
     found = []
     for name in [study.text] if study else [*seeds, *spare]:
-        if names.is_outcome(name) or (column := roles.values(name)) is None:
+        if names.is_result(name) or (column := roles.values(name)) is None:
             continue
         keys = column.ranks()[table.entry]
         if not keys.all():
@@ -37,7 +37,9 @@ def pairing_column(sample: Sample, first: str, second: str) -> tuple[str, bool] 
         means = our_sums[shared] / ours[shared], their_sums[shared] / theirs[shared]
         chance, single = rise_together(*means), max(ours.max(), theirs.max()) == 1
         is_rerun = names.is_seed(name) or (names.is_run(name) and not names.is_counter(name))
-        if is_rerun or (single and chance < 0.01):
+        kinds = table.configuration, table.method.codes
+        is_plain = len({int(classes([keys, kind], len(keys)).max()) for kind in kinds}) == 1
+        if (is_rerun and (is_plain or study)) or (single and chance < 0.01):
             found.append((chance, name))
     return (min(found)[1], min(found)[0] < 0.05) if found else None
 

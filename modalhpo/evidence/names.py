@@ -25,10 +25,14 @@ _NUMBER = "number|num|no|nr|index|idx|id"
 _RUN = rf"(.*_)?(rep|repeat|repetition|replicate|replica|run|trial|job)(_({_NUMBER}|name))?"
 _PLACE = r"(.*_)?(dir|path|folder|uuid|hash|timestamp|logdir|checkpoint)|id|idx|index"
 _COUNT = r"(n|num|max|min|number)_.*|.*_(per|every)_.*"
-_COUNTER = rf"(trial|run|job|exp|experiment|config)?_?({_NUMBER})?|unnamed_0|column_1"
+_COUNTER = r"(trial|exp|experiment|config)_?(id|index|idx)?|(trial_|run_|exp_)?(number|num|no|nr)"
 _DATA_SET = r"data_?set(_name)?|data_name|task(_name)?|benchmark"
 _STEP = r"epoch|step|global_step"
-_OUTCOMES = {"score", "rank", "best", "stopped", "converged", "diverged", "status", "state"}
+_OUTCOME = (
+    r"(.*_)?(score|best|stopped|converged|diverged|status|state|correct)(_.*)?|rank(_.*)?"
+    r"|(epochs?|steps?|iters?|iterations?)_(run|ran|done|used|trained|completed)"
+)
+_DATA = {"corpus", "dataset", "data", "subset", "domain", "language", "task", "env", "split"}
 
 
 def words(name: str) -> list[str]:
@@ -78,7 +82,16 @@ def is_step(name: str) -> bool:
 
 
 def is_outcome(name: str) -> bool:
-    return any(word in _OUTCOMES or word in _HIGHER_IS_BETTER for word in words(name))
+    return _matches(_OUTCOME, name)
+
+
+def is_result(name: str) -> bool:
+    """An outcome or a metric. A setting may be named as a metric is, as `loss_fn` is."""
+    return is_outcome(name) or not _HIGHER_IS_BETTER.keys().isdisjoint(words(name))
+
+
+def is_of_data(name: str) -> bool:
+    return not _DATA.isdisjoint(words(name))
 
 
 def _matches(pattern: str, name: str) -> bool:

@@ -33,7 +33,7 @@ def refusals(roles: Roles, methods: Mapping[str, Ints], picked: list[Name]) -> I
         yield from _no_score(roles, method, own)
 
 
-def _option(roles: Roles, word: str, value: str) -> str:
+def option(roles: Roles, word: str, value: str) -> str:
     """As the user would give it: in a theory's block, or on the command line."""
     return f"`{word} {value}`" if roles.selection.span else f"--{word} {shlex.quote(value)}"
 
@@ -48,7 +48,7 @@ def _wrong_direction(roles: Roles, rows: Ints) -> Iterator[InputError]:
         return
     asked, usual = ("higher", "minimize") if table.maximize else ("lower", "maximize")
     message = f"a {asked} {quoted(name)} is asked for, but by its name that is worse"
-    hint = f"give {_option(roles, usual, name)}, or else add {_option(roles, 'trust', name)}"
+    hint = f"give {option(roles, usual, name)}, or else add {option(roles, 'trust', name)}"
     yield InputError("wrong-direction", message, roles.selection.span, hint)
 
 
@@ -63,7 +63,7 @@ def _no_score(roles: Roles, method: str, rows: Ints) -> Iterator[InputError]:
     others = [quoted(name) for name in stand_ins(roles, entry, table.entry[~table.score.missing])]
     column = roles.selection.method.text if roles.selection.method else "study"
     condition = f'{column if column.isidentifier() else f"`{column}`"} == "{method}"'
-    hint = f"if they did fail, add {_option(roles, 'failed', condition)}"
+    hint = f"if they did fail, add {option(roles, 'failed', condition)}"
     if others:
         hint = f"their scores may be under {listed(others, 'or', 3)}: give them one name; {hint}"
     yield InputError("no-score", message, roles.selection.span, hint)
@@ -89,8 +89,8 @@ def _data_sets(roles: Roles, name: str, entry: Ints) -> Iterator[InputError]:
         )
         value = values[0] if roles.spare[name].whole else f'"{values[0]}"'
         hint = (
-            f"choose one with {_option(roles, 'where', f'{name} == {value}')}, "
-            f"or add {_option(roles, 'trust', name)} if their scores are comparable"
+            f"choose one with {option(roles, 'where', f'{name} == {value}')}, "
+            f"or add {option(roles, 'trust', name)} if their scores are comparable"
         )
         yield InputError("pooled-data", message, roles.selection.span, hint)
 
@@ -103,8 +103,8 @@ def _epochs(roles: Roles, name: str, entry: Ints) -> Iterator[InputError]:
     runs = [other for other in roles.spare if names.is_run(other) or names.is_counter(other)]
     run = next((r for r in runs if _are_steps_of(roles, r, entry, steps.ranks())), None)
     if run or (not runs and _counts_up(steps)):
-        last = _option(roles, "where", f"{name} == {steps.low.max():.15g}")
-        best = f"or take each run's best with {_option(roles, 'study', run)}, " if run else ""
+        last = option(roles, "where", f"{name} == {steps.low.max():.15g}")
+        best = f"or take each run's best with {option(roles, 'study', run)}, " if run else ""
         message = f"the table has a row for each {quoted(name)} of a run, and these are no trials"
         hint = f"keep one with {last}, {best}or list that column among the parameters if it is one"
         yield InputError("row-per-step", message, roles.selection.span, hint)

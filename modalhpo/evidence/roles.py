@@ -125,7 +125,7 @@ class Roles:
         dated = (name for name, glance in self.spare.items() if glance.dated)
         clocks = {n: times for n in dated if (times := self.entries.moments(n)) is not None}
         clocks |= {counter.name: counter.numbers for counter in self.counters}
-        return {name: times for name, times in clocks.items() if not names.is_outcome(name)}
+        return {name: times for name, times in clocks.items() if not names.is_result(name)}
 
     def _counter(self, name: str) -> Counter | None:
         """Named as one, or else numbering some method's trials with no gap and no repeat."""

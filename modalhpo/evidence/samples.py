@@ -42,6 +42,7 @@ _OF_DRAWS: tuple[Doubter, ...] = (
     favours.refined,
     favours.tasks,
     repeats.repeats,
+    repeats.unequal_repeats,
     favours.gaps,
     favours.unpaired,
 )
@@ -103,6 +104,7 @@ class Sample:
             raise InputError("no-params", message, selection.span, "list the parameters")
         self.roles = roles = Roles(self._entries, selection, self.trials)
         roles.require_labels()
+        draws.require_one_for_each_pair(self.trials, roles)
         self.table = draws.by_mean(draws.by_study(self.trials, roles), roles, selection)
         """One row for each thing that a search draws."""
         self.readings = cache(self._readings)
@@ -202,7 +204,7 @@ class Sample:
             part
             for part in (*_conjuncts(self.selection.where), *_conjuncts(where))
             if not any(
-                self.roles.is_among(name.text, late) or names.is_outcome(name.text)
+                self.roles.is_among(name.text, late) or names.is_result(name.text)
                 for name in columns_in(part)
                 if not self.roles.is_among(name.text, [self.selection.method])
             )
@@ -233,7 +235,12 @@ class Sample:
             design = design_of(runs, np.arange(len(runs)), self.roles)
             counted = np.isin(study, self.roles.studies[design.counted])
             return replace(design, counted=entry[counted])
-        if kind is Studies.RERUNS or (own := with_own_seed(study, configuration)).all():
+        is_trusted = self.roles.is_trusted(self.selection.study.text)
+        if (
+            kind is Studies.RERUNS
+            or is_trusted
+            or (own := with_own_seed(study, configuration)).all()
+        ):
             return Design(Basis.STUDIES, entry)
         return Design(Basis.ONE_SEED, entry[own], self.selection.study.text)
 

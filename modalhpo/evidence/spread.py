@@ -33,8 +33,12 @@ def spread_of(column: Column, gains: Floats) -> Spread | None:
         np.where(column.missing, np.nan, column.codes) if isinstance(column, Labels) else column.low
     )
     known = np.isfinite(values)
-    if (values[known] >= 0).all() and len(np.unique(values[:200])) > _MOST_CHOICES:
-        known &= values != 0  # which often means that the thing is switched off
+    distinct, counts = np.unique(values[known], return_counts=True)
+    if len(distinct) > _MOST_CHOICES:
+        # Zero, or one value that dwarfs the rest, often means that the thing is switched off.
+        second, most = np.sort(counts)[-2:]
+        known &= (values != 0) | (distinct[0] < 0)
+        known &= (values != distinct[counts.argmax()]) | (most < max(4 * second, counts.sum() / 5))
     distinct, kinds, counts = np.unique(values[known], return_inverse=True, return_counts=True)
     size = int(counts.sum())
     if size < _FEWEST or len(distinct) < 2:

@@ -8,8 +8,8 @@ import numpy as np
 
 from modalhpo.logic.arrays import Ints, Mask, classes, examples
 
-_SEVERAL = 3
-_NEARLY_ALL = 0.9
+_FEW, _SEVERAL = 3, 5
+"""A long study may well open with a few defaults that were queued by hand."""
 _LEVEL = 0.001
 
 
@@ -17,7 +17,7 @@ class Studies(Enum):
     TRIALS = auto()
     """Each has one configuration, and they differ: each is a trial."""
     RERUNS = auto()
-    """All run the same configurations."""
+    """Most run only what the others run too."""
     SEARCHES = auto()
     """Each made its own choices."""
 
@@ -25,10 +25,15 @@ class Studies(Enum):
 def kind_of(study: Ints, configuration: Ints) -> Studies:
     study, configuration = (classes([key], len(key)) for key in (study, configuration))
     studies, configurations = int(study.max()) + 1, int(configuration.max()) + 1
-    cells = int(classes([study, configuration], len(study)).max()) + 1
-    if configurations == 1 or (studies > 1 and cells >= _NEARLY_ALL * studies * configurations):
+    cells = examples(classes([study, configuration], len(study)))
+    others = (np.bincount(configuration[cells]) - 1)[configuration[cells]]
+    sizes = np.bincount(study[cells])
+    # Runs get lost, and often only the best configurations are given more seeds.
+    shared = np.bincount(study[cells], others) / sizes / max(studies - 1, 1)
+    has_own = np.bincount(study[cells], others == 0) > 0
+    if configurations == 1 or (np.median(shared) >= 0.5 and has_own.mean() < 0.5):
         return Studies.RERUNS
-    return Studies.TRIALS if cells == studies else Studies.SEARCHES
+    return Studies.TRIALS if len(cells) == studies else Studies.SEARCHES
 
 
 def with_own_seed(study: Ints, configuration: Ints) -> Mask:
@@ -44,7 +49,8 @@ def with_own_seed(study: Ints, configuration: Ints) -> Mask:
     alike = Counter(tuple(members[at].tolist()) for at in np.flatnonzero(ran > 1).tolist())
     replays = np.zeros(studies, dtype=np.bool_)
     for group, shared in alike.items():
-        if shared >= _SEVERAL and _is_no_chance(shared, len(group), studies, ran):
+        is_many = shared >= _SEVERAL or (shared >= _FEW and 4 * shared * studies >= len(cells))
+        if is_many and _is_no_chance(shared, len(group), studies, ran):
             replays[list(group[1:])] = True
     own: Mask = ~replays[study]
     return own

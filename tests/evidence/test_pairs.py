@@ -135,3 +135,13 @@ def test_a_theory_draws_the_same_values_for_every_method(tmp_path):
         check b on p2: chance(J beats K) == 9/16
         check c on p3: chance(J beats K) > 0 expect unknown""")
     assert modalhpo.check(tmp_path / "a.mhpo").ok
+
+
+def test_several_configurations_at_one_value_are_a_study_or_nothing():
+    log = pl.concat([splits().with_columns(x=pl.lit(x)) for x in (1, 2)])
+    with pytest.raises(InputError, match=r"2 configurations.*--study split"):
+        modalhpo.audit(log, **OPTIONS | {"params": "x"})
+    assert (
+        modalhpo.audit(log, **OPTIONS | {"params": "x"}, study="split").pairs[0].verdict
+        == "fragile"
+    )

@@ -13,10 +13,11 @@ from modalhpo.evidence.surprise import (
     between_kinds,
     centred_ranks,
     chi_square_tail,
+    rank_correlation,
     unequal_shares,
 )
 from modalhpo.logic import formulas as f
-from modalhpo.logic.arrays import Column, Ints, Labels, Mask, classes, examples
+from modalhpo.logic.arrays import Column, Ints, Labels, Mask, Numbers, classes, examples
 from modalhpo.logic.numbers import logged
 
 _UNEQUAL = 1.2
@@ -25,6 +26,7 @@ _SHARED_BY = 2.5
 _MOST_TASKS = 60
 _MOST_TASK_COLUMNS = 6
 _SHARES_LEVEL, _SCORES_LEVEL, _RANGE_LEVEL = 0.1, 0.01, 0.01
+_FEWEST_GRADES, _SAME = 5, 0.97
 _OVERHANG = 0.08
 """A fine sweep around a best trial near the edge reaches this share of the range beyond it."""
 
@@ -70,8 +72,6 @@ def gaps(world: World, inquiry: Inquiry) -> Iterator[World]:
     """Trials that are not in the log may be the ones that went badly."""
     roles, table = inquiry.roles, world.table
     leaders = sorted(inquiry.leaders - world.whole)
-    if world.selection.paired or not leaders:
-        return
     for counter in roles.counters:
         missing = {m: _missing(counter, table.entry[world.rows[m]]) for m in leaders}
         if roles.is_trusted(counter.name) or not any(missing.values()):
@@ -209,14 +209,19 @@ def _within(name: str, column: Column) -> f.Formula:
 def tasks(world: World, inquiry: Inquiry) -> Iterator[World]:
     """A column that goes with the score may be a task, and one method may have had easier ones."""
     roles, found = inquiry.roles, 0
-    if world.selection.paired or len(world.rows) < 2:
+    if len(world.rows) < 2:
         return
     for name, glance in roles.spare.items():
         is_open = not (names.is_outcome(name) or roles.is_trusted(name) or name in inquiry.compared)
         if not (1 < glance.distinct <= _MOST_TASKS and is_open):
             continue
         column = roles.values(name)
-        if column is not None and (other := _in_equal_shares(world, name, column)):
+        is_metric = names.is_result(name) and isinstance(column, Numbers) and not glance.whole
+        if (
+            column is not None
+            and not is_metric
+            and (other := _in_equal_shares(world, name, column))
+        ):
             yield other
             if (found := found + 1) == _MOST_TASK_COLUMNS:
                 return
@@ -228,9 +233,12 @@ def _in_equal_shares(world: World, name: str, column: Column) -> World | None:
     kind = classes([column.ranks()], len(rows))
     ends = np.cumsum([len(own) for own in world.rows.values()])[:-1]
     kinds = dict(zip(world.rows, np.split(kind, ends), strict=True))
-    # A setting that only one method has is no task.
-    if 4 * (kind.max() + 1) > len(rows) or any(map(np.all, np.split(column.missing, ends))):
+    # A setting that only one method has is no task, but the other's data may be unrecorded.
+    is_own = any(map(np.all, np.split(column.missing, ends))) and not names.is_of_data(name)
+    if 4 * (kind.max() + 1) > len(rows) or is_own:
         return None
+    if kind.max() >= _FEWEST_GRADES and abs(rank_correlation(kind, table.rank[rows])) > _SAME:
+        return None  # it is the score in other units
     counts = np.array([np.bincount(own, minlength=kind.max() + 1) for own in kinds.values()])
     if unequal_shares(counts) > _SHARES_LEVEL:
         return None

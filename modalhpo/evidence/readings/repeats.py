@@ -7,9 +7,11 @@ import numpy as np
 
 from modalhpo.base.text import counted, listed, quoted
 from modalhpo.evidence import names
-from modalhpo.evidence.readings.worlds import Doubt, Inquiry, Side, World, trusting
-from modalhpo.logic.arrays import Ints, classes
+from modalhpo.evidence.readings.worlds import Doubt, Inquiry, Side, World, shuffled, trusting
+from modalhpo.logic.arrays import Ints, classes, places_in_class
 from modalhpo.logic.names import Name
+
+_UNEQUAL = 1.2
 
 
 def identifiers(world: World, inquiry: Inquiry) -> Iterator[World]:
@@ -65,6 +67,33 @@ def repeats(world: World, inquiry: Inquiry) -> Iterator[World]:
     # One configuration would become one draw, so its reruns stay as they are.
     alone = {m for m, rows in world.rows.items() if _kinds(table.configuration[rows]) == 1}
     yield replace(other, whole=world.whole | alone)
+
+
+def unequal_repeats(world: World, inquiry: Inquiry) -> Iterator[World]:
+    """A mean of fewer runs is noisier and less often fails, and either can make it the best."""
+    table, selection, roles = world.table, world.selection, inquiry.roles
+    if not (selection.average_repeats or selection.paired) or roles.is_trusted(table.objective):
+        return
+    key = roles.shared[table.entry] if selection.paired else table.configuration
+    averaged = world.rows.keys() - (() if roles.selection.average_repeats else world.whole)
+    kinds = {m: classes([key[world.rows[m]]], len(world.rows[m])) for m in sorted(averaged)}
+    sizes = {method: int(np.median(np.bincount(own))) for method, own in kinds.items()}
+    fewest, most = min(sizes.values(), default=0), max(sizes.values(), default=0)
+    if most <= _UNEQUAL * fewest:
+        return
+    rows = dict(world.rows)
+    for method, own in kinds.items():
+        order = np.argsort(shuffled(table, rows[method]))
+        rows[method] = rows[method][order][places_in_class(own[order]) <= fewest]
+    doubt = Doubt(
+        (table.objective,),
+        f"The means are of {counted(fewest, 'run')} for one method and {most:,} for the other.",
+        (
+            Side("that may matter", {}, "give both the same number of seeds"),
+            trusting("it does not", table.objective),
+        ),
+    )
+    yield replace(world.supposing(doubt), rows=rows)
 
 
 def fixed_seeds(world: World, inquiry: Inquiry) -> Iterator[World]:

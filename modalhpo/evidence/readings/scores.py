@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -76,29 +77,41 @@ def misplaced(world: World, inquiry: Inquiry) -> Iterator[World]:
 
 def placeholders(world: World, inquiry: Inquiry) -> Iterator[World]:
     """A script that crashes may still log 0, or -1, which then beats every real score."""
-    table = world.table
-    gains = table.score.low[world.all_rows] * (sign := 1 if table.maximize else -1)
+    objective, *reported = inquiry.compared
+    ends = [(objective, world.table.maximize), *product(reported, (True, False))]
+    for name, is_top in ends:
+        column = world.table.column(name, None)
+        if not isinstance(column, Numbers):
+            continue
+        values = column.low[world.all_rows]
+        value = _placeholder(values, is_top)
+        if value is None or inquiry.roles.is_trusted(name):
+            continue
+        failed: f.Formula = f.Compare("==", f.Variable(name), f.Number(logged(value)))
+        failed = f.Or((world.selection.failed, failed)) if world.selection.failed else failed
+        doubt = Doubt(
+            (name,),
+            f"{np.count_nonzero(values == value):,} trials have exactly {spelled(value)} for "
+            f"{quoted(name)}, far from all the rest.",
+            (Side("those crashed", {"failed": failed}), trusting("they are real", name)),
+        )
+        other = world.chosen(doubt, replace(world.selection, failed=failed)).compact()
+        scores = np.where(values == value, np.nan, other.table.score.low)
+        yield replace(other, table=other.table.scored(scores))
+
+
+def _placeholder(values: Floats, is_top: bool) -> float | None:
+    gains = values * (sign := 1 if is_top else -1)
     best = np.fmax.reduce(gains)
-    count = np.count_nonzero(gains == best)
-    if count < 2 or inquiry.roles.is_trusted(table.objective):
-        return
-    value, rest = float(best * sign) + 0.0, np.unique(gains[gains < best])[-_NEXT_BEST:]
-    if len(rest) < 3 or not _may_stand_in(value, table.maximize):
-        return
+    value = float(best * sign) + 0.0
+    if np.count_nonzero(gains == best) < 2 or not _may_stand_in(value, is_top):
+        return None
+    rest = np.unique(gains[gains < best])[-_NEXT_BEST:]
+    if len(rest) < 3:
+        return None
     with np.errstate(all="ignore"):
-        if not best - rest[-1] > _APART * np.median(np.diff(rest)) * (1 + 2 / len(rest)):
-            return
-    failed: f.Formula = f.Compare("==", f.Variable(table.objective), f.Number(logged(value)))
-    failed = f.Or((world.selection.failed, failed)) if world.selection.failed else failed
-    doubt = Doubt(
-        (table.objective,),
-        f"{count:,} trials have exactly {spelled(value)} for {quoted(table.objective)}, far "
-        "better than all the rest.",
-        (Side("those crashed", {"failed": failed}), trusting("they are real", table.objective)),
-    )
-    other = world.chosen(doubt, replace(world.selection, failed=failed)).compact()
-    scores = other.table.score.low
-    yield replace(other, table=other.table.scored(np.where(scores == value, np.nan, scores)))
+        is_apart = best - rest[-1] > _APART * np.median(np.diff(rest)) * (1 + 2 / len(rest))
+    return value if is_apart else None
 
 
 def _may_stand_in(value: float, maximize: bool) -> bool:

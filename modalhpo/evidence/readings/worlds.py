@@ -98,7 +98,13 @@ Doubter: TypeAlias = Callable[[World, Inquiry], Iterable[World]]
 """Gives the other readings of one kind, if the world shows any cause for them."""
 
 
+def shuffled(table: TrialTable, rows: Ints) -> Ints:
+    """A random place for each of the rows, which does not depend on their order in the log."""
+    places = np.empty(len(rows), dtype=np.int64)
+    ordered = np.lexsort((table.configuration[rows], table.rank[rows]))
+    places[ordered] = np.random.default_rng(len(rows)).permutation(len(rows))
+    return places
+
+
 def thinned(table: TrialTable, rows: Ints, count: int) -> Ints:
-    """So many of the rows, at random. The choice does not depend on their order in the log."""
-    ordered = rows[np.lexsort((table.configuration[rows], table.rank[rows]))]
-    return ordered[np.random.default_rng(len(rows)).permutation(len(rows))[:count]]
+    return rows[shuffled(table, rows) < count]

@@ -75,6 +75,9 @@ def _after_a_tuner(audit: Audit, pair: Pair, tuned: list[str]) -> Iterator[Step]
     if Basis.ONE_SEED in bases:
         text = f"Run {_STUDIES} studies of each method, each with its own sampler seed, then again:"
         yield Step(text, command(audit, {}))
+        if column := audit.sample.selection.study:
+            text = "If they only share defaults that you queued by hand:"
+            yield Step(text, command(audit, {"trust": (column.text,)}))
         return
     run = f"{_RANDOM_TRIALS} trials at random over fixed ranges, with no pruner,"
     if (later := _later_trials(audit, tuned)) is not None:
@@ -83,8 +86,8 @@ def _after_a_tuner(audit: Audit, pair: Pair, tuned: list[str]) -> Iterator[Step]
     else:
         text = f"Run {run} for each method. Save them alone as random.csv, then:"
         yield Step(text, command(audit, {**_as_table(audit), "sampler": "random"}, "random.csv"))
-    if bases == {Basis.CLUSTERED}:
-        is_grid = all(
+    if bases <= {Basis.CLUSTERED, Basis.TREND}:
+        is_grid = Basis.TREND in bases or all(
             audit.searches[name].draws.logged > 2 * audit.searches[name].configurations
             for name in tuned
         )
