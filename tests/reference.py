@@ -102,7 +102,7 @@ def sample_of(rows, maximize=True):
         for row in rows
     ]
     objective = {"maximize" if maximize else "minimize": "score"}
-    return Sample(
+    return Sample.read(
         [Source(records)], selection_of(method="method", params="lr", cost="cost", **objective)
     )
 

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from modalhpo.analyses.audit.analysis import audit
+from modalhpo.analyses.audit.analysis import asked_of, audit
 from modalhpo.analyses.audit.results import Audit
 from modalhpo.base.errors import InputError
 from modalhpo.base.files import cannot_write, write_text
@@ -31,7 +31,9 @@ def demo(folder: str | os.PathLike[str] | None = None) -> Demo:
     """With a folder, copies the example there first. A file that differs is never replaced."""
     copied = None if folder is None else _copied_to(Path(folder))
     home = copied or THEORIES
-    audited = audit(home / LOG, {"method": METHOD, "maximize": OBJECTIVE, "params": PARAMS}, {})
+    audited = audit(
+        asked_of(home / LOG, {"method": METHOD, "maximize": OBJECTIVE, "params": PARAMS}, {})
+    )
     return Demo(audited, check(home / THEORY), copied)
 
 

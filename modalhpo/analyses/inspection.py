@@ -51,7 +51,7 @@ class Inspection:
 
 def inspect(source: object, reading: Mapping[str, Any]) -> Inspection:
     """`reading` has the keywords of `selection_of`."""
-    sample = Sample(sources_of(source), selection_of(**reading))
+    sample = Sample.read(sources_of(source), selection_of(**reading))
     table = sample.table
     pools = [Pool(table, name, table.rows_of(name)) for name in table.method.names]
     return summarize(replace(table, notes=(*table.notes, *sample.cautions(pools))))

@@ -8,7 +8,7 @@ from modalhpo.base.errors import InputError
 from modalhpo.base.text import listed, quoted
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.names import Name
-from modalhpo.logic.selection import About, Sampler, Selection, Source, StepChoice
+from modalhpo.logic.selection import About, Layout, Sampler, Selection, Source, StepChoice
 from modalhpo.logs.registry import OBJECTS
 
 Columns: TypeAlias = str | Sequence[str]
@@ -50,6 +50,10 @@ def selection_of(
     sampler: str | None = None,
     about: str | None = None,
     trust: Columns | None = None,
+    task: Columns | None = None,
+    minimize_where: str | None = None,
+    columns: str | None = None,
+    sheet: str | None = None,
 ) -> Selection:
     """The keywords, or the options of the same names. `params` may be "a,b" or "none"."""
     if maximize is not None and minimize is not None:
@@ -72,6 +76,10 @@ def selection_of(
         sampler=_word("sampler", sampler, Sampler),
         about=_word("about", about, About),
         trust=_names("trust", trust or ()),
+        task=_names("task", task or ()),
+        minimize_where=_condition("minimize-where", minimize_where),
+        columns=_word("columns", columns, Layout),
+        sheet=None if sheet is None else str(sheet),
     )
 
 

@@ -55,7 +55,7 @@ def write_starter(
     _require_free(output, force)
     given = {name: value for name, value in options.items() if value is not None}
     sources, selection = sources_of(logs), selection_of(**given)
-    sample = Sample(sources, selection)
+    sample = Sample.read(sources, selection)
     table = sample.table
     if table.params is None:
         hint = f"give --params none, or some of {listed(map(quoted, table.columns))}"

@@ -1,6 +1,9 @@
 """`modalhpo.audit`"""
 
 import os
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from inspect import signature
 from pathlib import Path
@@ -8,47 +11,89 @@ from typing import Any
 
 from modalhpo.analyses.audit import analysis, results
 from modalhpo.analyses.audit.question import question_of
+from modalhpo.analyses.benchmark import analysis as across
+from modalhpo.analyses.benchmark.recognition import benchmark_options
 from modalhpo.analyses.log_options import Columns, selection_of, sources_of
 from modalhpo.api.display import Paged
 from modalhpo.base.amounts import Amount, Share
+from modalhpo.base.errors import InputError
 from modalhpo.base.files import write_text
-from modalhpo.report.audit import screen
-from modalhpo.report.audit.steps import next_steps
+from modalhpo.evidence.refusals import PooledData
+from modalhpo.logs.reading import read_entries
+from modalhpo.report.audit import appendix, screen
+from modalhpo.report.audit.commands import command_for
+from modalhpo.report.audit.markup import Table, latex, markdown
+from modalhpo.report.audit.steps import Step, next_steps
+from modalhpo.report.benchmark import appendix as task_appendix
+from modalhpo.report.benchmark import screen as task_screen
+from modalhpo.report.benchmark.sentences import next_steps as task_steps
+
+_OF_BENCHMARKS = {"no-objective", "unknown-column", "no-params", "one-method", "pooled-data"}
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Audit(Paged, results.Audit):
-    explained: bool = False
+class _Shown(Paged):
+    """What the results of an audit of trials and of tasks both offer."""
+
+    explained: bool
 
     def __repr__(self) -> str:
-        return self.explain() if self.explained else screen.as_text(self)
+        return self.explain() if self.explained else self._screen()
 
+    @abstractmethod
     def explain(self) -> str:
         """All the evidence, as `--explain` prints it."""
-        return screen.explained(self)
 
     def to_markdown(self) -> str:
-        """A paragraph and a table for a paper's appendix."""
-        from modalhpo.report.audit.appendix import as_markdown
-
-        return as_markdown(self)
+        """A paragraph and tables for a paper's appendix."""
+        return markdown(*self._appendix())
 
     def to_latex(self) -> str:
         """As `to_markdown`. It needs no package."""
-        from modalhpo.report.audit.appendix import as_latex
+        return latex(*self._appendix())
 
-        return as_latex(self)
+    @abstractmethod
+    def _screen(self) -> str: ...
+
+    @abstractmethod
+    def _appendix(self) -> tuple[str, list[Table]]: ...
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Audit(_Shown, results.Audit):
+    explained: bool = False
+    _screen, explain, _appendix = screen.as_text, screen.explained, appendix.written_up
 
     def to_dict(self) -> dict[str, Any]:
-        found = super().to_dict()
-        for pair, facts in zip(self.pairs, found["pairs"], strict=True):
-            facts["next"] = [step._asdict() for step in next_steps(self, pair)]
-        return found
+        return _with_steps(super().to_dict(), [next_steps(self, pair) for pair in self.pairs])
 
     def _page(self, whole: bool) -> str:
         from modalhpo.report.pages.audit import as_html
 
         return as_html(self, whole)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Benchmark(_Shown, across.Benchmark):
+    explained: bool = False
+    _screen, explain, _appendix = (
+        task_screen.as_text,
+        task_screen.explained,
+        task_appendix.written_up,
+    )
+
+    def to_dict(self) -> dict[str, Any]:
+        return _with_steps(super().to_dict(), [task_steps(self, pair) for pair in self.pairs])
+
+    def _page(self, whole: bool) -> str:
+        from modalhpo.report.pages.benchmark import as_html
+
+        return as_html(self, whole)
+
+
+def _with_steps(found: dict[str, Any], advice: list[list[Step]]) -> dict[str, Any]:
+    for facts, steps in zip(found["pairs"], advice, strict=True):
+        facts["next"] = [step._asdict() for step in steps]
+    return found
 
 
 def audit(
@@ -68,6 +113,10 @@ def audit(
     sampler: str | None = None,
     about: str | None = None,
     trust: Columns | None = None,
+    task: Columns | None = None,
+    minimize_where: str | None = None,
+    columns: str | None = None,
+    sheet: str | None = None,
     claim: Columns | None = None,
     trials: int | None = None,
     equal_cost: bool = False,
@@ -82,7 +131,7 @@ def audit(
     emit_theory: str | os.PathLike[str] | None = None,
     certificates: str | os.PathLike[str] | None = None,
     html: str | os.PathLike[str] | None = None,
-) -> Audit:
+) -> Audit | Benchmark:
     """For each pair of methods, whether one may be said to beat the other.
 
     The source is whatever `inspect` takes, and the keywords are the options of `modalhpo audit`.
@@ -94,14 +143,47 @@ def audit(
         from modalhpo.analyses.audit import export, theory
     if emit_theory is not None:
         export.require_writable(Path(emit_theory), sources_of(source))
-    result = Audit.of(analysis.audit(source, reading, asking), explained=explain)
+    with _recognising_benchmarks(source, reading, asking):
+        asked = analysis.asked_of(source, reading, asking)
+        result: Audit | Benchmark
+        if asked.sample.selection.task:
+            result = Benchmark.of(across.benchmark(asked), explained=explain)
+        else:
+            result = Audit.of(analysis.audit(asked), explained=explain)
     if emit_theory is not None or certificates is not None:
+        assert isinstance(result, Audit)
         checks = theory.checked(result, certificates)
         if emit_theory is not None:
             write_text(emit_theory, export.theory_text(checks, Path(emit_theory).parent))
     if html is not None:
         result.to_html(html)
     return result
+
+
+@contextmanager
+def _recognising_benchmarks(
+    source: object, reading: dict[str, Any], asking: dict[str, Any]
+) -> Iterator[None]:
+    """Where a table of methods by tasks is refused as a log, gives the command that reads it."""
+    try:
+        yield
+    except InputError as error:
+        if error.code not in _OF_BENCHMARKS or reading.keys() & {"task", "columns"}:
+            raise
+        sources = sources_of(source)
+        entries, _ = read_entries(sources, selection_of(sheet=reading.get("sheet")))
+        if (
+            options := benchmark_options(
+                entries, reading, error.column if isinstance(error, PooledData) else None
+            )
+        ) is None:
+            raise
+        command = command_for(sources, reading | options | asking)
+        hint = f"it looks like a benchmark across tasks, so run: {command}"
+        if "columns" in options and "maximize" in options:
+            hint = hint.replace(", so run:", ". If higher is better, run:")
+        hint = f"{error.hint}; {hint}" if error.code == "pooled-data" else hint
+        raise InputError(error.code, error.message, error.span, hint) from None
 
 
 def _keywords_of(reader: Any, given: dict[str, Any]) -> dict[str, Any]:

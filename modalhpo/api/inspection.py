@@ -27,6 +27,10 @@ def inspect(
     sampler: str | None = None,
     about: str | None = None,
     trust: Columns | None = None,
+    task: Columns | None = None,
+    minimize_where: str | None = None,
+    columns: str | None = None,
+    sheet: str | None = None,
 ) -> Inspection:
     """Reads a log, and counts each method's trials and what was set aside.
 

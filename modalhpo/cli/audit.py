@@ -35,11 +35,12 @@ def audit(logs: tuple[str, ...], markdown: bool, latex: bool, as_json: bool, **g
 
     A LOG is a table, or any file or folder that a tuner or a tracker wrote.
     """
-    from modalhpo.api.audit import Audit, audit
+    from modalhpo.api.audit import audit
 
     with reporting_errors(as_json):
         if markdown + latex + as_json > 1:
             raise InputError("bad-option", "give only one of --markdown, --latex and --json")
         result = audit(list(logs), **given)
-        show(result, as_json, Audit.to_markdown if markdown else Audit.to_latex if latex else str)
+        text = result.to_markdown if markdown else result.to_latex if latex else result.__repr__
+        show(result, as_json, lambda _: text())
     sys.exit(result.exit_status)

@@ -50,6 +50,12 @@ _READING: tuple[Decorator, ...] = (
     option("--paired", "COLUMN", "Compare rows that share a seed, split or fold."),
     option("--sampler", "random|grid|adaptive", "How trials were chosen, if the log does not say."),
     option("--about", "configurations", "Compare given configurations, and not the methods."),
+    option("--task", "A[,B]", "The columns that name a task or data set. Each is one draw."),
+    option("--minimize-where", "CONDITION", "The tasks in which lower is better."),
+    option(
+        "--columns", "methods|tasks|repeats", "Read a wide table, whose numbers are under these."
+    ),
+    option("--sheet", "NAME", "The sheet of a workbook."),
     click.option(
         "--trust",
         metavar="COLUMN",

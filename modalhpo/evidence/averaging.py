@@ -110,7 +110,7 @@ def best_of_each_study(
     table: TrialTable, studies: Ints, tie_breaker: Callable[[], Ints]
 ) -> TrialTable:
     """One row for each study of each method: its best trial, at the cost of all its trials."""
-    study = classes([table.method.codes, studies], len(table))
+    study = classes([table.entrant, studies], len(table))
     sets = _Sets(study)
     rows = np.flatnonzero(table.rank == sets.reduce(np.maximum, table.rank)[study])
     ties = tie_breaker()[rows] if len(rows) > len(sets.sizes) else rows

@@ -125,6 +125,7 @@ def _changed_range(table: TrialTable, rows: Ints, roles: Roles) -> str | None:
     return None
 
 
+@np.errstate(all="ignore")
 def _signs(table: TrialTable, rows: Ints, roles: Roles, declared: bool) -> tuple[Basis, str | None]:
     table = table.without_params(identifiers(table, rows))
     if len(rows) > _MOST_TESTED:  # evenly by score, so that the order of the rows does not matter

@@ -30,11 +30,11 @@ def by_mean(
     """The rows of the `whole` methods are draws as they stand."""
     if selection.paired:
         shared = roles.shared[table.entry]
-        return averaged(
-            replace(table, shared=shared), classes([table.method.codes, shared], len(table))
-        )
+        return averaged(replace(table, shared=shared), classes([table.entrant, shared], len(table)))
     if not selection.average_repeats:
         return table
+    if table.tasks is not None and selection.study:  # in a task, the studies are the repeats
+        return averaged(table, table.entrant)
     kept = np.isin(table.method.codes, [table.method.names.index(name) for name in whole])
     return averaged(
         table, classes([table.configuration, np.where(kept, np.cumsum(kept), 0)], len(table))
@@ -49,7 +49,7 @@ def require_one_for_each_pair(table: TrialTable, roles: Roles) -> None:
         [name for name in table.params or () if roles.is_among(name, [column]) or is_seed(name)]
     )
     shared = roles.shared[table.entry]
-    cell = classes([table.method.codes, shared], len(table))
+    cell = classes([table.entrant, shared], len(table))
     kinds = np.bincount(cell[examples(classes([cell, table.configuration], len(table)))])
     if kinds.max() > 1:
         row = int(np.argmax(cell == kinds.argmax()))

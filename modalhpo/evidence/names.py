@@ -26,7 +26,8 @@ _RUN = rf"(.*_)?(rep|repeat|repetition|replicate|replica|run|trial|job)(_({_NUMB
 _PLACE = r"(.*_)?(dir|path|folder|uuid|hash|timestamp|logdir|checkpoint)|id|idx|index"
 _COUNT = r"(n|num|max|min|number)_.*|.*_(per|every)_.*"
 _COUNTER = r"(trial|exp|experiment|config)_?(id|index|idx)?|(trial_|run_|exp_)?(number|num|no|nr)"
-_DATA_SET = r"data_?set(_name)?|data_name|task(_name)?|benchmark"
+_TASK = "data_?set|task|benchmark|workload|env|environment|problem|game"
+_DATA_SET = rf"({_TASK})(_name|_id)?|data_name"
 _STEP = r"epoch|step|global_step"
 _OUTCOME = (
     r"(.*_)?(score|best|stopped|converged|diverged|status|state|correct)(_.*)?|rank(_.*)?"
@@ -88,6 +89,21 @@ def is_outcome(name: str) -> bool:
 def is_result(name: str) -> bool:
     """An outcome or a metric. A setting may be named as a metric is, as `loss_fn` is."""
     return is_outcome(name) or not _HIGHER_IS_BETTER.keys().isdisjoint(words(name))
+
+
+def direction_in(word: str) -> bool | None:
+    """Whether a cell such as "minimize" or "accuracy" says that higher is better."""
+    opening = re.match(r"(?i)\s*(max|high|larger|greater|↑)|\s*(min|low|smaller|less|↓)", word)
+    is_plain = opening and re.fullmatch(
+        r"(?i)\W*(m..(imi[sz]e|imum)?|\w+er|less)?(\W*(is\W*)?better)?\W*", word
+    )
+    return bool(opening[1]) if opening and is_plain else higher_is_better(word)
+
+
+def is_direction(name: str) -> bool:
+    return _matches(
+        r"(.*_)?(direction|goal|sense|better|metric|measure|objective)(_name|_type)?|mode", name
+    )
 
 
 def is_of_data(name: str) -> bool:

@@ -1,5 +1,6 @@
 """Logs on which any verdict would answer the wrong question. Each refusal names its way out."""
 
+import re
 import shlex
 from collections.abc import Iterator, Mapping
 
@@ -9,12 +10,18 @@ from modalhpo.base.errors import InputError
 from modalhpo.base.text import listed, quoted
 from modalhpo.evidence import names
 from modalhpo.evidence.roles import Roles
-from modalhpo.logic.arrays import Ints, Numbers, classes
+from modalhpo.evidence.surprise import between_kinds, centred_ranks
+from modalhpo.evidence.tasks import turned_in
+from modalhpo.logic.arrays import Ints, Labels, Numbers, classes
 from modalhpo.logic.names import Name
 from modalhpo.logic.rows import columns_in
 from modalhpo.logs.objective import recorded_directions
 
-_FEWEST_STEPS = 3
+_FEWEST_STEPS, _FEWEST_TASKS = 3, 5
+
+
+class PooledData(InputError):
+    column: str
 
 
 def refusals(roles: Roles, methods: Mapping[str, Ints], picked: list[Name]) -> Iterator[InputError]:
@@ -24,8 +31,11 @@ def refusals(roles: Roles, methods: Mapping[str, Ints], picked: list[Name]) -> I
     spare = [name for name in roles.spare if not roles.is_among(name, picked)]
     entry = roles.trials.entry[rows]
     yield from _wrong_direction(roles, rows)
-    for name in filter(names.is_data_set, spare):
-        yield from _data_sets(roles, name, entry)
+    for name in filter(names.is_direction, reversed(roles.spare)):
+        yield from _recorded_directions(roles, name, rows)
+    for name in spare if not roles.selection.task else ():
+        if names.is_data_set(name) or _is_crossed(roles, name, methods):
+            yield from _data_sets(roles, name, entry)
     if roles.selection.study is None and roles.trials.formats == ("table",):
         for name in filter(names.is_step, spare):
             yield from _epochs(roles, name, entry)
@@ -40,7 +50,11 @@ def option(roles: Roles, word: str, value: str) -> str:
 
 def _wrong_direction(roles: Roles, rows: Ints) -> Iterator[InputError]:
     table, name = roles.trials, roles.trials.objective
-    if names.higher_is_better(name) in (None, table.maximize) or roles.is_trusted(name):
+    if (
+        roles.selection.minimize_where
+        or names.higher_is_better(name) in (None, table.maximize)
+        or roles.is_trusted(name)
+    ):
         return
     scores = table.score.low[rows]
     negated = (scores < 0).any() and not (scores > 0).any() and "reward" not in name.lower()
@@ -50,6 +64,66 @@ def _wrong_direction(roles: Roles, rows: Ints) -> Iterator[InputError]:
     message = f"a {asked} {quoted(name)} is asked for, but by its name that is worse"
     hint = f"give {option(roles, usual, name)}, or else add {option(roles, 'trust', name)}"
     yield InputError("wrong-direction", message, roles.selection.span, hint)
+
+
+def _recorded_directions(roles: Roles, name: str, rows: Ints) -> Iterator[InputError]:
+    """A column that says, for each trial, which way is better."""
+    table, column = roles.trials, roles.values(name)
+    if not isinstance(column, Labels) or roles.is_trusted(name) or len(column.names) > 100:
+        return
+    ways = [names.direction_in(word) for word in column.names]
+    if name.casefold().endswith("better"):
+        is_higher = not re.match(r"(?i)low|less|small", name)
+        ways = [
+            {"true": is_higher, "false": not is_higher}.get(w.casefold(), way)
+            for w, way in zip(column.names, ways, strict=True)
+        ]
+    codes = column.codes[table.entry[rows]]
+    asked = table.maximize != turned_in(table, roles.entries, roles.selection)[rows]
+    recorded = np.array([*(-1 if way is None else way for way in ways), -1])[codes]
+    wrong = (recorded >= 0) & (recorded != asked)
+    # A loss function's name, say, is no metric's: only mixed or outright directions are believed.
+    is_outright = any(names.higher_is_better(word) is None for word in column.names)
+    if wrong.any() and (is_outright or len(np.unique(recorded[recorded >= 0])) > 1):
+        row = int(wrong.argmax())
+        message = (
+            f"{table.place(int(rows[row]))}: by {quoted(name)}, "
+            f"{'higher' if recorded[row] else 'lower'} "
+            "is better there, and the opposite is asked for"
+        )
+        lower = (
+            f'{name} == "{w}"' for w, way in zip(column.names, ways, strict=True) if way is False
+        )
+        word = "minimize where" if roles.selection.span else "minimize-where"
+        hint = f"maximize, and add {option(roles, word, ' or '.join(lower))}"
+        if wrong.all() and not roles.selection.minimize_where:
+            hint = (
+                "give "
+                f"{option(roles, 'minimize' if table.maximize else 'maximize', table.objective)}"
+            )
+        yield InputError("opposite-directions", message, roles.selection.span, hint)
+
+
+def _is_crossed(roles: Roles, name: str, methods: Mapping[str, Ints]) -> bool:
+    """Whether every method ran each of many named things equally often, and those set the score."""
+    glance, table = roles.spare[name], roles.trials
+    if glance.whole or glance.blank or not _FEWEST_TASKS <= glance.distinct < len(table) / 1.9:
+        return False
+    if names.is_seed(name) or not isinstance(column := roles.values(name), Labels):
+        return False
+    counts = np.array(
+        [
+            np.bincount(column.codes[table.entry[r]] + 1, minlength=len(column.names) + 1)[1:]
+            for r in methods.values()
+        ]
+    )
+    if len(methods) < 2 or np.mean(counts == np.median(counts)) < 0.8 or not np.median(counts):
+        return False
+    rows = np.concatenate(list(methods.values()))
+    explained, freedom = between_kinds(
+        column.ranks()[table.entry[rows]], centred_ranks(table.rank[rows])
+    )
+    return explained - freedom > (len(rows) - freedom) / 2
 
 
 def _no_score(roles: Roles, method: str, rows: Ints) -> Iterator[InputError]:
@@ -89,10 +163,13 @@ def _data_sets(roles: Roles, name: str, entry: Ints) -> Iterator[InputError]:
         )
         value = values[0] if roles.spare[name].whole else f'"{values[0]}"'
         hint = (
+            f"make each one a draw with {option(roles, 'task', name)}, "
             f"choose one with {option(roles, 'where', f'{name} == {value}')}, "
             f"or add {option(roles, 'trust', name)} if their scores are comparable"
         )
-        yield InputError("pooled-data", message, roles.selection.span, hint)
+        fault = PooledData("pooled-data", message, roles.selection.span, hint)
+        fault.column = name
+        yield fault
 
 
 def _epochs(roles: Roles, name: str, entry: Ints) -> Iterator[InputError]:

@@ -65,7 +65,14 @@ class Roles:
     def spare(self) -> dict[str, Glance]:
         """The columns with no role, by the names that a user would type."""
         chosen, table = self.selection, self.trials
-        taken = [chosen.method, chosen.cost, chosen.study, chosen.paired, Name(table.objective)]
+        taken = [
+            chosen.method,
+            chosen.cost,
+            chosen.study,
+            chosen.paired,
+            *chosen.task,
+            Name(table.objective),
+        ]
         taken += map(Name, table.params or ())
         headings = dict.fromkeys([*table.columns, *["study"] * (len(self.entries.parts) > 1)])
         glances = {}

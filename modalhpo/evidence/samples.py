@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -16,16 +16,19 @@ from modalhpo.evidence import draws, names
 from modalhpo.evidence.design import Basis, Design, after_pruning, design_of
 from modalhpo.evidence.identifiers import identifiers
 from modalhpo.evidence.readings import favours, repeats, scores
-from modalhpo.evidence.readings.worlds import Doubt, Doubter, Inquiry, World
+from modalhpo.evidence.readings.worlds import Doubt, Doubter, Inquiry, World, doubted
 from modalhpo.evidence.refusals import refusals
 from modalhpo.evidence.roles import Roles
 from modalhpo.evidence.studies import Studies, kind_of, with_own_seed
+from modalhpo.evidence.suites import Suite
+from modalhpo.evidence.tasks import with_tasks
 from modalhpo.logic import formulas as f
 from modalhpo.logic.arrays import Ints, classes
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.names import Name
 from modalhpo.logic.rows import columns_in
 from modalhpo.logic.selection import About, Selection, Source
+from modalhpo.logs.entries import Entries
 from modalhpo.logs.reading import read_entries, trials_in
 from modalhpo.logs.trials import TrialTable
 
@@ -46,8 +49,7 @@ _OF_DRAWS: tuple[Doubter, ...] = (
     favours.gaps,
     favours.unpaired,
 )
-"""Each doubt is raised in every world that those before it made, so that two faults cannot cover
-for each other. The first kind concerns single trials, and the second what is drawn."""
+"""The first kind of doubt concerns single trials, and the second what is drawn."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +62,10 @@ class Reading:
     doubts: tuple[Doubt, ...]
     selection: Selection | None
     """Under which this would be the plain reading, if there is one."""
+
+    @property
+    def can_be_chosen(self) -> bool:
+        return self.selection is not None
 
     @cached_property
     def size(self) -> int:
@@ -92,23 +98,46 @@ class Draws:
 
 
 class Sample:
-    def __init__(self, sources: Sequence[Source], selection: Selection) -> None:
-        self.selection, self._entries = selection, read_entries(sources, selection)
+    def __init__(self, entries: Entries, selection: Selection) -> None:
+        self.selection, self._entries = selection, entries
         self._reread = cache(self._trials_under)
         self.trials = self._reread(selection)
         """One row for each trial."""
-        for name in selection.trust:
-            self._entries.require(name)
-        if selection.average_repeats and self.trials.params is None:
+        for name in selection.trust if not selection.columns else ():
+            entries.require(name)
+        if selection.average_repeats and self.trials.params is None and not selection.task:
             message = "repeats cannot be averaged without knowing the parameters"
             raise InputError("no-params", message, selection.span, "list the parameters")
-        self.roles = roles = Roles(self._entries, selection, self.trials)
-        roles.require_labels()
-        draws.require_one_for_each_pair(self.trials, roles)
-        self.table = draws.by_mean(draws.by_study(self.trials, roles), roles, selection)
+        self.roles = Roles(entries, selection, self.trials)
+        self.roles.require_labels()
+        draws.require_one_for_each_pair(self.trials, self.roles)
+        self.readings, self.suite = cache(self._readings), cache(partial(Suite, self))
+        self._design, self.identifiers = cache(self._design_of), cache(self._identifiers_of)
+
+    @staticmethod
+    def read(sources: Sequence[Source], selection: Selection) -> Sample:
+        return Sample(*read_entries(sources, selection))
+
+    @cached_property
+    def table(self) -> TrialTable:
         """One row for each thing that a search draws."""
-        self.readings = cache(self._readings)
-        self._design, self._identifiers = cache(self._design_of), cache(self._identifiers_of)
+        return draws.by_mean(draws.by_study(self.trials, self.roles), self.roles, self.selection)
+
+    def within(self, task: int) -> Sample:
+        """One task of a benchmark, as a log of its own."""
+        assert self.trials.tasks is not None
+        kept = np.zeros(len(self._entries), dtype=np.bool_)
+        kept[self.trials.entry[self.trials.tasks.codes == task]] = True
+        params = self.selection.params if self.trials.params is not None else ()
+        selection = replace(self.selection, task=(), params=params, average_repeats=False)
+        return Sample(self._entries.as_whole(kept), selection)
+
+    def inquiry(
+        self, leaders: frozenset[str], compared: tuple[str, ...], *conditions: Formula | None
+    ) -> Inquiry:
+        picked = tuple(name for c in (self.selection.where, *conditions) for name in columns_in(c))
+        compared = (self.trials.objective, *compared)
+        return Inquiry(self.roles, leaders, compared, picked, self.identifiers, self._reread)
 
     def faults(self, pools: Sequence[Pool]) -> Iterator[InputError]:
         """Why no verdict on these pools should be given."""
@@ -152,13 +181,9 @@ class Sample:
             rows[pool.method] = own[np.isin(table.entry[own], design.counted, kind="table")]
         if not all(map(len, rows.values())):
             return (Reading((), draws.with_scope(logged, roles).about, (), selection),)
-        conditions = [selection.where, *(pool.where for pool in pools)]
-        picked = tuple(name for condition in conditions for name in columns_in(condition))
-        inquiry = Inquiry(
-            roles, leaders, (table.objective, *compared), picked, self._identifiers, self._reread
-        )
-        worlds = _doubted([replace(logged, rows=rows, whole=grids)], _OF_TRIALS, inquiry)
-        worlds = _doubted([draws.with_scope(w, roles) for w in worlds], _OF_DRAWS, inquiry)
+        inquiry = self.inquiry(leaders, compared, *(pool.where for pool in pools))
+        worlds = doubted([replace(logged, rows=rows, whole=grids)], _OF_TRIALS, inquiry)
+        worlds = doubted([draws.with_scope(w, roles) for w in worlds], _OF_DRAWS, inquiry)
         return tuple(self._reading(world, pools) for world in worlds)
 
     def _reading(self, world: World, logged: Sequence[Pool]) -> Reading:
@@ -180,7 +205,7 @@ class Sample:
         return np.sort(pool.rows) if is_narrowed else self.trials.rows_of(pool.method)
 
     def _trials_under(self, selection: Selection) -> TrialTable:
-        table = trials_in(self._entries, selection)
+        table = with_tasks(trials_in(self._entries, selection), self._entries, selection)
         if selection.params is None:  # a seed repeats a configuration, and is no parameter
             seeds = [name for name in table.params or () if names.is_plain_seed(name)]
             table = table.without_params(seeds)
@@ -189,7 +214,12 @@ class Sample:
         return table
 
     def _identifiers_of(self, method: str) -> list[str]:
-        return identifiers(self.trials, self.trials.rows_of(method))
+        table, rows = self.trials, self.trials.rows_of(method)
+        if table.tasks is None:
+            return identifiers(table, rows)
+        # Scores of different tasks cannot show what has an effect, so the names must do.
+        named = (n for n in table.params or () if names.is_seed(n) or names.is_run(n))
+        return [name for name in named if not self.roles.is_trusted(name)]
 
     def _early(self, where: Formula | None) -> tuple[Formula, ...]:
         """The parts of the conditions that choose a phase or a task, and so precede the design
@@ -223,7 +253,7 @@ class Sample:
         rows = table.rows_of(method if method in table.method.names else _spelling(method, table))
         if self.selection.study is None:
             return design_of(table, rows, self.roles)
-        table = table.without_params(self._identifiers(method))
+        table = table.without_params(self.identifiers(method))
         entry, configuration = table.entry[rows], table.configuration[rows]
         study = self.roles.studies[entry]
         kind = kind_of(study, configuration)
@@ -243,14 +273,6 @@ class Sample:
         ):
             return Design(Basis.STUDIES, entry)
         return Design(Basis.ONE_SEED, entry[own], self.selection.study.text)
-
-
-def _doubted(worlds: list[World], doubters: Sequence[Doubter], inquiry: Inquiry) -> list[World]:
-    for doubter in doubters:
-        check_time()
-        living = [world for world in worlds if all(map(len, world.rows.values()))]
-        worlds = worlds + [other for world in living for other in doubter(world, inquiry)]
-    return worlds
 
 
 def _conjuncts(condition: Formula | None) -> tuple[Formula, ...]:

@@ -11,6 +11,7 @@ from modalhpo.logic.names import Name
 StepChoice: TypeAlias = Literal["last", "best", "mean"]
 Sampler: TypeAlias = Literal["random", "grid", "adaptive"]
 About: TypeAlias = Literal["configurations", "searches", "studies"]
+Layout: TypeAlias = Literal["methods", "tasks", "repeats"]
 
 
 class Source(NamedTuple):
@@ -46,4 +47,11 @@ class Selection:
     about: About | None = None
     trust: tuple[Name, ...] = ()
     """Columns that mean just what they seem to."""
+    task: tuple[Name, ...] = ()
+    """Together these name a task, and each task is one draw."""
+    minimize_where: Formula | None = None
+    """The tasks in which lower is better, though the objective is maximised."""
+    columns: Layout | None = None
+    """What the numeric columns of a wide table are."""
+    sheet: str | None = None
     span: Span | None = None

@@ -28,6 +28,8 @@ _UNMEASURED_BYTES = 2**27
 @dataclass(frozen=True, eq=False)
 class File:
     path: Path
+    sheet: str | None = None
+    """The one to read, if it is a workbook."""
 
     def __str__(self) -> str:
         return str(self.path)

@@ -116,6 +116,11 @@ class Entries:
         pieces = zip(self.parts, np.split(kept, self._ends[:-1]), strict=True)
         return Entries([replace(p, rows=p.rows[some]) for p, some in pieces if some.any()])
 
+    def as_whole(self, kept: Mask) -> Entries:
+        """As if the logs held these rows alone."""
+        parts = self.keeping(kept).parts
+        return Entries.of([replace(part.named, log=part.log.taking(part.rows)) for part in parts])
+
     def reading_best(self, objective: str, maximize: bool) -> Entries:
         return Entries([replace(part, best_of=(objective, maximize)) for part in self.parts])
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from modalhpo.base.errors import Span
+from modalhpo.base.errors import InputError, Span
 from modalhpo.logic.arrays import Floats, Ints, Mask
 from modalhpo.logs import cells, registry
 from modalhpo.logs.contents import MOST_ROWS, File, limit_rows
@@ -98,6 +98,8 @@ def read_frame(source: object, most_rows: int = MOST_ROWS, wanted: Sequence[str]
     if isinstance(source, str | os.PathLike):
         source = File(Path(source))
     module = registry.table_reader(source) if isinstance(source, File) else "memory"
+    if isinstance(source, File) and source.sheet is not None and module != "spreadsheet":
+        raise InputError("bad-option", f"{source} is no workbook, so it has no sheets")
     read = import_module(f"modalhpo.logs.tables.{module}").read
     frame: Frame = read(source, most_rows, *([wanted] if module == "parquet" else []))
     limit_rows(frame.source, len(frame), most_rows)

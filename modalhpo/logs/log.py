@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -75,6 +76,21 @@ class Log:
     """Whether runs may lack any column, as in a tracker. In a plain table that is a slip."""
     extremes: Callable[[str], pl.Series] | None = None
     """If the frame has only last values: for a heading, curves with the same ends and extremes."""
+
+    def taking(self, rows: Ints) -> "Log":
+        def taken(facts: Any) -> Any:
+            return facts[rows] if isinstance(facts, np.ndarray) else facts
+
+        extremes = self.extremes
+        return replace(
+            self,
+            frame=self.frame.taking(rows),
+            outcome=taken(self.outcome),
+            origin=taken(self.origin),
+            order=taken(self.order),
+            ranges={name: ranges[rows] for name, ranges in self.ranges.items()},
+            extremes=extremes and (lambda heading: extremes(heading).gather(rows)),
+        )
 
     def __post_init__(self) -> None:
         # Here, since a table that marks deleted runs may have the headings of any tool.

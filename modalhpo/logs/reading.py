@@ -14,6 +14,7 @@ from modalhpo.logic.formulas import Formula
 from modalhpo.logic.names import Name
 from modalhpo.logic.rows import RowSemantics, columns_in
 from modalhpo.logic.selection import Selection, Source
+from modalhpo.logs import wide
 from modalhpo.logs.cells import as_labels, as_text
 from modalhpo.logs.entries import STUDY, Entries
 from modalhpo.logs.headings import plain, short
@@ -25,10 +26,15 @@ from modalhpo.logs.trials import LazyColumns, TrialTable
 _EMPTY = frozenset({""})
 
 
-def read_entries(sources: Sequence[Source], selection: Selection) -> Entries:
+def read_entries(sources: Sequence[Source], selection: Selection) -> tuple[Entries, Selection]:
+    """With the selection in terms of those entries, which differs for a wide table."""
     if not sources:
         raise InputError("no-trials", "no log is given", selection.span)
-    return Entries.of(read_logs(sources, curves=selection.step in ("best", "mean")))
+    logs = read_logs(sources, selection.step in ("best", "mean"), selection.sheet)
+    if selection.columns:
+        selection = wide.resolved(selection, logs[0].log.frame)
+        logs = [replace(named, log=wide.as_long(named.log, selection)) for named in logs]
+    return Entries.of(logs), selection
 
 
 def trials_in(everything: Entries, selection: Selection) -> TrialTable:
@@ -223,7 +229,15 @@ def _params(entries: Entries, selection: Selection, objective: Name) -> dict[str
     if any(part.log.params is None for part in entries.parts):
         return None
     taken = [
-        name for name in (selection.method, selection.study, selection.paired, objective) if name
+        name
+        for name in (
+            selection.method,
+            selection.study,
+            selection.paired,
+            *selection.task,
+            objective,
+        )
+        if name
     ]
     spellings = {plain(h): h for part in entries.parts for h in part.log.params or ()}
     return {

@@ -39,11 +39,11 @@ class NamedLog:
     """The name that the user gave it."""
 
 
-def read_logs(sources: Sequence[Source], curves: bool) -> list[NamedLog]:
+def read_logs(sources: Sequence[Source], curves: bool, sheet: str | None = None) -> list[NamedLog]:
     found: list[tuple[Path, str | None, list[Log]]] = []
     for number, source in enumerate(sources, 1):
         try:
-            for path, logs in _read_source(source.data, curves):
+            for path, logs in _read_source(source.data, curves, sheet):
                 if path and any(path == other for other, _, _ in found) and not source.method:
                     raise InputError("repeated-log", f"{path} is given twice")
                 found.append((path or Path(f"log {number}"), source.method, logs))
@@ -78,7 +78,9 @@ def _short_names(paths: Sequence[Path]) -> list[str]:
     return [str(path) for path in paths]
 
 
-def _read_source(data: object, curves: bool) -> Iterator[tuple[Path | None, list[Log]]]:
+def _read_source(
+    data: object, curves: bool, sheet: str | None
+) -> Iterator[tuple[Path | None, list[Log]]]:
     if not isinstance(data, str | os.PathLike):
         tool = next((t for t, mark in registry.OBJECTS.items() if mark in dir(data)), None)
         yield None, _read_as(tool, data, "the object", curves) if tool else _table(data, curves)
@@ -91,7 +93,7 @@ def _read_source(data: object, curves: bool) -> Iterator[tuple[Path | None, list
     with reading(path):
         is_folder = path.is_dir()
     if not is_folder:
-        yield Path(os.path.abspath(path)), _read_file(File(path), curves)
+        yield Path(os.path.abspath(path)), _read_file(File(path, sheet), curves)
         return
     marked = _marked_files(path)
     logs = _read_as(*marked, path, curves) if marked else []
@@ -100,7 +102,7 @@ def _read_source(data: object, curves: bool) -> Iterator[tuple[Path | None, list
         yield Path(os.path.abspath(path)), logs
     else:
         for file in _log_files(path):
-            yield Path(os.path.abspath(file)), _read_file(File(file), curves)
+            yield Path(os.path.abspath(file)), _read_file(File(file, sheet), curves)
 
 
 def _read_file(file: File, curves: bool) -> list[Log]:

@@ -63,6 +63,8 @@ class TrialTable:
     """The single trials, if each row here is the best of a whole study."""
     shared: Ints | None = None
     """If methods are paired: equal for rows that are drawn together, one row of each method."""
+    tasks: Labels | None = None
+    """In a benchmark. Never missing."""
 
     def __len__(self) -> int:
         return len(self.method)
@@ -87,6 +89,7 @@ class TrialTable:
             column=lambda name, span: self.column(name, span).take(rows),
             place=lambda row: self.place(int(rows[row])),
             shared=None if self.shared is None else self.shared[rows],
+            tasks=None if self.tasks is None else self.tasks.take(rows),
         )
 
     def without_params(self, names: Collection[str]) -> TrialTable:
@@ -116,10 +119,15 @@ class TrialTable:
         return (self.score if self.maximize else -self.score).ranks()
 
     @cached_property
+    def entrant(self) -> Ints:
+        """Equal for trials of one method in one task."""
+        tasks = [] if self.tasks is None else [self.tasks.codes]
+        return classes([self.method.codes, *tasks], len(self))
+
+    @cached_property
     def configuration(self) -> Ints:
-        """Equal for trials of one method with the same parameters."""
-        keys = [self.method.codes]
-        configuration = classes(keys, len(self))
+        """Equal for trials of one method with the same parameters, in one task."""
+        configuration = self.entrant
         for name in sorted(self.params or ()):
             if configuration.max() == len(self) - 1:  # already all distinct
                 break

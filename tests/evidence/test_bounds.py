@@ -39,7 +39,7 @@ def table_of(j, k, x=None, **columns):
     selection = selection_of(
         method="method", maximize="score", params="x", sampler="random", trust="score"
     )
-    return Sample(sources_of(pl.DataFrame(rows | columns)), selection)
+    return Sample.read(sources_of(pl.DataFrame(rows | columns)), selection)
 
 
 def setting(sample, count=1, keeping=1, claim="J beats K", freedom="weighting"):

@@ -36,7 +36,9 @@ def log_of(j, k):
 
 
 def bound(pairs, text, count):
-    table = Sample(sources_of(log_of(*zip(*pairs, strict=True))), selection_of(**OPTIONS)).table
+    table = Sample.read(
+        sources_of(log_of(*zip(*pairs, strict=True))), selection_of(**OPTIONS)
+    ).table
     pools = [Pool.of(table, name, table.rows_of(name)) for name in "JK"]
     return GroupClaim.of(parse_formula(text), pools), Family(
         tuple(Allowance(p, count) for p in pools)

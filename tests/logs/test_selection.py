@@ -34,7 +34,7 @@ OPTIONS = {"method": "m", "maximize": "accuracy"}
 def test_an_unknown_column_is_pointed_at():
     span = Span(SourceText("a.mhpo", "maximize acuracy"), 9, 16)
     with pytest.raises(InputError) as raised:
-        Sample([Source(RUNS)], Selection(objective=Name("acuracy", span), maximize=True))
+        Sample.read([Source(RUNS)], Selection(objective=Name("acuracy", span), maximize=True))
     assert raised.value.span == span
     assert "no column 'acuracy'; did you mean 'accuracy'?" in str(raised.value)
 

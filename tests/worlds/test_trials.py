@@ -25,7 +25,7 @@ def bound(text, frame=SWEEP, maximize=True):
     """The statements of a theory, and the judge of its one model."""
     theory = parse_theory(text)
     selection = Selection(Name("model"), Name("ndcg"), maximize, (Name("depth"),))
-    trials = Sample([Source(frame)], selection).table
+    trials = Sample.read([Source(frame)], selection).table
     return theory.statements, trial_model_judge(theory.declarations[-1], trials)
 
 

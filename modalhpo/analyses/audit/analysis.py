@@ -10,7 +10,7 @@ from modalhpo.analyses.audit.order import order_of
 from modalhpo.analyses.audit.pairs import Pair
 from modalhpo.analyses.audit.question import question_of
 from modalhpo.analyses.audit.ranges import search_of
-from modalhpo.analyses.audit.results import Audit
+from modalhpo.analyses.audit.results import Asked, Audit
 from modalhpo.analyses.audit.rulings import Judgement, levels_of
 from modalhpo.analyses.inspection import summarize
 from modalhpo.analyses.log_options import selection_of, sources_of
@@ -20,15 +20,19 @@ from modalhpo.evidence.samples import Sample
 from modalhpo.logs.trials import TrialTable
 
 
-def audit(source: object, reading: Mapping[str, Any], asking: Mapping[str, Any]) -> Audit:
+def asked_of(source: object, reading: Mapping[str, Any], asking: Mapping[str, Any]) -> Asked:
     """`reading` has keywords of `selection_of`, and `asking` those of `question_of`."""
     sources = sources_of(source)
-    sample = Sample(sources, selection_of(**reading))
+    sample = Sample.read(sources, selection_of(**reading))
+    table = sample.trials if sample.selection.task else sample.table
+    return Asked(sources, {**reading, **asking}, sample, question_of(table, **asking))
+
+
+def audit(asked: Asked) -> Audit:
+    sample, question, names = asked.sample, asked.question, asked.methods
     table, trials = sample.table, sample.trials
-    question = question_of(table, **asking)
     if question.test_size is not None:
         ties.require_unit_range(table, question)
-    names = sorted({name for pair in question.pairs for name in (pair.winner, pair.loser)})
     singles = pools = _pools(table, names)
     sample.require_sound(list(pools.values()))
     if trials is not table:
@@ -40,11 +44,8 @@ def audit(source: object, reading: Mapping[str, Any], asking: Mapping[str, Any])
     levels, means = levels_of(contests, question), cache(partial(_configurations, singles))
     pairs = tuple(Pair(Judgement(contest, levels), means) for contest in contests)
     return Audit(
-        sources=sources,
-        options={**reading, **asking},
-        sample=sample,
+        **asked._asdict(),
         inspection=summarize(table),
-        question=question,
         levels=levels,
         searches={n: search_of(pools[n], singles[n], sample.draws(pools[n])) for n in names},
         pairs=pairs,

@@ -75,7 +75,7 @@ class Contest:
     def draws(self) -> int:
         """The fewest independent ones, in any reading that the user could choose. With equal
         costs, a draw of the cheaper method is as many trials as it can afford."""
-        chosen = [reading for reading in self.wins.readings if reading.selection is not None]
+        chosen = [reading for reading in self.wins.readings if reading.can_be_chosen]
         if not self.question.equal_cost or not all(reading.pools for reading in chosen):
             return min(reading.size for reading in chosen)
         return max(min(len(p) // self._afford[p.method] for r in chosen for p in r.pools), 1)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
+from typing import Protocol
 
 from modalhpo.chances.boxes.flips import Flip
 from modalhpo.chances.searches import Limits
@@ -23,6 +24,9 @@ class Ruling(StrEnum):
     DECEPTIVE = "deceptive"
 
 
+LEADS = Ruling.DEFENDED, Ruling.FRAGILE
+
+
 class Reason(StrEnum):
     """Why a pair is undecided."""
 
@@ -37,6 +41,25 @@ class Reason(StrEnum):
     TOO_FEW = "too few"
     """No scores could establish a lead from so few draws."""
     TOO_CLOSE = "too close"
+
+
+class Compared(Protocol):
+    """Two methods and their verdict, on trials or on tasks."""
+
+    leader: str
+    other: str
+    margin: Fraction
+
+    @property
+    def verdict(self) -> Ruling: ...
+
+    @property
+    def reason(self) -> Reason | None: ...
+
+    @property
+    def keeps_up(self) -> Mapping[str, bool]: ...
+
+    def to_dict(self) -> dict[str, object]: ...
 
 
 @dataclass(frozen=True, slots=True)

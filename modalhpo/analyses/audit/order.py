@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from modalhpo.analyses.audit.facts import Order, Ruling
-from modalhpo.analyses.audit.pairs import Pair
+from modalhpo.analyses.audit.facts import LEADS, Compared, Order
 
 
-def order_of(methods: Iterable[str], pairs: Sequence[Pair]) -> Order:
-    leads = [(p.leader, p.other) for p in pairs if p.verdict in (Ruling.DEFENDED, Ruling.FRAGILE)]
+def order_of(methods: Iterable[str], pairs: Sequence[Compared]) -> Order:
+    leads = [(p.leader, p.other) for p in pairs if p.verdict in LEADS]
     names = tuple(sorted(methods))
     if not leads:
         return Order((names,), ())

@@ -46,6 +46,10 @@ class Pair:
         return f"Pair(leader={self.leader!r}, other={self.other!r}, verdict='{self.verdict}')"
 
     @property
+    def keeps_up(self) -> dict[str, bool]:
+        return self.judged.keeps_up
+
+    @property
     def doubts(self) -> tuple[Doubt, ...]:
         return self.judged.open
 

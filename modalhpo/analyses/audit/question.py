@@ -61,6 +61,11 @@ class Question:
     equal_cost: bool
 
     @property
+    def methods(self) -> list[str]:
+        """Those that are audited."""
+        return sorted({name for pair in self.pairs for name in (pair.winner, pair.loser)})
+
+    @property
     def risk(self) -> Fraction:
         """The level for each direction of a pair, which several pairs share."""
         return 1 / self.budget
@@ -120,7 +125,7 @@ def _require_comparison(table: TrialTable) -> None:
         message = f"an audit compares methods, and there is only {quoted(table.method.names[0])}"
         hint = f"give a log for each method, or --method with one of {choices}"
         raise InputError("one-method", message, hint=hint)
-    if table.params is None:
+    if table.params is None and table.tasks is None:
         message = "the log does not record which columns are hyperparameters"
         hint = f"give --params with 'none' or some of {choices}; a seed is not one"
         raise InputError("no-params", message, hint=hint)

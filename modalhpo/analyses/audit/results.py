@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from modalhpo.analyses.audit.facts import Order, Ruling, Search, plain, search_dict
+from modalhpo.analyses.audit.facts import Compared, Order, Ruling, Search, plain, search_dict
 from modalhpo.analyses.audit.pairs import Pair
 from modalhpo.analyses.audit.question import Claimed, Question
 from modalhpo.analyses.audit.rulings import Levels
@@ -15,28 +15,43 @@ from modalhpo.evidence.samples import Sample
 from modalhpo.logic.selection import Source
 from modalhpo.logs.trials import TrialTable
 
+P = TypeVar("P", bound=Compared)
+
+
+class Asked(NamedTuple):
+    sources: Sequence[Source]
+    options: Mapping[str, Any]
+    sample: Sample
+    question: Question
+
+    @property
+    def methods(self) -> list[str]:
+        return self.question.methods
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Audit:
+class Findings(Generic[P]):
+    """What an audit of trials and one of tasks have in common."""
+
     sources: Sequence[Source]
     options: Mapping[str, Any]
     """The keywords that were given, so that advice can repeat them."""
     sample: Sample
-    inspection: Inspection
     question: Question
+    inspection: Inspection
     levels: Levels
-    searches: Mapping[str, Search]
-    """For the methods that are audited."""
-    pairs: tuple[Pair, ...]
+    pairs: tuple[P, ...]
     order: Order
-    opposed: bool
-    """Whether the reported column gets worse as the objective gets better, in every method."""
+
+    @property
+    def methods(self) -> list[str]:
+        return self.question.methods
 
     @property
     def table(self) -> TrialTable:
         return self.inspection.table
 
-    def pair_of(self, claim: Claimed) -> Pair:
+    def pair_of(self, claim: Claimed) -> P:
         names = {claim.winner, claim.loser}
         return next(
             p for p in self.pairs if {p.leader, p.other} == names and p.margin == claim.margin
@@ -45,7 +60,7 @@ class Audit:
     def is_met(self, claim: Claimed) -> bool:
         pair = self.pair_of(claim)
         if claim.kind == "no worse than":
-            return pair.judged.keeps_up[claim.winner]
+            return pair.keeps_up[claim.winner]
         if claim.kind == "within":
             return pair.verdict is Ruling.EQUIVALENT
         return pair.verdict is Ruling.DEFENDED and pair.leader == claim.winner
@@ -68,7 +83,6 @@ class Audit:
             "overlap": float(question.overlap),
             "budget": float(question.budget),
             "level": float(self.levels.lead),
-            "searches": {name: search_dict(search) for name, search in self.searches.items()},
             "order": [list(tier) for tier in self.order.tiers],
             "claims": [
                 {**claim._asdict(), "margin": plain(claim.margin), "met": self.is_met(claim)}
@@ -76,3 +90,15 @@ class Audit:
             ],
             "pairs": [pair.to_dict() for pair in self.pairs],
         }
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Audit(Findings[Pair]):
+    searches: Mapping[str, Search]
+    """For the methods that are audited."""
+    opposed: bool
+    """Whether the reported column gets worse as the objective gets better, in every method."""
+
+    def to_dict(self) -> dict[str, Any]:
+        searches = {name: search_dict(search) for name, search in self.searches.items()}
+        return {**super().to_dict(), "searches": searches}

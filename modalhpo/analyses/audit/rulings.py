@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, cached_property, partial
-from typing import NamedTuple
+from functools import cached_property, partial
+from typing import NamedTuple, Protocol, TypeVar
 
 from modalhpo.analyses.audit.contest import ALL, Contest
 from modalhpo.analyses.audit.facts import Ruling
@@ -42,7 +42,7 @@ def levels_of(contests: Sequence[Contest], question: Question) -> Levels:
 
 
 def choosable(fresh: Fresh) -> list[Reading]:
-    return [reading for reading in fresh.readings if reading.selection is not None]
+    return [reading for reading in fresh.readings if reading.can_be_chosen]
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,10 +111,10 @@ class Judgement:
         if self.ruling in (Ruling.UNDECIDED, Ruling.FRAGILE):
             floor = int(self.ruling is Ruling.FRAGILE)
             for ours, theirs in ((contest.wins, contest.loses), (contest.loses, contest.wins)):
-                found += _decisive(ours, partial(self._strength, ours, theirs), floor)
+                found += decisive(ours.readings, partial(self._strength, ours, theirs), floor)
         if self.ruling is Ruling.UNDECIDED and contest.margin:
             for fresh in contest.keeps_up:
-                found += _decisive(fresh, partial(self._keeps_up, fresh), 0)
+                found += decisive(fresh.readings, partial(self._keeps_up, fresh), 0)
         return tuple({doubt.sides: doubt for doubt in reversed(found)}.values())[::-1]
 
     def _strength(self, ours: Fresh, theirs: Fresh, reading: Reading) -> int:
@@ -133,20 +133,35 @@ class Judgement:
 
     def _keeps_up(self, fresh: Fresh, reading: Reading) -> bool:
         contest, overlap = self.contest, self.contest.question.overlap
-        counts = contest.larger_counts if reading.selection is not None else []
+        counts = contest.larger_counts if reading.can_be_chosen else []
         established = contest.is_established(
             fresh, contest.trials, overlap, self.levels.close, [reading]
         )
         return established and all(contest.is_usual_as_logged(fresh, k, reading) for k in counts)
 
 
-def _decisive(fresh: Fresh, strength: Callable[[Reading], int], floor: int) -> Iterator[Doubt]:
-    """A reading that cannot be chosen is there to test a lead, so one that it gives is nothing."""
-    readings, strength = {reading.doubts: reading for reading in fresh.readings}, cache(strength)
-    for reading in fresh.readings[1:]:
-        before, after = strength(readings[reading.doubts[:-1]]), strength(reading)
-        attainable = max(before, after if reading.selection is not None else 0)
-        if attainable > max(min(before, after), floor):
-            # A doubt that only another reading raises is settled with that one.
-            alone = {doubts[0].sides for doubts in readings if len(doubts) == 1}
+class _World(Protocol):
+    @property
+    def doubts(self) -> tuple[Doubt, ...]: ...
+
+    @property
+    def can_be_chosen(self) -> bool: ...
+
+
+W = TypeVar("W", bound=_World)
+
+
+def decisive(readings: Sequence[W], strength: Callable[[W], int], floor: int) -> Iterator[Doubt]:
+    """The doubts that lift a verdict above the floor on one side only. The plain reading is first.
+
+    A reading that cannot be chosen is there to test a lead, so one that it gives is nothing.
+    """
+    if len(readings) == 1:
+        return
+    strengths = {reading.doubts: strength(reading) for reading in readings}
+    # A doubt that only another reading raises is settled with that one.
+    alone = {doubts[0].sides for doubts in strengths if len(doubts) == 1}
+    for reading in readings[1:]:
+        before, after = strengths[reading.doubts[:-1]], strengths[reading.doubts]
+        if max(before, after * reading.can_be_chosen) > max(min(before, after), floor):
             yield next(doubt for doubt in reversed(reading.doubts) if doubt.sides in alone)

@@ -76,7 +76,7 @@ class _Logs:
             name = next(n for n in _numbered(stem) if n not in self.samples)
             self._declared[selection, risk] = data_of(name, self._audit.sources, selection, risk)
             is_plain = selection == sample.selection
-            self.samples[name] = sample if is_plain else Sample(self._audit.sources, selection)
+            self.samples[name] = sample if is_plain else Sample.read(self._audit.sources, selection)
         return self._declared[selection, risk]
 
 

@@ -45,7 +45,7 @@ class Bindings:
             from modalhpo.evidence.samples import Sample  # Polars is slow to import
 
             sources = [Source(file.path, file.method, file.span) for file in data.files]
-            self._samples[data.name.text] = Sample(sources, data.selection)
+            self._samples[data.name.text] = Sample.read(sources, data.selection)
         return self._samples[data.name.text]
 
     def table(self, data: Data) -> TrialTable:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import numpy as np
 
+from modalhpo.base.deadline import check_time
 from modalhpo.evidence.roles import Roles
 from modalhpo.logic.arrays import Ints
 from modalhpo.logic.names import Name
@@ -96,6 +97,17 @@ class Inquiry:
 
 Doubter: TypeAlias = Callable[[World, Inquiry], Iterable[World]]
 """Gives the other readings of one kind, if the world shows any cause for them."""
+
+
+@np.errstate(all="ignore")  # extreme scores overflow, and then raise no doubt
+def doubted(worlds: list[World], doubters: Sequence[Doubter], inquiry: Inquiry) -> list[World]:
+    """Each doubt is raised in every world that those before it made, so that two faults cannot
+    cover for each other."""
+    for doubter in doubters:
+        check_time()
+        living = [world for world in worlds if all(map(len, world.rows.values()))]
+        worlds = worlds + [other for world in living for other in doubter(world, inquiry)]
+    return worlds
 
 
 def shuffled(table: TrialTable, rows: Ints) -> Ints:

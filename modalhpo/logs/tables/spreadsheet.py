@@ -1,6 +1,7 @@
-"""Excel workbooks with one sheet of data."""
+"""One sheet of an Excel workbook."""
 
 import re
+import shlex
 import zipfile
 import zlib
 from dataclasses import replace
@@ -9,7 +10,7 @@ from io import BytesIO
 import fastexcel
 import polars as pl
 
-from modalhpo.base.errors import InputError
+from modalhpo.base.errors import InputError, unknown_name
 from modalhpo.base.text import listed, quoted
 from modalhpo.logs.cells import as_text
 from modalhpo.logs.contents import MOST_UNPACKED_BYTES, File, first_line, limit_bytes, unreadable
@@ -26,7 +27,7 @@ def read(file: File, most_rows: int) -> Frame:
         if file.head.startswith(b"PK"):
             _limit_size(file, zipfile.ZipFile(BytesIO(file.contents)))
         book = fastexcel.read_excel(file.contents)
-        sheets = {name: _cells(book, name) for name in book.sheet_names}
+        sheets = {name: _cells(book, name) for name in _wanted(book.sheet_names, file.sheet)}
     except InputError:
         raise
     except (
@@ -42,12 +43,25 @@ def read(file: File, most_rows: int) -> Frame:
     tables = {name: cells for name, cells in sheets.items() if min(cells.shape) > 1}
     if len(tables) > 1:
         message = f"{file} has tables on several sheets, {listed(map(quoted, tables))}"
-        raise InputError("ambiguous-sheet", message, hint="save the one to read as its own file")
+        raise InputError(
+            "ambiguous-sheet",
+            message,
+            hint=f"choose one, as in --sheet {shlex.quote(next(iter(tables)))}",
+        )
     cells = max((tables or sheets).values(), key=len, default=pl.DataFrame())
     sample = [[cell or "" for cell in row] for row in cells.head(SAMPLE_ROWS).rows()]
     header = header_row(sample, str(file))
     frame = frame_below(sample, header, cells.slice(header + 1), str(file), {})
     return replace(frame, decimal_comma=None)
+
+
+def _wanted(names: list[str], sheet: str | None) -> list[str]:
+    if sheet is None:
+        return names
+    found = [name for name in names if name.strip().casefold() == sheet.strip().casefold()]
+    if not found:
+        raise unknown_name("sheet", sheet, names, None)
+    return found[:1]
 
 
 def _limit_size(file: File, book: zipfile.ZipFile) -> None:

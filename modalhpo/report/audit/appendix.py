@@ -8,15 +8,11 @@ from modalhpo.base.text import listed, tallied
 from modalhpo.evidence.notes import draw_notes
 from modalhpo.logic.numbers import spelled
 from modalhpo.report.audit import advice, figures, sentences
-from modalhpo.report.audit.markup import Table, latex, markdown
+from modalhpo.report.audit.markup import Table
 
 
-def as_markdown(audit: Audit) -> str:
-    return markdown(_paragraph(audit), _tables(audit))
-
-
-def as_latex(audit: Audit) -> str:
-    return latex(_paragraph(audit), _tables(audit))
+def written_up(audit: Audit) -> tuple[str, list[Table]]:
+    return _paragraph(audit), _tables(audit)
 
 
 def _paragraph(audit: Audit) -> str:

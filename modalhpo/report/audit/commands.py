@@ -2,24 +2,28 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from modalhpo.analyses.audit.results import Audit
+from modalhpo.analyses.audit.results import Findings
 from modalhpo.language.printing import written
 from modalhpo.logic import formulas as f
+from modalhpo.logic.selection import Source
 
 Changes = Mapping[str, object]
 """By keyword. None takes an option away; a condition or a trusted column adds to those given."""
 
 
-def command(audit: Audit, changes: Changes, file: str | None = None) -> str:
-    """For the shell, or for Python if the audit's logs were not just files."""
-    options = _changed(audit, changes)
-    paths = [
-        s.data for s in audit.sources if isinstance(s.data, str | os.PathLike) and not s.method
-    ]
-    if len(paths) < len(audit.sources):
+def command(audit: Findings[Any], changes: Changes, file: str | None = None) -> str:
+    return command_for(audit.sources, _changed(audit, changes), file)
+
+
+def command_for(
+    sources: Sequence[Source], options: Mapping[str, Any], file: str | None = None
+) -> str:
+    """For the shell, or for Python if the logs are not just files."""
+    paths = [s.data for s in sources if isinstance(s.data, str | os.PathLike) and not s.method]
+    if len(paths) < len(sources):
         keywords = (f"{key}={_literal(value)!r}" for key, value in options.items())
         return f"modalhpo.audit({', '.join([(file and repr(file)) or '...', *keywords])})"
     files = [file] if file else [os.fspath(path) for path in paths]
@@ -27,13 +31,7 @@ def command(audit: Audit, changes: Changes, file: str | None = None) -> str:
     return shlex.join(["modalhpo", "audit", *files, *_words(options)])
 
 
-def flags(changes: Changes) -> str:
-    """Just the changes, as options."""
-    given = {k: written(v) if isinstance(v, f.Formula) else v for k, v in changes.items()}
-    return shlex.join(_words({key: value for key, value in given.items() if value is not None}))
-
-
-def _changed(audit: Audit, changes: Changes) -> dict[str, Any]:
+def _changed(audit: Findings[Any], changes: Changes) -> dict[str, Any]:
     options, chosen = dict(audit.options), audit.sample.selection
     for key, value in changes.items():
         if key == "trust" and isinstance(value, tuple):

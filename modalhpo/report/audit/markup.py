@@ -9,6 +9,10 @@ from typing import NamedTuple
 from modalhpo.base.text import printable
 
 
+class Bold(str):
+    """A cell that is set in bold."""
+
+
 class Table(NamedTuple):
     caption: str
     header: Sequence[str]
@@ -81,7 +85,8 @@ def markdown(paragraph: str, tables: Sequence[Table]) -> str:
 
 
 def _markdown_text(text: str) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", printable(text))
+    escaped = _MARKDOWN.sub(r"\\\g<0>", printable(text))
+    return f"**{escaped}**" if isinstance(text, Bold) else escaped
 
 
 def latex(paragraph: str, tables: Sequence[Table]) -> str:
@@ -129,6 +134,10 @@ def _latex_row(row: Sequence[str], columns: str) -> str:
     cells = (
         _wrapped_cell(cell) if column in _LETTERS_IN_LINE else _latex_text(cell)
         for cell, column in zip(row, columns, strict=True)
+    )
+    cells = (
+        rf"\textbf{{{c}}}" if isinstance(text, Bold) else c
+        for c, text in zip(cells, row, strict=True)
     )
     return rf"{' & '.join(cells)} \\".lstrip()
 

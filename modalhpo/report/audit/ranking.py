@@ -1,15 +1,14 @@
 """Many methods in one table. Users' text is not escaped."""
 
 from collections import Counter
+from collections.abc import Sequence
+from typing import Any
 
-from modalhpo.analyses.audit.facts import Ruling
-from modalhpo.analyses.audit.pairs import Pair
-from modalhpo.analyses.audit.results import Audit
+from modalhpo.analyses.audit.facts import LEADS, Compared, Ruling
+from modalhpo.analyses.audit.results import Audit, Findings, P
 from modalhpo.base.text import counted, listed
 from modalhpo.logic.numbers import spelled
 from modalhpo.report.audit import figures, sentences
-
-_LEADS = Ruling.DEFENDED, Ruling.FRAGILE
 
 
 def ranked(audit: Audit) -> list[str]:
@@ -18,19 +17,38 @@ def ranked(audit: Audit) -> list[str]:
     return [name for tier in audit.order.tiers for name in sorted(tier, key=lambda n: -leads[n])]
 
 
-def focus(audit: Audit) -> Pair:
+def focus(audit: Findings[P], ranking: Sequence[str]) -> P:
     """The pair that matters most: a claim that is not met, or else the top two."""
     unmet = (audit.pair_of(claim) for claim in audit.question.claims if not audit.is_met(claim))
-    place = {name: at for at, name in enumerate(ranked(audit))}
+    place = {name: at for at, name in enumerate(ranking)}
     return next(unmet, None) or min(
         audit.pairs, key=lambda p: sorted((place[p.leader], place[p.other]))
+    )
+
+
+def claims_met(audit: Findings[Any]) -> str | None:
+    if not (claims := audit.question.claims):
+        return None
+    met = sum(map(audit.is_met, claims))
+    return f"{met:,} of {counted(len(claims), 'claim')} {'is' if met == 1 else 'are'} met."
+
+
+def tone(audit: Findings[Any]) -> Ruling:
+    """The verdict whose colour a gate takes."""
+    return {0: Ruling.DEFENDED, 1: Ruling.DECEPTIVE, 3: Ruling.UNDECIDED}[audit.exit_status]
+
+
+def opening(verdict: Ruling, conclusion: str) -> str:
+    is_name = verdict is not Ruling.UNDECIDED
+    return (
+        f"{verdict.upper()}: {conclusion[0] if is_name else conclusion[0].lower()}{conclusion[1:]}"
     )
 
 
 def conclusion(audit: Audit) -> tuple[Ruling, str]:
     """The whole audit in one sentence, and the verdict that goes with it."""
     first = ranked(audit)[0]
-    led = [pair for pair in audit.pairs if pair.leader == first and pair.verdict in _LEADS]
+    led = [pair for pair in audit.pairs if pair.leader == first and pair.verdict in LEADS]
     beaten, others = {pair.other for pair in led}, len(audit.searches) - 1
     if len(beaten) < others:
         some = f" {first} beats {len(beaten):,} of {others:,}." if beaten else ""
@@ -45,19 +63,12 @@ def conclusion(audit: Audit) -> tuple[Ruling, str]:
 
 def summary(audit: Audit) -> list[str]:
     """The verdict, the size of the effect, and the scope."""
-    verdict, text = conclusion(audit)
-    if claims := audit.question.claims:
-        met = sum(map(audit.is_met, claims))
-        text = f"{met:,} of {counted(len(claims), 'claim')} {'is' if met == 1 else 'are'} met."
-    else:
-        text = (
-            f"{verdict.upper()}: {text[0].lower() + text[1:] if text.startswith('No m') else text}"
-        )
+    text = claims_met(audit) or opening(*conclusion(audit))
     scopes = [scope for scope, _ in Counter(pair.about for pair in audit.pairs).most_common()]
     scope = sentences.scope_sentence(audit, scopes[0])
     if len(scopes) > 1:
         scope += f" Some pairs are about {listed(scopes[1:], 'or')}."
-    return [text, sentences.effect_sentence(audit, focus(audit)), scope]
+    return [text, sentences.effect_sentence(audit, focus(audit, ranked(audit))), scope]
 
 
 def table(audit: Audit) -> list[list[str]]:
@@ -70,7 +81,7 @@ def table(audit: Audit) -> list[list[str]]:
         if first in (p.leader, p.other)
     }
     beaten = Counter(
-        leader for leader, _ in {(p.leader, p.other) for p in audit.pairs if p.verdict in _LEADS}
+        leader for leader, _ in {(p.leader, p.other) for p in audit.pairs if p.verdict in LEADS}
     )
     heading = sentences.units(audit.pairs[0]).capitalize()
     rows = [["Method", heading, "Best", "Beats", "Behind by", f"Against {first}"]]
@@ -87,11 +98,11 @@ def table(audit: Audit) -> list[list[str]]:
             if pair is None or gap is None
             else figures.difference(gap if pair.leader == first else -gap)
         )
-        rows.append([*cells, f"{beaten[name]:,}", behind, _outcome(pair, first) if pair else ""])
+        rows.append([*cells, f"{beaten[name]:,}", behind, outcome(pair, first) if pair else ""])
     return rows
 
 
-def _outcome(pair: Pair, first: str) -> str:
-    if pair.verdict in _LEADS:
+def outcome(pair: Compared, first: str) -> str:
+    if pair.verdict in LEADS:
         return f"{'loses' if pair.leader == first else 'wins'}, {pair.verdict}"
     return f"{pair.verdict}, {pair.reason}" if pair.reason else str(pair.verdict)

@@ -1,11 +1,12 @@
 """What an audit says, as sentences that any format can lay out. Users' text is not escaped."""
 
 from collections.abc import Iterator
+from typing import Any
 
-from modalhpo.analyses.audit.facts import Model, Reason, Ruling, Tied
+from modalhpo.analyses.audit.facts import Compared, Model, Reason, Ruling, Tied
 from modalhpo.analyses.audit.pairs import Pair
 from modalhpo.analyses.audit.question import Claimed
-from modalhpo.analyses.audit.results import Audit
+from modalhpo.analyses.audit.results import Audit, Findings
 from modalhpo.base.text import counted, listed
 from modalhpo.chances.boxes.flips import Flip
 from modalhpo.chances.searches import Limits
@@ -49,7 +50,7 @@ def each(pair: Pair, trials: int | None = None) -> str:
     return f"with {runs(pair, ours)} each"
 
 
-def by(pair: Pair | Claimed) -> str:
+def by(pair: Compared | Claimed) -> str:
     return f" by more than {spelled(pair.margin)}" if pair.margin else ""
 
 
@@ -298,7 +299,7 @@ def holdout_sentences(audit: Audit, pair: Pair) -> Iterator[str]:
         )
 
 
-def claim_sentence(audit: Audit, claim: Claimed) -> str:
+def claim_sentence(audit: Findings[Any], claim: Claimed) -> str:
     pair, margin = audit.pair_of(claim), spelled(claim.margin)
     stated = {
         "beats": f"beats {claim.loser}{by(claim)}",

@@ -1,14 +1,15 @@
 """What to do next about a pair, with the command for it. Users' text is not escaped."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 from modalhpo.analyses.audit.facts import Reason, Ruling
 from modalhpo.analyses.audit.pairs import Pair
-from modalhpo.analyses.audit.results import Audit
+from modalhpo.analyses.audit.results import Audit, Findings
 from modalhpo.base.text import counted, listed
 from modalhpo.evidence.design import Basis
 from modalhpo.evidence.hints import last_number
+from modalhpo.evidence.readings.worlds import Doubt
 from modalhpo.language.printing import written_number
 from modalhpo.logic import formulas as f
 from modalhpo.logic.numbers import logged, spelled
@@ -39,6 +40,14 @@ def next_steps(audit: Audit, pair: Pair) -> list[Step]:
     return steps
 
 
+def settling(audit: Findings[Any], doubts: Iterable[Doubt]) -> Iterator[Step]:
+    for side in (side for doubt in doubts for side in doubt.sides):
+        if side.options:
+            yield Step(f"If {side.meaning}:", command(audit, side.options))
+        else:
+            yield Step(f"If {side.meaning}, {side.remedy}.")
+
+
 def _steps(audit: Audit, pair: Pair) -> Iterator[Step]:
     claims = [claim for claim in audit.question.claims if audit.pair_of(claim) is pair]
     settled = pair.verdict in (Ruling.DEFENDED, Ruling.EQUIVALENT)
@@ -52,11 +61,7 @@ def _steps(audit: Audit, pair: Pair) -> Iterator[Step]:
     elif all(audit.inspection.methods[name].best is None for name in (pair.leader, pair.other)):
         yield Step("Every trial failed. Find the cause, and search again.")
     elif pair.doubts:
-        for side in (side for doubt in pair.doubts for side in doubt.sides):
-            if side.options:
-                yield Step(f"If {side.meaning}:", command(audit, side.options))
-            else:
-                yield Step(f"If {side.meaning}, {side.remedy}.")
+        yield from settling(audit, pair.doubts)
     elif pair.verdict is Ruling.FRAGILE and pair.judged.is_capped:
         text = "If you only need to choose between these configurations:"
         yield Step(text, command(audit, {"about": "configurations"}))

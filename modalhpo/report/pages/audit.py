@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from modalhpo.analyses.audit.facts import Ruling
 from modalhpo.analyses.audit.pairs import Pair
 from modalhpo.analyses.audit.results import Audit
 from modalhpo.base.text import counted, listed
@@ -76,9 +75,8 @@ def _conclusion(audit: Audit) -> tuple[str, str]:
         text = sentences.headline(pair)
         starts_with_name = text.startswith(f"{pair.leader} ")
         return text if starts_with_name else text[0].upper() + text[1:], pair.verdict
-    if audit.question.claims:
-        colours = {0: Ruling.DEFENDED, 1: Ruling.DECEPTIVE, 3: Ruling.UNDECIDED}
-        return ranking.summary(audit)[0], colours[audit.exit_status]
+    if met := ranking.claims_met(audit):
+        return met, ranking.tone(audit)
     verdict, text = ranking.conclusion(audit)
     return text, verdict
 

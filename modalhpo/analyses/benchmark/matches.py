@@ -1,0 +1,295 @@
+"""What a benchmark shows of two methods. Each part is worked out when it is first asked for."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from modalhpo.analyses.audit.contest import ALL
+from modalhpo.analyses.audit.facts import Reason, Ruling, plain
+from modalhpo.analyses.audit.rulings import Levels, decisive
+from modalhpo.evidence.boards import ahead
+from modalhpo.evidence.effects import Effect
+from modalhpo.evidence.readings.worlds import Doubt
+from modalhpo.evidence.signs import chance_won, wins_needed
+from modalhpo.evidence.suites import Record, Suite
+from modalhpo.logic.arrays import Floats, Mask
+
+_UNEQUAL = 1.1
+
+
+class Tally(NamedTuple):
+    wins: int
+    losses: int
+    ties: int
+
+
+@dataclass(frozen=True, eq=False)
+class Duel:
+    """Two methods, before the level that they share with other pairs is known."""
+
+    suite: Suite
+    leader: str
+    other: str
+    margin: Fraction
+
+    @staticmethod
+    def of(suite: Suite, first: str, second: str, margin: Fraction) -> Duel:
+        duel = Duel(suite, first, second, margin)
+        return (
+            Duel(suite, second, first, margin) if duel.loses[0].wins > duel.wins[0].wins else duel
+        )
+
+    @property
+    def wins(self) -> list[Record]:
+        return self.suite.records(self.leader, self.other, self.margin, True)
+
+    @property
+    def loses(self) -> list[Record]:
+        return self.suite.records(self.other, self.leader, self.margin, True)
+
+    @property
+    def keeps_up(self) -> dict[str, list[Record]]:
+        sides = (self.leader, self.other), (self.other, self.leader)
+        return {
+            ours: self.suite.records(ours, theirs, self.margin, False) for ours, theirs in sides
+        }
+
+    def leads(self, keeps: Fraction, risk: Fraction) -> bool:
+        return all(record.is_usual(keeps, risk) for record in self.wins)
+
+    def is_close(self, keeps: Fraction, risk: Fraction) -> bool:
+        return all(r.is_usual(keeps, risk) for records in self.keeps_up.values() for r in records)
+
+
+class Match:
+    about, trials = "tasks", 1
+
+    def __init__(
+        self,
+        duel: Duel,
+        levels: Levels,
+        overlap: Fraction,
+        ranks: Callable[[str], Floats],
+        leads_inside: Callable[[str, str, Fraction, int], bool],
+    ) -> None:
+        """`ranks` are a method's in each task, and `leads_inside` audits one task by itself."""
+        self._duel, self._levels, self._overlap = duel, levels, overlap
+        self._ranks, self._leads_inside = ranks, leads_inside
+        self.leader, self.other, self.margin = duel.leader, duel.other, duel.margin
+        self._ours, self._theirs = map(duel.suite.entrant, (self.leader, self.other))
+        self.draws = duel.wins[0].tasks
+        """The tasks that both ran."""
+        wins, losses = duel.wins[0].wins, duel.loses[0].wins
+        self.record = Tally(wins, losses, self.draws - wins - losses)
+        self.chance, self.other_chance = (count / max(self.draws, 1) for count in (wins, losses))
+
+    def __repr__(self) -> str:
+        return f"Match(leader={self.leader!r}, other={self.other!r}, verdict='{self.verdict}')"
+
+    @cached_property
+    def verdict(self) -> Ruling:
+        duel, levels = self._duel, self._levels
+        if duel.leads(ALL, levels.lead):
+            return Ruling.DEFENDED if duel.leads(self._overlap, levels.robust) else Ruling.FRAGILE
+        if self.inside_each:
+            return Ruling.FRAGILE
+        return Ruling.EQUIVALENT if all(self.keeps_up.values()) else Ruling.UNDECIDED
+
+    @cached_property
+    def inside_each(self) -> bool:
+        """Whether the tasks are too few for a lead, but one is established inside every one."""
+        duel = self._duel
+        if duel.leads(ALL, self._levels.lead) or not all(0 < r.wins == r.tasks for r in duel.wins):
+            return False
+        tasks = np.flatnonzero(self.shared).tolist()
+        return all(self._leads_inside(self.leader, self.other, self.margin, t) for t in tasks)
+
+    @cached_property
+    def keeps_up(self) -> dict[str, bool]:
+        """For each method, whether it is shown to stay within the margin of its rival."""
+        if not self.margin:
+            return {self.leader: False, self.other: False}
+        return {m: all(map(self._is_close, records)) for m, records in self._duel.keeps_up.items()}
+
+    @cached_property
+    def doubts(self) -> tuple[Doubt, ...]:
+        """Those on whose answer the verdict depends."""
+        duel, found = self._duel, list[Doubt]()
+        if self.verdict in (Ruling.UNDECIDED, Ruling.FRAGILE):
+            for records in (duel.wins, duel.loses):
+                found += decisive(records, self._strength, int(self.verdict is Ruling.FRAGILE))
+        if self.verdict is Ruling.UNDECIDED and self.margin:
+            for records in duel.keeps_up.values():
+                found += decisive(records, self._is_close, 0)
+        return tuple(dict.fromkeys(found))
+
+    @property
+    def open(self) -> list[str]:
+        return list(dict.fromkeys(column for doubt in self.doubts for column in doubt.columns))
+
+    @property
+    def reason(self) -> Reason | None:
+        if self.verdict is not Ruling.UNDECIDED:
+            return None
+        if self.doubts:
+            return Reason.AMBIGUOUS
+        if wins_needed(self.draws, self._levels.lead) > self.draws:
+            return Reason.TOO_FEW
+        return Reason.TOO_CLOSE if self.chance > 0.5 else Reason.NO_LEAD
+
+    @cached_property
+    def effect(self) -> Effect:
+        """The share of tasks won."""
+        if not self.draws:
+            return Effect(None, None, None)
+        not_won = chance_won(self.draws - self.record.wins, self.draws, self._levels.lead)
+        return Effect(self.chance, float(self.at_least), float(1 - not_won))
+
+    @cached_property
+    def at_least(self) -> Fraction:
+        """The leader's chance on a new task."""
+        return min(record.at_least(ALL, self._levels.lead) for record in self._duel.wins)
+
+    @cached_property
+    def overlap(self) -> Fraction | None:
+        """The least share of the tasks, in hundredths, whose every weighting keeps the lead."""
+        if not self._duel.leads(ALL, self._levels.lead):
+            return None
+        least = min(record.at_least(ALL, self._levels.robust) for record in self._duel.wins)
+        return min(Fraction(math.floor(200 * (1 - least)) + 1, 100), ALL)
+
+    @cached_property
+    def shared(self) -> Mask:
+        return self._ours.ran & self._theirs.ran
+
+    @property
+    def outcomes(self) -> tuple[Mask, Mask]:
+        """The tasks that the leader won, and those that it lost."""
+        return self._duel.wins[0].met, self._duel.loses[0].met
+
+    @cached_property
+    def differences(self) -> Floats:
+        """For each task, how far the leader is ahead. NaN if either lacks it, or both failed."""
+        with np.errstate(invalid="ignore"):
+            return self._ours.scores - self._theirs.scores
+
+    @cached_property
+    def lacking(self) -> dict[str, list[str]]:
+        """For each method, the tasks that only its rival ran."""
+        ours, theirs = self._ours.ran, self._theirs.ran
+        return {self.leader: self._named(theirs & ~ours), self.other: self._named(ours & ~theirs)}
+
+    @cached_property
+    def flip(self) -> list[str]:
+        """The fewest tasks without which the leader no longer has the better record."""
+        won = np.flatnonzero(self.outcomes[0])
+        narrowest = won[np.argsort(self.differences[won], kind="stable")]
+        return [
+            self._duel.suite.tasks[t] for t in narrowest[: self.record.wins - self.record.losses]
+        ]
+
+    @cached_property
+    def winners(self) -> dict[str, str | None]:
+        """By each usual summary of the shared tasks. None for a tie."""
+        found = {"record": self._better(self.record.wins, self.record.losses)}
+        if self.draws:
+            ours, theirs = (side.scores[self.shared] for side in (self._ours, self._theirs))
+            ranks = (-self._ranks(name)[self.shared].mean() for name in (self.leader, self.other))
+            with np.errstate(all="ignore"):
+                found["mean"] = self._better(ours.mean(), theirs.mean())
+                found["median"] = self._better(_median(ours), _median(theirs))
+            found["mean_rank"] = self._better(*ranks)
+        return found
+
+    @cached_property
+    def tuned_more(self) -> tuple[str, int, int] | None:
+        """The method that tried more configurations in the shared tasks, and each one's total."""
+        ours, theirs = (int(side.tried[self.shared].sum()) for side in (self._ours, self._theirs))
+        if max(ours, theirs) <= _UNEQUAL * min(ours, theirs) and not self.tuning_ties:
+            return None
+        return (self.leader, ours, theirs) if ours > theirs else (self.other, theirs, ours)
+
+    @cached_property
+    def tuning_ties(self) -> int:
+        """The tasks that count as ties because the one ahead may owe it to more tuning."""
+        ours, theirs, margin = self._ours.scores, self._theirs.scores, float(self.margin)
+        decided = ahead(ours, theirs, margin) | ahead(theirs, ours, margin)
+        return int(decided.sum()) - self.record.wins - self.record.losses
+
+    @cached_property
+    def needed(self) -> dict[str, int | None]:
+        """Estimates of the tasks, in all, that each verdict would take."""
+        duel, levels, found = self._duel, self._levels, dict[str, int | None]()
+        if self.verdict in (Ruling.UNDECIDED, Ruling.FRAGILE):
+            found["defended"] = _tasks_for(duel.wins, self._overlap, levels.robust)
+        if self.verdict is Ruling.UNDECIDED:
+            found["fragile"] = _tasks_for(duel.wins, ALL, levels.lead)
+            close = [record for records in duel.keeps_up.values() for record in records]
+            found["equivalent"] = (
+                _tasks_for(close, self._overlap, levels.close) if self.margin else None
+            )
+        return {verdict: found.get(verdict) for verdict in ("fragile", "defended", "equivalent")}
+
+    def to_dict(self) -> dict[str, object]:
+        flip = {"count": len(self.flip), "tasks": self.flip, "before": self.leader, "after": None}
+        return {
+            "leader": self.leader,
+            "other": self.other,
+            "verdict": str(self.verdict),
+            "reason": self.reason and str(self.reason),
+            "about": self.about,
+            "open": self.open,
+            "effect": self.effect.to_dict(),
+            "record": self.record._asdict(),
+            "trials": self.trials,
+            "margin": plain(self.margin),
+            "draws": self.draws,
+            "chance": self.chance,
+            "other_chance": self.other_chance,
+            "chance_at_least": float(self.at_least),
+            "overlap": plain(self.overlap),
+            "flip": flip if self.flip else None,
+            "lacking": self.lacking,
+            "winners": self.winners,
+            "tuned_more": self.tuned_more and self.tuned_more[0],
+            "draws_needed": self.needed,
+        }
+
+    def _strength(self, record: Record) -> int:
+        if not record.is_usual(ALL, self._levels.lead):
+            return 0
+        return 1 + record.is_usual(self._overlap, self._levels.robust)
+
+    def _is_close(self, record: Record) -> bool:
+        return record.is_usual(self._overlap, self._levels.close)
+
+    def _named(self, tasks: Mask) -> list[str]:
+        return [self._duel.suite.tasks[task] for task in np.flatnonzero(tasks).tolist()]
+
+    def _better(self, ours: float, theirs: float) -> str | None:
+        first, second = ahead(np.array([ours, theirs]), np.array([theirs, ours]), 0)
+        return self.leader if first else self.other if second else None
+
+
+def _median(scores: Floats) -> float:
+    middle = np.sort(scores)[(len(scores) - 1) // 2 : len(scores) // 2 + 1]
+    return float(middle.mean())
+
+
+def _tasks_for(records: list[Record], keeps: Fraction, risk: Fraction) -> int | None:
+    """For an even bet, by the normal law, with a share that is shrunk towards one half."""
+    least, deviations = float(1 - keeps / 2), -NormalDist().inv_cdf(float(risk) / 2)
+    share = min((record.wins + 1) / (record.tasks + 2) for record in records)
+    if share <= least:
+        return None
+    return max(
+        math.ceil(least * (1 - least) * (deviations / (share - least)) ** 2), records[0].tasks + 1
+    )

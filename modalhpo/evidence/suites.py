@@ -1,0 +1,156 @@
+"""A benchmark as a sample of tasks: what a method's record establishes about a new task."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from modalhpo.base.text import counted, listed, quoted
+from modalhpo.evidence.boards import Entrant
+from modalhpo.evidence.effects import Metric
+from modalhpo.evidence.readings import scores
+from modalhpo.evidence.readings.worlds import Doubt, Side, World, doubted, trusting
+from modalhpo.evidence.signs import HALF, chance_won, wins_needed
+from modalhpo.logic.arrays import Labels, Mask
+
+if TYPE_CHECKING:
+    from modalhpo.evidence.samples import Sample
+
+_UNEQUAL = 1.2
+_OF_SCORES = scores.folds, scores.misplaced, scores.placeholders, scores.percentages
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """In one reading: the tasks that count, and those of them in which a claim holds."""
+
+    met: Mask
+    tasks: int
+    doubts: tuple[Doubt, ...] = ()
+    can_be_chosen: bool = True
+
+    @property
+    def wins(self) -> int:
+        return int(np.count_nonzero(self.met))
+
+    def is_usual(self, keeps: Fraction, risk: Fraction) -> bool:
+        """On a new task, under every weighting of the tasks that keeps so much."""
+        return self.wins >= wins_needed(self.tasks, risk, 1 - HALF * keeps)
+
+    def at_least(self, keeps: Fraction, risk: Fraction) -> Fraction:
+        return max(1 - (1 - chance_won(self.wins, self.tasks, risk)) / keeps, Fraction(0))
+
+
+@dataclass(frozen=True, eq=False)
+class _Board:
+    """Two methods' results in one reading of the scores."""
+
+    entrants: dict[str, Entrant]
+    doubts: tuple[Doubt, ...] = ()
+    can_be_chosen: bool = True
+
+
+class Suite:
+    def __init__(self, sample: Sample, metric: Metric) -> None:
+        assert sample.trials.tasks is not None
+        self.sample, self.metric, self.tasks = sample, metric, sample.trials.tasks.names
+        self.entrant, self.records = cache(self._entrant), cache(self._records)
+        self._boards, self._traits = cache(self._boards_of), cache(self._traits_of)
+
+    def _entrant(self, method: str) -> Entrant:
+        table = self.sample.trials
+        return self._in(
+            World(table, {method: table.rows_of(method)}, self.sample.selection), method
+        )
+
+    def _records(self, ours: str, theirs: str, margin: Fraction, wins: bool) -> list[Record]:
+        """Of one method's wins by the margin, or else of its keeping up. The plain reading
+        first."""
+        records, roles, columns = [], self.sample.roles, self.sample.selection.task
+        for board in self._boards(*sorted((ours, theirs))):
+            own, rival = board.entrants[ours], board.entrants[theirs]
+            met = (own.wins if wins else own.keeps_up)(rival, float(margin))
+            shared = int(np.count_nonzero(own.ran & rival.ran))
+            records.append(Record(met, shared, board.doubts, board.can_be_chosen))
+        plain, rival = self.entrant(ours), self.entrant(theirs)
+        lacking = np.flatnonzero(rival.ran & ~plain.ran)
+        if len(lacking) and not any(roles.is_trusted(column.text) for column in columns):
+            names = listed((quoted(self.tasks[task]) for task in lacking.tolist()), most=3)
+            doubt = Doubt(
+                (columns[-1].text,),
+                f"{ours} lacks {counted(len(lacking), 'task')} that {theirs} ran: {names}.",
+                (
+                    Side("it failed on those", {}, "add them to the table as failed"),
+                    trusting("they were just not run", columns[-1].text),
+                ),
+            )
+            records += [
+                Record(r.met, r.tasks + len(lacking), (*r.doubts, doubt), False) for r in records
+            ]
+        return records
+
+    def _boards_of(self, first: str, second: str) -> list[_Board]:
+        table, methods = self.sample.trials, (first, second)
+        boards = [_Board({method: self.entrant(method) for method in methods})]
+        plain = World(table, {m: table.rows_of(m) for m in methods}, self.sample.selection)
+        worlds = [plain]
+        (odd, size), (other_odd, other_size) = map(self._traits, methods)
+        # Most pairs show no cause for any doubt, and a look at every row for each would be slow.
+        if odd or other_odd or max(size, other_size) > 10 * min(size, other_size):
+            inquiry = self.sample.inquiry(
+                frozenset(methods), tuple(filter(None, [self.metric.column]))
+            )
+            worlds = doubted(worlds, _OF_SCORES, inquiry)
+        worlds += [other for world in worlds for other in self._untold(world)]
+        for world in worlds[1:]:
+            entrants = {method: self._in(world, method) for method in methods}
+            boards.append(_Board(entrants, world.doubts, world.can_be_chosen))
+        return boards
+
+    def _traits_of(self, method: str) -> tuple[bool, float]:
+        """Whether its scores are odd in any way, and their usual size."""
+        table, rows = self.sample.trials, self.sample.trials.rows_of(method)
+        columns = [
+            table.score,
+            *([table.column(self.metric.column, None)] if self.metric.column else []),
+        ]
+        values = np.concatenate([c.low[rows] for c in columns if not isinstance(c, Labels)])
+        odd = np.isnan(values) | np.isin(values, (0, -1)) | (abs(values) >= 999)
+        size = float(np.median(abs(values[~odd]))) if not odd.all() else 0.0
+        return bool(odd.sum() > 1) or self.sample.roles.curves is not None, size
+
+    def _untold(self, world: World) -> Iterator[World]:
+        """Rows that are taken as repeats may be a whole search, whose mean is not its result."""
+        if world.table.params is not None or world.selection.study:
+            return
+        first, second = map(self.entrant, world.rows)
+        shared = first.ran & second.ran
+        (few, _), (many, name) = sorted(
+            (int(np.median(self.entrant(m).runs[shared])) if shared.any() else 0, m)
+            for m in world.rows
+        )
+        if many > _UNEQUAL * few:
+            doubt = Doubt(
+                (),
+                f"{name} has {many:,} rows in a task against {few:,}, and no parameters are named.",
+                (
+                    Side("they are configurations", {}, "name their columns with --params"),
+                    Side("they are repeats", {"params": ()}),
+                ),
+            )
+            world = world.supposing(doubt).compact()
+            each = np.zeros(len(world.table), dtype=np.int64)
+            each[world.rows[name]] = np.arange(len(world.rows[name]))
+            yield replace(world, table=replace(world.table, params={"row": Labels(each, ())}))
+
+    def _in(self, world: World, method: str) -> Entrant:
+        roles = self.sample.roles
+        table = world.table.without_params(self.sample.identifiers(method))
+        studies = roles.studies if world.selection.study else None
+        failed = roles.failed if not world.doubts else np.ones_like(roles.failed)
+        return Entrant.of(table, world.rows[method], studies, failed, self.metric)

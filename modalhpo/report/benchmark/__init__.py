@@ -1,0 +1,1 @@
+"""A benchmark audit in words and tables."""

@@ -1,0 +1,93 @@
+"""A benchmark audit for a paper. In its tables, bold means established, and not merely highest."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+import numpy as np
+
+from modalhpo.analyses.audit.facts import LEADS
+from modalhpo.analyses.benchmark.analysis import Benchmark
+from modalhpo.base.text import counted, listed
+from modalhpo.evidence.tasks import turned_in
+from modalhpo.logic.numbers import spelled
+from modalhpo.report.audit.figures import share
+from modalhpo.report.audit.markup import Bold, Table
+from modalhpo.report.audit.ranking import focus
+from modalhpo.report.audit.sentences import claim_sentence
+from modalhpo.report.benchmark import ranking, sentences
+
+_MOST_TASKS, _MOST_METHODS = 150, 8
+"""Beyond these, the scores of each task would not fit a paper."""
+
+
+def written_up(audit: Benchmark) -> tuple[str, list[Table]]:
+    return " ".join(_paragraph(audit)), list(_tables(audit))
+
+
+def _paragraph(audit: Benchmark) -> Iterator[str]:
+    pair, name = focus(audit, audit.ranking), audit.question.report_on or audit.table.objective
+    yield (
+        f"We compared {listed(audit.ranking)} by {name} on "
+        f"{counted(len(audit.suite.tasks), 'task')}."
+    )
+    yield (
+        "We say that one method beats another if, as they were run here, it wins a new task more "
+        "often than not, by an exact sign test in which ties count against it. Such a lead is "
+        "defended if it holds under every weighting of the tasks that keeps "
+        f"{share(audit.question.overlap)}."
+    )
+    if len(audit.pairs) > 1:
+        yield f"The pairs share the level by Holm's method. {sentences.conclusion(audit)[1]}"
+    yield f"The verdict of modalhpo is {pair.verdict}: {sentences.headline(pair)}"
+    yield sentences.effect_sentence(audit, pair)
+    yield sentences.flip_sentence(pair)
+    yield from sentences.cautions(audit, pair)
+    yield from (claim_sentence(audit, claim) for claim in audit.question.claims)
+    yield sentences.guarantee(audit)
+    yield from sentences.as_read(audit, advising=False)
+
+
+def _tables(audit: Benchmark) -> Iterator[Table]:
+    header, *rows = ranking.table(audit)
+    rivals = ranking.against_the_first(audit)
+    for row in rows:
+        if row[0] in rivals and rivals[row[0]].verdict in LEADS:
+            row[-2] = Bold(row[-2])
+    if rows[0][3] == f"{len(audit.table.method.names) - 1:,}":
+        rows[0][0] = Bold(rows[0][0])
+    caption = (
+        "The ranking. Beats: how many methods it is shown to beat. A record against the first is "
+        "bold if a lead is established, and a name if its lead over every other method is. "
+    )
+    yield Table(caption + ranking.GROUPS, header, rows, "wrrrlrw")
+    if len(audit.suite.tasks) <= _MOST_TASKS and len(audit.methods) <= _MOST_METHODS:
+        caption = (
+            "The score in each task. One is bold only if the runs inside that task, taken by "
+            "themselves, establish its lead over every other method here."
+        )
+        yield Table(
+            caption, ["Task", *audit.ranking], list(_scores(audit)), "w" + "r" * len(audit.methods)
+        )
+
+
+def _scores(audit: Benchmark) -> Iterator[list[str]]:
+    sample, methods, trials = audit.sample, audit.ranking, audit.sample.trials
+    assert trials.tasks is not None
+    gains = np.array([audit.suite.entrant(method).scores for method in methods])
+    turned = (
+        np.bincount(trials.tasks.codes, turned_in(trials, sample.roles.entries, sample.selection))
+        > 0
+    )
+    for task, name in enumerate(audit.suite.tasks):
+        own, sign = gains[:, task], 1 if audit.question.higher != turned[task] else -1
+        cells = [
+            "" if np.isnan(g) else "failed" if g == -np.inf else spelled(sign * g + 0.0, 4)
+            for g in own.tolist()
+        ]
+        best, *rest = np.argsort(-own).tolist()
+        rivals = [methods[at] for at in rest if cells[at]]
+        if rivals and all(
+            audit.standings.leads_inside(methods[best], m, Fraction(0), task) for m in rivals
+        ):
+            cells[best] = Bold(cells[best])
+        yield [name, *cells]

@@ -1,0 +1,68 @@
+"""A benchmark audit as text."""
+
+from collections.abc import Iterator
+
+from modalhpo.analyses.benchmark.analysis import Benchmark
+from modalhpo.analyses.benchmark.matches import Match
+from modalhpo.base.text import printable
+from modalhpo.report.audit import layout
+from modalhpo.report.audit.layout import Point, points
+from modalhpo.report.audit.ranking import focus
+from modalhpo.report.benchmark import ranking, sentences
+
+_MOST_IN_FULL = 28
+
+
+def as_text(audit: Benchmark) -> str:
+    pair = focus(audit, audit.ranking)
+    if len(audit.methods) > 2:
+        top = [*_ranking(audit), "", _verdict(pair)]
+    else:
+        top = [*_opening(audit, pair), *(_verdict(p) for p in audit.pairs if p is not pair), ""]
+    notes = points("Note", sentences.as_read(audit), 2)
+    *evidence, steps = details(audit, pair)
+    return layout.screen(
+        audit, top, [*(point for some in evidence for point in some), *notes, *steps]
+    )
+
+
+def explained(audit: Benchmark) -> str:
+    blocks = ["\n".join(_ranking(audit))] if len(audit.methods) > 2 else []
+    if len(audit.pairs) <= _MOST_IN_FULL:
+        for pair in audit.pairs:
+            lines = layout.labelled([point for some in details(audit, pair) for point in some])
+            blocks.append(
+                "\n".join([*_opening(audit, pair)[: 3 if len(audit.pairs) == 1 else 2], *lines])
+            )
+    else:
+        blocks.append(
+            "\n".join(f"{_verdict(pair)} ({sentences.record(pair)})" for pair in audit.pairs)
+        )
+    notes = layout.listing("Notes", [sentences.guarantee(audit), *sentences.as_read(audit)])
+    return "\n\n".join(filter(None, [*blocks, notes, "\n".join(layout.claims(audit))]))
+
+
+def details(audit: Benchmark, pair: Match) -> list[list[Point]]:
+    """Under each heading in turn."""
+    return [
+        points("Why", [" ".join(sentences.reasons(audit, pair))], 0),
+        points("Flip", [sentences.flip_sentence(pair)], 4),
+        points("Caution", sentences.cautions(audit, pair), 2),
+        layout.next_points(sentences.next_steps(audit, pair)),
+    ]
+
+
+def _ranking(audit: Benchmark) -> Iterator[str]:
+    yield from map(printable, ranking.summary(audit))
+    yield from ("", *layout.table(ranking.table(audit)))
+    if audit.groups:
+        yield f"  {ranking.GROUPS}"
+
+
+def _opening(audit: Benchmark, pair: Match) -> list[str]:
+    lines = sentences.effect_sentence(audit, pair), sentences.scope_sentence(audit)
+    return [_verdict(pair), *map(printable, lines)]
+
+
+def _verdict(pair: Match) -> str:
+    return printable(f"{pair.verdict.upper()}: {sentences.headline(pair)}")
