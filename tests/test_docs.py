@@ -37,7 +37,7 @@ def run_console(cli, text):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run_and_links_lead_somewhere(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("digits.csv", "digits.mhpo"):
+    for name in ("digits.csv", "digits.mhpo", "digit_pairs.csv"):
         shutil.copy(ROOT / "theories" / name, name)
     text, variables = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
     for language, title, body in FENCE.findall(text):

@@ -13,6 +13,7 @@ from modalhpo.checking.theories import check
 from modalhpo.language.sources import THEORIES
 
 LOG, THEORY = "digits.csv", "digits.mhpo"
+FILES = LOG, THEORY, "digit_pairs.csv"
 METHOD, OBJECTIVE, PARAMS = "optimizer", "val_accuracy", ("lr", "momentum", "weight_decay")
 
 
@@ -38,7 +39,7 @@ def demo(folder: str | os.PathLike[str] | None = None) -> Demo:
 
 
 def _copied_to(folder: Path) -> Path:
-    texts = {folder / name: (THEORIES / name).read_text(encoding="utf-8") for name in (LOG, THEORY)}
+    texts = {folder / name: (THEORIES / name).read_text(encoding="utf-8") for name in FILES}
     for path, text in texts.items():
         try:
             differs = path.exists() and path.read_text(encoding="utf-8", errors="replace") != text

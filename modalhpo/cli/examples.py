@@ -8,6 +8,8 @@ EXAMPLES = {
     "audit": (
         "audit optuna.db",
         f"audit {_LOG} --params lr,momentum",
+        "audit results.csv --method model --maximize accuracy --task dataset",
+        "audit table.csv --columns methods --maximize accuracy",
         'audit optuna.db --claim "SGD beats Adam" --margin 0.005',
     ),
     "check": (

@@ -167,10 +167,14 @@ def _summaries(names: list[str], lines: Floats, trusted: set[str]) -> Mask:
 def _sums_up(line: Floats, rest: Floats, word: str) -> bool:
     known = ~np.isnan(line)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of empty columns
-        # Shown to a few digits, but far closer than any one line lies to the mean.
-        slack = np.nanstd(rest, axis=0) / (4 if word else 20) + 1e-9 * abs(line)
+        # A mean is rounded as it is shown, which is far finer than the lines differ.
+        unit = next(
+            (10.0**-d for d in range(9) if (np.round(line[known], d) == line[known]).all()), 1e-9
+        )
+        slack = np.nanstd(rest, axis=0) / 4 + 1e-9 * abs(line)
+        slack = slack if word else np.minimum(slack / 5, unit)
         agree = (abs(way(rest, axis=0) - line) <= slack for way in _WAYS.get(word, [np.nanmean]))
-        return bool(known.sum() > (0 if word else 3) and any(a[known].mean() > 0.9 for a in agree))
+        return bool(known.sum() > (0 if word else 1) and any(a[known].mean() > 0.9 for a in agree))
 
 
 def _descriptors(headings: list[str], scores: Floats, one_scale: bool, trusted: set[str]) -> Mask:

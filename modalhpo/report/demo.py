@@ -2,8 +2,8 @@
 
 import os
 
-from modalhpo.analyses.demo import LOG, METHOD, OBJECTIVE, PARAMS, THEORY, Demo
-from modalhpo.base.text import printable
+from modalhpo.analyses.demo import FILES, LOG, METHOD, OBJECTIVE, PARAMS, THEORY, Demo
+from modalhpo.base.text import listed, printable
 from modalhpo.language.sources import THEORIES
 from modalhpo.report import checks
 from modalhpo.report.audit import screen as audit
@@ -13,7 +13,7 @@ def as_text(demo: Demo) -> str:
     if demo.folder is None:
         closing = "To get these files and change them: modalhpo demo example/"
     else:
-        closing = f"{LOG} and {THEORY} are in {printable(str(demo.folder))}."
+        closing = f"{listed(FILES)} are in {printable(str(demo.folder))}."
     return "\n\n".join(
         [
             "1. Small networks were trained on handwritten digits. May we say that Adam beats SGD?",

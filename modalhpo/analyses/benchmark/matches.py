@@ -15,13 +15,17 @@ import numpy as np
 from modalhpo.analyses.audit.contest import ALL
 from modalhpo.analyses.audit.facts import Reason, Ruling, plain
 from modalhpo.analyses.audit.rulings import Levels, decisive
+from modalhpo.chances.demons import Precision, Rule, groups_to_believe
 from modalhpo.evidence.boards import ahead
 from modalhpo.evidence.effects import Effect
 from modalhpo.evidence.readings.worlds import Doubt
 from modalhpo.evidence.signs import chance_won, wins_needed
 from modalhpo.evidence.suites import Record, Suite
 from modalhpo.logic.arrays import Floats, Mask
+from modalhpo.logic.intervals import Interval
 
+PAPER = Rule(4, 5, "cherry_picks")
+_PRECISION = Precision(64, 0)
 _UNEQUAL = 1.1
 
 
@@ -197,6 +201,14 @@ class Match:
         ]
 
     @cached_property
+    def cherry_picking(self) -> float | None:
+        """How few tasks someone may need to try, on average, to report a paper's worth of them with
+        the other method winning nearly all. It rests on the bound, since tasks are few."""
+        if self.overlap is None:
+            return None
+        return float(groups_to_believe(PAPER, Interval.point(1 - self.at_least), _PRECISION).low)
+
+    @cached_property
     def winners(self) -> dict[str, str | None]:
         """By each usual summary of the shared tasks. None for a tie."""
         found = {"record": self._better(self.record.wins, self.record.losses)}
@@ -257,6 +269,7 @@ class Match:
             "chance_at_least": float(self.at_least),
             "overlap": plain(self.overlap),
             "flip": flip if self.flip else None,
+            "cherry_picking": self.cherry_picking,
             "lacking": self.lacking,
             "winners": self.winners,
             "tuned_more": self.tuned_more and self.tuned_more[0],

@@ -46,7 +46,7 @@ def details(audit: Benchmark, pair: Match) -> list[list[Point]]:
     """Under each heading in turn."""
     return [
         points("Why", [" ".join(sentences.reasons(audit, pair))], 0),
-        points("Flip", [sentences.flip_sentence(pair)], 4),
+        points("Flip", [sentences.flip_sentence(pair), sentences.picking_sentence(pair)], 4),
         points("Caution", sentences.cautions(audit, pair), 2),
         layout.next_points(sentences.next_steps(audit, pair)),
     ]

@@ -6,11 +6,11 @@ import numpy as np
 
 from modalhpo.analyses.audit.facts import LEADS, Reason, Ruling
 from modalhpo.analyses.benchmark.analysis import Benchmark
-from modalhpo.analyses.benchmark.matches import Match
+from modalhpo.analyses.benchmark.matches import PAPER, Match
 from modalhpo.base.text import counted, listed, quoted, tallied
 from modalhpo.logic.numbers import spelled
 from modalhpo.report.audit.commands import command
-from modalhpo.report.audit.figures import percent, share, value
+from modalhpo.report.audit.figures import about, percent, share, value
 from modalhpo.report.audit.sentences import by
 from modalhpo.report.audit.steps import Step, settling
 
@@ -107,6 +107,15 @@ def flip_sentence(pair: Match) -> str:
     return (
         f"Without {counted(len(pair.flip), 'task')} that it won, such as {names}, {pair.leader} "
         "would no longer lead."
+    )
+
+
+def picking_sentence(pair: Match) -> str:
+    if pair.cherry_picking is None:
+        return ""
+    return (
+        f"Someone who picks tasks could show {pair.other} level or ahead on {PAPER.agree} of "
+        f"{PAPER.groups} after trying as few as {about(pair.cherry_picking)}."
     )
 
 

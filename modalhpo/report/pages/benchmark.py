@@ -66,7 +66,9 @@ def _differences(audit: Benchmark, pair: Match) -> Picture:
     sizes = abs(gaps[np.isfinite(gaps) & (gaps != 0)])
     edge = min(sizes.max(), 8 * np.quantile(sizes, 0.75), 1e300) if len(sizes) else 1.0
     is_named = len(tasks) <= _MOST_NAMED_TASKS
-    axes = drawing.chart(920, 370 if is_named else 290, 70, 120 if is_named else 40, 12, 30)
+    ticks = [label(audit.suite.tasks[task], 18) for task in tasks.tolist() if is_named]
+    below = 16 + 7 * max(map(len, ticks)) if is_named else 40
+    axes = drawing.chart(920, 250 + below, 70, below, 12, 30)
     won, lost = (outcome[tasks] for outcome in pair.outcomes)
     heights, edges = np.clip(gaps, -edge, edge), np.arange(len(tasks) + 1) - 0.5
     kinds = (
@@ -93,8 +95,7 @@ def _differences(audit: Benchmark, pair: Match) -> Picture:
     axes.axhline(0, color=INK, lw=0.8)
     axes.set(xlim=(edges[0], edges[-1]), ylabel=f"{label(pair.leader, 24)} ahead by")
     if is_named:
-        names = [label(audit.suite.tasks[task], 18) for task in tasks.tolist()]
-        axes.set_xticks(range(len(tasks)), names, rotation=90, fontsize=10)
+        axes.set_xticks(range(len(tasks)), ticks, rotation=90, fontsize=10)
     else:
         axes.set_xlabel("tasks, in the order of the difference")
     return drawing.picture(axes)

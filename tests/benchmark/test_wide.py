@@ -1,0 +1,160 @@
+"""Tables as papers print them."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+import polars as pl
+import pytest
+import xlsxwriter
+
+import modalhpo
+from modalhpo import InputError
+
+REPORTS = Path(__file__).parents[1] / "cases" / "reports"
+OPTIONS = {"columns": "methods", "maximize": "accuracy"}
+J = [61.5, 72.25, 83.5, 64.5, 75.25, 86.5, 67.5, 78.25]
+K = [60.5, 70.25, 80.5, 65.5, 75.25, 81.5, 60.5, 70.25]
+L = [50.5, 66.25, 70.5, 55.5, 71.25, 61.5, 66.5, 50.25]
+RECORD = (6, 1, 1)
+
+
+def write(path, spell="{}".format, header=("data set", "J", "K", "L"), more=(), separator=","):
+    rows = [
+        header,
+        *([f"set {at}", *map(spell, row)] for at, row in enumerate(zip(J, K, L, strict=True))),
+        *more,
+    ]
+    path.write_text("".join(separator.join(row) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def audited(path, **options):
+    return modalhpo.audit(path, **OPTIONS | options, claim="J beats K")
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "{}",
+        "{}(7.1)",
+        "{} (7.1)",
+        "{} ± 7.1",
+        "{}+/-7.1",
+        "**{}**",
+        "{}*",
+        "{}%",
+        r"$\mathbf{{{}}} \pm 0.3$",
+    ],
+)
+def test_a_cell_is_its_first_number(tmp_path, spelling):
+    assert audited(write(tmp_path / "a.csv", spelling.format)).pairs[0].record == RECORD
+
+
+def test_decimal_commas(tmp_path):
+    path = write(tmp_path / "a.csv", lambda v: f"{v} ± 7.1".replace(".", ","), separator=";")
+    assert audited(path).pairs[0].record == RECORD
+
+
+@pytest.mark.parametrize("label", ["Average", "Avg.", "mean", "All"])
+def test_summary_rows_are_set_aside_and_counted(tmp_path, label):
+    more = [
+        [label, *(f"{sum(own) / 8:.1f}" for own in (J, K, L))],
+        ["Mean rank", "1.2", "2.0", "2.8"],
+        ["Wins", "6", "1", "0"],
+    ]
+    result = audited(write(tmp_path / "a.csv", more=more))
+    assert result.pairs[0].record == RECORD and sum(result.table.set_aside.values()) == 3
+
+
+def test_a_method_called_mean_stays_and_a_size_does_not():
+    table = pl.DataFrame(
+        {
+            "set": list("abcdefgh"),
+            "n": range(900, 908),
+            "J": J,
+            "K": K,
+            "mean": L,
+            "J std": [0.5] * 8,
+        }
+    )
+    result = modalhpo.audit(table, **OPTIONS)
+    assert result.methods == ["J", "K", "mean"] and "'n' and 'J std'" in " ".join(
+        str(result).split()
+    )
+    assert "n" in modalhpo.audit(table, **OPTIONS, trust="n").methods
+
+
+def test_a_failure_loses_a_dash_is_not_run_and_another_word_is_an_error(tmp_path):
+    more = [["big", "OOM", "3", "2"], ["odd", "9", "-", "2"]]
+    (pair,) = audited(write(tmp_path / "a.csv", more=more)).pairs
+    assert (pair.record, pair.lacking["K"]) == ((6, 2, 1), ["odd"])
+    with pytest.raises(InputError, match=r"row 10: 'K' holds 'see text'"):
+        audited(write(tmp_path / "a.csv", more=[["big", "1", "see text", "2"]]))
+
+
+def test_a_column_for_each_task_and_a_mean_that_skips_some():
+    options = {"method": "model", "columns": "tasks", "maximize": "score", "params": "lr"}
+    result = modalhpo.audit(REPORTS / "mean_skips_missing_tasks.csv", **options)
+    (pair,) = result.pairs
+    assert (pair.leader, pair.record, pair.lacking["partial"]) == (
+        "full",
+        (4, 0, 0),
+        ["task_e", "task_f"],
+    )
+    assert all(word in str(result) for word in ("'task_e'", "'task_f'", "'mean_score'"))
+
+
+def test_a_column_for_each_repeat():
+    table = pl.DataFrame(
+        [["J", *(v + 9 for v in J)], ["K", *K]],
+        ["model", *(f"seed {n}" for n in range(8))],
+        orient="row",
+    )
+    (pair,) = modalhpo.audit(table, columns="repeats", maximize="accuracy", paired="repeat").pairs
+    assert (pair.about, pair.verdict, pair.draws) == ("configurations", "fragile", 8)
+
+
+def test_a_sheet_is_chosen_by_name(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
+        for name, (ours, theirs) in {"Table 1": (J, K), "Table 2": (K, J)}.items():
+            pl.DataFrame({"set": list("abcdefgh"), "J": ours, "K": theirs}).write_excel(book, name)
+    assert [audited(path, sheet=name).pairs[0].leader for name in ("table 1", "Table 2")] == [
+        "J",
+        "K",
+    ]
+    for sheet, words in ((None, "--sheet 'Table 1'"), ("Table 3", "no sheet 'Table 3'")):
+        with pytest.raises(InputError, match=words):
+            audited(path, sheet=sheet)
+    with pytest.raises(InputError, match="no workbook"):
+        audited(write(tmp_path / "a.csv"), sheet="Table 1")
+
+
+def long_table(path, column):
+    rows = [
+        (m, f"set {at}", own[at] + seed / 10)
+        for m, own in (("J", J), ("K", K))
+        for at in range(8)
+        for seed in range(3)
+    ]
+    pl.DataFrame(rows, ["model", column, "accuracy"], orient="row").write_csv(path)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("make", "flags"),
+    [
+        (write, ""),
+        (write, "--maximize accuracy"),
+        (lambda path: long_table(path, "dataset"), ""),
+        (lambda path: long_table(path, "dataset"), "--method model --maximize accuracy"),
+        (lambda path: long_table(path, "city"), "--method model --maximize accuracy --params none"),
+    ],
+)
+def test_a_benchmark_given_as_a_log_gets_its_command(cli, tmp_path, make, flags):
+    refused = cli("audit", make(tmp_path / "my table.csv"), *flags.split(), "--claim", "J beats K")
+    assert refused.exit_code == 2
+    arguments = shlex.split(re.search(r"run: modalhpo (.*)", refused.output)[1])
+    (pair,) = json.loads(cli(*arguments, "--json").stdout)["pairs"]
+    assert tuple(pair["record"].values()) == RECORD
