@@ -108,6 +108,18 @@ def test_equal_methods_are_shown_alike_and_a_clear_lead_is_not(audit):
     assert pair["chance"] > 0.7 and "alike" not in str(pair["next"])
 
 
+def test_a_claim_of_closeness_gets_advice_for_that_claim(audit, cli):
+    random = np.random.default_rng(3)
+    log = joined(drawn(random, "J", 12), drawn(random, "K", 12))
+    log.to_csv("a.csv", index=False)
+    (step,) = audit("a.csv", *FLAGS, "--claim", "J no worse than K by 0.08")["next"]
+    joined(log, *(drawn(random, name, number_in(step)) for name in "JK")).to_csv(
+        "a.csv", index=False
+    )
+    result = cli(*shlex.split(step["command"])[1:])
+    assert result.exit_code == 0, result.output
+
+
 def test_seeds_of_two_configurations(audit):
     random = np.random.default_rng(0)
     frames = (at(random, name, np.zeros(12), np.zeros(12), gain) for name, gain in GAINS.items())

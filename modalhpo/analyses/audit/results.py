@@ -57,6 +57,9 @@ class Findings(Generic[P]):
             p for p in self.pairs if {p.leader, p.other} == names and p.margin == claim.margin
         )
 
+    def claims_on(self, pair: P) -> list[Claimed]:
+        return [claim for claim in self.question.claims if self.pair_of(claim) is pair]
+
     def is_met(self, claim: Claimed) -> bool:
         pair = self.pair_of(claim)
         if claim.kind == "no worse than":

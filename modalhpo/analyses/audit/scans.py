@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Collection
 from decimal import ROUND_CEILING
 from fractions import Fraction
 
@@ -100,6 +101,23 @@ def needed(judged: Judgement) -> Needed:
         counts = [_draws_for(contest, side, overlap, levels.close) for side in contest.keeps_up]
         equivalent = max(filter(None, counts)) if all(counts) else None
     return Needed(_draws_for(contest, contest.wins, ALL, levels.lead), defended, equivalent)
+
+
+def needed_to_keep_up(
+    judged: Judgement, methods: Collection[str]
+) -> tuple[int | None, Fraction | None]:
+    """For these methods to be shown within the margin: the draws, and else the overlap that would
+    do."""
+    contest, level = judged.contest, judged.levels.close
+    names = contest.other.method, contest.leader.method
+    sides = [side for name, side in zip(names, contest.keeps_up, strict=True) if name in methods]
+    counts = [_draws_for(contest, side, contest.question.overlap, level) for side in sides]
+
+    def survives(overlap: Fraction) -> bool:
+        return all(contest.is_established(side, contest.trials, overlap, level) for side in sides)
+
+    least = bisect_left(_OVERLAPS, True, key=survives)
+    return max(filter(None, counts)) if all(counts) else None, next(iter(_OVERLAPS[least:]), None)
 
 
 def _draws_for(contest: Contest, fresh: Fresh, overlap: Fraction, risk: Fraction) -> int | None:

@@ -93,7 +93,7 @@ class _Section:
 
     def checks(self) -> Iterator[_Stated]:
         contest, levels, pair = self.pair.judged.contest, self.audit.levels, self.pair
-        claims = [c for c in self.audit.question.claims if self.audit.pair_of(c) is pair]
+        claims = self.audit.claims_on(pair)
         ahead, behind = (
             any(c.kind == "beats" and c.winner == m for c in claims)
             for m in (pair.leader, pair.other)

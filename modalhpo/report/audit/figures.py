@@ -47,7 +47,11 @@ def limit(values: Range | frozenset[str]) -> str:
 
 
 def ranges(limits: Limits, most: int = 6) -> str:
-    parts = [f"{name} {limit(values)}" for name, values in limits.items()]
+    """Those that vary come first."""
+    parts = [
+        f"{name} {limit(values)}"
+        for name, values in sorted(limits.items(), key=lambda item: len(set(item[1])) == 1)
+    ]
     if len(parts) > most:
         parts[most:] = [f"and {len(parts) - most:,} more"]
     return "; ".join(parts) or "no parameters"

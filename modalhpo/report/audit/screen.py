@@ -18,9 +18,13 @@ def as_text(audit: Audit) -> str:
     pair = ranking.focus(audit, ranking.ranked(audit))
     if many := len(audit.methods) > 2:
         summary = map(printable, ranking.summary(audit))
-        top = [*summary, "", *layout.table(ranking.table(audit)), "", _verdict(pair)]
+        top = [*summary, "", *layout.table(ranking.table(audit)), "", _verdict(audit, pair)]
     else:
-        top = [*_opening(audit, pair), *(_verdict(p) for p in audit.pairs if p is not pair), ""]
+        top = [
+            *_opening(audit, pair),
+            *(_verdict(audit, p) for p in audit.pairs if p is not pair),
+            "",
+        ]
     searched = (sentences.searched(audit, name) for name in (pair.leader, pair.other))
     found = [
         *points("Why", [" ".join(sentences.reasons(audit, pair))], 0),
@@ -43,7 +47,7 @@ def explained(audit: Audit) -> str:
     if len(audit.pairs) <= _MOST_SCREENS:
         blocks += ["\n".join(_in_full(audit, pair)) for pair in audit.pairs]
     else:
-        blocks.append("\n".join(_verdict(pair) for pair in audit.pairs))
+        blocks.append("\n".join(_verdict(audit, pair) for pair in audit.pairs))
         blocks.append(listing("Ranges", (sentences.searched(audit, m) for m in audit.searches)))
         blocks.append('For the details of a pair, pass --claim "J beats K"; --json has them all.')
     blocks.append(listing("Notes", advice.notes(audit)))
@@ -67,11 +71,14 @@ def details(audit: Audit, pair: Pair) -> dict[str, list[Step]]:
 
 def _opening(audit: Audit, pair: Pair) -> list[str]:
     lines = sentences.effect_sentence(audit, pair), sentences.scope_sentence(audit, pair.about)
-    return [_verdict(pair), *map(printable, lines)]
+    return [_verdict(audit, pair), *map(printable, lines)]
 
 
-def _verdict(pair: Pair) -> str:
-    return printable(f"{pair.verdict.upper()}: {sentences.headline(pair)}")
+def _verdict(audit: Audit, pair: Pair) -> str:
+    kept_up = sentences.no_worse(audit, pair)
+    return printable(
+        kept_up[0] if kept_up else f"{pair.verdict.upper()}: {sentences.headline(pair)}"
+    )
 
 
 def _in_full(audit: Audit, pair: Pair) -> Iterator[str]:

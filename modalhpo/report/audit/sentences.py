@@ -114,6 +114,9 @@ def reasons(audit: Audit, pair: Pair, whose: str = "your") -> Iterator[str]:
     leader, trimmed = pair.leader, share(1 - audit.question.overlap)
     what = "runs" if pair.about == "configurations" else "ranges"
     wins = f"{leader} wins with {whose} {what}"
+    if kept_up := no_worse(audit, pair):
+        yield kept_up[1]
+        return
     yield from (doubt.finding for doubt in pair.doubts)
     if pair.verdict is Ruling.DEFENDED:
         if audit.question.overlap < 1:
@@ -297,6 +300,21 @@ def holdout_sentences(audit: Audit, pair: Pair) -> Iterator[str]:
             f"{'clears' if holdout.clears else 'does not clear'} twice that"
             f"{' plus the margin' * bool(pair.margin)}."
         )
+
+
+def no_worse(audit: Findings[Any], pair: Compared) -> tuple[str, str] | None:
+    """A first line and its reason, where that one method keeps up is all that was asked and
+    shown."""
+    claims = audit.claims_on(pair)
+    if pair.verdict is not Ruling.UNDECIDED or not all(c.kind == "no worse than" for c in claims):
+        return None
+    if not claims or not all(map(audit.is_met, claims)):
+        return None
+    ours, theirs, margin = claims[0].winner, claims[0].loser, spelled(pair.margin)
+    return (
+        f"DEFENDED: {ours} is no worse than {theirs} by {margin}.",
+        f"{theirs} is seldom that far ahead. Whether {ours} wins by as much is undecided.",
+    )
 
 
 def claim_sentence(audit: Findings[Any], claim: Claimed) -> str:

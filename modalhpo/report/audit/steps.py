@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 from modalhpo.analyses.audit.facts import Reason, Ruling
 from modalhpo.analyses.audit.pairs import Pair
+from modalhpo.analyses.audit.question import Claimed
 from modalhpo.analyses.audit.results import Audit, Findings
+from modalhpo.analyses.audit.scans import needed_to_keep_up
 from modalhpo.base.text import counted, listed
 from modalhpo.evidence.design import Basis
 from modalhpo.evidence.hints import last_number
@@ -49,7 +51,7 @@ def settling(audit: Findings[Any], doubts: Iterable[Doubt]) -> Iterator[Step]:
 
 
 def _steps(audit: Audit, pair: Pair) -> Iterator[Step]:
-    claims = [claim for claim in audit.question.claims if audit.pair_of(claim) is pair]
+    claims = audit.claims_on(pair)
     settled = pair.verdict in (Ruling.DEFENDED, Ruling.EQUIVALENT)
     tuned = [
         n
@@ -62,6 +64,8 @@ def _steps(audit: Audit, pair: Pair) -> Iterator[Step]:
         yield Step("Every trial failed. Find the cause, and search again.")
     elif pair.doubts:
         yield from settling(audit, pair.doubts)
+    elif claims and not tuned and all(claim.kind != "beats" for claim in claims):
+        yield from _to_keep_up(audit, pair, claims)
     elif pair.verdict is Ruling.FRAGILE and pair.judged.is_capped:
         text = "If you only need to choose between these configurations:"
         yield Step(text, command(audit, {"about": "configurations"}))
@@ -145,6 +149,24 @@ def _later_trials(audit: Audit, tuned: list[str]) -> f.Formula | None:
     if len(laters) == 1 and len(tuned) == len(audit.searches):
         return laters.pop()
     return parts[0] if len(parts) == 1 else f.And(tuple(parts))
+
+
+def _to_keep_up(audit: Audit, pair: Pair, claims: list[Claimed]) -> Iterator[Step]:
+    methods = {c.winner for c in claims} | {c.loser for c in claims if c.kind == "within"}
+    count, overlap = needed_to_keep_up(pair.judged, methods)
+    again = command(audit, {"trials": pair.trials})
+    if count == pair.draws:
+        yield Step(f"It holds {each(pair)}, but not with many more. To claim just that:", again)
+    elif count or pair.reason is Reason.TOO_FEW:
+        amount = _amount(audit, pair, _SAFETY * count if count else 20 * pair.trials)
+        yield Step(f"To defend the claim, bring each method to {amount}, then:", again)
+    elif overlap:
+        text = (
+            f"More trials are unlikely to defend it at {share(audit.question.overlap)}. Claim less:"
+        )
+        yield Step(text, command(audit, {"overlap": share(overlap)}))
+    else:
+        yield Step("The log goes against this margin. Ask for a wider one, or report the effect.")
 
 
 def _more_of_the_same(audit: Audit, pair: Pair) -> Iterator[Step]:

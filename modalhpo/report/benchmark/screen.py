@@ -8,6 +8,7 @@ from modalhpo.base.text import printable
 from modalhpo.report.audit import layout
 from modalhpo.report.audit.layout import Point, points
 from modalhpo.report.audit.ranking import focus
+from modalhpo.report.audit.sentences import no_worse
 from modalhpo.report.benchmark import ranking, sentences
 
 _MOST_IN_FULL = 28
@@ -16,9 +17,13 @@ _MOST_IN_FULL = 28
 def as_text(audit: Benchmark) -> str:
     pair = focus(audit, audit.ranking)
     if len(audit.methods) > 2:
-        top = [*_ranking(audit), "", _verdict(pair)]
+        top = [*_ranking(audit), "", _verdict(audit, pair)]
     else:
-        top = [*_opening(audit, pair), *(_verdict(p) for p in audit.pairs if p is not pair), ""]
+        top = [
+            *_opening(audit, pair),
+            *(_verdict(audit, p) for p in audit.pairs if p is not pair),
+            "",
+        ]
     notes = points("Note", sentences.as_read(audit), 2)
     *evidence, steps = details(audit, pair)
     return layout.screen(
@@ -36,7 +41,7 @@ def explained(audit: Benchmark) -> str:
             )
     else:
         blocks.append(
-            "\n".join(f"{_verdict(pair)} ({sentences.record(pair)})" for pair in audit.pairs)
+            "\n".join(f"{_verdict(audit, pair)} ({sentences.record(pair)})" for pair in audit.pairs)
         )
     notes = layout.listing("Notes", [sentences.guarantee(audit), *sentences.as_read(audit)])
     return "\n\n".join(filter(None, [*blocks, notes, "\n".join(layout.claims(audit))]))
@@ -61,8 +66,11 @@ def _ranking(audit: Benchmark) -> Iterator[str]:
 
 def _opening(audit: Benchmark, pair: Match) -> list[str]:
     lines = sentences.effect_sentence(audit, pair), sentences.scope_sentence(audit)
-    return [_verdict(pair), *map(printable, lines)]
+    return [_verdict(audit, pair), *map(printable, lines)]
 
 
-def _verdict(pair: Match) -> str:
-    return printable(f"{pair.verdict.upper()}: {sentences.headline(pair)}")
+def _verdict(audit: Benchmark, pair: Match) -> str:
+    kept_up = no_worse(audit, pair)
+    return printable(
+        kept_up[0] if kept_up else f"{pair.verdict.upper()}: {sentences.headline(pair)}"
+    )

@@ -11,7 +11,7 @@ from modalhpo.base.text import counted, listed, quoted, tallied
 from modalhpo.logic.numbers import spelled
 from modalhpo.report.audit.commands import command
 from modalhpo.report.audit.figures import about, percent, share, value
-from modalhpo.report.audit.sentences import by
+from modalhpo.report.audit.sentences import by, no_worse
 from modalhpo.report.audit.steps import Step, settling
 
 _SUMMARIES = {
@@ -70,6 +70,9 @@ def scope_sentence(audit: Benchmark) -> str:
 def reasons(audit: Benchmark, pair: Match) -> Iterator[str]:
     leader, trimmed = pair.leader, share(1 - audit.question.overlap)
     among = " among so many pairs" * (audit.levels.lead < audit.question.risk)
+    if kept_up := no_worse(audit, pair):
+        yield kept_up[1]
+        return
     yield from (doubt.finding for doubt in pair.doubts)
     if pair.verdict is Ruling.DEFENDED:
         still = f", and still would if someone dropped {trimmed} of them" * (
@@ -177,7 +180,7 @@ def conclusion(audit: Benchmark) -> tuple[Ruling, str]:
 
 
 def next_steps(audit: Benchmark, pair: Match) -> list[Step]:
-    claims = [claim for claim in audit.question.claims if audit.pair_of(claim) is pair]
+    claims = audit.claims_on(pair)
     if pair.verdict in (Ruling.DEFENDED, Ruling.EQUIVALENT) or (
         claims and all(map(audit.is_met, claims))
     ):
