@@ -20,6 +20,8 @@ LARGE_BYTES = 2**20
 """From this size on, a faster way to read a file is worth trying."""
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 CUT_SHORT = "cut short at the end of the file"
+MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
+"""What a reader meets when a file has its tool's name or opening, but not its tool's layout."""
 _GZIP = b"\x1f\x8b"
 _HEAD_BYTES = 4096
 _UNMEASURED_BYTES = 2**27

@@ -29,8 +29,8 @@ class Frame:
     """Where to find a row in the source, such as "row 12"."""
     set_aside: Mapping[str, int] = field(default_factory=dict)
     """How many records were left out of the data, by reason."""
-    aliases: Mapping[str, str] = field(default_factory=dict)
-    """Further names for columns."""
+    aliases: Mapping[str, str | tuple[str, ...]] = field(default_factory=dict)
+    """Further names for columns. A name for several is ambiguous."""
     decimal_comma: bool | None = None
 
     def __len__(self) -> int:

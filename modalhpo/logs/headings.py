@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from unicodedata import normalize
 
 from modalhpo.base.errors import InputError, Span, unknown_name
@@ -21,6 +22,7 @@ def short(heading: str) -> str:
     return heading[prefix.end() :] if prefix else heading
 
 
+@lru_cache(maxsize=2**12)
 def plain(name: str) -> str:
     """Equal for names that differ only in letter case or in what parts their words."""
     return _BREAKS.sub("_", normalize("NFC", name).strip().casefold())
@@ -43,7 +45,9 @@ def distinct(cells: Sequence[str]) -> list[str]:
 
 
 class Headings:
-    def __init__(self, headings: Iterable[str], aliases: Mapping[str, str]) -> None:
+    def __init__(
+        self, headings: Iterable[str], aliases: Mapping[str, str | tuple[str, ...]]
+    ) -> None:
         self._exact: dict[str, list[str]] = {}
         self._loose: dict[str, list[str]] = {}
         self._short: dict[str, list[str]] = {}
@@ -54,8 +58,11 @@ class Headings:
                 self._exact[heading] = [heading]
             self._loose.setdefault(plain(name), []).append(heading)
             self._short.setdefault(plain(short(name)), []).append(heading)
-        for alias, heading in aliases.items():
-            self._short.setdefault(plain(alias), [heading])
+        for alias, meant in aliases.items():
+            if isinstance(meant, str):
+                self._short.setdefault(plain(alias), [meant])
+            elif set(self._short.setdefault(plain(alias), [*meant])) < set(meant):
+                self._short[plain(alias)] = [*meant]
 
     def alike(self, name: str) -> list[str]:
         return self._loose.get(plain(name), [])

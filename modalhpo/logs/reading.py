@@ -30,7 +30,9 @@ def read_entries(sources: Sequence[Source], selection: Selection) -> tuple[Entri
     """With the selection in terms of those entries, which differs for a wide table."""
     if not sources:
         raise InputError("no-trials", "no log is given", selection.span)
-    logs = read_logs(sources, selection.step in ("best", "mean"), selection.sheet)
+    columns = () if selection.columns else (selection.objective, selection.method)
+    wanted = [name.text for name in columns if name]
+    logs = read_logs(sources, selection.step in ("best", "mean"), selection.sheet, wanted)
     if selection.columns:
         selection = wide.resolved(selection, logs[0].log.frame)
         logs = [replace(named, log=wide.as_long(named.log, selection)) for named in logs]
@@ -141,7 +143,8 @@ def _with_objective(entries: Entries, objective: Name, set_aside: Counter[str]) 
     """A tracker holds unrelated experiments too. One whose runs all failed is kept."""
     parts = []
     for part in entries.parts:
-        if part.has(objective) or not Entries([part]).finished.any():
+        is_one_run = part.log.sparse and part.log.study is None and len(part.log.frame) == 1
+        if part.has(objective) or is_one_run or not Entries([part]).finished.any():
             parts.append(part)
         elif part.log.study is not None:
             why = f"in {quoted(part.named.study)}, which logs no {quoted(objective.text)}"

@@ -7,6 +7,8 @@ leave out learning curves unless `curves` is true.
 
 import re
 from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
 
 from modalhpo.logs.contents import File, unreadable
 
@@ -42,6 +44,15 @@ FOLDERS: dict[str, set[str]] = {
 }
 """By a file at any depth. The reader is given the paths of all such files."""
 
+CONFIRMED: dict[str, Callable[[list[Path]], bool]] = {
+    "keras_tuner": lambda marks: _beside(marks, "oracle.json") or _say(marks, b'"hyperparameters"'),
+    "ray_folder": lambda marks: _beside(marks, "experiment_state-*.json") or _are_rays(marks),
+}
+"""For the tools whose files have names that home-made folders use too."""
+
+RUN_FILES = {"trainer_state.json", "wandb-summary.json"}
+"""Each of these, like an event file, is one run. Folders of runs are read by runs/."""
+
 SKIPPED_FOLDERS = {"artifacts", "metrics", "params", "tags", ".git", ".venv"}
 
 OBJECTS: dict[str, str] = {
@@ -71,6 +82,23 @@ def table_reader(file: File) -> str:
     if re.search(r"\.(json|jsonl|ndjson)(\.gz)?$", file.path.name) and file.head:
         return "json_lines"  # so that a faulty first line is not taken for a CSV header
     return next(module for module, start in TABLES.items() if re.match(start, file.head))
+
+
+def _beside(marks: list[Path], pattern: str) -> bool:
+    """Whether such a file lies beside the first trial's folder."""
+    return any(marks[0].absolute().parent.parent.glob(pattern))
+
+
+def _are_rays(marks: list[Path]) -> bool:
+    reports = [mark for mark in marks if mark.suffix in (".json", ".csv")]
+    if any(report.stat().st_size for report in reports):
+        return _say(reports, b"training_iteration")
+    return any(mark.suffix == ".pkl" for mark in marks)
+
+
+def _say(marks: list[Path], word: bytes) -> bool:
+    filled = (mark for mark in marks if mark.stat().st_size)
+    return any(word in File(mark).start(2**16) for mark in islice(filled, 20))
 
 
 def _any(headings: set[str], *prefixes: str) -> bool:

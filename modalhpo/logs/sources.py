@@ -11,21 +11,22 @@ import polars as pl
 
 from modalhpo.base.deadline import check_time
 from modalhpo.base.errors import InputError
+from modalhpo.base.text import tallied
 from modalhpo.logic.selection import Source
 from modalhpo.logs import registry
-from modalhpo.logs.contents import File, first_line, limit_rows, reading, unreadable
+from modalhpo.logs.contents import MALFORMED, File, first_line, limit_rows, reading, unreadable
 from modalhpo.logs.frames import read_frame
 from modalhpo.logs.headings import lowered
 from modalhpo.logs.literals import with_dictionaries_spread
 from modalhpo.logs.log import Log
+from modalhpo.logs.runs.naming import Role, role_of
+from modalhpo.logs.runs.tree import Folder, listing
 from modalhpo.logs.tables.footer import without_footer
 
 _LOG_SUFFIXES = frozenset(
     ".csv .tsv .xlsx .parquet .jsonl .ndjson .json .log .db .sqlite .sqlite3 .gz".split()  # noqa: SIM905
 )
 _DEEPEST_FOLDER = 5
-# What a reader meets when a file has its tool's name or opening, but not its tool's layout.
-_MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +40,14 @@ class NamedLog:
     """The name that the user gave it."""
 
 
-def read_logs(sources: Sequence[Source], curves: bool, sheet: str | None = None) -> list[NamedLog]:
+def read_logs(
+    sources: Sequence[Source], curves: bool, sheet: str | None = None, wanted: Sequence[str] = ()
+) -> list[NamedLog]:
+    """The `wanted` columns decide between a folder's tables and the runs beside them."""
     found: list[tuple[Path, str | None, list[Log]]] = []
     for number, source in enumerate(sources, 1):
         try:
-            for path, logs in _read_source(source.data, curves, sheet):
+            for path, logs in _read_source(source.data, curves, sheet, wanted):
                 if path and any(path == other for other, _, _ in found) and not source.method:
                     raise InputError("repeated-log", f"{path} is given twice")
                 found.append((path or Path(f"log {number}"), source.method, logs))
@@ -79,7 +83,7 @@ def _short_names(paths: Sequence[Path]) -> list[str]:
 
 
 def _read_source(
-    data: object, curves: bool, sheet: str | None
+    data: object, curves: bool, sheet: str | None, wanted: Sequence[str]
 ) -> Iterator[tuple[Path | None, list[Log]]]:
     if not isinstance(data, str | os.PathLike):
         tool = next((t for t, mark in registry.OBJECTS.items() if mark in dir(data)), None)
@@ -95,18 +99,96 @@ def _read_source(
     if not is_folder:
         yield Path(os.path.abspath(path)), _read_file(File(path, sheet), curves)
         return
-    marked = _marked_files(path)
+    yield from _read_folder(path, curves, sheet, wanted)
+
+
+def _read_folder(
+    path: Path, curves: bool, sheet: str | None, wanted: Sequence[str]
+) -> list[tuple[Path, list[Log]]]:
+    """A tuner's folder; else the tables in it, if they have what is wanted; else its runs."""
+    from modalhpo.logs.runs import alone, finding
+    from modalhpo.logs.runs.reading import log_of
+
+    folder, whole = listing(path), Path(os.path.abspath(path))
+    marked = _marked_files(folder)
     logs = _read_as(*marked, path, curves) if marked else []
     # Beside an mlflow.db, the mlruns folder holds no runs.
     if any(len(log.frame) or log.frame.set_aside for log in logs):
-        yield Path(os.path.abspath(path)), logs
-    else:
-        for file in _log_files(path):
-            yield Path(os.path.abspath(file)), _read_file(File(file, sheet), curves)
+        return [(whole, logs)]
+    finder = finding.Finder()
+
+    def runs(are_all: bool) -> list[tuple[Path, list[Log]]]:
+        """Beside tables, it takes a tool's run or several runs in folders."""
+        found = finder.runs(folder)
+        names = {inner.name for inner in folder.folders}
+        below = [run for run in found if run.results and names.intersection(run.place[:1])]
+        if (found and are_all) or len(below) > 1 or any(run.tool for run in found):
+            return [(whole, [log_of(found, finder, path)])]
+        return []
+
+    files = _log_files(folder)
+    if not files or alone.is_one_run(folder) or _are_records(files):
+        if found := runs(are_all=True):
+            return found
+        if not files:
+            reasons = tallied(+finder.set_aside)
+            hint = "give a table, a database, a tuner's folder, or a folder of runs"
+            hint = f"set aside: {reasons}" if reasons else hint
+            raise InputError("no-trials", f"{path} holds no log", hint=hint)
+    tables, errors = [], []
+    for file in files:
+        try:
+            tables.append((Path(os.path.abspath(file)), _read_file(File(file, sheet), curves)))
+        except InputError as error:
+            # Settings and printed output lie beside runs. A faulty table may be what was meant.
+            if file.suffix.lower() not in (".json", ".log"):
+                raise
+            errors.append(error)
+    rows = sum(len(log.frame) for _, own in tables for log in own)
+    if rows < 2 or not _have(tables, wanted):
+        try:
+            found = runs(are_all=False)
+        except InputError:
+            if all(file.suffix.lower() in (".json", ".log") for file in files):
+                raise
+            found = []
+        are_notes = all(file.suffix.lower() == ".log" for file in files)
+        if found and (_have(found, wanted) or errors or are_notes):
+            return found
+    if errors:
+        raise errors[0]
+    return tables
+
+
+def _have(found: list[tuple[Path, list[Log]]], wanted: Sequence[str]) -> bool:
+    frames = [log.frame for _, logs in found for log in logs]
+    return all(n == "study" or any(f.headings.matching(n) for f in frames) for n in wanted)
+
+
+def _are_records(files: list[Path]) -> bool:
+    """Whether the first few are each one JSON object, which is no table and no tuner's log."""
+    from modalhpo.logs.runs import alone
+
+    objects = [file for file in files if file.suffix.lower() != ".log"]
+    return (
+        bool(objects)
+        and all(file.suffix.lower() == ".json" for file in objects)
+        and all(
+            not _tool_of(file) and alone.is_one_object(file) for file in map(File, objects[:20])
+        )
+    )
+
+
+def _tool_of(file: File) -> str | None:
+    return next((tool for tool, fits in registry.FILES.items() if fits(file)), None)
 
 
 def _read_file(file: File, curves: bool) -> list[Log]:
-    tool_found = next((tool for tool, fits in registry.FILES.items() if fits(file)), None)
+    if file.path.name in registry.RUN_FILES or role_of(file.path.name) is Role.EVENTS:
+        from modalhpo.logs.runs import alone
+
+        return [alone.read_file(file)]
+    tool_found = _tool_of(file)
     if tool_found is None:
         return _table(file, curves)
     source = [file.path] if tool_found in registry.FOLDERS else file
@@ -117,6 +199,11 @@ def _table(source: object, curves: bool) -> list[Log]:
     frame = with_dictionaries_spread(without_footer(read_frame(source)))
     headings = {lowered(heading) for heading in frame.data.columns}
     tool = next(tool for tool, fits in registry.FRAMES.items() if fits(headings))
+    if tool == "plain" and "step" in headings and isinstance(source, File):
+        from modalhpo.logs.runs import alone
+
+        if alone.is_lightning_log(frame, source.path):
+            return [alone.read_table(source.path)]
     return _read_as(tool, frame, frame.source, curves)
 
 
@@ -127,32 +214,26 @@ def _read_as(tool: str, source: object, name: object, curves: bool) -> list[Log]
         logs: list[Log] = reader.read(source, curves)
     except InputError:
         raise
-    except (*_MALFORMED, pl.exceptions.PolarsError) as error:
+    except (*MALFORMED, pl.exceptions.PolarsError) as error:
         why = f"{error} is missing" if isinstance(error, KeyError) else first_line(error)
         raise unreadable(name, f"it is damaged, or of an unknown layout: {why}") from error
     return logs
 
 
-def _marked_files(folder: Path) -> tuple[str, list[Path]] | None:
-    """The tool that wrote the folder, and the files that show it."""
-    found: dict[str, list[Path]] = {tool: [] for tool in registry.FOLDERS}
-    for parent, folders, files in os.walk(folder):
-        check_time()
-        deep = len(Path(parent).parts) - len(folder.parts) >= _DEEPEST_FOLDER
-        folders[:] = [] if deep else sorted(set(folders) - registry.SKIPPED_FOLDERS)
-        for tool, marks in registry.FOLDERS.items():
-            found[tool] += [Path(parent, mark) for mark in sorted(marks.intersection(files))]
-    return next(((tool, paths) for tool, paths in found.items() if paths), None)
+def _marked_files(root: Folder) -> tuple[str, list[Path]] | None:
+    """The tuner that wrote the folder, and the files that show it."""
+    folders = list(root.below(_DEEPEST_FOLDER, registry.SKIPPED_FOLDERS))
+    for tool, marks in registry.FOLDERS.items():
+        paths = [Path(f.path, name) for f in folders for name in f.files if name in marks]
+        with reading(Path(root.path)):
+            if paths and registry.CONFIRMED.get(tool, bool)(paths):
+                return tool, paths
+    return None
 
 
-def _log_files(folder: Path) -> list[Path]:
-    with reading(folder):
-        files = [
-            path
-            for path in sorted(folder.iterdir())
-            if path.suffix.lower() in _LOG_SUFFIXES and not path.name.startswith((".", "~$"))
-        ]
-    if not files:
-        hint = "give a table, a database, or a folder that MLflow, Ray, Keras Tuner or SMAC wrote"
-        raise InputError("no-trials", f"{folder} holds no log", hint=hint)
-    return files
+def _log_files(folder: Folder) -> list[Path]:
+    return [
+        Path(folder.path, name)
+        for name in folder.files
+        if os.path.splitext(name)[1].lower() in _LOG_SUFFIXES and not name.startswith((".", "~$"))
+    ]

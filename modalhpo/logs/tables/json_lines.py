@@ -33,6 +33,10 @@ def read(file: File, most_rows: int) -> Frame:
     return Frame(data, str(file), lambda row: f"line {numbers[row]}", lines.set_aside)
 
 
+def is_table(content: dict[str, Any]) -> bool:
+    return bool(_unwrapped(content) or _as_columns(content))
+
+
 def _read_flat(contents: bytes, first: bytes) -> pl.DataFrame | None:
     """Polars is faster, but agrees with the json module only on flat records of steady types."""
     count = contents.count(b"\n") + (not contents.endswith(b"\n"))

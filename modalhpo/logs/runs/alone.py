@@ -1,0 +1,106 @@
+"""One run, given by its folder or by one of its files. Its rows are steps, never trials."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from modalhpo.base.errors import InputError
+from modalhpo.logs.cells import are_filled
+from modalhpo.logs.contents import MALFORMED, File
+from modalhpo.logs.frames import Frame
+from modalhpo.logs.headings import plain
+from modalhpo.logs.log import Log
+from modalhpo.logs.runs import naming, rows, tools
+from modalhpo.logs.runs.finding import Finder, own_run, record_of
+from modalhpo.logs.runs.naming import Role
+from modalhpo.logs.runs.reading import log_of
+from modalhpo.logs.runs.run import Record, Run
+from modalhpo.logs.runs.tree import Folder, listing
+from modalhpo.logs.runs.values import as_columns, content_of
+from modalhpo.logs.tables import json_lines
+
+
+def is_one_run(folder: Folder) -> bool:
+    """Whether the files of this folder are a run's, rather than tables of trials."""
+    own, in_files = own_run(folder, ())
+    results = [record for record in own.records if record.role is Role.RESULTS]
+    if in_files or not results:
+        return False
+    if own.tool in (tools.TRAINER, tools.WANDB):
+        return True
+    has_settings = bool(own.names(Role.SETTINGS))
+    if not (own.tool or has_settings or all(naming.is_part(naming.stem(r.name)) for r in results)):
+        return False
+    try:
+        contents = [(record, content_of(record.path, {})) for record in results]
+        if any(_is_of_a_run(record, content, has_settings) for record, content in contents):
+            return True
+        # This raises if a table's rows are trials.
+        return bool(own.tool and all(tools.contents_of(*pair) for pair in contents))
+    except (InputError, *MALFORMED):  # reported when the files are read as tables
+        return False
+
+
+def _is_of_a_run(record: Record, content: Any, has_settings: bool) -> bool:
+    if type(content) is dict:
+        is_curves = not naming.CURVES.isdisjoint(naming.words(record.name))
+        return has_settings and (is_curves or not json_lines.is_table(content))
+    columns = content[0] if type(content) is tuple else as_columns(content)
+    return naming.is_part(naming.stem(record.name)) and rows.is_history(columns)
+
+
+def is_lightning_log(frame: Frame, path: Path) -> bool:
+    """By its place; or, once moved, by training and validation having rows of their own."""
+    is_named = path.name == "metrics.csv"
+    if is_named and re.fullmatch(r"version_\d+", path.absolute().parent.name):
+        return True
+    if is_named and path.with_name("hparams.yaml").is_file():
+        return True
+    try:
+        columns = [frame.values(heading) for heading in frame.data.columns]
+    except InputError:
+        return False
+    if any(column.dtype == pl.String and column.count() for column in columns):
+        return False
+    metrics = (column for column in columns if plain(column.name) not in rows.STEPS)
+    filled = sorted((own for column in metrics if (own := are_filled(column)).any()), key=np.sum)
+    is_sparse = any(not (other & filled[-1]).any() for other in filled)
+    if not (is_sparse or (is_named and frame.headings.alike("epoch"))):
+        return False
+    steps = frame.values(frame.headings.alike("step")[0]).drop_nulls()
+    # A test after training may count from 0 again.
+    is_rising = steps.n_unique() > 1 and (steps.diff() < 0).sum() <= len(steps) // 10
+    return is_rising and not rows.names_runs({c.name: c.unique().to_list() for c in columns})
+
+
+def is_one_object(file: File) -> bool:
+    try:
+        content = content_of(str(file), {})
+    except (InputError, *MALFORMED):
+        return False
+    return type(content) is dict and not json_lines.is_table(content)
+
+
+def read_file(file: File) -> Log:
+    """With the settings that its tool keeps beside it."""
+    file.end()  # which reports a missing file
+    folder = listing(file.path.parent, deepest=0)
+    tool = tools.MARKS.get(file.path.name, tools.TENSORBOARD)
+    run = tools.wandb_run(folder, ()) if tool == tools.WANDB else None
+    records = [record_of(folder, file.path.name), *_settings(folder)]
+    return log_of([run or Run((), records, tool)], Finder(), file.path)
+
+
+def read_table(path: Path) -> Log:
+    """Lightning's `metrics.csv`, under any name."""
+    records = [Record(str(path), "metrics.csv", Role.RESULTS), *_settings(listing(path.parent, 0))]
+    return log_of([Run((), records, tools.LIGHTNING)], Finder(), path)
+
+
+def _settings(folder: Folder) -> list[Record]:
+    return [
+        record_of(folder, n) for n in ("hparams.yaml", "adapter_config.json") if n in folder.files
+    ]
