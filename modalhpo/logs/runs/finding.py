@@ -144,7 +144,7 @@ def record_of(folder: Folder, file: str) -> Record:
     if role is Role.EVENTS:
         return Record(path, tools.EVENTS, role)
     stem = naming.stem(file)
-    if naming.is_part(stem) or file in tools.MARKS or file in tools.READERS:
+    if naming.is_part(stem) or file in tools.NAMES:
         return Record(path, file, role)
     name, step = naming.without_step(stem)
     if f"_{folder.name}_" in f"_{name}_" and not naming.is_part(folder.name):

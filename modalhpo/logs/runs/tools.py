@@ -156,6 +156,8 @@ READERS: dict[str, Callable[[Any], Contents]] = {
     f"wandb/{SUMMARY}": _wandb_summary,
 }
 """By a record's name. Any other file is read as it stands."""
+NAMES = {*MARKS, *READERS, "all_results.json"}
+"""These are never named after a run."""
 
 
 def contents_of(record: Record, content: Any) -> Contents:
