@@ -10,6 +10,8 @@ _HIGHER_IS_BETTER = {
     **dict.fromkeys(["dice", "psnr", "ssim", "mcc"], True),
     **dict.fromkeys(["loss", "err", "error", "errors", "mse", "rmse", "mae", "mape", "nll"], False),
     **dict.fromkeys(["logloss", "rmsle", "crossentropy", "brier", "wer", "cer", "fid"], False),
+    **dict.fromkeys(["mase", "smape", "wql", "crps", "rrse", "ece", "eer", "lpips", "bpc"], False),
+    **dict.fromkeys(["bpd", "mpjpe", "epe", "nrmse", "mspe", "misclassification", "mmce"], False),
     **dict.fromkeys(["perplexity", "ppl", "regret", "latency", "seconds", "minutes"], False),
 }
 _REVERSING = {"neg", "negative", "negated", "minus", "inv", "inverse"}

@@ -11,17 +11,22 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from modalhpo.base.text import counted, listed, quoted
+from modalhpo.evidence import names
 from modalhpo.evidence.boards import Entrant
 from modalhpo.evidence.effects import Metric
 from modalhpo.evidence.readings import scores
 from modalhpo.evidence.readings.worlds import Doubt, Side, World, doubted, trusting
 from modalhpo.evidence.signs import HALF, chance_won, wins_needed
-from modalhpo.logic.arrays import Labels, Mask
+from modalhpo.evidence.surprise import between_kinds, centred_ranks, chi_square_tail
+from modalhpo.logic.arrays import Labels, Mask, classes
+from modalhpo.logic.names import Name
+from modalhpo.logs.trials import LazyColumns
 
 if TYPE_CHECKING:
     from modalhpo.evidence.samples import Sample
 
 _UNEQUAL = 1.2
+_MOST_VALUES, _EFFECT_LEVEL = 60, 0.01
 _OF_SCORES = scores.folds, scores.misplaced, scores.placeholders, scores.percentages
 
 
@@ -61,6 +66,7 @@ class Suite:
         self.sample, self.metric, self.tasks = sample, metric, sample.trials.tasks.names
         self.entrant, self.records = cache(self._entrant), cache(self._records)
         self._boards, self._traits = cache(self._boards_of), cache(self._traits_of)
+        self._tuned = cache(self._tuned_by)
 
     def _entrant(self, method: str) -> Entrant:
         table = self.sample.trials
@@ -80,10 +86,10 @@ class Suite:
         plain, rival = self.entrant(ours), self.entrant(theirs)
         lacking = np.flatnonzero(rival.ran & ~plain.ran)
         if len(lacking) and not any(roles.is_trusted(column.text) for column in columns):
-            names = listed((quoted(self.tasks[task]) for task in lacking.tolist()), most=3)
+            lacks = listed((quoted(self.tasks[task]) for task in lacking.tolist()), most=3)
             doubt = Doubt(
                 (columns[-1].text,),
-                f"{ours} lacks {counted(len(lacking), 'task')} that {theirs} ran: {names}.",
+                f"{ours} lacks {counted(len(lacking), 'task')} that {theirs} ran: {lacks}.",
                 (
                     Side("it failed on those", {}, "add them to the table as failed"),
                     trusting("they were just not run", columns[-1].text),
@@ -128,25 +134,53 @@ class Suite:
         """Rows that are taken as repeats may be a whole search, whose mean is not its result."""
         if world.table.params is not None or world.selection.study:
             return
-        first, second = map(self.entrant, world.rows)
-        shared = first.ran & second.ran
-        (few, _), (many, name) = sorted(
-            (int(np.median(self.entrant(m).runs[shared])) if shared.any() else 0, m)
-            for m in world.rows
-        )
-        if many > _UNEQUAL * few:
-            doubt = Doubt(
-                (),
-                f"{name} has {many:,} rows in a task against {few:,}, and no parameters are named.",
-                (
-                    Side("they are configurations", {}, "name their columns with --params"),
-                    Side("they are repeats", {"params": ()}),
-                ),
-            )
-            world = world.supposing(doubt).compact()
+        repeats = Side("they are repeats", {"params": ()})
+        if tuned := tuple(dict.fromkeys(name for m in world.rows for name in self._tuned(m))):
+            finding = f"Inside a task, the scores depend on {listed(map(quoted, tuned))}."
+            doubt = Doubt(tuned, finding, (Side("that was tuned", {"params": tuned}), repeats))
+            world = world.chosen(doubt, replace(world.selection, params=tuple(map(Name, tuned))))
+            params = LazyColumns(tuned, lambda name: world.table.column(name, None))
+            yield replace(world, table=replace(world.table, params=params))
+            return
+        shared = np.all([self.entrant(method).ran for method in world.rows], axis=0)
+        sizes = {
+            m: int(np.median(self.entrant(m).runs[shared])) for m in world.rows if shared.any()
+        }
+        if sizes and sizes[name := max(sizes, key=sizes.__getitem__)] > _UNEQUAL * min(
+            sizes.values()
+        ):
+            finding = f"{name} has {sizes[name]:,} rows in a task, against {min(sizes.values()):,}."
+            search = Side("they are configurations", {}, "name their columns with --params")
+            world = world.supposing(Doubt((), finding, (search, repeats))).compact()
             each = np.zeros(len(world.table), dtype=np.int64)
             each[world.rows[name]] = np.arange(len(world.rows[name]))
             yield replace(world, table=replace(world.table, params={"row": Labels(each, ())}))
+
+    def _tuned_by(self, method: str) -> list[str]:
+        """The columns with no role on which its scores depend inside a task."""
+        table, roles, found = self.sample.trials, self.sample.roles, []
+        rows = table.rows_of(method)
+        for name, glance in roles.spare.items():
+            is_other = names.is_seed(name) or names.is_run(name) or names.is_result(name)
+            if is_other or roles.is_trusted(name) or not 1 < glance.distinct <= _MOST_VALUES:
+                continue
+            if (column := roles.values(name)) is None or len(rows) == self.entrant(
+                method
+            ).ran.sum():
+                continue
+            task, kinds = (
+                classes([table.entrant[rows]], len(rows)),
+                column.take(table.entry[rows]).ranks(),
+            )
+            gains = centred_ranks(table.rank[rows])
+            gains -= (np.bincount(task, gains) / np.bincount(task))[task]
+            statistic, freedom = between_kinds(kinds, gains)
+            if (
+                chi_square_tail(statistic * (1 - (task.max() + 1) / len(rows)), freedom)
+                < _EFFECT_LEVEL
+            ):
+                found.append(name)
+        return found
 
     def _in(self, world: World, method: str) -> Entrant:
         roles = self.sample.roles

@@ -38,6 +38,7 @@ _SUMMARY = re.compile(
     r"(.*_)?(avg|average|overall|g(eo)?mean|wins|losses|ties|w_t_l|p_?value|std|stdev|sd|sem|ci)(_.*)?"
     r"|(.*_)?(mean|median|total|avg)_(rank|score|acc\w*|err\w*|all)|(mean_)?ranks?(_.*)?|#_?(best|wins)"
 )
+_RERUN = re.compile(r"(cv_|random_)?(fold|seed|split|run|rep|repeat|repetition|trial)s?(_id|_no)?")
 _DESCRIPTOR = re.compile(
     r"(#|n_|num_|no_of_).*|(.*_)?(params|parameters|size|year|flops|classes|features|samples|instances"
     r"|length)(_.*)?"
@@ -54,6 +55,8 @@ def resolved(selection: Selection, first: Frame) -> Selection:
     labels, own = Name(first.data.columns[0]), Name(_heading(selection))
     if selection.columns == "methods":
         by_rows = not (selection.task or selection.paired or selection.study or selection.params)
+        if by_rows and _RERUN.fullmatch(plain(labels.text)):  # these are no tasks
+            return replace(selection, method=own, paired=labels, params=())
         return replace(selection, method=own, task=(labels,) if by_rows else selection.task)
     selection = replace(selection, method=selection.method or labels)
     if selection.columns == "tasks":
@@ -93,7 +96,8 @@ def as_long(log: Log, selection: Selection) -> Log:
             set_aside[
                 f"summary or other {noun}{'s' * (len(found) > 1)} ({listed(found, most=5)})"
             ] = len(found)
-    set_aside["empty cells"] = int((~rows).sum() * (~columns).sum()) - len(row)
+    empty = int((~rows).sum() * (~columns).sum()) - len(row)
+    set_aside["empty cell" + "s" * (empty > 1)] = empty
     taken = {plain(own), plain(selection.objective.text)}
     kept = [
         c

@@ -112,7 +112,7 @@ def test_a_claim_of_closeness_gets_advice_for_that_claim(audit, cli):
     random = np.random.default_rng(3)
     log = joined(drawn(random, "J", 12), drawn(random, "K", 12))
     log.to_csv("a.csv", index=False)
-    (step,) = audit("a.csv", *FLAGS, "--claim", "J no worse than K by 0.08")["next"]
+    (step,) = audit("a.csv", *FLAGS, "--claim", "J no worse than K by 0.15")["next"]
     joined(log, *(drawn(random, name, number_in(step)) for name in "JK")).to_csv(
         "a.csv", index=False
     )

@@ -106,6 +106,17 @@ def test_scores_in_other_units_or_crashes_win_no_tasks():
     assert pair_of(zeros, maximize=None, minimize="score").reason == "ambiguous"
 
 
+def test_a_setting_that_affects_the_scores_is_not_averaged_over_silently():
+    rows = [
+        {"method": method, "task": task, "hp": hp, "score": task + score}
+        for task in range(12)
+        for method, scores in (("J", (0.6, 0.5)), ("K", (0.7, 0.1)))
+        for hp, score in enumerate(scores)
+    ]
+    assert (pair_of(rows).reason, pair_of(rows).open) == ("ambiguous", ["hp"])
+    assert [pair_of(rows, params=params).leader for params in ("hp", "none")] == ["K", "J"]
+
+
 def test_other_methods_change_only_the_level():
     random = np.random.default_rng(0)
     two = {"J": random.normal(1, 1, 30), "K": random.normal(0, 1, 30)}
@@ -184,8 +195,11 @@ def test_the_ranking_and_its_groups():
     result = modalhpo.audit(table, **OPTIONS)
     assert (result.ranking, result.groups) == (["A", "B", "C", "D"], [["B", "C"]])
     lines = result.to_markdown().splitlines()
-    assert any(line.startswith("| **A** |") for line in lines) and "| **0-30-0** |" in lines[7]
-    assert r"\textbf{A}" in result.to_latex() and "**9**" not in result.to_markdown()
+    assert (
+        any(line.startswith("| **A** |") for line in lines)
+        and "| 0-30-0 | **loses, defended** |" in lines[7]
+    )
+    assert r"\textbf{A}" in result.to_latex() and "**9.0" not in result.to_markdown()
 
 
 @pytest.mark.parametrize("option", [{"trials": 2}, {"paired": "task"}, {"test_size": 9}])

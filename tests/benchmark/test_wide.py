@@ -116,6 +116,11 @@ def test_a_column_for_each_repeat():
     assert (pair.about, pair.verdict, pair.draws) == ("configurations", "fragile", 8)
 
 
+def test_folds_are_pairs_and_no_tasks(tmp_path):
+    (pair,) = audited(write(tmp_path / "a.csv", header=("Fold", "J", "K", "L"))).pairs
+    assert (pair.about, pair.paired, pair.draws) == ("configurations", True, 8)
+
+
 def test_a_sheet_is_chosen_by_name(tmp_path):
     with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
         for name, (ours, theirs) in {"Table 1": (J, K), "Table 2": (K, J)}.items():

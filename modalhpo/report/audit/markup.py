@@ -152,7 +152,7 @@ def _wrapped_cell(text: str) -> str:
 
 def _latex_text(text: str) -> str:
     apart = "".join(map(_latex_character, unicodedata.normalize("NFC", printable(text))))
-    apart = re.sub(r"(?<= )'(?=[\w\\])", "`", apart)  # an opening quote
+    apart = re.sub(r"(?<=[ (])'(?=[\w\\])", "`", apart)  # an opening quote
     return re.sub(r"(?<!\{)(?<!\{-)([-',])(?=\1)", r"\1{}", apart)  # no ligatures
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from modalhpo.analyses.audit.facts import LEADS, Compared, Ruling
+from modalhpo.analyses.audit.facts import LEADS, Compared, Reason, Ruling
 from modalhpo.analyses.audit.results import Audit, Findings, P
 from modalhpo.base.text import counted, listed
 from modalhpo.logic.numbers import spelled
@@ -105,4 +105,5 @@ def table(audit: Audit) -> list[list[str]]:
 def outcome(pair: Compared, first: str) -> str:
     if pair.verdict in LEADS:
         return f"{'loses' if pair.leader == first else 'wins'}, {pair.verdict}"
-    return f"{pair.verdict}, {pair.reason}" if pair.reason else str(pair.verdict)
+    reason = "could be luck" if pair.reason is Reason.TOO_CLOSE else pair.reason
+    return f"{pair.verdict}, {reason}" if reason else str(pair.verdict)

@@ -34,11 +34,12 @@ class Step(NamedTuple):
 
 def next_steps(audit: Audit, pair: Pair) -> list[Step]:
     steps = list(_steps(audit, pair))
-    if pair.verdict is Ruling.UNDECIDED and pair.draws and pair.pairing:
+    is_open = pair.verdict in (Ruling.UNDECIDED, Ruling.FRAGILE) and pair.draws
+    if is_open and pair.pairing and (pair.pairing[1] or pair.verdict is Ruling.UNDECIDED):
         column, matters = pair.pairing
         text = f"The methods share values of {column}. To compare them at each one:"
         paired = Step(text, command(audit, {"paired": column, "equal_cost": None}))
-        steps.insert(0 if matters and not pair.doubts else len(steps), paired)
+        steps.insert(0 if matters and not (pair.doubts or pair.overlap) else len(steps), paired)
     return steps
 
 

@@ -1,5 +1,6 @@
 """A benchmark audit for a paper. In its tables, bold means established, and not merely highest."""
 
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 
@@ -9,7 +10,6 @@ from modalhpo.analyses.audit.facts import LEADS
 from modalhpo.analyses.benchmark.analysis import Benchmark
 from modalhpo.base.text import counted, listed
 from modalhpo.evidence.tasks import turned_in
-from modalhpo.logic.numbers import spelled
 from modalhpo.report.audit.figures import share
 from modalhpo.report.audit.markup import Bold, Table
 from modalhpo.report.audit.ranking import focus
@@ -52,14 +52,19 @@ def _tables(audit: Benchmark) -> Iterator[Table]:
     rivals = ranking.against_the_first(audit)
     for row in rows:
         if row[0] in rivals and rivals[row[0]].verdict in LEADS:
-            row[-2] = Bold(row[-2])
+            row[-1] = Bold(row[-1])
     if rows[0][3] == f"{len(audit.table.method.names) - 1:,}":
         rows[0][0] = Bold(rows[0][0])
     caption = (
-        "The ranking. Beats: how many methods it is shown to beat. A record against the first is "
-        "bold if a lead is established, and a name if its lead over every other method is. "
+        "The ranking. Beats: how many methods it is shown to beat. A verdict is bold if it is an "
+        "established lead, and a name if its lead over every other method is established. "
     )
-    yield Table(caption + ranking.GROUPS, header, rows, "wrrrlrw")
+    yield Table(
+        caption + (ranking.GROUPS if audit.groups else "").strip(),
+        header,
+        rows,
+        f"wrrr{'l' * bool(audit.groups)}rw",
+    )
     if len(audit.suite.tasks) <= _MOST_TASKS and len(audit.methods) <= _MOST_METHODS:
         caption = (
             "The score in each task. One is bold only if the runs inside that task, taken by "
@@ -78,10 +83,16 @@ def _scores(audit: Benchmark) -> Iterator[list[str]]:
         np.bincount(trials.tasks.codes, turned_in(trials, sample.roles.entries, sample.selection))
         > 0
     )
-    for task, name in enumerate(audit.suite.tasks):
+    # In the order of the table that was read.
+    for task in np.argsort(np.unique(trials.tasks.codes, return_index=True)[1]).tolist():
+        name = audit.suite.tasks[task]
         own, sign = gains[:, task], 1 if audit.question.higher != turned[task] else -1
+        sizes = abs(own[np.isfinite(own) & (own != 0)])
+        decimals = (
+            min(max(3 - math.floor(math.log10(np.median(sizes))), 0), 12) if len(sizes) else 0
+        )
         cells = [
-            "" if np.isnan(g) else "failed" if g == -np.inf else spelled(sign * g + 0.0, 4)
+            "" if np.isnan(g) else "failed" if g == -np.inf else f"{sign * g + 0.0:.{decimals}f}"
             for g in own.tolist()
         ]
         best, *rest = np.argsort(-own).tolist()

@@ -10,7 +10,7 @@ from modalhpo.analyses.benchmark.matches import Match
 from modalhpo.report.audit.ranking import claims_met, focus, opening, outcome
 from modalhpo.report.benchmark import sentences
 
-GROUPS = "Methods that share a letter under Group cannot be told apart."
+GROUPS = "Methods that share a letter cannot be told apart. Sharing none does not show a lead."
 
 
 def summary(audit: Benchmark) -> list[str]:
@@ -47,4 +47,4 @@ def table(audit: Benchmark) -> list[list[str]]:
                 *((sentences.record(pair, name), outcome(pair, first)) if pair else ("", "")),
             ]
         )
-    return rows
+    return rows if letters else [row[:4] + row[5:] for row in rows]

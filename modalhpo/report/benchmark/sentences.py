@@ -106,6 +106,8 @@ def reasons(audit: Benchmark, pair: Match) -> Iterator[str]:
 def flip_sentence(pair: Match) -> str:
     if not pair.flip:
         return "The two have the same record already."
+    if len(pair.flip) == pair.draws:
+        return f"No choice among these tasks takes the lead from {pair.leader}."
     names = listed(map(quoted, pair.flip), most=3)
     return (
         f"Without {counted(len(pair.flip), 'task')} that it won, such as {names}, {pair.leader} "
@@ -117,8 +119,9 @@ def picking_sentence(pair: Match) -> str:
     if pair.cherry_picking is None:
         return ""
     return (
-        f"Someone who picks tasks could show {pair.other} level or ahead on {PAPER.agree} of "
-        f"{PAPER.groups} after trying as few as {about(pair.cherry_picking)}."
+        f"On new tasks, {pair.other} may still win or tie {percent(1 - float(pair.at_least))}. "
+        f"Then trying about {about(pair.cherry_picking)} tasks and keeping {PAPER.groups} would "
+        f"show it doing so on {PAPER.agree}."
     )
 
 
