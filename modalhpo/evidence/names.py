@@ -95,11 +95,17 @@ def is_result(name: str) -> bool:
 
 def direction_in(word: str) -> bool | None:
     """Whether a cell such as "minimize" or "accuracy" says that higher is better."""
+    if ("↑" in word) != ("↓" in word):
+        return "↑" in word
     opening = re.match(r"(?i)\s*(max|high|larger|greater|↑)|\s*(min|low|smaller|less|↓)", word)
     is_plain = opening and re.fullmatch(
         r"(?i)\W*(m..(imi[sz]e|imum)?|\w+er|less)?(\W*(is\W*)?better)?\W*", word
     )
     return bool(opening[1]) if opening and is_plain else higher_is_better(word)
+
+
+def is_stage(word: str) -> bool:
+    return _matches("train(ing)?|val(id|idation)?|dev|test|eval", word)
 
 
 def is_direction(name: str) -> bool:

@@ -18,6 +18,7 @@ from modalhpo.logic.rows import columns_in
 from modalhpo.logs.objective import recorded_directions
 
 _FEWEST_STEPS, _FEWEST_TASKS = 3, 5
+_MOST_WORDS = 2_000
 
 
 class PooledData(InputError):
@@ -31,8 +32,13 @@ def refusals(roles: Roles, methods: Mapping[str, Ints], picked: list[Name]) -> I
     spare = [name for name in roles.spare if not roles.is_among(name, picked)]
     entry = roles.trials.entry[rows]
     yield from _wrong_direction(roles, rows)
-    for name in filter(names.is_direction, reversed(roles.spare)):
+    for name in [
+        *filter(names.is_direction, reversed(roles.spare)),
+        *(t.text for t in roles.selection.task),
+    ]:
         yield from _recorded_directions(roles, name, rows)
+    for name in spare:
+        yield from _stages(roles, name, entry)
     for name in spare if not roles.selection.task else ():
         if names.is_data_set(name) or _is_crossed(roles, name, methods):
             yield from _data_sets(roles, name, entry)
@@ -69,7 +75,7 @@ def _wrong_direction(roles: Roles, rows: Ints) -> Iterator[InputError]:
 def _recorded_directions(roles: Roles, name: str, rows: Ints) -> Iterator[InputError]:
     """A column that says, for each trial, which way is better."""
     table, column = roles.trials, roles.values(name)
-    if not isinstance(column, Labels) or roles.is_trusted(name) or len(column.names) > 100:
+    if not isinstance(column, Labels) or roles.is_trusted(name) or len(column.names) > _MOST_WORDS:
         return
     ways = [names.direction_in(word) for word in column.names]
     if name.casefold().endswith("better"):
@@ -83,7 +89,11 @@ def _recorded_directions(roles: Roles, name: str, rows: Ints) -> Iterator[InputE
     recorded = np.array([*(-1 if way is None else way for way in ways), -1])[codes]
     wrong = (recorded >= 0) & (recorded != asked)
     # A loss function's name, say, is no metric's: only mixed or outright directions are believed.
-    is_outright = any(names.higher_is_better(word) is None for word in column.names)
+    outright = (
+        way is not None and (names.higher_is_better(w) is None or "↓" in w or "↑" in w)
+        for w, way in zip(column.names, ways, strict=True)
+    )
+    is_outright = any(outright)
     if wrong.any() and (is_outright or len(np.unique(recorded[recorded >= 0])) > 1):
         row = int(wrong.argmax())
         message = (
@@ -102,6 +112,19 @@ def _recorded_directions(roles: Roles, name: str, rows: Ints) -> Iterator[InputE
                 f"{option(roles, 'minimize' if table.maximize else 'maximize', table.objective)}"
             )
         yield InputError("opposite-directions", message, roles.selection.span, hint)
+
+
+def _stages(roles: Roles, name: str, entry: Ints) -> Iterator[InputError]:
+    if not 1 < roles.spare[name].distinct <= 4 or not isinstance(
+        column := roles.values(name), Labels
+    ):
+        return
+    values = [column.names[code] for code in np.unique(column.codes[entry]).tolist() if code >= 0]
+    if len(values) > 1 and all(map(names.is_stage, values)):
+        message = f"the rows mix scores on {listed(map(quoted, values))}, by {quoted(name)}"
+        chosen = next((value for value in values if value.casefold() == "test"), values[-1])
+        hint = "keep one kind, as with " + option(roles, "where", f'{name} == "{chosen}"')
+        yield InputError("pooled-stages", message, roles.selection.span, hint)
 
 
 def _is_crossed(roles: Roles, name: str, methods: Mapping[str, Ints]) -> bool:

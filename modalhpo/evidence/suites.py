@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
+from itertools import permutations
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,9 +16,10 @@ from modalhpo.evidence import names
 from modalhpo.evidence.boards import Entrant
 from modalhpo.evidence.effects import Metric
 from modalhpo.evidence.readings import scores
-from modalhpo.evidence.readings.worlds import Doubt, Side, World, doubted, trusting
+from modalhpo.evidence.readings.worlds import Doubt, Inquiry, Side, World, doubted, trusting
 from modalhpo.evidence.signs import HALF, chance_won, wins_needed
 from modalhpo.evidence.surprise import between_kinds, centred_ranks, chi_square_tail
+from modalhpo.logic import formulas as f
 from modalhpo.logic.arrays import Labels, Mask, classes
 from modalhpo.logic.names import Name
 from modalhpo.logs.trials import LazyColumns
@@ -58,6 +60,30 @@ class _Board:
     entrants: dict[str, Entrant]
     doubts: tuple[Doubt, ...] = ()
     can_be_chosen: bool = True
+
+
+def _blanks(world: World, inquiry: Inquiry) -> Iterator[World]:
+    """One blank run fails its task's mean, though it may just not have finished."""
+    table, roles = world.table, inquiry.roles
+    blank = table.score.missing & ~roles.failed[table.entry]
+    blank &= np.bincount(table.entrant, ~table.score.missing)[table.entrant] > 0
+    if (
+        not (count := int(blank[world.all_rows].sum()))
+        or roles.is_trusted(table.objective)
+        or world.doubts
+    ):
+        return
+    scored = f.Compare("<=", f.Variable(table.objective), f.Number(np.inf))
+    doubt = Doubt(
+        (table.objective,),
+        f"{counted(count, 'run has', 'runs have')} no score, and a mean with a failure fails.",
+        (
+            Side("those just did not finish", {"where": scored}),
+            trusting("they failed", table.objective),
+        ),
+    )
+    rows = {method: own[~blank[own]] for method, own in world.rows.items()}
+    yield replace(world.chosen(doubt, world.selection), rows=rows)
 
 
 class Suite:
@@ -111,7 +137,7 @@ class Suite:
             inquiry = self.sample.inquiry(
                 frozenset(methods), tuple(filter(None, [self.metric.column]))
             )
-            worlds = doubted(worlds, _OF_SCORES, inquiry)
+            worlds = doubted(worlds, (*_OF_SCORES, _blanks), inquiry)
         worlds += [other for world in worlds for other in self._untold(world)]
         for world in worlds[1:]:
             entrants = {method: self._in(world, method) for method in methods}
@@ -128,7 +154,7 @@ class Suite:
         values = np.concatenate([c.low[rows] for c in columns if not isinstance(c, Labels)])
         odd = np.isnan(values) | np.isin(values, (0, -1)) | (abs(values) >= 999)
         size = float(np.median(abs(values[~odd]))) if not odd.all() else 0.0
-        return bool(odd.sum() > 1) or self.sample.roles.curves is not None, size
+        return bool(odd.any()) or self.sample.roles.curves is not None, size
 
     def _untold(self, world: World) -> Iterator[World]:
         """Rows that are taken as repeats may be a whole search, whose mean is not its result."""
@@ -142,19 +168,23 @@ class Suite:
             params = LazyColumns(tuned, lambda name: world.table.column(name, None))
             yield replace(world, table=replace(world.table, params=params))
             return
-        shared = np.all([self.entrant(method).ran for method in world.rows], axis=0)
-        sizes = {
-            m: int(np.median(self.entrant(m).runs[shared])) for m in world.rows if shared.any()
-        }
-        if sizes and sizes[name := max(sizes, key=sizes.__getitem__)] > _UNEQUAL * min(
-            sizes.values()
-        ):
-            finding = f"{name} has {sizes[name]:,} rows in a task, against {min(sizes.values()):,}."
-            search = Side("they are configurations", {}, "name their columns with --params")
-            world = world.supposing(Doubt((), finding, (search, repeats))).compact()
-            each = np.zeros(len(world.table), dtype=np.int64)
-            each[world.rows[name]] = np.arange(len(world.rows[name]))
-            yield replace(world, table=replace(world.table, params={"row": Labels(each, ())}))
+        for name, rival in permutations(world.rows):
+            ours, theirs = self.entrant(name).runs, self.entrant(rival).runs
+            shared = (ours > 0) & (theirs > 0)
+            more = shared & (ours > _UNEQUAL * theirs)
+            if 2 * more.sum() <= shared.sum():  # a lost seed here and there is no search
+                more &= ours >= 2 * theirs
+            if more.any():
+                yield self._as_search(world, name, more, repeats)
+
+    def _as_search(self, world: World, name: str, tasks: Mask, repeats: Side) -> World:
+        finding = f"{name} has more rows than its rival in {counted(int(tasks.sum()), 'task')}."
+        search = Side("they are configurations", {}, "name their columns with --params")
+        world = world.supposing(Doubt((), finding, (search, repeats))).compact()
+        assert world.table.tasks is not None
+        each, rows = np.zeros(len(world.table), dtype=np.int64), world.rows[name]
+        each[rows] = np.arange(len(rows)) * tasks[world.table.tasks.codes[rows]]
+        return replace(world, table=replace(world.table, params={"row": Labels(each, ())}))
 
     def _tuned_by(self, method: str) -> list[str]:
         """The columns with no role on which its scores depend inside a task."""
@@ -186,5 +216,8 @@ class Suite:
         roles = self.sample.roles
         table = world.table.without_params(self.sample.identifiers(method))
         studies = roles.studies if world.selection.study else None
-        failed = roles.failed if not world.doubts else np.ones_like(roles.failed)
+        # A reading may have made failures of its own.
+        failed, plain = roles.failed.copy(), self.sample.trials
+        if world.doubts:
+            failed[plain.entry[~plain.score.missing]] = True
         return Entrant.of(table, world.rows[method], studies, failed, self.metric)

@@ -117,6 +117,20 @@ def test_a_setting_that_affects_the_scores_is_not_averaged_over_silently():
     assert [pair_of(rows, params=params).leader for params in ("hp", "none")] == ["K", "J"]
 
 
+def test_a_blank_seed_does_not_lose_a_task_silently():
+    table = pl.concat([table_of(J=[2] * 12, K=[1] * 12), table_of(J=[None] * 12, K=[1] * 12)])
+    assert (pair_of(table).reason, pair_of(table, trust="score").leader) == ("ambiguous", "K")
+    assert pair_of(table, where="score <= inf", params="none").record == (12, 0, 0)
+
+
+def test_training_scores_are_not_averaged_with_test_scores():
+    table = pl.concat(
+        table_of(J=[2], K=[1]).with_columns(split=pl.lit(s)) for s in ("train", "test")
+    )
+    with pytest.raises(InputError, match="--where 'split == \"test\"'"):
+        pair_of(table)
+
+
 def test_other_methods_change_only_the_level():
     random = np.random.default_rng(0)
     two = {"J": random.normal(1, 1, 30), "K": random.normal(0, 1, 30)}

@@ -163,3 +163,41 @@ def test_a_benchmark_given_as_a_log_gets_its_command(cli, tmp_path, make, flags)
     arguments = shlex.split(re.search(r"run: modalhpo (.*)", refused.output)[1])
     (pair,) = json.loads(cli(*arguments, "--json").stdout)["pairs"]
     assert tuple(pair["record"].values()) == RECORD
+
+
+@pytest.mark.parametrize(
+    "name", ["N-MNIST", "CI-MNIST", "SD-XL", "Rank-SVM", "Fed-Avg", "TimeMixer", "Mean Teacher"]
+)
+def test_a_name_that_only_sounds_like_a_summary_stays(name):
+    table = pl.DataFrame({"set": [name, *"bcdefgh"], "J": J, "K": K, name: L})
+    result = modalhpo.audit(table, **OPTIONS)
+    assert name in result.methods and name in result.suite.tasks
+
+
+@pytest.mark.parametrize(
+    "name", ["Time (s)", "Params(M)", "#Params", "GFLOPs", "Average↑", "Mean (vision)"]
+)
+def test_a_column_of_other_numbers_is_no_task(name):
+    table = pl.DataFrame(
+        [["J", 3.5, *J], ["K", 9.5, *K]], ["model", name, *"abcdefgh"], orient="row"
+    )
+    assert audited(table, columns="tasks").pairs[0].record == RECORD
+
+
+def test_the_labels_need_not_come_first_and_a_footnote_is_no_digit():
+    scores = {"J": [f"{v}$^{{1}}$" for v in J], "K": [f"{v}²" for v in K]}
+    sets, kinds = list("abcdefgh"), list("xxxxyyyy")
+    for table in (
+        {**scores, "set": sets},
+        {"kind": kinds, "set": sets, **scores},
+        {"index": range(8), "set": sets, **scores},
+    ):
+        result = modalhpo.audit(pl.DataFrame(table), **OPTIONS)
+        assert (result.pairs[0].record, result.suite.tasks) == (RECORD, tuple(sets))
+
+
+def test_an_arrow_in_a_tasks_name_is_a_direction():
+    table = pl.DataFrame({"set": [*"abcdefg", "FID ↓"], "J": J, "K": K})
+    with pytest.raises(InputError, match="--minimize-where 'set == \"FID ↓\"'"):
+        audited(table)
+    assert audited(table, minimize_where='set == "FID ↓"').pairs[0].record == (5, 2, 1)

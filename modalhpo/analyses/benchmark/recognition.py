@@ -30,7 +30,8 @@ def benchmark_options(
 
 def _wide(entries: Entries, given: Mapping[str, Any]) -> dict[str, Any] | None:
     frame, objective = entries.parts[0].log.frame, given.get("maximize") or given.get("minimize")
-    first, *rest = frame.data.get_columns()
+    first = frame.data[wide.label_columns(frame)[-1]]
+    rest = [column for column in frame.data if column.name != first.name]
     if (
         len(entries.parts) > 1
         or (objective and frame.find(objective))
