@@ -164,9 +164,23 @@ class Suite:
         if tuned := tuple(dict.fromkeys(name for m in world.rows for name in self._tuned(m))):
             finding = f"Inside a task, the scores depend on {listed(map(quoted, tuned))}."
             doubt = Doubt(tuned, finding, (Side("that was tuned", {"params": tuned}), repeats))
-            world = world.chosen(doubt, replace(world.selection, params=tuple(map(Name, tuned))))
+            plain, world = (
+                world,
+                world.chosen(doubt, replace(world.selection, params=tuple(map(Name, tuned)))),
+            )
             params = LazyColumns(tuned, lambda name: world.table.column(name, None))
-            yield replace(world, table=replace(world.table, params=params))
+            tried = replace(world.table, params=params)
+            yield replace(world, table=tried)
+            # Or one method was also run in an easier setting, such as with a larger backbone.
+            kind = classes([params[name].ranks() for name in tuned], len(tried))
+            both = np.intersect1d(*(kind[rows] for rows in world.rows.values()))
+            rows = {m: own[np.isin(kind[own], both)] for m, own in world.rows.items()}
+            if len(both) and sum(map(len, rows.values())) < len(world.all_rows):
+                finding = f"The methods were not run with the same {listed(map(quoted, tuned))}."
+                same = Side("that is a setting", {}, "keep one value with --where")
+                yield replace(
+                    plain.supposing(Doubt(tuned, finding, (same, doubt.sides[0]))), rows=rows
+                )
             return
         for name, rival in permutations(world.rows):
             ours, theirs = self.entrant(name).runs, self.entrant(rival).runs

@@ -22,7 +22,7 @@ _WAYS: dict[str, list[Callable[..., Floats]]] = {
 }
 """A method may be called so, and then its numbers must bear the name out."""
 _SUMMARIES = "avg average averages overall gmean geomean wins win losses ties rank ranks std stdev"
-_SUMMARIES += " sd sem ci pvalue improvement iqm"
+_SUMMARIES += " sd sem ci pvalue improvement iqm δ delta diff difference"
 _ABOUT_SUMMARIES = (
     "score scores acc accuracy error err all tasks datasets of over no number value p"
 )

@@ -117,6 +117,12 @@ def test_a_setting_that_affects_the_scores_is_not_averaged_over_silently():
     assert [pair_of(rows, params=params).leader for params in ("hp", "none")] == ["K", "J"]
 
 
+def test_a_larger_backbone_for_one_method_is_no_lead():
+    small = table_of(J=[1, 2] * 6, K=[2, 1] * 6).with_columns(backbone=pl.lit("small"))
+    large = table_of(J=[9] * 12).with_columns(backbone=pl.lit("large"))
+    assert pair_of(pl.concat([small, large])).open == ["backbone"]
+
+
 def test_a_blank_seed_does_not_lose_a_task_silently():
     table = pl.concat([table_of(J=[2] * 12, K=[1] * 12), table_of(J=[None] * 12, K=[1] * 12)])
     assert (pair_of(table).reason, pair_of(table, trust="score").leader) == ("ambiguous", "K")
