@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, reduce
 from itertools import permutations
 from typing import TYPE_CHECKING
 
@@ -173,7 +173,7 @@ class Suite:
             yield replace(world, table=tried)
             # Or one method was also run in an easier setting, such as with a larger backbone.
             kind = classes([params[name].ranks() for name in tuned], len(tried))
-            both = np.intersect1d(*(kind[rows] for rows in world.rows.values()))
+            both = reduce(np.intersect1d, (kind[rows] for rows in world.rows.values()))
             rows = {m: own[np.isin(kind[own], both)] for m, own in world.rows.items()}
             if len(both) and sum(map(len, rows.values())) < len(world.all_rows):
                 finding = f"The methods were not run with the same {listed(map(quoted, tuned))}."
