@@ -10,11 +10,13 @@ from functools import lru_cache
 from typing import Any
 
 from modalhpo.base.deadline import check_time
-from modalhpo.chances import stopping
-from modalhpo.chances.binomial import MOST_BITS, at_least, evaluated, tail_reaches
+from modalhpo.chances import attempts, stopping
+from modalhpo.chances.binomial import MOST_BITS, at_least, evaluated, tail, tail_reaches
+from modalhpo.chances.boundaries import Boundary
+from modalhpo.chances.curves import Curve
 from modalhpo.language.theory import Belief, Demon
 from modalhpo.logic.intervals import Interval
-from modalhpo.logic.numbers import Exact, calculate
+from modalhpo.logic.numbers import Exact, calculate, length_of
 
 MOST_SWEEP_BITS = 2e10
 """States times the length of their numbers, in one sweep for `abandons`."""
@@ -23,11 +25,30 @@ _SHORTEST_NUMBER = 2_500  # handling any Python integer takes as long as this ma
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    """A claim is believed when `agree` of the log's `groups` satisfy it."""
+    """A claim is believed when `agree` of the log's `groups` satisfy it, or at a boundary."""
 
     agree: int
     groups: int
+    """With a boundary, both are the fewest groups that lead to a belief."""
     demon: Demon = "reruns"
+    boundary: Boundary | None = None
+
+    @staticmethod
+    def stopping(boundary: Boundary, demon: Demon) -> Rule:
+        return Rule(boundary.fewest, boundary.fewest, demon, boundary)
+
+    @property
+    def is_ordered(self) -> bool:
+        """Whether it is proved that a likelier claim is no less often believed."""
+        return self.boundary is None or self.boundary.is_ordered
+
+    @property
+    def cost_falls(self) -> bool:
+        """Whether it is proved that belief in a likelier claim never costs more."""
+        if self.boundary is None or self.demon != "reruns":
+            return self.is_ordered
+        # Runs that fail may fail later, and so cost more, as the chance rises.
+        return self.boundary.reruns(False).direction == -1
 
     @staticmethod
     def of(belief: Belief, demon: Demon) -> Rule:
@@ -53,14 +74,30 @@ class Precision:
         return None if length <= min(self.exact_up_to, MOST_BITS) else self.bits
 
 
+def chance_of_belief(rule: Rule, chance: Interval, precision: Precision) -> Interval:
+    """That one honest run ends in it, for any chance of the claim within the interval."""
+    if rule.boundary:
+        low, high = _along(rule.boundary.belief, rule.boundary, chance, precision)
+        return Interval(low, min(high, Fraction(1)))
+    least, most = (
+        tail(rule.agree, rule.groups, q, precision.bits_for(rule.groups, q))
+        for q in chance.fractions
+    )
+    return Interval(least.low, most.high)
+
+
 def groups_to_believe(rule: Rule, chance: Interval, precision: Precision) -> Interval:
-    """For any chance of the claim within the interval. A higher chance never takes more."""
+    """For any chance of the claim within the interval."""
+    if rule.boundary:
+        return _to_stop(rule.boundary, rule.demon, chance, False, precision)
     fewest, most = (groups_for(rule, Fraction(end), False, precision) for end in reversed(chance))
     return Interval(fewest.low, most.high)
 
 
 def groups_to_conclude(rule: Rule, chance: Interval, precision: Precision) -> Interval:
     """To believe the claim or its opposite, whichever comes."""
+    if rule.boundary:
+        return _to_stop(rule.boundary, rule.demon, chance, True, precision)
     if rule.demon == "abandons" and not chance.is_point:
         # No proof is known that this cost falls with the distance from 1/2. But an attempt's
         # chances of the two beliefs add up, and `cherry_picks` can do all that this demon can.
@@ -114,6 +151,53 @@ def groups_for(rule: Rule, chance: Fraction, either: bool, precision: Precision)
     formula = {"reruns": reruns, "abandons": abandons, "cherry_picks": cherry_picks}[rule.demon]
     low, high = evaluated(formula, chance, precision.bits_for(groups, chance))
     return Interval(max(low, Fraction(groups)), high)
+
+
+@lru_cache(maxsize=1024)
+def _to_stop(
+    boundary: Boundary, demon: Demon, chance: Interval, either: bool, precision: Precision
+) -> Interval:
+    if demon == "cherry_picks":
+        return _along(boundary.cherry_picks(either), boundary, chance, precision)
+    if demon == "abandons" and boundary.is_ordered and not (either or chance.is_point):
+        most, fewest = (_to_stop(boundary, demon, Interval(q, q), False, precision) for q in chance)
+        return Interval(fewest.low, most.high)
+    reruns = _along(boundary.reruns(either), boundary, chance, precision)
+    if demon == "reruns" or isinstance(reruns.low, float):
+        return reruns
+    bounds, q = attempts.enclosed(boundary, either, chance, reruns), Fraction(chance.low)
+    groups, states = len(boundary.levels) - 1, sum(len(level.fates) for level in boundary.levels)
+    length = groups * math.log2(q.denominator)
+    # Doubles give nine digits or so in a small part of the time.
+    is_wanted = precision.bits > 64 or (states < 1_000 and length <= precision.exact_up_to)
+    if chance.is_point and is_wanted and length <= MOST_BITS and _affordable(states, length):
+        guess = boundary.reruns(either).at(q) if bounds.high == math.inf else bounds.high
+        return Interval.point(attempts.exactly(boundary, either, q, Fraction(guess)))
+    return Interval(max(bounds.low, Fraction(boundary.fewest)), bounds.high)
+
+
+def _along(curve: Curve, boundary: Boundary, chance: Interval, precision: Precision) -> Interval:
+    """Long chances and values are rounded outwards."""
+    groups = len(boundary.levels)
+    bits = min(precision.bits + 32, MOST_BITS // groups + 32)
+    ends = [
+        q if precision.bits_for(groups, q) is None or length_of(q) <= bits else grid(q, bits, up)
+        for q, up in zip(chance.fractions, (False, True), strict=True)
+    ]
+    low, high = (
+        value
+        if length_of(value) <= min(precision.exact_up_to, MOST_BITS)
+        else stopping.shortened(Fraction(value), precision.bits + 8, up)
+        for value, up in zip(
+            curve.over(Interval(*ends), precision.bits // 4), (False, True), strict=True
+        )
+    )
+    return Interval(low, high)
+
+
+def grid(chance: Fraction, bits: int, upward: bool) -> Fraction:
+    """The next multiple of 2 ** -bits."""
+    return Fraction((math.ceil if upward else math.floor)(chance * 2**bits), 2**bits)
 
 
 def _picks_ending_in(rule: Rule, yes: Any, no: Any) -> Any:

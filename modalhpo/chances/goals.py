@@ -39,6 +39,37 @@ class Goal:
     def is_one_belief(self) -> bool:
         return self.states == {(1,)}
 
+    def falls(self, rule: Rule) -> bool:
+        """Whether the likeliest search is the cheapest, among those of one cost."""
+        return self.is_one_belief and rule.cost_falls
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """The chance that one honest run ends by believing a claim."""
+
+    claim: int
+    rule: Rule
+
+
+@dataclass(frozen=True, slots=True)
+class Gamble:
+    """The greatest chance of meeting a goal about one claim, within a hard budget."""
+
+    goal: Goal
+    budget: Fraction
+    rule: Rule
+
+    @property
+    def claim(self) -> int:
+        return self.goal.claims[0]
+
+    @property
+    def rises(self) -> bool:
+        """Whether a likelier claim is proved never to hurt. A rerun may come sooner if it does."""
+        reruns = self.rule.boundary is not None and self.rule.demon == "reruns"
+        return self.goal.is_one_belief and self.rule.is_ordered and not reruns
+
 
 def groups_to_reach(
     rule: Rule, goal: Goal, chances: Sequence[Interval], precision: Precision

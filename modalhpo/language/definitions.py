@@ -14,10 +14,14 @@ BUILT_IN = {
     "cost": (1, 1),
     "max": (2, None),
     "min": (2, None),
+    "reach": (2, 2),
     "reuse_adaptive": (2, 3),
     "reuse_fixed": (2, 3),
+    "tail": (3, 3),
 }
 """The least and the most arguments of each."""
+_REPLACEABLE = {"mean", "median", "reach", "tail"}
+"""Names so common that a `def` may take them."""
 _RESERVED = {"true", "false", "inf", "B"}
 
 
@@ -44,11 +48,17 @@ def parameters(definition: Syntax) -> list[str]:
     return list(by_name(listing.parts)) if listing else []
 
 
+def is_built_in(name: str, definitions: Mapping[str, Syntax]) -> bool:
+    is_replaced = name in _REPLACEABLE and name in definitions and definitions[name].kind == "def"
+    return name in BUILT_IN and not is_replaced
+
+
 def check_definitions(definitions: Mapping[str, Syntax]) -> None:
     uses = {}
     for name, definition in definitions.items():
         head = name_of(definition)
-        if not head.bare or name in _RESERVED or (definition.kind == "def" and name in BUILT_IN):
+        is_taken = definition.kind == "def" and is_built_in(name, definitions)
+        if not head.bare or name in _RESERVED or is_taken:
             reason = "has a meaning already" if head.bare else "is in backticks, like a column"
             raise InputError("reserved", f"{quoted(name)} {reason}", head.span, "pick another name")
         uses[name] = list(_used(definition, definitions))
@@ -64,7 +74,7 @@ def check_definitions(definitions: Mapping[str, Syntax]) -> None:
 def check_call(call: Syntax, definitions: Mapping[str, Syntax]) -> None:
     head, *arguments = call.parts
     name = head.name().text
-    if name in BUILT_IN:
+    if is_built_in(name, definitions):
         least, most = BUILT_IN[name]
     elif name in definitions and definitions[name].kind == "def":
         least = most = len(parameters(definitions[name]))
@@ -86,7 +96,7 @@ def _used(definition: Syntax, definitions: Mapping[str, Syntax]) -> Iterator[str
             case "call":
                 check_call(node, definitions)
                 not_values.update(node.parts if node.parts[0].text == "best" else node.parts[:1])
-                if (function := node.parts[0].name().text) not in BUILT_IN:
+                if not is_built_in(function := node.parts[0].name().text, definitions):
                     yield function
             case "column" | "names":
                 not_values.update(node.parts)

@@ -12,7 +12,7 @@ from typing import Any, Literal, cast
 
 from modalhpo.base.errors import InputError, SourceText, Span
 from modalhpo.base.text import quoted, suggestion
-from modalhpo.language.definitions import BUILT_IN, check_call, parameters
+from modalhpo.language.definitions import check_call, is_built_in, parameters
 from modalhpo.language.literals import bounded, literal
 from modalhpo.language.syntax import Syntax
 from modalhpo.logic import formulas as f
@@ -93,7 +93,7 @@ class Expressions:
                 result = yield self._formula(parts[0], scope)
             case "name" | "column":
                 result = yield self._named(syntax, scope, "formula")
-            case "call" if parts[0].name().text not in BUILT_IN:
+            case "call" if not is_built_in(parts[0].name().text, self._definitions):
                 result = yield self._formula(*self._expanded(syntax, scope))
             case "not" | "believes":
                 body = yield self._formula(parts[0], scope)
@@ -190,7 +190,7 @@ class Expressions:
                 if not isinstance(best, f.Best) or best.column is not None:
                     raise InputError("type", "only best(METHOD) has columns", span)
                 result = f.Best(best.method, self._label(parts[1], scope), span=span)
-            case "call" if parts[0].name().text in BUILT_IN:
+            case "call" if is_built_in(parts[0].name().text, self._definitions):
                 result = yield self._built_in(syntax, scope)
             case "call":
                 result = yield self._term(*self._expanded(syntax, scope))
@@ -206,10 +206,17 @@ class Expressions:
         if name in ("cost", "chance"):
             body = yield self._formula(arguments[0], scope)
             return (f.Cost if name == "cost" else f.Chance)(body, span=span)
+        if name == "reach":
+            body = yield self._formula(arguments[0], scope)
+            if (budget := (yield self._constant(arguments[1], scope))) < 0:
+                raise InputError("range", "a budget cannot be negative", scope.span(arguments[1]))
+            return f.Reach(body, budget, span=span)
         if name.startswith("reuse_"):
             constants = yield from each(self._constant(part, scope) for part in arguments)
             return f.Number(_reuse_bound(name, constants, span), span=span)
         terms = yield from each(self._number(part, scope) for part in arguments)
+        if name == "tail":
+            return _tail(terms, span)
         if name == "abs":
             return self._arithmetic("max", terms[0], self._negative(terms[0], span), span)
         return reduce(lambda a, b: self._arithmetic(cast(Operator, name), a, b, span), terms)
@@ -323,6 +330,15 @@ def _whole(value: Exact, what: str, most: int, span: Span) -> int:
         message = f"{what} must be a whole number, at least 1, not {spelled(value)}"
         raise InputError("range", message, span)
     return int(value)
+
+
+def _tail(terms: list[Term], span: Span) -> Term:
+    from modalhpo.logic.tails import exact_tail
+
+    match terms:
+        case [f.Number(draws), f.Number(least), f.Number(chance)]:
+            return f.Number(bounded(exact_tail(draws, least, chance, span), span), span=span)
+    return f.Tail(*terms, span=span)
 
 
 def _reuse_bound(name: str, arguments: list[Exact], span: Span) -> Fraction:

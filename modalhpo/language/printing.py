@@ -106,6 +106,10 @@ def _layout(node: Expression) -> tuple[int, list[_Piece]]:
             return _OPERAND, ["if(", (condition, 0), ", ", (then, 0), ", ", (otherwise, 0), ")"]
         case f.Cost(body) | f.Chance(body):
             return _OPERAND, ["cost(" if isinstance(node, f.Cost) else "chance(", (body, 0), ")"]
+        case f.Reach(body, budget):
+            return _OPERAND, ["reach(", (body, _IFF), f", {written_number(budget)})"]
+        case f.Tail(draws, least, chance):
+            return _OPERAND, ["tail(", (draws, 0), ", ", (least, 0), ", ", (chance, 0), ")"]
         case f.Share(relation, body):
             return _OPERAND, [f"share[{written_name(relation)}](", (body, _IFF), ")"]
         case f.Compare(order, left, right):

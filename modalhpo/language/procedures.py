@@ -5,7 +5,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from modalhpo.base.errors import InputError
+from modalhpo.base.errors import InputError, unknown_name
 from modalhpo.language.clauses import declared, once_each, one_of
 from modalhpo.language.definitions import by_name
 from modalhpo.language.expressions import Expressions
@@ -19,15 +19,19 @@ from modalhpo.language.theory import (
     Draw,
     Procedure,
     RatioSearch,
+    Stopping,
 )
+from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.names import Name
 from modalhpo.logic.selection import About, Sampler, Selection, StepChoice
 
 MOST_GROUPS = 1_000_000
+MOST_LOOKS = 5_000
 MOST_TRIALS = 10_000_000
 DEFAULT_CONFIDENCE = Fraction(95, 100)
 
+_COUNTS = ("wins", "losses", "groups")
 _FREEDOMS: tuple[Literal["box", "weighting"], ...] = ("box", "weighting")
 
 
@@ -161,8 +165,11 @@ def procedure(
     return Procedure(head.name(), chosen, belief, demon)
 
 
-def _belief(syntax: Syntax, expressions: Expressions) -> Belief:
+def _belief(syntax: Syntax, expressions: Expressions) -> Belief | Stopping:
     first, second, *level = syntax.parts
+    if second.kind == "when":
+        within = expressions.whole(level[0], "the number of groups", MOST_LOOKS)
+        return Stopping(_of_counts(expressions.formula(second.parts[0])), within, bool(first))
     groups = agree = expressions.whole(second, "the number of groups", MOST_GROUPS)
     if first.kind != "all":
         agree = expressions.whole(first, "the number of groups", MOST_GROUPS)
@@ -183,3 +190,14 @@ def _belief(syntax: Syntax, expressions: Expressions) -> Belief:
             "no-majority", message, syntax.span, f"ask for at least {groups // 2 + 1:,}"
         )
     return Belief(agree, groups)
+
+
+def _of_counts(condition: Formula) -> Formula:
+    for node in f.walk(condition):
+        if isinstance(node, f.Variable):
+            if node.name not in _COUNTS:
+                raise unknown_name("count or constant", node.name, _COUNTS, node.span)
+        elif isinstance(node, f.Measure | f.Modal) and not isinstance(node, f.Tail):
+            message = "a stopping rule can only compare 'wins', 'losses' and 'groups' with numbers"
+            raise InputError("misplaced", message, node.span)
+    return condition

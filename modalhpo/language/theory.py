@@ -78,10 +78,20 @@ class Belief:
 
 
 @dataclass(frozen=True, eq=False)
+class Stopping:
+    """`believe when condition within groups`, or `believe only when`."""
+
+    condition: Formula
+    """Its variables are among `wins`, `losses` and `groups`."""
+    within: int
+    only: bool = False
+
+
+@dataclass(frozen=True, eq=False)
 class Procedure:
     name: Name
     searches: tuple[DataSearch, ...] | tuple[RatioSearch, ...]
-    belief: Belief = field(default_factory=Belief)
+    belief: Belief | Stopping = field(default_factory=Belief)
     demon: Demon = "reruns"
 
 

@@ -138,6 +138,8 @@ class Numbers:
         if how in ("min", "max"):
             pick = np.minimum if how == "min" else np.maximum
             return Numbers(pick(self.low, other.low), pick(self.high, other.high), compute)
+        if how != "/" and self._is_whole and other._is_whole:
+            return Numbers.logged(OPERATORS[how](self.low, other.low) + 0.0)
         # A decimal lies within one step of its double, and so does each rounded result.
         ours, theirs = (below(self.low), above(self.high)), (below(other.low), above(other.high))
         with np.errstate(all="ignore"):
@@ -150,6 +152,12 @@ class Numbers:
         missing = self.missing | other.missing
         low[missing] = high[missing] = np.nan
         return Numbers(low, high, compute)
+
+    @property
+    def _is_whole(self) -> bool:
+        """Whether these are whole numbers, so small that doubles add and multiply them exactly."""
+        low = self.low
+        return bool(((np.abs(low) < 2**26) & (low == self.high) & (low == np.rint(low))).all())
 
     def compare(self, order: Order, other: Numbers) -> Mask:
         """False wherever either side is missing."""

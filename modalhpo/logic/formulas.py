@@ -70,9 +70,24 @@ class Cost(Located):
 
 
 class Chance(Located):
-    """The probability that one group satisfies the claim."""
+    """The probability that one group satisfies the claim, or that one run ends in the beliefs."""
 
     body: Formula
+
+
+class Reach(Located):
+    """The greatest chance of making the body true, if no more than the budget is ever spent."""
+
+    body: Formula
+    budget: Exact
+
+
+class Tail(Located):
+    """The chance of at least so many successes."""
+
+    draws: Term
+    least: Term
+    chance: Term
 
 
 class Share(Located):
@@ -168,7 +183,7 @@ class Announce(Located):
     body: Formula
 
 
-Measure: TypeAlias = Text | Variable | Best | Cost | Chance | Share
+Measure: TypeAlias = Text | Variable | Best | Cost | Chance | Reach | Tail | Share
 """The terms whose value depends on the subject."""
 Modal: TypeAlias = Atom | Beats | Believes | Box | Diamond | Within | Common | Announce
 """The formulas whose truth depends on the subject."""
@@ -198,8 +213,10 @@ def children(node: Expression) -> tuple[Expression, ...]:
             return ()
         case Arithmetic() | Compare() | Implies() | Iff():
             return node.left, node.right
-        case Cost() | Chance() | Share():
+        case Cost() | Chance() | Reach() | Share():
             return (node.body,)
+        case Tail():
+            return node.draws, node.least, node.chance
         case If():
             return node.condition, node.then, node.otherwise
         case Within():

@@ -43,6 +43,11 @@ class Interval(NamedTuple):
     def is_point(self) -> bool:
         return self.low == self.high
 
+    @property
+    def fractions(self) -> tuple[Fraction, Fraction]:
+        """The ends, if both are finite."""
+        return Fraction(self.low), Fraction(self.high)
+
     def hull(self, other: Interval) -> Interval:
         return Interval(min(self.low, other.low), max(self.high, other.high))
 

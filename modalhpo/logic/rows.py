@@ -15,6 +15,7 @@ from modalhpo.logic.formulas import (
     Formula,
     Measure,
     Modal,
+    Tail,
     Text,
     Variable,
     walk,
@@ -22,7 +23,8 @@ from modalhpo.logic.formulas import (
 from modalhpo.logic.names import Name
 from modalhpo.logic.numbers import ORDERS, Exact
 from modalhpo.logic.semantics import Semantics
-from modalhpo.logic.steps import Step, done
+from modalhpo.logic.steps import Step, done, each
+from modalhpo.logic.tails import MEANINGLESS, tails
 
 _FLAGS = {"true": True, "false": False, "yes": True, "no": False}
 
@@ -87,8 +89,21 @@ class RowSemantics(Semantics[Mask, Column]):
                 return done(self.column(name, term.span))
             case Text(value):
                 return done(Labels(np.broadcast_to(np.int64(0), self.size), (value,)))
+            case Tail():
+                return self._tail(term)
             case _:
                 raise _not_of_one_trial(term.span)
+
+    def undefined(self, term: Tail, rows: Mask, reason: str) -> None:
+        raise InputError("range", reason, term.span)
+
+    def _tail(self, term: Tail) -> Step[Column]:
+        values = yield from each(map(self.value, (term.draws, term.least, term.chance)))
+        draws, least, chance = (as_numbers(value, term.span) for value in values)
+        numbers, faulty = tails(draws, least, chance, term.span)
+        if faulty.any():
+            self.undefined(term, faulty, MEANINGLESS)
+        return numbers
 
 
 def columns_in(condition: Formula | None) -> list[Name]:

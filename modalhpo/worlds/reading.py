@@ -26,6 +26,7 @@ from modalhpo.logic.formulas import (
     Implies,
     Or,
     Share,
+    Tail,
     Variable,
     Within,
     children,
@@ -91,7 +92,7 @@ def require_defined(semantics: WorldSemantics, expression: Expression, worlds: M
         if not read.any():
             continue
         seen[stage, node] = before | read
-        gap = stage.gaps.get(node) if isinstance(node, Arithmetic | Share) else None
+        gap = stage.gaps.get(node) if isinstance(node, Arithmetic | Share | Tail) else None
         if gap and len(faulty := np.flatnonzero(gap.worlds & read)):
             world = stage.model.described(stage.model.first(faulty))
             raise InputError("undefined", f"at {world}, {gap.reason}", node.span)

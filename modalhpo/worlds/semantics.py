@@ -22,6 +22,7 @@ from modalhpo.logic.formulas import (
     Measure,
     Modal,
     Share,
+    Tail,
     Within,
 )
 from modalhpo.logic.numbers import calculate
@@ -56,7 +57,7 @@ class WorldSemantics(RowSemantics):
         self.model = model
         self.alive = self.constant(True) if alive is None else alive
         self.costs: dict[Cost | Within, LeastCost] = {}
-        self.gaps: dict[Arithmetic | Share, Gap] = {}
+        self.gaps: dict[Arithmetic | Share | Tail, Gap] = {}
         self.stages: dict[bytes, WorldSemantics] = family.stages if family else {}
         """One for each set of survivors, shared among them all."""
         self.stages[self.alive.tobytes()] = self
@@ -119,6 +120,9 @@ class WorldSemantics(RowSemantics):
                 self.gaps[node].worlds[world] = True
                 result.low[world] = result.high[world] = np.nan
         return result
+
+    def undefined(self, term: Tail, rows: Mask, reason: str) -> None:
+        self.gaps[term] = Gap(rows, reason)
 
     def steps_to_doubt(self, node: Common, body: Mask) -> Ints:
         """The fewest steps to a world with a successor where the body is false, or -1."""

@@ -18,9 +18,11 @@ def claims_of(statement: Check | Show, names: Collection[str]) -> list[f.Formula
         message = "a procedure is judged at its start, and has no named worlds"
         raise InputError("misplaced", message, statement.world.span, "remove 'at'")
     root = statement.formula if isinstance(statement, Check) else statement.term
-    claims = []
+    claims: list[f.Formula] = []
     for node in f.walk(root, stop_at=(f.Believes, f.Chance)):
-        if isinstance(node, f.Believes | f.Chance):
+        if isinstance(node, f.Chance) and any(isinstance(n, f.Believes) for n in f.walk(node)):
+            claims += _believed_in(node.body)
+        elif isinstance(node, f.Believes | f.Chance):
             claims.append(node.body)
         elif isinstance(node, f.Claim) and not _is_about_a_group(node):
             continue
@@ -31,7 +33,7 @@ def claims_of(statement: Check | Show, names: Collection[str]) -> list[f.Formula
             _refuse_stray(node, names)
     declared = {n.body for n in f.walk(*claims) if isinstance(n, f.Claim) and _is_any_claim(n)}
     for node in f.walk(*claims):
-        if isinstance(node, f.Believes | f.Within | f.Cost | f.Chance):
+        if isinstance(node, f.Believes | f.Within | f.Cost | f.Chance | f.Reach):
             message = "on a procedure, B and chance take only a claim about one group"
             raise InputError("not-a-claim", message, node.span, "move this outside")
         if isinstance(node, f.Variable) and node.name not in names:
@@ -42,6 +44,15 @@ def claims_of(statement: Check | Show, names: Collection[str]) -> list[f.Formula
         if node not in declared:
             _refuse_stray(node, names)
     return claims
+
+
+def _believed_in(body: f.Formula) -> Iterator[f.Formula]:
+    for node in f.walk(body, stop_at=(f.Believes,)):
+        if isinstance(node, f.Believes):
+            yield node.body
+        elif isinstance(node, f.Measure | f.Modal):
+            message = "chance takes a claim about one group, or beliefs, but not both"
+            raise InputError("not-a-claim", message, node.span, "move this outside")
 
 
 def methods_of(claims: list[f.Formula]) -> Iterator[tuple[str, f.Beats | f.Best]]:

@@ -21,7 +21,16 @@ from modalhpo.checking.procedures.samples import sample_evidence
 from modalhpo.checking.procedures.stories import Narrator
 from modalhpo.checking.procedures.tables import TableEvidence
 from modalhpo.evidence.fresh import Fresh
-from modalhpo.language.theory import Check, Data, DataSearch, Procedure, RatioSearch, Show, Verdict
+from modalhpo.language.theory import (
+    Check,
+    Data,
+    DataSearch,
+    Procedure,
+    RatioSearch,
+    Show,
+    Stopping,
+    Verdict,
+)
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.intervals import Interval
@@ -40,10 +49,17 @@ class _ProcedureJudge:
     def __init__(self, procedure: Procedure, bindings: Bindings, names: Collection[str]) -> None:
         self._procedure, self._bindings, self._names = procedure, bindings, names
         self._unit = "trials"
+        if isinstance(procedure.belief, Stopping):
+            _ = self._rule  # a rule that contradicts itself is a mistake in the theory
 
     @cached_property
     def _rule(self) -> Rule:
-        return Rule.of(self._procedure.belief, self._procedure.demon)
+        belief, demon = self._procedure.belief, self._procedure.demon
+        if not isinstance(belief, Stopping):
+            return Rule.of(belief, demon)
+        from modalhpo.checking.procedures.tallies import boundary_of  # it loads all of worlds/
+
+        return Rule.stopping(boundary_of(belief), demon)
 
     @cached_property
     def _narrator(self) -> Narrator:
@@ -59,7 +75,7 @@ class _ProcedureJudge:
         denial: Question[Formula] = replace(question, expression=f.Not(question.expression))
         return Finding(
             Verdict.FAILS,
-            self._narrator.story(witness),
+            self._narrator.story(question, witness),
             details=self._narrator.details(witness),
             obligation=partial(witness.obligation, denial, self._rule, self._narrator.describe),
             sketch=self._narrator.sketch(witness),
@@ -156,7 +172,7 @@ class DataJudge(_ProcedureJudge):
             if refutation := self._refutation(question, tables.witnesses(question, evidence)):
                 return refutation, evidence
         reason = "The bounds reached within the work limit do not settle this."
-        story = reason, *self._narrator.bounds_reached(evidence)
+        story = reason, *self._narrator.bounds_reached(question, evidence)
         return Finding(Verdict.UNKNOWN, story), evidence
 
     def _on_fresh_trials(
@@ -170,7 +186,7 @@ class DataJudge(_ProcedureJudge):
         if obligation := fresh.proof(question, self._rule, self._narrator.describe):
             return _proved(obligation), fresh
         reason = "It is true of the logged trials, but they do not settle what fresh ones would do."
-        story = reason, *self._narrator.bounds_reached(fresh), *doubts_of(asked)
+        story = reason, *self._narrator.bounds_reached(question, fresh), *doubts_of(asked)
         return Finding(Verdict.UNKNOWN, story), fresh
 
     def _notes(self, question: Question[E]) -> tuple[str, ...]:

@@ -5,10 +5,11 @@ from fractions import Fraction
 from functools import cache
 from itertools import combinations, permutations, product
 
-from modalhpo.chances.goals import Goal, State
+from modalhpo.chances.demons import Rule
+from modalhpo.chances.goals import Goal, Run, State
 from modalhpo.logic.diagrams import FALSE, Diagrams
 from modalhpo.logic.formulas import Arithmetic, Beats, Compare, Formula, Number, Variable, walk
-from modalhpo.solver.obligation import Fact
+from modalhpo.solver.obligation import Fact, lemma
 
 MOST_RELATED = 12
 """Prices, chances or `beats` that are compared in pairs."""
@@ -61,12 +62,25 @@ class Entailment:
 
 
 def lemmas(
-    prices: Mapping[str, Goal], chances: Mapping[str, int], entailment: Entailment
+    prices: Mapping[str, Goal],
+    chances: Mapping[str, int],
+    runs: Mapping[str, Run],
+    rule: Rule,
+    entailment: Entailment,
 ) -> Iterator[Fact]:
     for name, other in permutations(list(prices)[:MOST_RELATED], 2):
-        if entailment.serves(prices[name], prices[other]):
+        goal, wider = prices[name], prices[other]
+        # A stopping rule ends the runs about two claims at different times.
+        is_alike = abs(goal.claims[0]) == abs(wider.claims[0]) and not wider.is_one_belief
+        if is_alike if rule.boundary else entailment.serves(goal, wider):
             order = Compare("<=", Variable(other), Variable(name))
-            yield Fact("lemma", order, "a log that meets one goal meets the other")
+            yield lemma("wider_goal", order, "a log that meets one goal meets the other")
+    for (name, run), (other, rival) in combinations(list(runs.items())[:MOST_RELATED], 2):
+        own = run.rule
+        is_two_sided = not own.boundary.only if own.boundary else 2 * own.agree > own.groups
+        if is_two_sided and rival == Run(-run.claim, own):
+            total = Compare("<=", Arithmetic("+", Variable(name), Variable(other)), _ONE)
+            yield lemma("exclusive", total, "no run believes both a claim and its opposite")
     names = list(chances)[:MOST_RELATED]
     for pair, signs in product(combinations(names, 2), product((1, -1), repeat=2)):
         sides = list(zip(pair, signs, strict=True))
@@ -76,4 +90,4 @@ def lemmas(
                 for name, sign in sides
             )
             total = Compare("<=", Arithmetic("+", one, two), _ONE)
-            yield Fact("lemma", total, "no group meets both of these")
+            yield lemma("exclusive", total, "no group meets both of these")

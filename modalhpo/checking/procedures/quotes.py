@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial, reduce
 from typing import Literal
 
 from modalhpo.chances.claims import AFFORDABLE, CHEAP, GroupClaim
-from modalhpo.chances.demons import Precision, Rule
-from modalhpo.chances.goals import Goal
+from modalhpo.chances.demons import Precision, Rule, chance_of_belief
+from modalhpo.chances.goals import Gamble, Goal, Run
 from modalhpo.chances.searches import Pick
 from modalhpo.checking.procedures.derivations import derive_chance, derive_price
-from modalhpo.checking.procedures.reduction import E, Question
+from modalhpo.checking.procedures.reduction import E, Meaning, Question
 from modalhpo.logic.formulas import (
     And,
     Arithmetic,
@@ -84,6 +84,14 @@ class Odds:
     claims: Mapping[int, GroupClaim] | None = None
     sampled: bool = False
 
+    def values(self, question: Question[E], precision: Precision) -> dict[str, Interval]:
+        """Of the question's chances and runs."""
+        values = {name: self.chances[claim] for name, claim in question.chances.items()}
+        return values | {name: self.of(run, precision) for name, run in question.runs.items()}
+
+    def of(self, run: Run, precision: Precision) -> Interval:
+        return chance_of_belief(run.rule, self.chances[run.claim], precision)
+
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
@@ -92,6 +100,8 @@ class Evidence:
     quotes: Mapping[Goal, Sequence[Quote]]
     odds: Sequence[Odds]
     """Empty if the statement asks for no chance."""
+    precision: Precision = EFFORTS[0].precision
+    gambles: Mapping[Gamble, Interval] = field(default_factory=dict)
 
     def price(self, goal: Goal) -> Interval:
         lows, highs = zip(*(quote.price for quote in self.quotes[goal]), strict=True)
@@ -103,8 +113,9 @@ class Evidence:
     def semantics(self, question: Question[E]) -> list[IntervalSemantics]:
         """One for each of the odds."""
         prices = {name: self.price(goal) for name, goal in question.prices.items()}
+        prices |= {name: self.gambles[gamble] for name, gamble in question.gambles.items()}
         return [
-            IntervalSemantics(prices | {n: odds.chances[c] for n, c in question.chances.items()})
+            IntervalSemantics(prices | odds.values(question, self.precision))
             for odds in self.odds or [Odds("", {})]
         ]
 
@@ -119,7 +130,7 @@ class Evidence:
         )
 
     def proof(
-        self, question: Question[Formula], rule: Rule, describe: Callable[[Goal | int], str]
+        self, question: Question[Formula], rule: Rule, describe: Callable[[Meaning], str]
     ) -> Obligation | None:
         """The obligation, if it is met. Z3 drowns in a vast one, so enclosures try that first."""
         obligation = self.obligation(question, rule, describe)
@@ -133,7 +144,7 @@ class Evidence:
         return obligation if decide(obligation) is None else None
 
     def obligation(
-        self, question: Question[Formula], rule: Rule, describe: Callable[[Goal | int], str]
+        self, question: Question[Formula], rule: Rule, describe: Callable[[Meaning], str]
     ) -> Obligation:
         unknowns, facts = unknowns_of(question, describe), [*question.lemmas]
         horizon = horizon_of(question.expression)
@@ -149,15 +160,19 @@ class Evidence:
                 facts.append(price_fact(part, bounds, quote, goal, rule))
             facts.append(least_of(name, parts))
         if question.chances:
-            facts.append(self._chance_fact(question.chances))
+            facts.append(self._chance_fact(question))
+        for name, gamble in question.gambles.items():
+            reached, is_sampled = self.gambles[gamble], any(odds.sampled for odds in self.odds)
+            reason = "the best use of the budget"
+            facts.append(
+                Fact(_kind(is_sampled, [reached]), inside(Variable(name), reached), reason)
+            )
         return Obligation(tuple(unknowns), tuple(facts), question.expression)
 
-    def _chance_fact(self, chances: Mapping[str, int]) -> Fact:
-        cases = [
-            And(tuple(inside(Variable(name), odds.chances[c]) for name, c in chances.items()))
-            for odds in self.odds
-        ]
-        ranges = [chance for odds in self.odds for chance in odds.chances.values()]
+    def _chance_fact(self, question: Question[Formula]) -> Fact:
+        chances, values = question.chances, [o.values(question, self.precision) for o in self.odds]
+        cases = [And(tuple(inside(Variable(n), v) for n, v in own.items())) for own in values]
+        ranges = [chance for own in values for chance in own.values()]
         kind = _kind(any(odds.sampled for odds in self.odds), ranges)
         counted = [
             (odds.claims[c], odds.pick, odds.chances[c])
@@ -169,10 +184,12 @@ class Evidence:
         return Fact(kind, Or(tuple(cases)), reason, partial(derive_chance, "odds", counted))
 
 
-def unknowns_of(question: Question[E], describe: Callable[[Goal | int], str]) -> list[Unknown]:
+def unknowns_of(question: Question[E], describe: Callable[[Meaning], str]) -> list[Unknown]:
     return [
         *(Unknown(n, "cost", f"the cost to {describe(g)}") for n, g in question.prices.items()),
         *(Unknown(n, "real", f"the chance of {describe(c)}") for n, c in question.chances.items()),
+        *(Unknown(n, "real", f"the chance {describe(r)}") for n, r in question.runs.items()),
+        *(Unknown(n, "real", f"the chance {describe(g)}") for n, g in question.gambles.items()),
     ]
 
 
@@ -220,6 +237,8 @@ def price_fact(name: str, formula: Formula, quote: Quote, goal: Goal, rule: Rule
 
     reason = f"{rule.agree} of {rule.groups} groups must agree, and the demon {rule.demon}"
     kind = _kind(quote.sampled, [quote.price])
+    if rule.boundary:
+        return Fact(kind, formula, f"the rule stops early, and the demon {rule.demon}")
     return Fact(kind, formula, reason, derive if goal.is_one_belief else None)
 
 

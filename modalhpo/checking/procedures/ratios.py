@@ -17,8 +17,8 @@ from itertools import combinations, pairwise, permutations, product
 from typing import Any, TypeAlias
 
 from modalhpo.base.errors import Undecided
-from modalhpo.chances.demons import Precision, Rule
-from modalhpo.chances.goals import Goal, groups_to_reach, groups_to_reach_jointly
+from modalhpo.chances.demons import Precision, Rule, chance_of_belief
+from modalhpo.chances.goals import Goal, Run, groups_to_reach, groups_to_reach_jointly
 from modalhpo.chances.stopping import shortened
 from modalhpo.checking.procedures.quotes import (
     Evidence,
@@ -31,7 +31,7 @@ from modalhpo.checking.procedures.quotes import (
     price_fact,
     unknowns_of,
 )
-from modalhpo.checking.procedures.reduction import Question
+from modalhpo.checking.procedures.reduction import Meaning, Question
 from modalhpo.language.theory import RatioSearch
 from modalhpo.logic.diagrams import FALSE, TRUE, Diagrams
 from modalhpo.logic.formulas import (
@@ -45,6 +45,7 @@ from modalhpo.logic.formulas import (
     Term,
     Variable,
     folded,
+    walk,
 )
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Exact, Order, length_of
@@ -56,7 +57,7 @@ _LONG_FACTOR_BITS = 2_000
 _MOST_REGIONS = 200
 _ZERO, _HALF, _ONE = Fraction(0), Fraction(1, 2), Fraction(1)
 _MIRRORED: dict[Order, Order] = {"<": ">", "<=": ">=", ">=": "<=", ">": "<"}
-"""For each demon, the price of a belief falls strictly as the claim's chance rises."""
+"""With a fixed number of groups, the price of a belief falls strictly as the chance rises."""
 
 Task: TypeAlias = Mapping[RatioSearch, Sequence[Sequence[Fraction]]]
 """For each declared search, the laws over the cells of some searches that it allows."""
@@ -100,7 +101,12 @@ class Tasks:
         ]
         even = (factor / (1 + factor) for factor in self._factors.values())
         knots = {_ZERO, _HALF, _ONE, *(x for q in even for x in (q, 1 - q))}
-        self._knots = {goal: sorted(knots) for goal in question.prices.values()}
+        self._knots: dict[Goal | Run, list[Fraction]] = {
+            goal: sorted(knots) for goal in question.prices.values()
+        }
+        self._thresholds = _thresholds(question) if question.runs or rule.boundary else []
+        knots |= {x for q in self._thresholds for x in (q, 1 - q)}
+        self._knots |= {run: sorted(knots) for run in question.runs.values()}
 
     def simple_tasks(self) -> Iterator[Task]:
         """First the task where deception is cheapest, since it makes the best story."""
@@ -112,6 +118,9 @@ class Tasks:
             }
         for law in [*({a: _ONE} for a in range(min(size, 4))), dict.fromkeys(range(size), _ONE)]:
             yield {search: [_law(size, law)] for search in self._searches}
+        for q in self._thresholds if size == 2 else ():
+            yield {search: [[q, 1 - q]] for search in self._searches}
+            yield {search: [[1 - q, q]] for search in self._searches}
 
     def task_of(self, values: Mapping[str, Exact]) -> Task:
         task: dict[RatioSearch, list[list[Fraction]]] = {search: [] for search in self._searches}
@@ -135,24 +144,28 @@ class Tasks:
             chances = {
                 c: Interval.point(self._chance(law, c)) for c in self._question.chances.values()
             }
-            yield Evidence(quotes, [Odds(search.name.text, chances)])
+            yield Evidence(quotes, [Odds(search.name.text, chances)], precision)
 
     def refine(self, values: Mapping[str, Exact]) -> bool:
         """Cuts the steps on which a false solution stands. False if it is on their edges."""
         before = sum(map(len, self._knots.values()))
         for goal, knots in self._knots.items():
-            probes = (p for p in self._probes if p.goal == goal or not goal.is_one_belief)
+            if isinstance(goal, Goal):
+                claims, falls = goal.claims, goal.falls(self._rule)
+                probes = [p for p in self._probes if p.goal == goal or not falls]
+            else:
+                claims, probes = (goal.claim,), [p for p in self._probes if p.goal is None]
             laws = [[Fraction(values[cell.name]) for cell in probe.cells] for probe in probes]
             places = {
                 place
-                for chance in (self._chance(law, claim) for law in laws for claim in goal.claims)
+                for chance in (self._chance(law, claim) for law in laws for claim in claims)
                 if knots[place := bisect_left(knots, chance)] != chance
             }
             knots[:] = sorted({*knots, *(x for i in places for x in _cuts(knots[i - 1], knots[i]))})
         return sum(map(len, self._knots.values())) > before
 
     def obligation(
-        self, goal: Formula, precision: Precision, describe: Callable[[Goal | int], str]
+        self, goal: Formula, precision: Precision, describe: Callable[[Meaning], str]
     ) -> Obligation:
         unknowns, facts = unknowns_of(self._question, describe), [*self._question.lemmas]
         horizon = horizon_of(goal)
@@ -177,13 +190,28 @@ class Tasks:
                 if probe.goal is None
             ]
             facts.append(Fact("exact", Or(tuple(cases)), "`chance` is of some allowed search"))
+        facts += [self._run_fact(name, run, precision) for name, run in self._question.runs.items()]
         return Obligation(tuple(unknowns), tuple(facts), goal)
+
+    def _run_fact(self, name: str, run: Run, precision: Precision) -> Fact:
+        chance, knots = Variable(self._question.chance_of(run.claim)), self._knots[run]
+        steps = (
+            Implies(
+                inside(chance, step),
+                inside(Variable(name), chance_of_belief(run.rule, step, precision)),
+            )
+            for step in (
+                *map(Interval.point, knots),
+                *(Interval(*ends) for ends in pairwise(knots)),
+            )
+        )
+        return Fact("enclosure", And(tuple(steps)), "the chance of the belief, step by step")
 
     def _price_facts(
         self, probe: _Probe, goal: Goal, precision: Precision, horizon: Exact
     ) -> Iterator[Fact]:
         price, rivals = Variable(probe.name), [p for p in self._probes if p.search is probe.search]
-        if goal.is_one_belief:
+        if goal.falls(self._rule):
             best = self._term(probe, goal.claims[0])
             likeliest = (Compare(">=", best, self._term(rival, goal.claims[0])) for rival in rivals)
             cheaper = (
@@ -204,6 +232,7 @@ class Tasks:
                             Compare(side, best, q), bound_on(price, _MIRRORED[side], bound, horizon)
                         )
                         for side, bound in zip(_MIRRORED, (low, low, high, high), strict=True)
+                        if "=" in side or not self._rule.boundary
                     )
                 )
                 yield price_fact(f"{probe.name}_step_{place}", step, quote, goal, self._rule)
@@ -271,6 +300,18 @@ class Tasks:
 
     def _cell_variables(self, name: str) -> tuple[Variable, ...]:
         return tuple(Variable(f"{name}_outcome_{i}") for i in range(1, len(self._cells) + 1))
+
+
+def _thresholds(question: Question[Any]) -> list[Fraction]:
+    """The numbers that the statement compares a chance with."""
+    found = set()
+    for node in walk(question.expression):
+        match node:
+            case Compare(_, Variable(name), Number(Fraction() as q)) | Compare(
+                _, Number(Fraction() as q), Variable(name)
+            ) if name in question.chances and 0 < q < 1:
+                found.add(q)
+    return sorted(found)
 
 
 def factor_of(ratio: Fraction, trials: int) -> Fraction:

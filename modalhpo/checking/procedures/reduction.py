@@ -8,27 +8,30 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import product
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from modalhpo.base.errors import InputError, Span, Undecided
 from modalhpo.chances.demons import Rule
-from modalhpo.chances.goals import Goal, State
+from modalhpo.chances.goals import Gamble, Goal, Run, State
 from modalhpo.checking.procedures.lemmas import Entailment, lemmas
 from modalhpo.logic import formulas as f
 from modalhpo.logic.diagrams import Diagrams
 from modalhpo.logic.formulas import Formula, Term
 from modalhpo.logic.numbers import ORDERS, Exact, calculate
 from modalhpo.logic.semantics import Semantics
-from modalhpo.logic.steps import Step, done, each
+from modalhpo.logic.steps import Step, each
+from modalhpo.logic.tails import exact_tail
 from modalhpo.solver.obligation import Fact
 
 MOST_CLAIMS = 6
 """Under one budget. Each multiplies the kinds of finished log by three."""
 _MOST_OPEN_CONDITIONS = 8
 
+Meaning: TypeAlias = Goal | Run | Gamble | int
+"""What a variable stands for. A number is the chance of that claim."""
 E = TypeVar("E", Formula, Term)
 _TRUE, _FALSE, _ZERO = f.Truth(True), f.Truth(False), f.Number(Fraction(0))
 
@@ -67,6 +70,21 @@ class Question(Generic[E]):
     chances: Mapping[str, int]
     """Each is of a claim, under the one search that the statement must hold for."""
     lemmas: tuple[Fact, ...]
+    runs: Mapping[str, Run] = field(default_factory=dict)
+    gambles: Mapping[str, Gamble] = field(default_factory=dict)
+    """The claims of these and of the runs are among the `chances`."""
+
+    def chance_of(self, claim: int) -> str:
+        return next(name for name, own in self.chances.items() if own == claim)
+
+    def passed_on(self, sides: Mapping[str, set[int]]) -> dict[str, set[int]]:
+        """The sides on which each variable needs a bound, with those that others need of it."""
+        needs = {name: set(sides.get(name, ())) for name in (*sides, *self.chances)}
+        for name, run in self.runs.items():
+            needs[self.chance_of(run.claim)] |= sides[name] if run.rule.is_ordered else {1, -1}
+        for name, gamble in self.gambles.items():
+            needs[self.chance_of(gamble.claim)] |= sides[name] if gamble.rises else {1, -1}
+        return needs
 
 
 def reduced_formula(formula: Formula, rule: Rule, claims: Claims) -> Question[Formula]:
@@ -85,20 +103,34 @@ class _Reduction:
         claims.forget_wordings()
         self._nodes: dict[Hashable, Any] = {}
         self._worlds: dict[frozenset[int], _World] = {}
-        self._prices: dict[Formula, Term] = {}
+        self._prices: dict[tuple[Formula, Exact | None], Term] = {}
         self._believed: dict[f.Expression, frozenset[int]] = {}
-        self._meanings: dict[str, Goal | int] = {}
-        self._variables: dict[Goal | int, f.Variable] = {}
+        self._meanings: dict[str, Meaning] = {}
+        self._variables: dict[Meaning, f.Variable] = {}
 
     def question(self, expression: E) -> Question[E]:
         used = {
             n.name: self._meanings[n.name] for n in f.walk(expression) if isinstance(n, f.Variable)
         }
+        runs: dict[str, Run] = {n: run for n, run in used.items() if isinstance(run, Run)}
+        gambles: dict[str, Gamble] = {
+            n: gamble for n, gamble in used.items() if isinstance(gamble, Gamble)
+        }
+        claims = [*(r.claim for r in runs.values()), *(g.claim for g in gambles.values())]
+        used |= {self.variable(claim).name: claim for claim in claims}
         prices: dict[str, Goal] = {n: goal for n, goal in used.items() if isinstance(goal, Goal)}
         chances: dict[str, int] = {n: claim for n, claim in used.items() if isinstance(claim, int)}
         claims = [*(claim for goal in prices.values() for claim in goal.claims), *chances.values()]
-        known = lemmas(prices, chances, self.claims.entailment(claims))
-        return Question(expression, prices, chances, tuple(known))
+        known = lemmas(prices, chances, runs, self.rule, self.claims.entailment(claims))
+        return Question(expression, prices, chances, tuple(known), runs, gambles)
+
+    def belief(self, node: f.Believes) -> int:
+        """Its claim, or 0 for a negation that the rule never believes."""
+        body, is_negation = node.body, False
+        while isinstance(body, f.Not):
+            body, is_negation = body.body, not is_negation
+        is_barred = is_negation and self.rule.boundary and self.rule.boundary.only
+        return 0 if is_barred else self.claims.number(node.body)
 
     def node(self, kind: type, *parts: Any, span: Span | None = None) -> Any:
         """One node for each shape, so that equal conditions are seen to be equal."""
@@ -111,40 +143,87 @@ class _Reduction:
             self._worlds[key] = _World(self, key)
         return self._worlds[key]
 
-    def variable(self, meaning: Goal | int) -> f.Variable:
+    def variable(self, meaning: Meaning) -> f.Variable:
         if meaning not in self._variables:
-            kind = "price" if isinstance(meaning, Goal) else "chance"
+            kind = {Goal: "price", Run: "run", Gamble: "reach", int: "chance"}[type(meaning)]
             name = f"{kind}_{len(self._variables) + 1}"
             self._variables[meaning], self._meanings[name] = f.Variable(name), meaning
         return self._variables[meaning]
 
-    def price(self, body: Formula, span: Span | None) -> Step[Term]:
-        """The cost of the formula from the start."""
-        if body not in self._prices:
-            claims = sorted((yield self._claims_believed(body)))
-            if len(claims) > MOST_CLAIMS:
-                raise Undecided(f"more than {MOST_CLAIMS} claims meet under one budget")
-            states = list(product((0, 1, -1), repeat=len(claims)))
-            worlds = (
-                self.world([c * s for c, s in zip(claims, state, strict=True)]) for state in states
-            )
-            truths = yield from each(world.holds(body) for world in worlds)
-            self._prices[body] = self._by_cases(
-                claims, dict(zip(states, truths, strict=True)), span
-            )
-        return self._prices[body]
+    def price(self, body: Formula, span: Span | None, budget: Exact | None = None) -> Step[Term]:
+        """The cost of the formula from the start; or, with a hard budget, the chance of it."""
+        if (body, budget) not in self._prices:
+            claims, truths = yield self._in_each_log(body)
+            self._prices[body, budget] = self._by_cases(claims, truths, span, budget)
+        return self._prices[body, budget]
+
+    def chance(self, body: Formula) -> Step[Term]:
+        """Of a claim in one group, or of beliefs at the end of one honest run."""
+        if not any(isinstance(node, f.Believes) for node in f.walk(body)):
+            return self.variable(self.claims.number(body))
+        claims, truths = yield self._in_each_log(body)
+        claims, states = _relevant(claims, {s for s, truth in truths.items() if truth is _TRUE})
+        if len(claims) > 1:
+            raise Undecided("the chance of beliefs in several claims at once is not computed")
+        start, is_open = self.world(()), (0,) * len(claims) in states
+        sides = [c * side for c in claims for side in (1, -1) if ((side,) in states) != is_open]
+        self._require_one_side(len(sides), body.span)
+        total = start.number(Fraction(is_open))
+        for claim in sides:
+            run = self.run(claim, self.rule)
+            total = run if total is _ZERO else self.node(f.Arithmetic, "+-"[is_open], total, run)
+        return total
+
+    def run(self, claim: int, rule: Rule) -> Term:
+        if rule.boundary is None:
+            rule = Rule(rule.agree, rule.groups)
+        return self.variable(claim if rule == Rule(1, 1) else Run(claim, rule))
+
+    def tail(self, draws: Term, least: Term, chance: Term, span: Span | None) -> Term:
+        """Of the chance of a claim, it is the chance that a majority rule believes the claim."""
+        claim = self._meanings[chance.name] if isinstance(chance, f.Variable) else None
+        if not (
+            isinstance(draws, f.Number) and isinstance(least, f.Number) and isinstance(claim, int)
+        ):
+            raise Undecided("on a procedure, tail takes two numbers and the chance of a claim")
+        never, always = (exact_tail(draws.value, least.value, Fraction(q), span) for q in (0, 1))
+        if never == always:
+            return self.world(()).number(never)
+        return self.run(claim, Rule(math.ceil(least.value), int(draws.value)))
+
+    def _in_each_log(self, body: Formula) -> Step[tuple[list[int], dict[State, Formula]]]:
+        claims = sorted((yield self._claims_believed(body)))
+        if len(claims) > MOST_CLAIMS:
+            raise Undecided(f"more than {MOST_CLAIMS} claims meet under one budget")
+        states = list(product((0, 1, -1), repeat=len(claims)))
+        worlds = (
+            self.world([c * s for c, s in zip(claims, state, strict=True)]) for state in states
+        )
+        truths = yield from each(world.holds(body) for world in worlds)
+        return claims, dict(zip(states, truths, strict=True))
+
+    def _require_one_side(self, sides: int, span: Span | None) -> None:
+        if sides > 1 and self.rule.boundary and self.rule.boundary.only:
+            message = "a run of 'believe only when' is about one claim, and these are opposites"
+            raise InputError("several-claims", message, span, "use 'believe when'")
 
     def _claims_believed(self, node: f.Expression) -> Step[frozenset[int]]:
         if node not in self._believed:
             if isinstance(node, f.Believes):
-                self._believed[node] = frozenset({abs(self.claims.number(node.body))})
+                self._believed[node] = frozenset({abs(self.belief(node))} - {0})
             else:
                 parts = () if isinstance(node, f.Chance) else f.children(node)
                 found = yield from each(map(self._claims_believed, parts))
                 self._believed[node] = frozenset().union(*found)
         return self._believed[node]
 
-    def _by_cases(self, claims: list[int], truths: dict[State, Formula], span: Span | None) -> Term:
+    def _by_cases(
+        self,
+        claims: list[int],
+        truths: dict[State, Formula],
+        span: Span | None,
+        budget: Exact | None,
+    ) -> Term:
         """Which logs will do may hang on inner prices, so each way that they can fall is a case."""
         start, at_start = self.world(()), truths[(0,) * len(claims)]
         conditions = [t.body if isinstance(t, f.Not) else t for t in truths.values()]
@@ -156,30 +235,48 @@ class _Reduction:
 
         def given(true: set[Formula], rest: list[Formula]) -> Term:
             if at_start in true:
-                return _ZERO
+                return _ZERO if budget is None else start.number(Fraction(1))
             if not rest:
-                return self._goal(claims, {s for s, t in truths.items() if t in true}, span)
+                goal = self._goal(claims, {s for s, t in truths.items() if t in true}, span)
+                if budget is not None:
+                    return self._gamble(goal, budget)
+                return self.variable(goal) if goal else f.Number(math.inf)
             sides = (given(true | {side}, rest[1:]) for side in (rest[0], start.negation(rest[0])))
             return start.choice(rest[0], *sides)
 
         return given({_TRUE}, undecided)
 
-    def _goal(self, claims: list[int], states: set[State], span: Span | None) -> Term:
-        for i in reversed(range(len(claims))):
-            rest = {state[:i] + state[i + 1 :] for state in states}
-            if len(states) == 3 * len(rest):  # this claim makes no difference
-                claims, states = claims[:i] + claims[i + 1 :], rest
+    def _gamble(self, goal: Goal | None, budget: Exact) -> Term:
+        if goal is None:
+            return _ZERO
+        if isinstance(budget, float):  # whatever can happen at all is sure to, in the end
+            start, never = self.world(()), f.Number(budget)
+            is_possible = self.node(f.Compare, "<", self.variable(goal), never)
+            return start.choice(is_possible, start.number(Fraction(1)), _ZERO)
+        if len(goal.claims) > 1:
+            raise Undecided("reach takes beliefs in one claim and its opposite")
+        return self.variable(Gamble(goal, budget, self.rule))
+
+    def _goal(self, claims: list[int], states: set[State], span: Span | None) -> Goal | None:
+        """None if no log will do."""
+        claims, states = _relevant(claims, states)
         if not states:
-            return f.Number(math.inf)
+            return None
         if len(claims) == 1 and len(states) == 1:
-            return self.variable(Goal.believe(claims[0] * min(states)[0]))
+            return Goal.believe(claims[0] * min(states)[0])
+        if self.rule.boundary:
+            if len(claims) > 1:
+                message = "under one budget, a stopping rule takes only one claim and its opposite"
+                raise InputError("several-claims", message, span, "join the claims inside one B")
+            self._require_one_side(len(states), span)
+            return Goal(tuple(claims), frozenset(states))
         if len(claims) > 1 and self.rule.demon != "reruns":
             message = f"under one budget, the demon '{self.rule.demon}' takes only one claim"
             hint = "join the claims inside one B, or use the demon 'reruns'"
             raise InputError("several-claims", f"{message} and its opposite", span, hint)
         entailment = self.claims.entailment(claims)
         if not any(entailment.is_possible(claims, state) for state in states):
-            return f.Number(math.inf)
+            return None
         unanimous = self.rule.agree == self.rule.groups and len(states) == 1 and all(min(states))
         if len(claims) > 1 and (self.rule.groups == 1 or unanimous):
             # Every group must say the same, so these beliefs are a belief in one longer claim.
@@ -189,8 +286,17 @@ class _Reduction:
                 if all(state)
             ]
             joined = ways[0] if len(ways) == 1 else f.Or(tuple(ways))
-            return self.variable(Goal.believe(self.claims.number(joined)))
-        return self.variable(Goal(tuple(claims), frozenset(states)))
+            return Goal.believe(self.claims.number(joined))
+        return Goal(tuple(claims), frozenset(states))
+
+
+def _relevant(claims: list[int], states: set[State]) -> tuple[list[int], set[State]]:
+    """Without the claims that make no difference."""
+    for i in reversed(range(len(claims))):
+        rest = {state[:i] + state[i + 1 :] for state in states}
+        if len(states) == 3 * len(rest):
+            claims, states = claims[:i] + claims[i + 1 :], rest
+    return claims, states
 
 
 class _World(Semantics[Formula, Term]):
@@ -237,19 +343,29 @@ class _World(Semantics[Formula, Term]):
 
     def modal(self, formula: f.Modal) -> Step[Formula]:
         if isinstance(formula, f.Believes):
-            return self.constant(self._reduction.claims.number(formula.body) in self._believed)
+            return self.constant(self._reduction.belief(formula) in self._believed)
         assert isinstance(formula, f.Within)
         cost, budget = (yield self._cost(formula)), (yield self.value(formula.budget))
         return self.comparison(f.Compare("<=", cost, budget), cost, budget)
 
     def measure(self, term: f.Measure) -> Step[Term]:
         if isinstance(term, f.Chance):
-            return done(self._reduction.variable(self._reduction.claims.number(term.body)))
-        assert isinstance(term, f.Cost)
+            return self._reduction.chance(term.body)
+        if isinstance(term, f.Tail):
+            return self._tail(term)
+        assert isinstance(term, f.Cost | f.Reach)
         return self._cost(term)
 
-    def _cost(self, node: f.Cost | f.Within) -> Step[Term]:
+    def _tail(self, node: f.Tail) -> Step[Term]:
+        draws, least, chance = yield from each(
+            map(self.value, (node.draws, node.least, node.chance))
+        )
+        return self._reduction.tail(draws, least, chance, node.span)
+
+    def _cost(self, node: f.Cost | f.Within | f.Reach) -> Step[Term]:
+        budget = node.budget if isinstance(node, f.Reach) else None
+        at_once = self.number(Fraction(budget is not None))
         if (here := (yield self.holds(node.body))) is _TRUE:
-            return _ZERO
-        price: Term = yield self._reduction.price(node.body, node.span)
-        return self.choice(here, _ZERO, price) if self._believed else price
+            return at_once
+        price: Term = yield self._reduction.price(node.body, node.span, budget)
+        return self.choice(here, at_once, price) if self._believed else price

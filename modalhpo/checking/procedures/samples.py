@@ -37,7 +37,7 @@ def sample_evidence(
     """
     risks = [(family, data.confidence and 1 - data.confidence) for family, data in families]
     logs = {family.pools: data for family, data in families}
-    helps = _helpful_bounds(question.expression)
+    helps = question.passed_on(_helpful_bounds(question.expression))
     sampled = [family for family, risk in risks if risk is not None]
     needed = {
         (family, sign * claim)

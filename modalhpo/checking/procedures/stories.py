@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 from decimal import ROUND_CEILING, ROUND_FLOOR
 from fractions import Fraction
+from functools import reduce
+from typing import Any
 
 import numpy as np
 
 from modalhpo.base.text import counted, listed, printable, quoted
 from modalhpo.chances.demons import Rule
-from modalhpo.chances.goals import Goal
+from modalhpo.chances.goals import Gamble, Goal, Run
 from modalhpo.chances.searches import Limits, Pick, Sampling
 from modalhpo.checking.findings import Sketch
 from modalhpo.checking.procedures.quotes import Evidence, Quote
-from modalhpo.checking.procedures.reduction import Claims
+from modalhpo.checking.procedures.reduction import Claims, Meaning, Question
 from modalhpo.language.printing import written
 from modalhpo.logic.formulas import Beats, Claim, Compare, Formula, Not
 from modalhpo.logic.intervals import Interval
@@ -25,7 +27,15 @@ class Narrator:
     def __init__(self, claims: Claims, rule: Rule, unit: str) -> None:
         self._claims, self._rule, self._unit = claims, rule, unit
 
-    def describe(self, subject: Goal | int) -> str:
+    def describe(self, subject: Meaning) -> str:
+        if isinstance(subject, Gamble):
+            budget = f"{spelled(subject.budget)} {self._unit}"
+            return f"to lead a reader to {self.describe(subject.goal)} with at most {budget}"
+        if isinstance(subject, Run):
+            rule, claim = subject.rule, self.describe(subject.claim)
+            if rule.boundary:
+                return f"that one honest run ends up believing {claim}"
+            return f"that {rule.agree:,} of {rule.groups:,} groups say {claim}"
         if isinstance(subject, int):
             return f'"{_spelled_out(self._claims.formula(subject))}"'
         ways = [
@@ -39,7 +49,7 @@ class Narrator:
         ]
         return ", or ".join(ways[:4]) + (", or the like" if ways[4:] else "")
 
-    def story(self, evidence: Evidence) -> tuple[str, ...]:
+    def story(self, question: Question[Any], evidence: Evidence) -> tuple[str, ...]:
         lines = [
             line
             for goal in list(evidence.quotes)[:_MOST_TOLD]
@@ -51,9 +61,10 @@ class Narrator:
                 f"  one group says {self.describe(claim)} with chance {amount(chance)}."
                 for claim, chance in list(odds.chances.items())[:_MOST_TOLD]
             ]
+        lines += self._of_runs(question, evidence)
         return tuple(lines) or ("It is false at the start, where nothing is believed yet.",)
 
-    def bounds_reached(self, evidence: Evidence) -> tuple[str, ...]:
+    def bounds_reached(self, question: Question[Any], evidence: Evidence) -> tuple[str, ...]:
         lines = [
             f"The cost to {self.describe(g)} is {amount(evidence.price(g))}."
             for g in evidence.quotes
@@ -62,7 +73,14 @@ class Narrator:
             lows, highs = zip(*(odds.chances[claim] for odds in evidence.odds), strict=True)
             chance = amount(Interval(min(lows), max(highs)))
             lines.append(f"The chance of {self.describe(claim)} is {chance}.")
-        return tuple(lines[:_MOST_TOLD])
+        return (*lines[:_MOST_TOLD], *self._of_runs(question, evidence))
+
+    def _of_runs(self, question: Question[Any], evidence: Evidence) -> Iterator[str]:
+        for run in list(question.runs.values())[:_MOST_TOLD]:
+            chance = reduce(Interval.hull, (o.of(run, evidence.precision) for o in evidence.odds))
+            yield f"The chance {self.describe(run)} is {amount(chance)}."
+        for gamble, chance in list(evidence.gambles.items())[:_MOST_TOLD]:
+            yield f"The best chance {self.describe(gamble)} is {amount(chance)}."
 
     def details(self, evidence: Evidence) -> dict[str, object]:
         strategies = [
@@ -105,6 +123,12 @@ class Narrator:
 
     def _method(self, goal: Goal) -> str:
         agree, groups = self._rule.agree, self._rule.groups
+        if self._rule.boundary:
+            return {
+                "reruns": "until the rule stops, and keep the first log that ends in that belief",
+                "abandons": "group by group, starting over when a log looks hopeless",
+                "cherry_picks": "group by group, and show only groups that lead the rule there",
+            }[self._rule.demon]
         if groups == 1:
             return "and keep the first log that says so"
         enough = f"{agree:,} of {groups:,} groups say so" if goal.is_one_belief else "it does"
@@ -115,7 +139,8 @@ class Narrator:
         }[self._rule.demon]
 
     def _odds(self, goal: Goal, quote: Quote) -> str:
-        run = f"One {'run' if self._rule.groups == 1 else 'group'} costs {amount(quote.group_cost)}"
+        is_whole = self._rule.groups == 1 and not self._rule.boundary
+        run = f"One {'run' if is_whole else 'group'} costs {amount(quote.group_cost)}"
         if goal.is_one_belief:
             return f"{run} and says so with chance {amount(quote.chances[0])}"
         said = zip(goal.claims, quote.chances, strict=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache, partial
 from itertools import product
@@ -52,17 +53,17 @@ class TableEvidence:
                 odds += [self._odds(family, pick, claims) for pick in picks]
             else:
                 odds.append(Odds(family.name, {c: self.chance_range(family, c) for c in claims}))
-        return Evidence(quotes, odds)
+        return Evidence(quotes, odds, self._effort.precision)
 
     def witnesses(self, question: Question[E], evidence: Evidence) -> Iterator[Evidence]:
         """The same evidence, narrowed to each concrete search that might refute the statement."""
         claims = list(question.chances.values())
         if not claims:
             yield evidence
-        yield from (Evidence(evidence.quotes, [odds]) for odds in evidence.odds if odds.pick)
+        yield from (replace(evidence, odds=[odds]) for odds in evidence.odds if odds.pick)
         for family in self._families if claims else ():
             for pick in self._promising(family, claims) if family.is_free else ():
-                yield Evidence(evidence.quotes, [self._odds(family, pick, claims)])
+                yield replace(evidence, odds=[self._odds(family, pick, claims)])
 
     def chance_range(self, family: Family, claim: int) -> Interval:
         return Interval(1 - self._highest(family, -claim), self._highest(family, claim))
@@ -70,7 +71,7 @@ class TableEvidence:
     def quotes(self, family: Family, goal: Goal) -> list[Quote]:
         if not family.is_free:
             return [self._quote(family, family.plain, goal)]
-        if not goal.is_one_belief:
+        if not goal.falls(self._rule):
             return self._joint_quotes(family, goal)
         needed = partial(groups_to_believe, self._rule, precision=self._effort.precision)
         claim, thorough = goal.claims[0], self._effort.thorough

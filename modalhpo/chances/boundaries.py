@@ -1,0 +1,183 @@
+"""A reader who looks after every group: where a run ends, and with what chance.
+
+`Boundary.staircase([8, 11, 13], within=100).belief.at(Fraction(1, 2))` is the exact chance that a
+fair run ever has 8 wins and no loss, 11 wins and one, or 13 and two.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modalhpo.base.deadline import check_time
+from modalhpo.base.errors import InputError, Span
+from modalhpo.chances.curves import NO, ONE, YES, Curve, polynomial
+from modalhpo.logic.arrays import Ints, Mask
+
+GOES_ON, FOR, AGAINST, NEITHER, UNSEEN = range(5)
+"""What a run does at a tally. No run comes to one that is `UNSEEN`."""
+_BAND = 64  # groups for which the condition is evaluated at once
+
+Condition: TypeAlias = Callable[[Ints, Ints], Mask]
+"""Of wins and losses."""
+
+
+class Level(NamedTuple):
+    """The tallies after some number of groups, from the fewest wins that a run can have."""
+
+    first: int
+    fates: NDArray[np.int8]
+
+    def meets(self, either: bool) -> Mask:
+        met: Mask = (self.fates == FOR) | ((self.fates == AGAINST) & either)
+        return met
+
+
+@dataclass(frozen=True, eq=False)
+class Boundary:
+    levels: Sequence[Level]
+    """One for each number of groups, from 0."""
+    only: bool
+    """Whether the claim's negation is never believed."""
+
+    @staticmethod
+    def of(holds: Condition, within: int, only: bool, span: Span | None = None) -> Boundary:
+        levels, band = [Level(0, np.array([GOES_ON]))], dict[int, Level]()
+        while len(live := np.flatnonzero((last := levels[-1]).fates == GOES_ON)):
+            check_time()
+            groups, first, width = len(levels), last.first + live[0], live[-1] - live[0] + 2
+            if groups not in band:
+                band = _band(holds, range(groups, within + 1)[:_BAND], first, width, only)
+            seen = np.zeros(width, dtype=np.bool_)
+            seen[live - live[0]] = seen[live - live[0] + 1] = True
+            start = first - band[groups].first
+            fates = np.where(seen, band[groups].fates[start : start + width], np.int8(UNSEEN))
+            if len(both := np.flatnonzero(fates == FOR + AGAINST)):
+                raise _both(int(first + both[0]), groups, span)
+            if groups == within:
+                fates[fates == GOES_ON] = NEITHER
+            levels.append(Level(int(first), fates))
+        return Boundary(levels, only)
+
+    @staticmethod
+    def staircase(wins_needed: Sequence[int], within: int, only: bool = True) -> Boundary:
+        """With i losses, `wins_needed[i]` wins end the run. With more losses, none do."""
+        needed = np.array([*wins_needed, within + 1])
+        return Boundary.of(
+            lambda wins, losses: wins >= needed[np.minimum(losses, len(needed) - 1)], within, only
+        )
+
+    @cached_property
+    def belief(self) -> Curve:
+        """The chance that a run ends by believing the claim."""
+        return Curve(self._ending(False))
+
+    @cached_property
+    def length(self) -> Curve:
+        """The expected number of groups in a run."""
+        return Curve(self._length)
+
+    @cached_property
+    def fewest(self) -> int:
+        """Groups before anything can be believed; or those of the longest run, if nothing can."""
+        believing = (n for n, level in enumerate(self.levels) if level.meets(True).any())
+        return next(believing, len(self.levels) - 1)
+
+    @cached_property
+    def is_ordered(self) -> bool:
+        """Whether, after any number of groups, more wins never bring the belief less near."""
+        nearness = np.array([1, 2, 0, 0])
+        ranks = (nearness[level.fates[level.fates != UNSEEN]] for level in self.levels)
+        return all((np.diff(rank) >= 0).all() for rank in ranks)
+
+    def tallies(self, *fates: int) -> Iterator[tuple[int, int]]:
+        """The wins and losses with one of these fates."""
+        for groups, level in enumerate(self.levels):
+            for wins in (level.first + np.flatnonzero(np.isin(level.fates, fates))).tolist():
+                yield wins, groups - wins
+
+    def targets(self, either: bool) -> list[tuple[int, int]]:
+        """The tallies that will do and have no other below them, by rising wins."""
+        least: list[tuple[int, int]] = []
+        for wins, losses in sorted(self.tallies(*(FOR, AGAINST)[: 1 + either])):
+            if not least or losses < least[-1][1]:
+                least.append((wins, losses))
+        return least
+
+    @cached_property
+    def reruns(self) -> Callable[[bool], Curve]:
+        """The groups drawn until a whole run believes the claim; or, if true is passed, either."""
+        return cache(lambda either: Curve(self._length, self._ending(either)))
+
+    @cached_property
+    def cherry_picks(self) -> Callable[[bool], Curve]:
+        """The groups drawn until some of them, in some order, make such a run."""
+        return cache(lambda either: _wait_for(self.targets(either)))
+
+    def _ending(self, either: bool) -> Any:
+        wanted = (FOR, AGAINST)[: 1 + either]
+        return polynomial({at: ways for at, (fate, ways) in self._ends.items() if fate in wanted})
+
+    @cached_property
+    def _length(self) -> Any:
+        return polynomial({at: ways * sum(at) for at, (_, ways) in self._ends.items()})
+
+    @cached_property
+    def _ends(self) -> dict[tuple[int, int], tuple[int, int]]:
+        """For each tally that ends a run: its fate, and how many runs come to it."""
+        ends, ways, before = {}, np.ones(1, dtype=object), 0
+        for groups, (first, fates) in enumerate(self.levels[1:], 1):
+            check_time()
+            going = ways[first - before :][: len(fates) - 1]
+            ways, before = np.append(going, 0), first
+            ways[1:] += going
+            for place in np.flatnonzero((fates != GOES_ON) & (fates != UNSEEN)).tolist():
+                ends[first + place, groups - first - place] = int(fates[place]), ways[place]
+                ways[place] = 0
+        return ends
+
+
+def _band(holds: Condition, groups: range, first: int, width: int, only: bool) -> dict[int, Level]:
+    """The tallies that runs may come to in the next few groups."""
+    widths = width + np.arange(len(groups))
+    wins = np.concatenate([np.arange(first, first + own) for own in widths])
+    losses = np.repeat(groups, widths) - wins
+    fates = FOR * holds(wins, losses) + (0 if only else AGAINST * holds(losses, wins))
+    parts = np.split(fates.astype(np.int8), np.cumsum(widths)[:-1])
+    return {count: Level(first, part) for count, part in zip(groups, parts, strict=True)}
+
+
+def _both(wins: int, groups: int, span: Span | None) -> InputError:
+    message = (
+        f"at wins = {wins:,} and losses = {groups - wins:,}, "
+        "this would believe both a claim and its opposite"
+    )
+    return InputError("no-majority", message, span, "add 'and wins > losses'")
+
+
+def _wait_for(targets: Sequence[tuple[int, int]]) -> Curve:
+    """The expected number of tallies passed before one has all the wins and losses of a target.
+
+    The tallies with some number of wins take 1 / q in all, and likewise for losses.
+    """
+    if not targets:
+        return Curve(ONE, 0 * ONE)
+    (fewest_wins, most_losses), (most_wins, fewest_losses) = targets[0], targets[-1]
+    needs = {losses: wins for wins, losses in targets}
+    terms: dict[tuple[int, int], int] = {}
+    ways, need = np.ones(most_wins, dtype=object), 0
+    for losses in range(most_losses):
+        check_time()
+        need = needs.get(losses, need)
+        if losses < fewest_losses:  # both strips have counted these
+            terms |= {(wins, losses): -ways[wins] for wins in range(fewest_wins)}
+        else:
+            terms |= {(wins, losses): ways[wins] for wins in range(fewest_wins, need)}
+        ways = np.cumsum(ways[: need or None])
+    yes, no = YES if fewest_wins else ONE, NO if fewest_losses else ONE
+    return Curve(polynomial(terms) * yes * no + fewest_wins * no + fewest_losses * yes, yes * no)
