@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from modalhpo.base.errors import Undecided
 from modalhpo.chances.binomial import MOST_BITS
@@ -28,7 +28,7 @@ AFFORDABLE = 1e9
 """Limits on the bits that exact laws may fill: at first, and once doubles have not decided."""
 
 
-class _Compiler(Diagrams):
+class Compiler(Diagrams):
     """Makes a claim a Boolean function of conditions, one for each variable."""
 
     def __init__(self, outcomes: Mapping[str, Outcomes]) -> None:
@@ -66,8 +66,9 @@ class GroupClaim:
     formula: Formula
     outcomes: Mapping[str, Outcomes]
     """For the methods that the claim names."""
-    _compiler: _Compiler
-    _function: int
+    compiler: Compiler
+    function: int
+    reads_only_bests: ClassVar[bool] = True
 
     @staticmethod
     def of(formula: Formula, pools: Iterable[Pool]) -> GroupClaim:
@@ -83,22 +84,22 @@ class GroupClaim:
             method: Outcomes(by_method[method], tuple(sorted(columns.get(method, ()))))
             for method in sorted(columns or list(by_method)[:1])
         }
-        compiler = _Compiler(outcomes)
+        compiler = Compiler(outcomes)
         return GroupClaim(formula, outcomes, compiler, compiler.truth_of(formula))
 
     @cached_property
     def opposite(self) -> GroupClaim:
-        return GroupClaim(Not(self.formula), self.outcomes, self._compiler, -self._function)
+        return GroupClaim(Not(self.formula), self.outcomes, self.compiler, -self.function)
 
     @cached_property
     def cases(self) -> list[list[Condition]]:
         """Conjunctions that exclude each other, and together make up the claim."""
         cases, room = [], MOST_CONDITIONS
-        for case in self._compiler.cases(self._function):
+        for case in self.compiler.cases(self.function):
             cases.append(case)
             if len(cases) > MOST_CASES or (room := room - len(case)) < 0:
                 raise Undecided("the claim splits into too many cases")
-        conditions = self._compiler.conditions
+        conditions = self.compiler.conditions
         signed = {
             (v, truth): conditions[v] if truth else _opposite(conditions[v])
             for v, truth in {literal for case in cases for literal in case.items()}
@@ -110,8 +111,8 @@ class GroupClaim:
         """For each method: 1 if a better score never hurts the claim, -1 if it never helps, 0 if
         it does not matter, and None if neither is known or tied trials differ."""
         found: dict[str, set[int | None]] = {method: set() for method in self.outcomes}
-        for variable, signs in self._compiler.signs(self._function).items():
-            condition = self._compiler.conditions[variable]
+        for variable, signs in self.compiler.signs(self.function).items():
+            condition = self.compiler.conditions[variable]
             for method in condition.scope:
                 table = (
                     condition if isinstance(condition, Table) else condition.seen_from(method).left
@@ -157,8 +158,8 @@ class GroupClaim:
         mass = self.mass(laws)
         if all(law.masses.dtype == object for law in laws.values()):
             return Interval.point(Fraction(mass, math.prod(law.total for law in laws.values())))
-        if self._function in (TRUE, FALSE):
-            return Interval.point(int(self._function == TRUE))
+        if self.function in (TRUE, FALSE):
+            return Interval.point(int(self.function == TRUE))
         middle, error = Fraction(mass), Fraction(self.error(laws))
         return Interval(max(middle - error, Fraction(0)), min(middle + error, Fraction(1)))
 
@@ -189,8 +190,8 @@ class GroupClaim:
         """About how many exact numbers a chance takes."""
         sizes = sorted(map(len, self.outcomes.values()))
         linked = max((sum(len(c.scope) > 1 for c in case) for case in self.cases), default=0)
-        dense = any(isinstance(c, Table) and len(c.scope) > 1 for c in self._compiler.conditions)
-        wide = any(len(condition.scope) > 2 for condition in self._compiler.conditions)
+        dense = any(isinstance(c, Table) and len(c.scope) > 1 for c in self.compiler.conditions)
+        wide = any(len(condition.scope) > 2 for condition in self.compiler.conditions)
         pairs = dense or wide or (linked >= len(sizes) > 2)
         return (math.prod(sizes[-2:]) if pairs else sum(sizes)) * max(len(self.cases), 1)
 

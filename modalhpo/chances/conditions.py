@@ -100,7 +100,7 @@ class _Combinations(RowSemantics):
     def measure(self, term: Measure) -> Step[Column]:
         if not isinstance(term, Best):
             return super().measure(term)
-        values = self._outcomes[term.method].values(term.column, term.span)
+        values = self._outcomes[term.method].read(term)
         if len(self.scope) == 1:
             return done(values)
         index = Table((term.method,), np.arange(len(values))).spread(self.scope)
@@ -131,7 +131,7 @@ def sides(claim: Compare, outcomes: Mapping[str, Outcomes]) -> tuple[Table, Tabl
     tangled = {method for methods in scopes.values() if len(methods) > 1 for method in methods}
     alone = [method for method in scope if method not in tangled]
     has_text = any(
-        isinstance(outcomes[node.method].values(node.column, node.span), Labels)
+        isinstance(outcomes[node.method].read(node), Labels)
         for node in walk(claim)
         if isinstance(node, Best)
     )
@@ -158,7 +158,7 @@ def sides(claim: Compare, outcomes: Mapping[str, Outcomes]) -> tuple[Table, Tabl
 def _may_be_infinite(term: Term, outcomes: Mapping[str, Outcomes]) -> bool:
     def is_infinite(node: Expression) -> bool:
         if isinstance(node, Best):
-            values = outcomes[node.method].values(node.column, node.span)
+            values = outcomes[node.method].read(node)
             return isinstance(values, Numbers) and bool(np.isinf(values.low).any())
         return isinstance(node, Number) and isinstance(node.value, float)
 

@@ -26,6 +26,7 @@ from modalhpo.logic.arrays import (
     objects,
     places_in_class,
 )
+from modalhpo.logic.formulas import Best
 from modalhpo.logic.numbers import fraction
 
 _NEGLIGIBLE = 40
@@ -58,6 +59,10 @@ class Outcomes:
 
     def __len__(self) -> int:
         return len(self.example)
+
+    def read(self, term: Best) -> Column:
+        """One trial is its own mean and median."""
+        return self.values(term.column, term.span)
 
     def values(self, column: str | None, span: Span | None = None) -> Column:
         """A column, or the objective. A group whose trials all failed has no best to read."""

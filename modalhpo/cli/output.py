@@ -18,6 +18,7 @@ _COLOURS = {
     "defended": "green",
     "equivalent": "green",
     "fails": "red",
+    "vacuous": "yellow",
     "deceptive": "red",
     "unknown": "yellow",
     "undecided": "yellow",

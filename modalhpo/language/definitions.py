@@ -13,6 +13,8 @@ BUILT_IN = {
     "chance": (1, 1),
     "cost": (1, 1),
     "max": (2, None),
+    "mean": (1, 1),
+    "median": (1, 1),
     "min": (2, None),
     "reach": (2, 2),
     "reuse_adaptive": (2, 3),
@@ -20,6 +22,7 @@ BUILT_IN = {
     "tail": (3, 3),
 }
 """The least and the most arguments of each."""
+OF_METHODS = ("best", "mean", "median")
 _REPLACEABLE = {"mean", "median", "reach", "tail"}
 """Names so common that a `def` may take them."""
 _RESERVED = {"true", "false", "inf", "B"}
@@ -95,9 +98,16 @@ def _used(definition: Syntax, definitions: Mapping[str, Syntax]) -> Iterator[str
         match node.kind:
             case "call":
                 check_call(node, definitions)
-                not_values.update(node.parts if node.parts[0].text == "best" else node.parts[:1])
+                not_values.add(node.parts[0])
                 if not is_built_in(function := node.parts[0].name().text, definitions):
                     yield function
+                elif function in OF_METHODS:
+                    not_values.update(node.parts)
+            case "forall" | "exists":
+                variable, _, scope = node.parts
+                not_values.update(
+                    n for n in (variable, *scope.descendants()) if n.bare == variable.text
+                )
             case "column" | "names":
                 not_values.update(node.parts)
             case "beats":

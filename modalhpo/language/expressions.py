@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import reduce
@@ -12,7 +12,13 @@ from typing import Any, Literal, cast
 
 from modalhpo.base.errors import InputError, SourceText, Span
 from modalhpo.base.text import quoted, suggestion
-from modalhpo.language.definitions import check_call, is_built_in, parameters
+from modalhpo.language.definitions import (
+    OF_METHODS,
+    check_call,
+    check_definitions,
+    is_built_in,
+    parameters,
+)
 from modalhpo.language.literals import bounded, literal
 from modalhpo.language.syntax import Syntax
 from modalhpo.logic import formulas as f
@@ -21,7 +27,9 @@ from modalhpo.logic.numbers import Exact, Operator, calculate, spelled
 from modalhpo.logic.steps import Step, each, run
 
 MOST_EXPANSION = 500_000
-"""Parts that `def`s may add to a theory, beyond one for each character of its text."""
+"""Parts that `def`s and loops may add to a theory, beyond one for each character of its text."""
+MOST_VALUES = 10_000
+"""In the range of one `for`, `forall` or `exists`."""
 MOST_FACTORS = 25_000
 """In one product, once `def`s are expanded: each call of one that squares doubles them."""
 
@@ -63,6 +71,22 @@ class Expressions:
         self._meanings: dict[tuple[str, bool], Any] = {}
         self._factors: dict[Term, tuple[int, int]] = {}
         self._room = MOST_EXPANSION + size
+        self._outermost = self
+
+    def with_more(self, definitions: Mapping[str, Syntax]) -> Expressions:
+        """For the inside of a loop. The two share one limit."""
+        inner = Expressions({**self._definitions, **definitions}, self._prelude, 0)
+        inner._outermost = self._outermost
+        check_definitions(inner._definitions)
+        return inner
+
+    def values(self, syntax: Syntax, body: Iterable[Syntax]) -> list[Syntax]:
+        """Of a loop, which will copy the body for each."""
+        values = run(self._values(syntax, Scope()))
+        self._spend(
+            syntax, Scope(in_def=True), len(values) * sum(1 for b in body for _ in b.descendants())
+        )
+        return values
 
     def check(self, definition: Syntax) -> None:
         """A `def` has no type until it is called, so this covers constants and claims."""
@@ -115,6 +139,8 @@ class Expressions:
                     raise InputError("type", f"{quoted(winner)} is compared with itself", span)
                 margin = (yield self._constant(parts[2], scope)) if parts[2] else Fraction(0)
                 result = f.Beats(winner, loser, _finite(margin, span), span=span)
+            case "forall" | "exists":
+                result = yield self._quantified(syntax, scope)
             case "comparison":
                 result = yield self._comparison(syntax, scope)
             case _:
@@ -122,6 +148,34 @@ class Expressions:
                     check_call(syntax, self._definitions)
                 raise _wrong_sort("term", span)
         return result
+
+    def _quantified(self, syntax: Syntax, scope: Scope) -> Step[Formula]:
+        variable, values, body = syntax.parts
+        scopes = (
+            replace(
+                scope, arguments={**scope.arguments, variable.text: Argument(v, scope)}, in_def=True
+            )
+            for v in (yield self._values(values, scope))
+        )
+        cases = tuple((yield from each(self._formula(body, inner) for inner in scopes)))
+        return (f.And if syntax.kind == "forall" else f.Or)(cases, span=scope.span(syntax))
+
+    def _values(self, syntax: Syntax, scope: Scope) -> Step[list[Syntax]]:
+        if syntax.kind == "set":
+            return syntax.parts
+        span = scope.span(syntax)
+        first: Exact = yield self._constant(syntax.parts[0], scope)
+        last: Exact = yield self._constant(syntax.parts[1], scope)
+        if any(abs(end) > 10**18 or end != int(end) for end in (first, last)):
+            hint = "list other values in braces, as in {0.1, 0.2}"
+            raise InputError(
+                "range", "a range is of whole numbers, of at most 18 digits", span, hint
+            )
+        if first > last:
+            raise InputError("range", "this range is empty", span, "put the smaller first")
+        if last - first >= MOST_VALUES:
+            raise InputError("limit", f"a range can have at most {MOST_VALUES:,} values", span)
+        return [Syntax("number", [], span, str(n)) for n in range(int(first), int(last) + 1)]
 
     def _comparison(self, syntax: Syntax, scope: Scope) -> Step[Formula]:
         span, orders = scope.span(syntax), [order.text for order in syntax.parts[1::2]]
@@ -187,7 +241,7 @@ class Expressions:
                 result = f.Share(self._label(parts[0], scope), body, span=span)
             case "field":
                 best = yield self._term(parts[0], scope)
-                if not isinstance(best, f.Best) or best.column is not None:
+                if not isinstance(best, f.Best) or best.column is not None or best.summary:
                     raise InputError("type", "only best(METHOD) has columns", span)
                 result = f.Best(best.method, self._label(parts[1], scope), span=span)
             case "call" if is_built_in(parts[0].name().text, self._definitions):
@@ -201,8 +255,9 @@ class Expressions:
     def _built_in(self, call: Syntax, scope: Scope) -> Step[Term]:
         check_call(call, self._definitions)
         span, name, arguments = scope.span(call), call.parts[0].name().text, call.parts[1:]
-        if name == "best":
-            return f.Best(self._label(arguments[0], scope), span=span)
+        if name in OF_METHODS:
+            summary = None if name == "best" else name
+            return f.Best(self._label(arguments[0], scope), None, summary, span=span)
         if name in ("cost", "chance"):
             body = yield self._formula(arguments[0], scope)
             return (f.Cost if name == "cost" else f.Chance)(body, span=span)
@@ -293,10 +348,10 @@ class Expressions:
     def _negative(self, term: Term, span: Span) -> Term:
         return self._arithmetic("-", f.Number(Fraction(0), span=span), term, span)
 
-    def _spend(self, syntax: Syntax, scope: Scope) -> None:
-        self._room -= scope.in_def
-        if self._room < 0:
-            message = f"the definitions expand to more than {MOST_EXPANSION:,} parts"
+    def _spend(self, syntax: Syntax, scope: Scope, parts: int = 1) -> None:
+        self._outermost._room -= scope.in_def * parts
+        if self._outermost._room < 0:
+            message = f"the definitions and loops expand to more than {MOST_EXPANSION:,} parts"
             raise InputError("limit", message, scope.span(syntax))
 
 

@@ -51,7 +51,8 @@ def trial_model(
     head, source, logic, *rules = syntax.parts
     relations = {name: _rule(rule.parts[1], expressions) for name, rule in by_name(rules).items()}
     data = declared(source, "table or log", datasets)
-    return TrialModel(head.name(), data, relations, _in_k(logic))
+    across = frozenset(name for name, rule in by_name(rules).items() if rule.parts[2])
+    return TrialModel(head.name(), data, relations, _in_k(logic), across)
 
 
 def _in_k(logic: Syntax | None) -> bool:

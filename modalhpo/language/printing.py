@@ -94,9 +94,9 @@ def _layout(node: Expression) -> tuple[int, list[_Piece]]:
             return _OPERAND, [name]
         case f.Truth(value):
             return _OPERAND, ["true" if value else "false"]
-        case f.Best(method, column):
+        case f.Best(method, column, summary):
             field = "" if column is None else f".{written_name(column)}"
-            return _OPERAND, [f"best({written_name(method)}){field}"]
+            return _OPERAND, [f"{summary or 'best'}({written_name(method)}){field}"]
         case f.Arithmetic("min" | "max" as how, left, right):
             return _OPERAND, [f"{how}(", (left, _IFF), ", ", (right, _IFF), ")"]
         case f.Arithmetic(how, left, right):

@@ -20,11 +20,13 @@ class Syntax:
     parts: list[Any]
     """A `Syntax` for each part but keywords and punctuation; None for an optional one left out."""
     span: Span
+    spelling: str | None = None
+    """What stands here in place of a loop's variable."""
 
     @property
     def text(self) -> str:
         source, start, end = self.span
-        return source.text[start:end]
+        return self.spelling or source.text[start:end]
 
     @property
     def bare(self) -> str | None:

@@ -22,6 +22,8 @@ class Verdict(StrEnum):
     HOLDS = "holds"
     FAILS = "fails"
     UNKNOWN = "unknown"
+    VACUOUS = "vacuous"
+    """It holds of the trials of a log, but none of them meets a premise."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,6 +156,8 @@ class TrialModel:
     data: Data
     relations: Mapping[str, Same | Where | NearBest]
     in_k: bool = False
+    across: frozenset[str] = frozenset()
+    """The relations that also lead to other methods' trials."""
 
 
 Subject: TypeAlias = Procedure | WrittenModel | TrialModel

@@ -47,6 +47,8 @@ class Best(Located):
 
     method: str
     column: str | None = None
+    summary: str | None = None
+    """Either "mean" or "median", for that of the objective over the method's trials instead."""
 
 
 class Arithmetic(Located):

@@ -25,6 +25,7 @@ from modalhpo.logic.formulas import (
     Expression,
     Implies,
     Or,
+    Reach,
     Share,
     Tail,
     Variable,
@@ -65,11 +66,12 @@ def validate(model: Kripke, expression: Expression) -> None:
             case Announce():
                 announcements.append(node)
             case Beats() | Best() | Chance():
-                message = f"`{_PROCEDURE_FORMS[type(node)]}` is about searches, not about a model"
+                form = getattr(node, "summary", None) or _PROCEDURE_FORMS[type(node)]
+                message = f"`{form}` is about searches, not about a model"
                 hint = "check it on a procedure, or use the values of the worlds and `share`"
                 raise InputError("misplaced", message, node.span, hint)
     for node in walk(*announcements):
-        if isinstance(node, Cost | Within):
+        if isinstance(node, Cost | Within | Reach):
             message = "a cost or budget cannot stand inside an announcement"
             hint = "an announcement removes worlds that actions may lead to"
             raise InputError("misplaced", message, node.span, hint)
@@ -119,7 +121,7 @@ def _reads(
             relations = stage.relations(node)
             near = stage.disjunction([relation.image(worlds) for relation in relations])
             yield stage, node.body, steps_from(near, relations, stage.alive) >= 0
-        case Cost() | Within():
+        case Cost() | Within() | Reach():
             if isinstance(node, Within):
                 yield stage, node.budget, worlds
             actions = stage.model.actions

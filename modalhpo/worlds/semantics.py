@@ -21,6 +21,7 @@ from modalhpo.logic.formulas import (
     Diamond,
     Measure,
     Modal,
+    Reach,
     Share,
     Tail,
     Within,
@@ -96,6 +97,10 @@ class WorldSemantics(RowSemantics):
         match term:
             case Cost():
                 value = yield self._cost(term)
+            case Reach(body, budget):
+                from modalhpo.worlds.reaching import best_chances  # FLINT is slow to load
+
+                value = best_chances(self.model.actions, (yield self.holds(body)), budget)
             case Share(body=body):
                 value = self._share(term, (yield self.holds(body)))
             case _:

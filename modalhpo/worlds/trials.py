@@ -1,4 +1,4 @@
-"""A log as a model: each trial is a world, and relations stay within a method."""
+"""A log as a model: each trial is a world, and relations stay within a method by default."""
 
 import math
 from typing import assert_never
@@ -25,7 +25,10 @@ class TrialWorlds(Kripke):
     def __init__(self, model: TrialModel, trials: TrialTable) -> None:
         self.trials = trials
         self._read: dict[str, Column] = {}
-        relations = {name: self._relation(rule) for name, rule in model.relations.items()}
+        relations = {
+            name: self._relation(rule, name in model.across)
+            for name, rule in model.relations.items()
+        }
         super().__init__(len(trials), relations, None, model.in_k)
         self.notes = trials.notes
         if model.data.confidence is not None:
@@ -68,8 +71,9 @@ class TrialWorlds(Kripke):
                     worlds = worlds[ranks == ranks.min()]
         return int(worlds[0])
 
-    def _relation(self, rule: Same | Where | NearBest) -> Relation:
-        methods, size = self.trials.method.codes, len(self.trials)
+    def _relation(self, rule: Same | Where | NearBest, across: bool) -> Relation:
+        size = len(self.trials)
+        methods = np.zeros(size, dtype=np.int64) if across else self.trials.method.codes
         match rule:
             case Same(columns):
                 keys = [self.column(*name).ranks() for name in columns]
@@ -79,17 +83,17 @@ class TrialWorlds(Kripke):
                 reached = RowSemantics(size, self.column).truth_of(condition)
                 return Relation.of_classes(methods, reached)
             case NearBest(distance):
-                return Relation.of_classes(methods, self._near_best(distance))
+                return Relation.of_classes(methods, self._near_best(distance, across))
             case _:
                 assert_never(rule)
 
-    def _near_best(self, distance: Exact) -> Mask:
+    def _near_best(self, distance: Exact, across: bool) -> Mask:
         trials = self.trials
         if distance == math.inf:
             return ~trials.score.missing
         edges: list[Exact | None] = []
         for method in trials.method.names:
-            rows = trials.rows_of(method)
+            rows = np.arange(len(trials)) if across else trials.rows_of(method)
             best = trials.score.at(rows[trials.rank[rows].argmax()])
             worse = -distance if trials.maximize else distance
             edges.append(None if best is None else calculate("+", best, worse))

@@ -58,6 +58,8 @@ def frontier(
         chance = Fraction(claim.chance(family.plain).high) / shared_keeps(family, claim.outcomes)
         corner = Corner(Fraction(cost_range(family).low), min(chance, Fraction(1)))
         return Frontier((family.plain,), (corner,))
+    if not claim.reads_only_bests:
+        return _by_extremes(family, claim)
     priced = groups_needed is not None and any(map(cost_varies, family.allowances))
     fixed, leeways = _divide(family, claim, priced)
     if not leeways:
@@ -88,6 +90,21 @@ def frontier(
         corners.append(Corner(Fraction(least), Fraction(max(e.chance.high for e in spare))))
     picks = (_described(family, entry.pick, leeways) for entry in entries[:_MOST_PICKS])
     return Frontier(tuple(picks), tuple(corners))
+
+
+def _by_extremes(family: Family, claim: GroupClaim) -> Frontier:
+    """For a claim that the search through boxes cannot read. A weighting contains every box."""
+    free = [a for a in family.allowances if a.freedom and a.pool.method in claim.outcomes]
+    picks, most = [family.plain], Fraction(1)
+    if all(a.count and claim.directions[a.pool.method] for a in free):
+        moved = {a.pool.method: by_score(a, claim.directions[a.pool.method] or 0) for a in free}
+        most = Fraction(claim.chance({**family.plain, **moved}).high)
+        allowed = {a.pool.method: moved[a.pool.method] for a in free if a.freedom == "weighting"}
+        picks.append({**family.plain, **allowed})
+    elif all(a.count for a in free):
+        keeps = math.prod(a.keeping ** (a.count or 0) for a in free)
+        most = min(most, Fraction(claim.chance(family.plain).high) / keeps)
+    return Frontier(tuple(picks), (Corner(Fraction(cost_range(family).low), most),))
 
 
 def _divide(

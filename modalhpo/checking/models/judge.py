@@ -8,6 +8,7 @@ from modalhpo.base.errors import InputError
 from modalhpo.base.text import counted
 from modalhpo.checking.findings import Bounds, Finding, Judge
 from modalhpo.checking.models.obligations import certifiable, model_obligation
+from modalhpo.checking.models.premises import empty_premises
 from modalhpo.checking.models.stories import explain
 from modalhpo.language.theory import Check, Show, TrialModel, Verdict, WrittenModel
 from modalhpo.logic.arrays import Ints, Mask, Numbers
@@ -75,9 +76,12 @@ class ModelJudge:
         obligation = None
         if certifiable(semantics, formula):
             obligation = partial(model_obligation, semantics, formula, worlds, at)
+        empty = empty_premises(semantics, formula) if isinstance(model, TrialWorlds) else ()
         if at is None:
-            return Finding(Verdict.HOLDS, notes=model.notes, obligation=obligation)
+            verdict = Verdict.VACUOUS if empty else Verdict.HOLDS
+            return Finding(verdict, empty, model.notes, obligation=obligation)
         story, sketch = explain(semantics, formula, at)
+        story += empty
         if world is None:
             story = (f"False at {len(failing):,} of {counted(model.size, model.noun)}.", *story)
         details = {"world": model.name(at), "failing_worlds": len(failing)}

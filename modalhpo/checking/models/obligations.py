@@ -33,8 +33,10 @@ _ZERO, _ONE = f.Number(Fraction(0)), f.Number(Fraction(1))
 
 
 def certifiable(semantics: WorldSemantics, formula: Formula) -> bool:
-    """Always with costs. Without them, only while the certificate stays small."""
+    """Never with `reach` or `tail`. Otherwise always with costs, or while it stays small."""
     model = semantics.model
+    if any(isinstance(node, f.Reach | f.Tail) for node in f.walk(formula)):
+        return False
     if semantics.costs and len(model.actions):
         return True
     room = _MOST_TERMS // len(semantics.stages)

@@ -175,8 +175,10 @@ class _Teller:
 
     def _comparison(self, point: _Point, node: f.Compare) -> None:
         stage, world = point.stage, point.world
-        inner = f.walk(node.left, node.right, stop_at=(f.Cost, f.Share))
-        measures = [term for term in inner if isinstance(term, f.Variable | f.Cost | f.Share)]
+        inner = f.walk(node.left, node.right, stop_at=(f.Cost, f.Share, f.Reach))
+        measures = [
+            term for term in inner if isinstance(term, f.Variable | f.Cost | f.Share | f.Reach)
+        ]
         terms: dict[str, Term] = {_text(term): term for term in measures[:_MOST_STEPS]}
         sides = self._apart([stage.value_of(node.left), stage.value_of(node.right)], world)
         values = {text: self._apart([stage.value_of(t)], world)[0] for text, t in terms.items()}

@@ -13,6 +13,7 @@ from modalhpo.base.text import listed, quoted
 from modalhpo.chances.boxes.frontier import Frontier, frontier
 from modalhpo.chances.claims import GroupClaim
 from modalhpo.chances.searches import Allowance, Family, Pool
+from modalhpo.chances.summaries import compiled
 from modalhpo.checking.procedures.reduction import Claims
 from modalhpo.evidence.fresh import Fresh
 from modalhpo.language.printing import written
@@ -52,6 +53,11 @@ class Bindings:
         return self.sample(data).table
 
     def fresh(self, data: Data, family: Family, claim: int) -> Fresh:
+        if not self.claim(family, claim).reads_only_bests:
+            raise Undecided(
+                "no bound is known for the mean or median of fresh trials; to speak of the logged "
+                "ones only, declare the data with 'table'"
+            )
         grids = frozenset(a.pool.method for a in family.allowances if a.count is None)
         return self._fresh(self.sample(data), self.claim(family, claim), grids)
 
@@ -71,7 +77,7 @@ class Bindings:
         if (family.pools, -number) in self._compiled:
             return self._compiled[family.pools, -number].opposite
         if (key := (family.pools, number)) not in self._compiled:
-            self._compiled[key] = GroupClaim.of(self.claims.formula(number), family.pools)
+            self._compiled[key] = compiled(self.claims.formula(number), family.pools)
         return self._compiled[key]
 
     def _likeliest(self, family: Family, claim: int, thorough: bool) -> Frontier:

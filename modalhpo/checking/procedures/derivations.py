@@ -116,7 +116,7 @@ def _abandons(working: _Working, side: str, rule: Rule, q: Term, restart: Term) 
 
 def _count(working: _Working, name: str, claim: GroupClaim, pick: Pick, chance: Interval) -> None:
     """One comparison between the best random trials of two methods, from counts of trials."""
-    match claim.cases:
+    match claim.cases if claim.reads_only_bests else []:
         case [[Exceeds(left, right)]] if len(left.scope + right.scope) == 2 and not claim.is_paired:
             methods = left.scope + right.scope
         case _:

@@ -81,6 +81,14 @@ class _ProcedureJudge:
             sketch=self._narrator.sketch(witness),
         )
 
+    def _one_sided(self, formula: Formula) -> tuple[str, ...]:
+        denials = (
+            n for n in f.walk(formula) if isinstance(n, f.Believes) and isinstance(n.body, f.Not)
+        )
+        if self._rule.boundary and self._rule.boundary.only and any(denials):
+            return ("With 'believe only when', a negation is never believed, whatever the data.",)
+        return ()
+
     def _budgets_of_defences(self, formula: Formula) -> Iterator[tuple[Exact, int]]:
         """The budget and the claim of each `defended` in the formula."""
         number = self._bindings.claims.number
@@ -109,6 +117,12 @@ class DataJudge(_ProcedureJudge):
         self._unit = listed(dict.fromkeys(units), "or")
 
     def validate(self, statement: Check | Show) -> None:
+        root = statement.formula if isinstance(statement, Check) else statement.term
+        for node in f.walk(root) if len({table.cost_name for table in self._tables}) > 1 else ():
+            if isinstance(node, f.Cost | f.Within | f.Reach):
+                message = f"one budget cannot pay for costs in different units: {self._unit}"
+                hint = "give each table the same 'cost' column, or none"
+                raise InputError("units", message, node.span, hint)
         used = list(forms.methods_of(forms.claims_of(statement, self._names)))
         for search in self._searches:
             table = self._bindings.table(search.data)
@@ -124,7 +138,9 @@ class DataJudge(_ProcedureJudge):
     def check(self, statement: Check) -> Finding:
         question = reduced_formula(statement.formula, self._rule, self._bindings.claims)
         finding, evidence = self._on_fresh_trials(question, *self._on_tables(question))
-        finding = replace(finding, notes=self._notes(question))
+        finding = replace(
+            finding, notes=(*self._one_sided(statement.formula), *self._notes(question))
+        )
         if finding.verdict is Verdict.HOLDS:
             for budget, claim in self._budgets_of_defences(statement.formula):
                 run_cost = self._run_cost
@@ -143,6 +159,7 @@ class DataJudge(_ProcedureJudge):
         if self._is_sampled:
             families = self._families
             fresh = sample_evidence(question, self._bindings, self._rule, families, tables, asked)
+            fresh = tables.with_gambles(question, fresh)
             bounds = bounds.hull(fresh.bounds(question))
         return Bounds(*bounds, (*self._notes(question), *doubts_of(asked)))
 
@@ -183,6 +200,7 @@ class DataJudge(_ProcedureJudge):
         asked: list[tuple[Fresh, Family]] = []
         tables = self._evidence(0)
         fresh = sample_evidence(question, self._bindings, self._rule, self._families, tables, asked)
+        fresh = tables.with_gambles(question, fresh)
         if obligation := fresh.proof(question, self._rule, self._narrator.describe):
             return _proved(obligation), fresh
         reason = "It is true of the logged trials, but they do not settle what fresh ones would do."
@@ -201,7 +219,7 @@ class DataJudge(_ProcedureJudge):
                 notes += sample.cautions([pool for _, pool in self._bindings.pools(search)])
                 continue
             notes += sample_notes(sample, self._bindings.families(search)[0])
-            if question.prices and (cost := sample.table.cost_name):
+            if (question.prices or question.gambles) and (cost := sample.table.cost_name):
                 notes.append(f"The mean of {quoted(cost)} is taken as logged.")
         return tuple(dict.fromkeys(notes))
 
@@ -216,7 +234,7 @@ class RatioJudge(_ProcedureJudge):
 
     def check(self, statement: Check) -> Finding:
         question = reduced_formula(statement.formula, self._rule, self._bindings.claims)
-        finding = self._on_every_task(question)
+        finding = replace(self._on_every_task(question), notes=self._one_sided(statement.formula))
         if finding.verdict is Verdict.FAILS and (question.prices or question.chances):
             opening = "Take a task on which the allowed searches have the chances below."
             return replace(finding, story=(opening, *finding.story))
@@ -251,7 +269,10 @@ class RatioJudge(_ProcedureJudge):
         odds = Odds(
             "", dict.fromkeys(question.chances.values(), Interval(Fraction(0), Fraction(1)))
         )
-        return Evidence({goal: [quote] for goal in question.prices.values()}, [odds])
+        gambles = dict.fromkeys(question.gambles.values(), Interval(Fraction(0), Fraction(1)))
+        return Evidence(
+            {goal: [quote] for goal in question.prices.values()}, [odds], gambles=gambles
+        )
 
     def _on_every_task(self, question: Question[Formula]) -> Finding:
         tasks, level = self._tasks(question, widen=False), 0

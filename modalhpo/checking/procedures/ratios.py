@@ -17,8 +17,9 @@ from itertools import combinations, pairwise, permutations, product
 from typing import Any, TypeAlias
 
 from modalhpo.base.errors import Undecided
+from modalhpo.chances.budgets import Offer, best_chance
 from modalhpo.chances.demons import Precision, Rule, chance_of_belief
-from modalhpo.chances.goals import Goal, Run, groups_to_reach, groups_to_reach_jointly
+from modalhpo.chances.goals import Gamble, Goal, Run, groups_to_reach, groups_to_reach_jointly
 from modalhpo.chances.stopping import shortened
 from modalhpo.checking.procedures.quotes import (
     Evidence,
@@ -49,7 +50,7 @@ from modalhpo.logic.formulas import (
 )
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Exact, Order, length_of
-from modalhpo.solver.obligation import Fact, Obligation, Unknown
+from modalhpo.solver.obligation import Fact, Obligation, Unknown, lemma
 
 MOST_CELLS = 64
 MOST_FACTOR_BITS = 100_000
@@ -72,6 +73,11 @@ class _Probe:
     name: str
     cells: tuple[Variable, ...]
 
+    @property
+    def is_priced(self) -> bool:
+        """The others with a goal are the likeliest searches, for `reach`."""
+        return self.name.startswith("price_")
+
 
 class Tasks:
     def __init__(
@@ -93,6 +99,9 @@ class Tasks:
         claims = [c for goal in question.prices.values() for c in goal.claims]
         self._cells = _cells([*claims, *question.chances.values()], diagrams)
         goals: dict[str, Goal | None] = {**question.prices}
+        goals |= {f"for_{n}": Goal.believe(g.claim) for n, g in question.gambles.items()}
+        if question.gambles and len(searches) > 1:
+            raise Undecided("reach takes only one search 'with ratio'")
         goals |= {"any": None} if question.chances or not goals else {}
         self._probes = [
             _Probe(search, goal, f"{name}_{place}", self._cell_variables(f"{name}_{place}"))
@@ -101,12 +110,13 @@ class Tasks:
         ]
         even = (factor / (1 + factor) for factor in self._factors.values())
         knots = {_ZERO, _HALF, _ONE, *(x for q in even for x in (q, 1 - q))}
-        self._knots: dict[Goal | Run, list[Fraction]] = {
+        self._knots: dict[Goal | Run | Gamble, list[Fraction]] = {
             goal: sorted(knots) for goal in question.prices.values()
         }
         self._thresholds = _thresholds(question) if question.runs or rule.boundary else []
         knots |= {x for q in self._thresholds for x in (q, 1 - q)}
         self._knots |= {run: sorted(knots) for run in question.runs.values()}
+        self._knots |= {gamble: sorted(knots) for gamble in question.gambles.values()}
 
     def simple_tasks(self) -> Iterator[Task]:
         """First the task where deception is cheapest, since it makes the best story."""
@@ -140,11 +150,18 @@ class Tasks:
         if not self._question.chances:
             yield Evidence(quotes, [])
             return
+        gambles = {}
+        for gamble in self._question.gambles.values():
+            offers = [
+                Offer(Fraction(s.trials), Interval.point(self._chance(law, gamble.claim)))
+                for s, law in searches
+            ]
+            gambles[gamble] = best_chance(gamble, offers, offers, precision)
         for search, law in searches:
             chances = {
                 c: Interval.point(self._chance(law, c)) for c in self._question.chances.values()
             }
-            yield Evidence(quotes, [Odds(search.name.text, chances)], precision)
+            yield Evidence(quotes, [Odds(search.name.text, chances)], precision, gambles)
 
     def refine(self, values: Mapping[str, Exact]) -> bool:
         """Cuts the steps on which a false solution stands. False if it is on their edges."""
@@ -154,7 +171,8 @@ class Tasks:
                 claims, falls = goal.claims, goal.falls(self._rule)
                 probes = [p for p in self._probes if p.goal == goal or not falls]
             else:
-                claims, probes = (goal.claim,), [p for p in self._probes if p.goal is None]
+                claims = (goal.claim,)
+                probes = [p for p in self._probes if p.goal is None or isinstance(goal, Gamble)]
             laws = [[Fraction(values[cell.name]) for cell in probe.cells] for probe in probes]
             places = {
                 place
@@ -175,13 +193,16 @@ class Tasks:
             law = [Compare(">=", cell, Number(_ZERO)) for cell in probe.cells]
             law.append(Compare("==", _sum(probe.cells), Number(_ONE)))
             facts.append(Fact("exact", And(tuple(law)), "these are the chances of all outcomes"))
-            if probe.goal:
+            if probe.goal and probe.is_priced:
                 unknowns.append(Unknown(probe.name, "cost"))
                 facts += self._price_facts(probe, probe.goal, precision, horizon)
         facts += [self._ratio_fact(search) for search in self._searches]
         for name, priced in self._question.prices.items():
             facts.append(
-                least_of(name, [Variable(p.name) for p in self._probes if p.goal == priced])
+                least_of(
+                    name,
+                    [Variable(p.name) for p in self._probes if p.goal == priced and p.is_priced],
+                )
             )
         if chances := self._question.chances.items():
             cases = [
@@ -191,7 +212,29 @@ class Tasks:
             ]
             facts.append(Fact("exact", Or(tuple(cases)), "`chance` is of some allowed search"))
         facts += [self._run_fact(name, run, precision) for name, run in self._question.runs.items()]
+        for name, gamble in self._question.gambles.items():
+            facts += self._gamble_facts(name, gamble, precision)
         return Obligation(tuple(unknowns), tuple(facts), goal)
+
+    def _gamble_facts(self, name: str, gamble: Gamble, precision: Precision) -> Iterator[Fact]:
+        """The likeliest search gives a floor, and the ratio bounds how rare any other can be."""
+        (search,), knots = self._searches, self._knots[gamble]
+        chances = {probe.name: self._term(probe, gamble.claim) for probe in self._probes}
+        best, factor, cost = (
+            chances[f"for_{name}_1"],
+            self._factors[search],
+            Fraction(search.trials),
+        )
+        likeliest = And(tuple(Compare(">=", best, other) for other in chances.values()))
+        yield lemma("likeliest", likeliest, "some allowed search is the likeliest")
+        for low, high in (*zip(knots, knots, strict=True), *pairwise(knots)):
+            step, every = (
+                Interval(low, high),
+                Interval(max(low / factor, 1 - factor * (1 - low)), high),
+            )
+            reached = best_chance(gamble, [Offer(cost, step)], [Offer(cost, every)], precision)
+            bound = Implies(inside(best, step), inside(Variable(name), reached))
+            yield Fact("enclosure", bound, "the best use of the budget, step by step")
 
     def _run_fact(self, name: str, run: Run, precision: Precision) -> Fact:
         chance, knots = Variable(self._question.chance_of(run.claim)), self._knots[run]
@@ -220,7 +263,10 @@ class Tasks:
                     Compare("<=", price, Variable(rival.name)),
                 )
                 for rival in rivals
-                if rival.goal and rival.goal.is_one_belief and rival is not probe
+                if rival.goal
+                and rival.is_priced
+                and rival.goal.is_one_belief
+                and rival is not probe
             )
             yield Fact("lemma", And((*likeliest, *cheaper)), "a higher chance never costs more")
             for place, knot in enumerate(self._knots[goal]):

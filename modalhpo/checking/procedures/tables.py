@@ -10,9 +10,10 @@ from itertools import product
 
 from modalhpo.base.deadline import check_time
 from modalhpo.chances.boxes.frontier import cost_range, every_pick, frontier
+from modalhpo.chances.budgets import Offer, best_chance
 from modalhpo.chances.claims import CHEAP
 from modalhpo.chances.demons import Rule, groups_to_believe
-from modalhpo.chances.goals import Goal, groups_to_reach, groups_to_reach_jointly
+from modalhpo.chances.goals import Gamble, Goal, groups_to_reach, groups_to_reach_jointly
 from modalhpo.chances.searches import Family, Pick, group_cost
 from modalhpo.checking.procedures.bindings import Bindings
 from modalhpo.checking.procedures.quotes import Effort, Evidence, Odds, Quote
@@ -23,6 +24,7 @@ from modalhpo.logic.intervals import Interval
 MOST_PICKS = 3_000
 """Boxes are tried one by one, where several claims meet, if there are no more than this."""
 
+_MOST_OFFERS = 100
 _ONE = Fraction(1)
 
 
@@ -53,7 +55,41 @@ class TableEvidence:
                 odds += [self._odds(family, pick, claims) for pick in picks]
             else:
                 odds.append(Odds(family.name, {c: self.chance_range(family, c) for c in claims}))
-        return Evidence(quotes, odds, self._effort.precision)
+        gambles = {gamble: self._gamble(gamble) for gamble in question.gambles.values()}
+        return Evidence(quotes, odds, self._effort.precision, gambles)
+
+    def with_gambles(self, question: Question[E], fresh: Evidence) -> Evidence:
+        """`fresh` has odds for each family, which hold for all of its picks."""
+        gambles = {}
+        for gamble in question.gambles.values():
+            each = [
+                (f, odds.chances[gamble.claim])
+                for f, odds in zip(self._families, fresh.odds, strict=True)
+            ]
+            sure = [Offer(Fraction(group_cost(f.plain, True).high), q) for f, q in each]
+            possible = [Offer(Fraction(cost_range(f).low), q) for f, q in each]
+            gambles[gamble] = best_chance(gamble, sure, possible, self._effort.precision)
+        return replace(fresh, gambles=gambles)
+
+    def _gamble(self, gamble: Gamble) -> Interval:
+        sure, possible = [], []
+        for family in self._families:
+            every = every_pick(family, _MOST_OFFERS if self._effort.thorough else 1)
+            offers = [
+                Offer(
+                    Fraction(group_cost(pick, True).high), self._chance(family, pick, gamble.claim)
+                )
+                for pick in every or self._promising(family, [gamble.claim])
+            ]
+            sure += offers
+            possible += (
+                offers
+                if every
+                else [
+                    Offer(Fraction(cost_range(family).low), self.chance_range(family, gamble.claim))
+                ]
+            )
+        return best_chance(gamble, sure, possible, self._effort.precision)
 
     def witnesses(self, question: Question[E], evidence: Evidence) -> Iterator[Evidence]:
         """The same evidence, narrowed to each concrete search that might refute the statement."""

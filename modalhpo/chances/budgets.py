@@ -1,0 +1,289 @@
+"""The greatest chance of a belief, for a demon who may never spend more than a budget."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from modalhpo.base.deadline import check_time
+from modalhpo.chances.binomial import MOST_BITS, tail
+from modalhpo.chances.boundaries import GOES_ON, Boundary
+from modalhpo.chances.demons import Precision, Rule, chance_of_belief, grid
+from modalhpo.chances.goals import Gamble
+from modalhpo.logic.arrays import Ints
+from modalhpo.logic.intervals import Interval
+from modalhpo.logic.spending import balances
+
+MOST_STEPS = 3e8
+"""Balances times tallies, in doubles."""
+MOST_TALLIES = 5_000_000
+_OVERHEAD = 2_000  # a balance takes as long as this many more tallies
+_UNDERFLOW = Fraction(1, 10**290)
+_ZERO, _ONE = Fraction(0), Fraction(1)
+
+
+class Offer(NamedTuple):
+    """A search, or any of several: what a group costs, and its chance of the claim."""
+
+    cost: Fraction
+    chance: Interval
+
+
+def best_chance(
+    gamble: Gamble, sure: Sequence[Offer], possible: Sequence[Offer], precision: Precision
+) -> Interval:
+    """Each sure offer stands for an allowed search that costs no more. Each allowed search has a
+    possible offer that costs no more. A search's chance lies within its offer's."""
+    low = _solved(gamble, _kept(gamble, sure, False), precision).low
+    return Interval(low, _solved(gamble, _kept(gamble, possible, True), precision).high)
+
+
+def _kept(gamble: Gamble, offers: Sequence[Offer], hopeful: bool) -> tuple[Offer, ...]:
+    """Those that can matter."""
+    if not gamble.rises:
+        return tuple(sorted(set(offers)))
+    kept: list[Offer] = []
+    for cost, rarity in sorted((offer.cost, -offer.chance[hopeful]) for offer in offers):
+        if not kept or -rarity > kept[-1].chance.low:
+            kept.append(Offer(cost, Interval.point(-rarity)))
+    return tuple(kept)
+
+
+@lru_cache(maxsize=256)
+def _solved(gamble: Gamble, offers: tuple[Offer, ...], precision: Precision) -> Interval:
+    rule, either, budget = gamble.rule, not gamble.goal.is_one_belief, gamble.budget
+    if not all(offer.cost for offer in offers):
+        return _with_free_groups(gamble, offers, precision)
+    if rule.demon == "cherry_picks":
+        targets = rule.boundary.targets(either) if rule.boundary else _majorities(rule, either)
+        each = [_picks(targets, int(budget // cost), chance, precision) for cost, chance in offers]
+        most = sum(own.high for own in each)
+        if gamble.rises:  # no better than the likeliest search at the lowest cost
+            most = min(
+                most,
+                _picks(targets, int(budget // offers[0].cost), offers[-1].chance, precision).high,
+            )
+        return Interval(max(own.low for own in each), min(most, _ONE))
+    boundary = rule.boundary
+    if boundary is None and rule.demon == "reruns":  # a whole log is then one step
+        offers = tuple(
+            Offer(c * rule.groups, _succeeds(rule, either, q, precision)) for c, q in offers
+        )
+        if len(offers) == 1:
+            return _once_in(int(budget // offers[0].cost), offers[0].chance, precision)
+        boundary, either = _majority(1, 1, True), False
+    elif boundary is None:
+        if rule.groups * (rule.groups if either else rule.groups - rule.agree + 1) > MOST_TALLIES:
+            whole = Gamble(gamble.goal, budget, Rule(rule.agree, rule.groups))
+            return Interval(_solved(whole, offers, precision).low, _ONE)
+        boundary = _majority(rule.agree, rule.groups, not either)
+    is_exact = all(offer.chance.is_point for offer in offers)
+    games = (
+        _Game(boundary, either, rule.demon == "abandons", offers, hopeful)
+        for hopeful in (False, True)[is_exact:]
+    )
+    ends = [game.solved(budget, precision) or game.in_blocks(budget, precision) for game in games]
+    return Interval(ends[0].low, ends[-1].high)
+
+
+def _with_free_groups(gamble: Gamble, offers: tuple[Offer, ...], precision: Precision) -> Interval:
+    """A free search is sure to bring about whatever it can bring about at all."""
+    rule, either = gamble.rule, not gamble.goal.is_one_belief
+    free = [_succeeds(rule, either, offer.chance, precision) for offer in offers if not offer.cost]
+    paid = tuple(offer for offer in offers if offer.cost)
+    low, high = _solved(gamble, paid, precision) if paid else (_ZERO, _ZERO)
+    return Interval(
+        _ONE if any(c.low for c in free) else low, _ONE if any(c.high for c in free) else high
+    )
+
+
+def _succeeds(rule: Rule, either: bool, chance: Interval, precision: Precision) -> Interval:
+    sides = (chance, chance.complement())[: 1 + either]
+    low, high = Interval.total([chance_of_belief(rule, side, precision) for side in sides])
+    return Interval(low, min(high, _ONE))
+
+
+def _once_in(tries: int, chance: Interval, precision: Precision) -> Interval:
+    if tries > 2**62:
+        return Interval(_once_in(2**62, chance, precision).low, Fraction(chance.high > 0))
+    low, high = (
+        tail(1, tries, q, None)
+        if tries < 1_000 and precision.bits_for(tries, q) is None
+        else tail(tries, tries, 1 - q, precision.bits_for(tries, q)).complement()
+        for q in chance.fractions
+    )
+    return Interval(
+        _short(low.low, False, precision),
+        min(_short(high.high, True, precision), tries * chance.fractions[1]),
+    )
+
+
+def _short(chance: Any, upward: bool, precision: Precision) -> Fraction:
+    """One less a tiny number is very long."""
+    is_long = chance.denominator.bit_length() > min(precision.exact_up_to, MOST_BITS)
+    return grid(chance, precision.bits + 32, upward) if is_long else Fraction(chance)
+
+
+def _majorities(rule: Rule, either: bool) -> list[tuple[int, int]]:
+    wins = [
+        *range(rule.groups - rule.agree + 1 if either else 0),
+        *range(rule.agree, rule.groups + 1),
+    ]
+    return [(own, rule.groups - own) for own in wins]
+
+
+def _picks(
+    targets: Sequence[tuple[int, int]], draws: int, chance: Interval, precision: Precision
+) -> Interval:
+    """The chance that so many draws hold the wins and the losses of some target."""
+    if draws > 10**9:
+        return Interval(_picks(targets, 10**9, chance, precision).low, _ONE)
+    spans: list[list[int]] = []
+    for wins, losses in targets:
+        if wins + losses <= draws and spans and wins <= spans[-1][1]:
+            spans[-1][1] = draws - losses + 1
+        elif wins + losses <= draws:
+            spans.append([wins, draws - losses + 1])
+    low: Any = _ZERO
+    high: Any = _ZERO
+    for span in spans:
+        enough, too_many = (_at_least(wins, draws, chance, precision) for wins in span)
+        low, high = low + max(enough.low - too_many.high, _ZERO), high + enough.high - too_many.low
+    return Interval(low, min(high, _ONE))
+
+
+def _at_least(wins: int, draws: int, chance: Interval, precision: Precision) -> Interval:
+    if 2 * wins > draws:
+        return chance_of_belief(Rule(wins, draws), chance, precision)
+    low, high = chance_of_belief(
+        Rule(draws - wins + 1, draws), chance.complement(), precision
+    ).complement()
+    direct = chance_of_belief(Rule(wins, draws), chance, precision) if low < 1e-9 else None
+    return direct or Interval(_short(low, False, precision), _short(high, True, precision))
+
+
+@lru_cache(maxsize=8)
+def _majority(agree: int, groups: int, only: bool) -> Boundary:
+    return Boundary.of(
+        lambda wins, losses: (wins >= agree) & (wins + losses == groups), groups, only
+    )
+
+
+@lru_cache(maxsize=8)
+def _moves(boundary: Boundary, either: bool, abandons: bool) -> tuple[Ints, Ints, Ints]:
+    """For each tally at which a run goes on: where a win leads, where a loss does, and its groups.
+
+    Place 0 is the belief, 1 is a fresh start, and the tallies follow, from the last to the first.
+    """
+    levels, count = boundary.levels, 2
+    places = np.where(levels[-1].meets(either), 0, 1)
+    columns: list[list[Ints]] = [[], [], []]
+    for groups in reversed(range(len(levels) - 1)):
+        check_time()
+        live = np.flatnonzero(levels[groups].fates == GOES_ON)
+        after = live + levels[groups].first - levels[groups + 1].first
+        won, lost = places[after + 1], places[after]
+        if abandons and groups:
+            live, won, lost = (x[(won != 1) | (lost != 1)] for x in (live, won, lost))
+        places = np.where(levels[groups].meets(either), 0, 1)
+        places[live] = np.arange(count, count := count + len(live))
+        for column, part in zip(columns, (won, lost, np.full(len(live), groups)), strict=True):
+            column.append(part)
+    won, lost, drawn = map(np.concatenate, columns)
+    return won, lost, drawn
+
+
+class _Game:
+    """The value of each tally with each balance left, from the smallest balance up.
+
+    Over a range of chances, each step takes the end that is best for him if `hopeful`, and else
+    the worst. Only that side of the result is then a bound.
+    """
+
+    def __init__(
+        self,
+        boundary: Boundary,
+        either: bool,
+        abandons: bool,
+        offers: Sequence[Offer],
+        hopeful: bool,
+    ) -> None:
+        self._won, self._lost, self._drawn = _moves(boundary, either, abandons)
+        self._abandons, self._offers, self._hopeful = abandons, offers, hopeful
+        self._longest = (len(boundary.levels) - 1) * max(offer.cost for offer in offers)
+        self._width = (len(self._won) + _OVERHEAD) * len(offers)
+
+    def solved(self, budget: Fraction, precision: Precision) -> Interval | None:
+        """None if it is too much work."""
+        spent = balances(
+            budget, [offer.cost for offer in self._offers], int(MOST_STEPS / self._width)
+        )
+        if spent is None:
+            return None
+        left, costs = spent
+        depth = left[-1] // min(costs)
+        total = math.lcm(*(q.denominator for o in self._offers for q in o.chance.fractions))
+        length, steps = depth * math.log2(total), len(left) * len(self._won) * len(costs)
+        room = 2e10 if precision.bits > 64 else 2e7
+        if length <= min(precision.exact_up_to, MOST_BITS) and steps * (length + 1_000) <= room:
+            return Interval.point(Fraction(self._value(left, costs, total), total**depth))
+        value, slack = Fraction(self._value(left, costs, None)), Fraction(depth + 1, 2**50)
+        low, high = value * (1 - slack) - _UNDERFLOW, value * (1 + slack) + _UNDERFLOW
+        return Interval(max(low, _ZERO), min(high, _ONE))
+
+    def in_blocks(self, budget: Fraction, precision: Precision) -> Interval:
+        """He can play each block of the budget by itself. And the attempts that he starts within
+        one block are over before he has spent one run's cost more."""
+        block = min(
+            budget, min(offer.cost for offer in self._offers) * int(MOST_STEPS / self._width)
+        )
+        while not (known := self.solved(block, precision)):
+            block /= 2
+        low = _once_in(int(budget // block) if block else 0, known, precision).low
+        if block <= self._longest:
+            return Interval(low, _ONE)
+        blocks = math.ceil(budget / (block - self._longest))
+        return Interval(low, _once_in(blocks, known, precision).high)
+
+    def _value(self, left: Sequence[int], costs: Sequence[int], total: int | None) -> Any:
+        """In doubles; or as a whole number, over `total` to the power of the most groups."""
+        kind, cheapest, size = object if total else np.float64, min(costs), len(self._won) + 2
+        better = np.maximum if self._hopeful else np.minimum
+        ends = [sorted(set(offer.chance.fractions)) for offer in self._offers]
+        odds = [
+            [
+                (int(q * total), int((1 - q) * total)) if total else (float(q), float(1 - q))
+                for q in own
+            ]
+            for own in ends
+        ]
+        known: dict[tuple[int, int], Any] = {}
+        possible, start = set(left), 0
+        for balance in left:
+            check_time()
+            depth, values = balance // cheapest, np.zeros((len(costs), size), dtype=kind)
+            # He cannot have drawn more groups than he has paid for.
+            first = int(np.searchsorted(-self._drawn, -((left[-1] - balance) // cheapest)))
+            for search, cost in enumerate(costs):
+                if cost <= balance:
+                    after = known.pop((search, balance - cost))
+                    won, lost = after.take(self._won[first:]), after.take(self._lost[first:])
+                    each = [won * yes + lost * no for yes, no in odds[search]]
+                    onward = better(*each) if each[1:] else each[0]
+                    skipped = depth - (balance - cost) // cheapest - 1
+                    values[search, first + 2 :] = (
+                        onward * total**skipped if total and skipped else onward
+                    )
+            start = values[:, -1].max()
+            if self._abandons:
+                np.maximum(values, np.array(start, dtype=kind), out=values)
+            values[:, 0], values[:, 1] = total**depth if total else 1, start
+            known |= {
+                (s, balance): values[s] for s, c in enumerate(costs) if balance + c in possible
+            }
+        return start
