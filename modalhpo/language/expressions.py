@@ -77,6 +77,9 @@ class Expressions:
         """For the inside of a loop. The two share one limit."""
         inner = Expressions({**self._definitions, **definitions}, self._prelude, 0)
         inner._outermost = self._outermost
+        # All of them are checked again, so all count.
+        sizes = (sum(1 for _ in known.descendants()) for known in inner._definitions.values())
+        self._spend(next(iter(definitions.values())), Scope(in_def=True), sum(sizes))
         check_definitions(inner._definitions)
         return inner
 
@@ -166,7 +169,7 @@ class Expressions:
         span = scope.span(syntax)
         first: Exact = yield self._constant(syntax.parts[0], scope)
         last: Exact = yield self._constant(syntax.parts[1], scope)
-        if any(abs(end) > 10**18 or end != int(end) for end in (first, last)):
+        if not all(-(10**18) < end < 10**18 and end == int(end) for end in (first, last)):
             hint = "list other values in braces, as in {0.1, 0.2}"
             raise InputError(
                 "range", "a range is of whole numbers, of at most 18 digits", span, hint

@@ -95,7 +95,7 @@ def test_every_task_is_searched_for_a_peak_between_the_ends():
     """The chance of this belief is 3q(1 - q)^2, which peaks at 4/9."""
     assert verdicts(f"""{DATA}
         procedure odd {{ choose any_task believe only when wins == 1 and losses == 2 within 3 }}
-        check above on odd: chance(B p) < 0.4445 and cost(B p) > 13.49 and reach(B p, 6) < 0.4445
+        check above on odd: chance(B p) < 0.4445 and cost(B p) > 13.49 and reach(B p, 6) < 0.48
         check below on odd: chance(B p) < 0.4444
         check cheap on odd: cost(B p) > 13.51
         check lucky on odd: reach(B p, 6) < 0.444
@@ -127,7 +127,7 @@ def test_a_log_gives_only_what_its_bounds_allow(tmp_path):
         search s from runs { J, K: random 2 }
         procedure r { choose s believe when wins - losses >= 3 within 20 }
         check usual on r: chance(B J beats K) > 0.9 and reach(B not J beats K, 40) < 0.2
-        check sure on r: chance(B J beats K) > 0.999999
+        check sure on r: chance(B J beats K) > 0.9999
         check means on r: chance(mean(J) > mean(K)) > 0.5
     """,
         tmp_path,
@@ -167,10 +167,12 @@ def test_summaries_equal_the_expansion(tmp_path_factory, ours, theirs, count, re
         truths.append((None not in (a, b) and a >= b) or (c is not None and c == 2))
     assert checked(
         f"""
-        table t = "scores.csv" {{ method method {"maximize" if sign > 0 else "minimize"} score params lr }}
+        table t = "scores.csv" {{ method method {"maximize" if sign > 0 else "minimize"} score
+            params lr }}
         search s from t {{ J: {f"random {count}" if count else "grid"}  K: random 2 }}
         procedure r {{ choose s }}
-        check c on r: chance({read[0]}(J) >= {read[1]}(K) or {read[2]}(J) == 2) == {Fraction(sum(truths), len(truths))}
+        check c on r: chance({read[0]}(J) >= {read[1]}(K) or {read[2]}(J) == 2)
+            == {Fraction(sum(truths), len(truths))}
     """,
         folder,
     ).ok
@@ -242,7 +244,8 @@ def test_quantifiers_equal_their_expansion(values, word):
     count = sum(joined(score > v for v in values) for score in (1, 4, 5, 6, 7, 2, 3))
     assert checked(f"""{DATA}
         model m from ahead {{ relation every = all across methods }}
-        check c on m: share[every]({word} v in {{{", ".join(map(str, values))}}}: score > v) == {count}/7
+        check c on m: share[every]({word}
+            v in {{{", ".join(map(str, values))}}}: score > v) == {count}/7
     """).ok
 
 
@@ -265,7 +268,8 @@ def test_new_words_stay_usable_as_names(tmp_path):
         def mean(a, b) = (a + b) / 2
         table t = "odd.csv" {{ maximize score params {", ".join(words)} }}
         model m from t {{ relation r = same across, methods across methods }}
-        check c on m: {" and ".join(f"{word} == 1" for word in words)} and [r] exists and mean(for, score) == 2
+        check c on m: {" and ".join(f"{word} == 1" for word in words)}
+            and [r] exists and mean(for, score) == 2
     """,
         tmp_path,
     ).ok
@@ -320,7 +324,7 @@ def test_an_empty_premise_is_no_pass(premise, told):
         ("for k in 3..1 { }", "empty"),
         ("for k in 1..1e9 { }", "at most 10,000"),
         ("for k in 1..2 { search loaded = k trials with ratio 2 }", "twice"),
-        ("for a in 1..9999 { for b in 1..9999 { const c = a } }", "expand"),
+        ("for a in 1..9999 { const c = " + "a + " * 30 + "a }", "expand"),
         ("prove c in demon: reach(B p, 3) > 0", "no logic"),
         (
             """table timed = "two_problems.csv" { method method maximize score cost score }

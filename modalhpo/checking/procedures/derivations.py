@@ -29,6 +29,7 @@ from modalhpo.logic.formulas import (
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Operator
 from modalhpo.solver.obligation import Derivation
+from modalhpo.solver.working import Working
 
 MOST_STEPS = 5_000
 MOST_BITS = 3e7
@@ -47,6 +48,8 @@ class _Working:
     def let(self, name: str, value: _Operand) -> Term:
         self.definitions.append((f"{self._prefix}_{name}", _term(value)))
         return Variable(self.definitions[-1][0])
+
+    input = let
 
     def ascending(self, *terms: _Operand) -> None:
         self.shown += [Compare("<=", _term(a), _term(b)) for a, b in pairwise(terms)]
@@ -115,34 +118,41 @@ def _abandons(working: _Working, side: str, rule: Rule, q: Term, restart: Term) 
 
 
 def _count(working: _Working, name: str, claim: GroupClaim, pick: Pick, chance: Interval) -> None:
+    if counted := counted_chance(working, name, claim, pick):
+        working.ascending(Number(chance.low), counted, Number(chance.high))
+
+
+def counted_chance(
+    working: _Working | Working, name: str, claim: GroupClaim, pick: Pick
+) -> Term | None:
     """One comparison between the best random trials of two methods, from counts of trials."""
     match claim.cases if claim.reads_only_bests else []:
         case [[Exceeds(left, right)]] if len(left.scope + right.scope) == 2 and not claim.is_paired:
             methods = left.scope + right.scope
         case _:
-            return
+            return None
     (ours, theirs), (mine, other) = (pick[m] for m in methods), (claim.outcomes[m] for m in methods)
     if not (ours.count and theirs.count) or mine.columns or other.columns:
-        return
+        return None
     keys, rival = left.values, right.values
     length = sum((s.count or 0) * math.log2(int(s.weight.sum())) for s in (ours, theirs))
     if len(keys) > MOST_STEPS / 3 or len(keys) * length > MOST_BITS or (np.diff(rival) < 0).any():
-        return
+        return None
     at_most = np.cumsum(ours.weight)[np.flatnonzero(np.diff(mine.of_trial, append=len(keys)))]
     beaten = np.r_[0, np.cumsum(theirs.weight)][np.searchsorted(rival[other.of_trial], keys)]
     sizes = [
-        working.let(f"{name}_trials_{i}", int(s.weight.sum())) for i, s in enumerate((ours, theirs))
+        working.input(f"{name}_trials_{i}", int(s.weight.sum()))
+        for i, s in enumerate((ours, theirs))
     ]
     before: Term = Number(Fraction(0))
     wins = []
     for place, (own, lower) in enumerate(zip(at_most.tolist(), beaten.tolist(), strict=True)):
-        share = _of("/", working.let(f"{name}_at_most_{place}", own), sizes[0])
-        losing = _of("/", working.let(f"{name}_beaten_{place}", lower), sizes[1])
+        share = _of("/", working.input(f"{name}_at_most_{place}", own), sizes[0])
+        losing = _of("/", working.input(f"{name}_beaten_{place}", lower), sizes[1])
         reached = _power(share, ours.count)
         wins.append(_of("*", _of("-", reached, before), _power(losing, theirs.count)))
         before = reached
-    low, high = map(Number, chance)
-    working.ascending(low, working.let(f"{name}_chance", _of("+", *wins)), high)
+    return working.let(f"{name}_chance", _of("+", *wins))
 
 
 def _term(value: _Operand) -> Term:

@@ -1,15 +1,20 @@
 """Verdicts on procedures: state the obligation, let Z3 decide, replay, and refine."""
 
-from collections.abc import Collection, Iterable, Iterator
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import listed, printable, quoted, tallied
 from modalhpo.chances.boxes.frontier import cost_range
 from modalhpo.chances.demons import Precision, Rule
-from modalhpo.chances.searches import Family
+from modalhpo.chances.goals import Goal, groups_to_reach
+from modalhpo.chances.searches import Family, group_cost
 from modalhpo.checking.findings import Bounds, Finding
 from modalhpo.checking.procedures import forms
 from modalhpo.checking.procedures.bindings import Bindings
@@ -38,14 +43,13 @@ from modalhpo.logic.numbers import Exact, Order, spelled
 from modalhpo.solver.deciding import decide
 from modalhpo.solver.obligation import Obligation
 
+if TYPE_CHECKING:
+    from modalhpo.checking.procedures.stopping import Certifier
+
 MOST_REFINEMENTS = 60
 
 
-def _proved(obligation: Obligation) -> Finding:
-    return Finding(Verdict.HOLDS, obligation=lambda: obligation)
-
-
-class _ProcedureJudge:
+class _ProcedureJudge(ABC):
     def __init__(self, procedure: Procedure, bindings: Bindings, names: Collection[str]) -> None:
         self._procedure, self._bindings, self._names = procedure, bindings, names
         self._unit = "trials"
@@ -65,6 +69,26 @@ class _ProcedureJudge:
     def _narrator(self) -> Narrator:
         return Narrator(self._bindings.claims, self._rule, self._unit)
 
+    def _certificate(
+        self,
+        question: Question[Formula],
+        stated: Callable[[], Obligation],
+        derive: Callable[[Certifier], Obligation],
+    ) -> Callable[[], Obligation]:
+        """The obligation that Z3 met; or, for a stopping rule, one that is derived from inputs."""
+        if not isinstance(belief := self._procedure.belief, Stopping):
+            return stated
+
+        def derived() -> Obligation:
+            from modalhpo.checking.procedures.stopping import Certifier
+
+            return derive(Certifier(question, belief, self._rule, self._narrator.describe))
+
+        return derived
+
+    @abstractmethod
+    def _derived(self, evidence: Evidence, certifier: Certifier) -> Obligation: ...
+
     def _refutation(
         self, question: Question[Formula], candidates: Iterable[Evidence]
     ) -> Finding | None:
@@ -77,7 +101,11 @@ class _ProcedureJudge:
             Verdict.FAILS,
             self._narrator.story(question, witness),
             details=self._narrator.details(witness),
-            obligation=partial(witness.obligation, denial, self._rule, self._narrator.describe),
+            obligation=self._certificate(
+                denial,
+                partial(witness.obligation, denial, self._rule, self._narrator.describe),
+                partial(self._derived, witness),
+            ),
             sketch=self._narrator.sketch(witness),
         )
 
@@ -179,13 +207,22 @@ class DataJudge(_ProcedureJudge):
         families = [family for family, _ in self._families]
         return TableEvidence(self._bindings, self._rule, families, EFFORTS[level], rough)
 
+    def _proved(self, question: Question[Formula], met: Obligation, evidence: Evidence) -> Finding:
+        obligation = self._certificate(question, lambda: met, partial(self._derived, evidence))
+        return Finding(Verdict.HOLDS, obligation=obligation)
+
+    def _derived(self, evidence: Evidence, certifier: Certifier) -> Obligation:
+        (family, _), *others = self._families
+        cost = None if others or family.is_free else group_cost(family.plain, exact=True)
+        return certifier.of_evidence(evidence, cost)
+
     def _on_tables(self, question: Question[Formula]) -> tuple[Finding, Evidence]:
         tables = None
         for level in range(len(EFFORTS)):
             tables = self._evidence(level, tables)
             evidence = tables.about(question, one_by_one=level > 1)
             if obligation := evidence.proof(question, self._rule, self._narrator.describe):
-                return _proved(obligation), evidence
+                return self._proved(question, obligation, evidence), evidence
             if refutation := self._refutation(question, tables.witnesses(question, evidence)):
                 return refutation, evidence
         reason = "The bounds reached within the work limit do not settle this."
@@ -202,7 +239,7 @@ class DataJudge(_ProcedureJudge):
         fresh = sample_evidence(question, self._bindings, self._rule, self._families, tables, asked)
         fresh = tables.with_gambles(question, fresh)
         if obligation := fresh.proof(question, self._rule, self._narrator.describe):
-            return _proved(obligation), fresh
+            return self._proved(question, obligation, fresh), fresh
         reason = "It is true of the logged trials, but they do not settle what fresh ones would do."
         story = reason, *self._narrator.bounds_reached(question, fresh), *doubts_of(asked)
         return Finding(Verdict.UNKNOWN, story), fresh
@@ -265,14 +302,28 @@ class RatioJudge(_ProcedureJudge):
 
     def _any_task(self, question: Question[E]) -> Evidence:
         trials = Interval.point(min(search.trials for search in self._searches))
-        quote = Quote("", trials, (), Interval(Fraction(self._rule.groups), float("inf")))
-        odds = Odds(
-            "", dict.fromkeys(question.chances.values(), Interval(Fraction(0), Fraction(1)))
-        )
-        gambles = dict.fromkeys(question.gambles.values(), Interval(Fraction(0), Fraction(1)))
+        rule, anything = self._rule, Interval(Fraction(0), Fraction(1))
+
+        def quote(goal: Goal) -> Quote:
+            fewest: Exact = Fraction(rule.groups)
+            if rule.boundary:
+                fewest = groups_to_reach(rule, goal, [anything], EFFORTS[0].precision).low
+            return Quote("", trials, (), Interval(fewest, float("inf")))
+
+        odds = Odds("", dict.fromkeys(question.chances.values(), anything))
+        gambles = dict.fromkeys(question.gambles.values(), anything)
         return Evidence(
-            {goal: [quote] for goal in question.prices.values()}, [odds], gambles=gambles
+            {goal: [quote(goal)] for goal in question.prices.values()}, [odds], gambles=gambles
         )
+
+    def _proved(self, question: Question[Formula], met: Obligation, tasks: Tasks) -> Finding:
+        obligation = self._certificate(
+            question, lambda: met, lambda own: own.of_every_task(self._searches, tasks.knots)
+        )
+        return Finding(Verdict.HOLDS, obligation=obligation)
+
+    def _derived(self, evidence: Evidence, certifier: Certifier) -> Obligation:
+        return certifier.of_task(evidence, self._searches)
 
     def _on_every_task(self, question: Question[Formula]) -> Finding:
         tasks, level = self._tasks(question, widen=False), 0
@@ -293,12 +344,12 @@ class RatioJudge(_ProcedureJudge):
             wide.is_wide
             and decide(obligation := wide.obligation(goal, precision, describe)) is None
         ):
-            return _proved(obligation)
+            return self._proved(question, obligation, wide)
         for round_ in range(MOST_REFINEMENTS):
             precision = EFFORTS[level].precision
             obligation = tasks.obligation(goal, precision, describe)
             if (solution := decide(obligation)) is None:
-                return _proved(obligation)
+                return self._proved(question, obligation, tasks)
             if refutation := refuted_on([tasks.task_of(solution.values)], precision):
                 return refutation
             if not tasks.refine(solution.values) or round_ == MOST_REFINEMENTS // 2:

@@ -118,6 +118,10 @@ class Tasks:
         self._knots |= {run: sorted(knots) for run in question.runs.values()}
         self._knots |= {gamble: sorted(knots) for gamble in question.gambles.values()}
 
+    def knots(self, subject: Goal | Run | Gamble) -> list[Fraction]:
+        """The chances at which its steps meet."""
+        return self._knots[subject]
+
     def simple_tasks(self) -> Iterator[Task]:
         """First the task where deception is cheapest, since it makes the best story."""
         size = len(self._cells)
@@ -295,7 +299,7 @@ class Tasks:
 
     def _regions(self, goal: Goal) -> Iterator[tuple[Interval, ...]]:
         knots, claims = self._knots[goal], len(goal.claims)
-        while (2 * len(knots)) ** claims > _MOST_REGIONS and len(knots) > 2:
+        while claims > 1 and (2 * len(knots)) ** claims > _MOST_REGIONS and len(knots) > 2:
             knots = [*knots[:-1:2], _ONE]
         yield from product([Interval(*ends) for ends in pairwise(knots)], repeat=claims)
         yield from product(map(Interval.point, knots), repeat=claims)

@@ -8,6 +8,7 @@ from modalhpo.base.errors import Span
 from modalhpo.chances.boundaries import AGAINST, FOR, GOES_ON, NEITHER, Boundary
 from modalhpo.language.theory import Stopping
 from modalhpo.logic.arrays import Column, Ints, Mask, Numbers
+from modalhpo.logic.formulas import Formula
 from modalhpo.logic.names import Name
 from modalhpo.worlds.kripke import Kripke
 from modalhpo.worlds.reading import require_defined
@@ -36,21 +37,25 @@ class _Tallies(Kripke):
         return self.name(world)
 
 
+def evaluated(condition: Formula, wins: Ints, losses: Ints) -> WorldSemantics:
+    semantics = WorldSemantics(_Tallies(wins, losses))
+    semantics.truth_of(condition)
+    return semantics
+
+
 @lru_cache(maxsize=8)
 def boundary_of(rule: Stopping) -> Boundary:
     """A term with no value is an error only at a tally where some run reads it."""
     gaps = []
 
     def holds(wins: Ints, losses: Ints) -> Mask:
-        semantics = WorldSemantics(_Tallies(wins, losses))
-        truth = semantics.truth_of(rule.condition)
+        semantics = evaluated(rule.condition, wins, losses)
         gaps.append(bool(semantics.gaps))
-        return truth
+        return semantics.truth_of(rule.condition)
 
     boundary = Boundary.of(holds, rule.within, rule.only, rule.condition.span)
     if any(gaps):  # the tallies of a rule with two sides are the same when exchanged
         seen = np.array(list(boundary.tallies(GOES_ON, FOR, AGAINST, NEITHER)))[1:]
-        semantics = WorldSemantics(_Tallies(*seen.T))
-        semantics.truth_of(rule.condition)
+        semantics = evaluated(rule.condition, *seen.T)
         require_defined(semantics, rule.condition, semantics.alive)
     return boundary

@@ -1,0 +1,338 @@
+"""The certificate of a verdict on a stopping rule. docs/semantics.md proves its lemmas."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cache
+from itertools import permutations
+from typing import NamedTuple
+
+from modalhpo.base.errors import Undecided
+from modalhpo.chances.claims import GroupClaim
+from modalhpo.chances.demons import Precision, Rule
+from modalhpo.chances.goals import Gamble, Goal, Run, groups_to_reach
+from modalhpo.chances.searches import Pick
+from modalhpo.checking.procedures.derivations import counted_chance
+from modalhpo.checking.procedures.quotes import Evidence, unknowns_of
+from modalhpo.checking.procedures.recursions import Recursions, with_inputs
+from modalhpo.checking.procedures.reduction import Meaning, Question
+from modalhpo.language.theory import RatioSearch, Stopping
+from modalhpo.logic import formulas as f
+from modalhpo.logic.formulas import Formula, Term
+from modalhpo.logic.intervals import Interval
+from modalhpo.logic.numbers import Order
+from modalhpo.solver.deciding import decide
+from modalhpo.solver.obligation import Obligation
+from modalhpo.solver.working import Working, of, ordered, power, term
+
+_NEVER, _FALSE = f.Number(math.inf), f.Truth(False)
+_SIDES: tuple[Order, Order] = ("<=", ">=")
+_EXACT = Precision(400, 20_000)
+
+
+class _Knot(NamedTuple):
+    """A chance at which the recursions are worked out, and about what it comes to."""
+
+    term: Term
+    value: Fraction
+
+
+class _Chance(NamedTuple):
+    term: Term
+    knots: Sequence[_Knot]
+
+
+class Certifier:
+    """Raises `Undecided` where the lemmas do not reach, rather than assume a result."""
+
+    def __init__(
+        self,
+        question: Question[Formula],
+        stopping: Stopping,
+        rule: Rule,
+        describe: Callable[[Meaning], str],
+    ) -> None:
+        self._question, self._rule, self._working = question, rule, Working()
+        self._working.unknowns += unknowns_of(question, describe)
+        self._working.facts += question.lemmas
+        self._steps = steps = Recursions(self._working, stopping)
+        self._belief, self._length = cache(steps.belief), cache(steps.length)
+        self._belief_rises, self._yield_rises = cache(steps.belief_rises), cache(steps.yield_rises)
+        self._wins_help = cache(steps.wins_help)
+        self._counted: dict[tuple[object, ...], _Chance] = {}
+        self._setting: list[Formula] = []
+        """What the unknowns range over."""
+        self._duties: list[Formula] = []
+        """What the inputs must meet for the setting to mean anything."""
+        if any(run.rule.boundary is None for run in question.runs.values()):
+            raise Undecided("the tail of a chance has no certificate")
+
+    def of_evidence(self, evidence: Evidence, only_cost: Interval | None) -> Obligation:
+        """`only_cost` is that of a group, if the demon has just one search."""
+        self._from(evidence, only_cost)
+        return self._obligation()
+
+    def of_task(self, evidence: Evidence, searches: Sequence[RatioSearch]) -> Obligation:
+        """The chances of a counterexample, which the ratio must allow."""
+        self._from(evidence, None)
+        factor, claim = self._factor(searches), self._claim()
+        chances = [
+            c.term if own == claim else of("-", 1, c.term) for (own, *_), c in self._counted.items()
+        ]
+        for one, other in permutations(chances, 2):
+            self._duties += _near(one, other, factor)
+        self._duties += [ordered("<=", 0, chance, 1) for chance in chances]
+        return self._obligation()
+
+    def of_every_task(
+        self,
+        searches: Sequence[RatioSearch],
+        knots: Callable[[Goal | Run | Gamble], list[Fraction]],
+    ) -> Obligation:
+        question, factor, claim = self._question, self._factor(searches), self._claim()
+        cost = self._working.input("group_cost", Fraction(searches[0].trials), "what a group costs")
+        rarest, some, likeliest = (
+            self._working.unknown(name, "real", f"the chance under the {name} allowed search")
+            for name in ("rarest", "given", "likeliest")
+        )
+        self._setting += [
+            ordered("<=", 0, rarest, some, likeliest, 1),
+            *_near(likeliest, rarest, factor),
+            *_near(rarest, likeliest, factor),
+        ]
+        points = cache(lambda value: _Knot(term(value), value))
+
+        def best(subject: Goal | Gamble, own: int) -> _Chance:
+            chance = likeliest if own == claim else of("-", 1, rarest)
+            return _Chance(chance, [points(q) for q in knots(subject)])
+
+        for name, own in question.chances.items():
+            self._setting.append(
+                ordered("==", f.Variable(name), some if own == claim else of("-", 1, some))
+            )
+        for name, run in question.runs.items():
+            self._run(name, run, [points(q) for q in knots(run)])
+        for name, goal in question.prices.items():
+            self._price(f.Variable(name), goal, best(goal, goal.claims[0]), cost, cost, True)
+        for name, gamble in question.gambles.items():
+            self._gamble(
+                name, gamble, best(gamble, gamble.claim), cost, Fraction(searches[0].trials), True
+            )
+        return self._obligation()
+
+    def _from(self, evidence: Evidence, only_cost: Interval | None) -> None:
+        question = self._question
+        for name, goal in question.prices.items():
+            parts = []
+            for place, quote in enumerate(evidence.quotes[goal], 1):
+                part = f"{name}_{place}"
+                parts.append(self._working.unknown(part, "cost", f"with the search {quote.search}"))
+                chance = self._chance(goal.claims[0], quote.chances[0], quote.claim, quote.pick)
+                low, high = self._ends(f"group_cost_{part}", quote.group_cost, "what a group costs")
+                self._price(parts[-1], goal, chance, low.term, high.term, not _is_point(chance))
+            self._setting.append(ordered("==", f.Variable(name), of("min", *parts)))
+        cases = [
+            {
+                c: self._chance(c, q, (odds.claims or {}).get(c), odds.pick)
+                for c, q in odds.chances.items()
+            }
+            for odds in evidence.odds
+        ]
+        if cases:
+            names = question.chances.items()
+            each = (
+                tuple(ordered("==", f.Variable(n), own[c].term) for n, c in names) for own in cases
+            )
+            self._setting.append(f.Or(tuple(map(f.And, each))))
+        for name, run in question.runs.items():
+            self._run(name, run, [knot for own in cases for knot in own[run.claim].knots])
+        for name, gamble in question.gambles.items():
+            if only_cost is None or not only_cost.is_point:
+                raise Undecided("a hard budget has a certificate only for one search")
+            (cost, _), chance = (
+                self._ends(f"group_cost_{name}", only_cost, "what a group costs"),
+                cases[0][gamble.claim],
+            )
+            self._gamble(name, gamble, chance, *cost, not _is_point(chance))
+
+    def _chance(
+        self, number: int, bounds: Interval, claim: GroupClaim | None, pick: Pick | None
+    ) -> _Chance:
+        """From counts of trials if it can be, and else from its bounds."""
+        key: tuple[object, ...] = (
+            (number, id(pick))
+            if pick
+            else (number, bounds)
+            if bounds.is_point
+            else (number, object())
+        )
+        if key not in self._counted:
+            name = f"search_{len(self._counted) + 1}"
+            counted = counted_chance(self._working, name, claim, pick) if claim and pick else None
+            if counted:
+                knots = [_Knot(counted, sum(bounds.fractions, Fraction(0)) / 2)]
+            else:
+                knots = list(
+                    dict.fromkeys(
+                        self._ends(f"chance_{name}", bounds, "the chance of the claim in one group")
+                    )
+                )
+            chance = knots[0].term
+            if knots[1:]:
+                chance = self._working.unknown(name, "real", "the chance of the claim in one group")
+                self._setting.append(ordered("<=", knots[0].term, chance, knots[1].term))
+            self._counted[key] = _Chance(chance, knots)
+        return self._counted[key]
+
+    def _ends(self, name: str, bounds: Interval, meaning: str) -> tuple[_Knot, _Knot]:
+        low, high = bounds.fractions
+        if low == high:
+            return (knot := _Knot(self._working.input(name, low, meaning), low)), knot
+        least = _Knot(self._working.input(f"{name}_least", low, f"{meaning}, at least"), low)
+        most = _Knot(self._working.input(f"{name}_most", high, f"{meaning}, at most"), high)
+        self._duties.append(ordered("<=", least.term, most.term))
+        return least, most
+
+    def _run(self, name: str, run: Run, knots: Sequence[_Knot]) -> None:
+        chance = f.Variable(self._question.chance_of(run.claim))
+        for knot in knots:
+            value = self._belief(knot.term, False)
+            for order in _SIDES:
+                bound = ordered(order, f.Variable(name), value)
+                self._trust("belief", order, chance, knot, self._belief_rises(), bound)
+
+    def _price(
+        self, price: Term, goal: Goal, chance: _Chance, low: Term, high: Term, is_range: bool
+    ) -> None:
+        either, demon = not goal.is_one_belief, self._rule.demon
+        falls = self._trend(
+            is_range, not either, self._yield_rises if demon == "reruns" else self._wins_help
+        )
+        self._duties.append(ordered("<=", 0, low))
+        for knot in chance.knots:
+            q, valid = knot.term, list[Formula]([f.Truth(True)] * 2)
+            finite: Formula = ordered(">", self._belief(q, either), 0)
+            if demon == "reruns":
+                groups = [of("/", self._length(q), self._belief(q, either))] * 2
+            elif demon == "cherry_picks":
+                where, finite, wait = self._steps.wait(q, knot.value, either)
+                groups, valid = [wait] * 2, [where] * 2
+            else:
+                groups, valid = self._abandoning(goal, knot, finite)
+            for order, bound, cost, count, condition in zip(
+                _SIDES, _SIDES[::-1], (low, high), groups, valid, strict=True
+            ):
+                paid = ordered(bound, price, f.If(finite, of("*", cost, count), _NEVER))
+                paid = f.Implies(f.And((condition, ordered("<=", 0, low, high))), paid)
+                self._trust(demon, order, chance.term, knot, falls, paid, is_range)
+
+    def _abandoning(
+        self, goal: Goal, knot: _Knot, finite: Formula
+    ) -> tuple[list[Term], list[Formula]]:
+        """Two guesses at the cost, each with what confirms it."""
+        low, high = groups_to_reach(self._rule, goal, [Interval.point(knot.value)], _EXACT)
+        if isinstance(low, float) or isinstance(high, float):
+            return [term(0)] * 2, [f.Not(finite)] * 2
+        gains = {v: self._steps.gain(knot.term, not goal.is_one_belief, v) for v in (low, high)}
+        return [term(low), term(high)], [
+            ordered("<=", gains[low], 0),
+            ordered(">=", gains[high], 0),
+        ]
+
+    def _gamble(
+        self,
+        name: str,
+        gamble: Gamble,
+        chance: _Chance,
+        cost: Term,
+        price: Fraction,
+        is_range: bool,
+    ) -> None:
+        if not price:
+            raise Undecided("free groups have no certificate")
+        either, demon, groups = (
+            not gamble.goal.is_one_belief,
+            self._rule.demon,
+            int(gamble.budget // price),
+        )
+        rises = self._trend(is_range, not either and demon != "reruns", self._wins_help)
+        budget = self._working.input(f"budget_{name}", gamble.budget, "the hard budget")
+        affords = f.And(
+            (
+                ordered("<=", of("*", groups, cost), budget),
+                ordered("<", budget, of("*", groups + 1, cost)),
+            )
+        )
+        for knot in chance.knots:
+            if demon == "cherry_picks":
+                value = self._steps.picked(knot.term, either, groups)
+            else:
+                value = self._steps.reach(knot.term, either, demon == "abandons", groups)
+            for order in _SIDES:
+                bound = f.Implies(affords, ordered(order, f.Variable(name), value))
+                self._trust("reach", order, chance.term, knot, rises, bound, is_range)
+
+    def _trend(self, is_range: bool, is_known: bool, premise: Callable[[], Formula]) -> Formula:
+        if is_range and not is_known:
+            raise Undecided("no lemma covers this over a range of chances")
+        return premise() if is_range else _FALSE
+
+    def _trust(
+        self,
+        name: str,
+        order: Order,
+        chance: Term,
+        knot: _Knot,
+        trend: Formula,
+        bound: Formula,
+        is_range: bool = False,
+    ) -> None:
+        """The bound holds at the knot, and on one side of it if the trend does."""
+        there = _FALSE if is_range else ordered("==", chance, knot.term)
+        beside = f.Or((there, f.And((trend, ordered(order, chance, knot.term)))))
+        proper = (ordered("<=", 0, side, 1) for side in (chance, knot.term))
+        reason = "the recursion gives the value at a chance, and its trend a bound beside it"
+        self._working.trust(name, f.Implies(f.And((*proper, beside)), bound), reason)
+
+    def _claim(self) -> int:
+        question = self._question
+        claims = {
+            abs(c)
+            for c in (*question.chances.values(), *(g.claims[0] for g in question.prices.values()))
+        }
+        if len(claims) > 1:
+            raise Undecided("with a ratio, a certificate takes one claim")
+        return max(claims, default=0)
+
+    def _factor(self, searches: Sequence[RatioSearch]) -> Term:
+        if len(searches) > 1:
+            raise Undecided("with a ratio, a certificate takes one search")
+        ratio = self._working.input("ratio", searches[0].ratio, "of the search")
+        self._duties.append(ordered(">=", ratio, 1))
+        return self._working.let("factor", power(ratio, searches[0].trials))
+
+    def _obligation(self) -> Obligation:
+        question = self._question
+
+        def name_for(other: Term) -> str:
+            names = {node.name for node in f.walk(other) if isinstance(node, f.Variable)}
+            kinds = {"level": {*question.runs, *question.gambles}, "budget": set(question.prices)}
+            return next((kind for kind, own in kinds.items() if names & own), "threshold")
+
+        statement = with_inputs(self._working, question.expression, name_for)
+        missed = f.And((*self._setting, f.Not(statement)))
+        obligation = self._working.obligation(f.And((*self._duties, f.Not(missed))))
+        if decide(obligation) is not None:
+            raise Undecided("the lemmas of a certificate do not give this verdict")
+        return obligation
+
+
+def _is_point(chance: _Chance) -> bool:
+    return len(chance.knots) == 1
+
+
+def _near(one: Term, other: Term, factor: Term) -> list[Formula]:
+    sides = ((one, other), (of("-", 1, one), of("-", 1, other)))
+    return [ordered("<=", ours, of("*", factor, theirs)) for ours, theirs in sides]
