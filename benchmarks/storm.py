@@ -66,6 +66,50 @@ def least_costs(model, worlds):
     return [math.inf if stormpy.numbers.is_infinity(v) else _fraction(v) for v in values]
 
 
+def within_budget(holds, groups, abandons, draws):
+    """The best chance that a stopping rule believes a claim of chance 1/2, within so many draws.
+
+    World 0 is the start, 1 is the belief, and the others are the tallies at which a run goes on.
+    """
+    worlds, tallies, entries, firsts, costs = {(0, 0): 0}, [(0, 0), None], [], [], []
+
+    def after(wins, losses):
+        if believed[wins][losses] or believed[losses][wins] or wins + losses == groups:
+            return int(believed[wins][losses])
+        if (wins, losses) not in worlds:
+            worlds[wins, losses] = len(tallies)
+            tallies.append((wins, losses))
+        return worlds[wins, losses]
+
+    believed = holds(*np.indices((groups + 1, groups + 1))).tolist()
+    for world, tally in enumerate(tallies):
+        firsts.append(len(costs))
+        ends = {after(tally[0] + 1, tally[1]), after(tally[0], tally[1] + 1)} if tally else {1}
+        entries += [(len(costs), end, 1 / len(ends)) for end in sorted(ends)]
+        costs.append(1.0)
+        if abandons and world > 1:
+            entries.append((len(costs), 0, 1.0))
+            costs.append(0.0)
+    size = len(tallies)
+    builder = SparseMatrixBuilder[float](
+        rows=len(costs),
+        columns=size,
+        entries=len(entries),
+        has_custom_row_grouping=True,
+        row_groups=size,
+    )
+    builder.add_next_values(*map(list, zip(*entries, strict=True)), firsts)
+    labels, rewards = (
+        _labels(size, {"goal": np.arange(size) == 1}),
+        SparseRewardModel[float](None, costs),
+    )
+    model = SparseMdp[float](
+        SparseModelComponents[float](builder.build(), labels, {"cost": rewards})
+    )
+    formula = stormpy.parse_property(f'Pmax=? [F{{"cost"}}<={draws} "goal"]')
+    return stormpy.model_checking(model, formula, only_initial_states=True).get_value(0)
+
+
 def _fraction(rational):
     """Through `Decimal`, since `int` refuses long texts."""
     return Fraction(*(int(Decimal(part)) for part in str(rational).split("/")))

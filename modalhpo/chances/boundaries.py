@@ -21,6 +21,7 @@ from modalhpo.logic.arrays import Ints, Mask
 
 GOES_ON, FOR, AGAINST, NEITHER, UNSEEN = range(5)
 """What a run does at a tally. No run comes to one that is `UNSEEN`."""
+_BOTH = FOR + AGAINST  # only until the last level is marked
 _BAND = 64  # groups for which the condition is evaluated at once
 
 Condition: TypeAlias = Callable[[Ints, Ints], Mask]
@@ -47,21 +48,18 @@ class Boundary:
 
     @staticmethod
     def of(holds: Condition, within: int, only: bool, span: Span | None = None) -> Boundary:
-        levels, band = [Level(0, np.array([GOES_ON]))], dict[int, Level]()
-        while len(live := np.flatnonzero((last := levels[-1]).fates == GOES_ON)):
+        levels = [Level(0, np.zeros(1, np.int8))]
+        while len(live := np.flatnonzero(levels[-1].fates == GOES_ON)):
             check_time()
-            groups, first, width = len(levels), last.first + live[0], live[-1] - live[0] + 2
-            if groups not in band:
-                band = _band(holds, range(groups, within + 1)[:_BAND], first, width, only)
-            seen = np.zeros(width, dtype=np.bool_)
-            seen[live - live[0]] = seen[live - live[0] + 1] = True
-            start = first - band[groups].first
-            fates = np.where(seen, band[groups].fates[start : start + width], np.int8(UNSEEN))
-            if len(both := np.flatnonzero(fates == FOR + AGAINST)):
-                raise _both(int(first + both[0]), groups, span)
-            if groups == within:
-                fates[fates == GOES_ON] = NEITHER
-            levels.append(Level(int(first), fates))
+            first, groups = levels[-1].first + int(live[0]), range(len(levels), within + 1)[:_BAND]
+            fates, seen = _band(holds, groups, first, live - live[0], only)
+            if len(both := np.argwhere(fates == _BOTH)):
+                raise _both(first + int(both[0, 1]), groups[both[0, 0]], span)
+            if groups[-1] == within:
+                fates[-1, fates[-1] == GOES_ON] = NEITHER
+            starts, ends = seen.argmax(axis=1), seen.shape[1] - seen[:, ::-1].argmax(axis=1)
+            rows = zip(fates[seen.any(axis=1)], starts.tolist(), ends.tolist(), strict=False)
+            levels += [Level(first + start, row[start:end]) for row, start, end in rows]
         return Boundary(levels, only)
 
     @staticmethod
@@ -142,14 +140,24 @@ class Boundary:
         return ends
 
 
-def _band(holds: Condition, groups: range, first: int, width: int, only: bool) -> dict[int, Level]:
-    """The tallies that runs may come to in the next few groups."""
-    widths = width + np.arange(len(groups))
-    wins = np.concatenate([np.arange(first, first + own) for own in widths])
-    losses = np.repeat(groups, widths) - wins
-    fates = FOR * holds(wins, losses) + (0 if only else AGAINST * holds(losses, wins))
-    parts = np.split(fates.astype(np.int8), np.cumsum(widths)[:-1])
-    return {count: Level(first, part) for count, part in zip(groups, parts, strict=True)}
+def _band(
+    holds: Condition, groups: range, first: int, live: Ints, only: bool
+) -> tuple[NDArray[np.int8], Mask]:
+    """A row for each of the next few groups: the fates from `first` wins on, and which are seen."""
+    width, counts = int(live[-1]) + 1 + len(groups), np.array(groups)[:, None]
+    wins = np.minimum(np.arange(first, first + width), counts)
+    tallies = wins.ravel(), (counts - wins).ravel()
+    fates = holds(*tallies).astype(np.int8).reshape(wins.shape) * np.int8(FOR)
+    if not only:
+        fates += holds(*tallies[::-1]).reshape(wins.shape) * np.int8(AGAINST)
+    going, rows = sum(1 << place for place in live.tolist()), []
+    for goes_on in np.packbits(fates == GOES_ON, axis=1, bitorder="little"):
+        going |= going << 1
+        rows.append(going.to_bytes(len(goes_on), "little"))
+        going &= int.from_bytes(goes_on, "little")
+    bits = np.frombuffer(b"".join(rows), np.uint8).reshape(len(groups), -1)
+    seen = np.unpackbits(bits, axis=1, count=width, bitorder="little").astype(np.bool_)
+    return np.where(seen, fates, np.int8(UNSEEN)), seen
 
 
 def _both(wins: int, groups: int, span: Span | None) -> InputError:

@@ -12,7 +12,7 @@ import numpy as np
 
 from modalhpo.base.deadline import check_time
 from modalhpo.chances.binomial import MOST_BITS, tail
-from modalhpo.chances.boundaries import GOES_ON, Boundary
+from modalhpo.chances.boundaries import GOES_ON, Boundary, Level
 from modalhpo.chances.demons import Precision, Rule, chance_of_belief, grid
 from modalhpo.chances.goals import Gamble
 from modalhpo.logic.arrays import Ints
@@ -180,22 +180,18 @@ def _moves(boundary: Boundary, either: bool, abandons: bool) -> tuple[Ints, Ints
 
     Place 0 is the belief, 1 is a fresh start, and the tallies follow, from the last to the first.
     """
-    levels, count = boundary.levels, 2
-    places = np.where(levels[-1].meets(either), 0, 1)
-    columns: list[list[Ints]] = [[], [], []]
-    for groups in reversed(range(len(levels) - 1)):
-        check_time()
-        live = np.flatnonzero(levels[groups].fates == GOES_ON)
-        after = live + levels[groups].first - levels[groups + 1].first
-        won, lost = places[after + 1], places[after]
-        if abandons and groups:
-            live, won, lost = (x[(won != 1) | (lost != 1)] for x in (live, won, lost))
-        places = np.where(levels[groups].meets(either), 0, 1)
-        places[live] = np.arange(count, count := count + len(live))
-        for column, part in zip(columns, (won, lost, np.full(len(live), groups)), strict=True):
-            column.append(part)
-    won, lost, drawn = map(np.concatenate, columns)
-    return won, lost, drawn
+    sizes = np.array([len(level.fates) for level in boundary.levels])
+    firsts = np.array([level.first for level in boundary.levels])
+    every = Level(0, np.concatenate([level.fates for level in boundary.levels]))
+    offsets, groups = np.cumsum(sizes) - sizes - firsts, np.repeat(np.arange(len(sizes)), sizes)
+    wins, met = np.arange(len(groups)) - offsets[groups], every.meets(either)
+    live = every.fates == GOES_ON
+    if abandons:  # he starts over once he has more losses than any belief allows
+        live[1:] &= (groups - wins)[1:] <= (groups - wins)[met].max(initial=-1)
+    tallies, places = np.flatnonzero(live)[::-1], np.where(met, 0, 1)
+    places[tallies] = np.arange(2, len(tallies) + 2)
+    lost = offsets[groups[tallies] + 1] + wins[tallies]
+    return places[lost + 1], places[lost], groups[tallies]
 
 
 class _Game:
@@ -216,7 +212,9 @@ class _Game:
         self._won, self._lost, self._drawn = _moves(boundary, either, abandons)
         self._abandons, self._offers, self._hopeful = abandons, offers, hopeful
         self._longest = (len(boundary.levels) - 1) * max(offer.cost for offer in offers)
-        self._width = (len(self._won) + _OVERHEAD) * len(offers)
+        self._renews = not abandons and len(offers) == 1 and offers[0].chance.is_point
+        tallies = len(boundary.levels) if self._renews else len(self._won)
+        self._width = (tallies + _OVERHEAD) * len(offers)
 
     def solved(self, budget: Fraction, precision: Precision) -> Interval | None:
         """None if it is too much work."""
@@ -232,7 +230,13 @@ class _Game:
         room = 2e10 if precision.bits > 64 else 2e7
         if length <= min(precision.exact_up_to, MOST_BITS) and steps * (length + 1_000) <= room:
             return Interval.point(Fraction(self._value(left, costs, total), total**depth))
-        value, slack = Fraction(self._value(left, costs, None)), Fraction(depth + 1, 2**50)
+        if self._renews:  # each run adds up a term for each of its lengths
+            value, slack = (
+                Fraction(self._renewed(depth)),
+                Fraction((depth + 1) * (int(self._drawn[0]) + 8), 2**50),
+            )
+        else:
+            value, slack = Fraction(self._value(left, costs, None)), Fraction(depth + 1, 2**50)
         low, high = value * (1 - slack) - _UNDERFLOW, value * (1 + slack) + _UNDERFLOW
         return Interval(max(low, _ZERO), min(high, _ONE))
 
@@ -250,40 +254,68 @@ class _Game:
         blocks = math.ceil(budget / (block - self._longest))
         return Interval(low, _once_in(blocks, known, precision).high)
 
+    def _renewed(self, groups: int) -> float:
+        """With one search and whole runs, all that matters is when a run ends, and how."""
+        q, size = Fraction(self._offers[0].chance.low), len(self._won) + 2
+        yes, no, longest = float(q), float(1 - q), min(int(self._drawn[0]) + 1, groups)
+        edges = np.searchsorted(-self._drawn, -np.arange(-1, longest), "left").tolist()
+        masses, ending = np.zeros(size), np.zeros((longest + 1, 2))
+        masses[-1] = 1
+        for drawn in range(longest):
+            check_time()
+            level = slice(edges[drawn + 1], edges[drawn])
+            here = masses[2:][level]
+            np.add.at(masses, self._won[level], here * yes)
+            np.add.at(masses, self._lost[level], here * no)
+            ending[drawn + 1], masses[:2] = masses[:2], 0
+        believed, failed = np.cumsum(ending[:, 0]).tolist(), ending[:0:-1, 1].copy()
+        values = np.zeros(longest + groups + 1)
+        for left in range(1, groups + 1):
+            check_time()
+            values[longest + left] = believed[min(left, longest)] + failed.dot(
+                values[left : left + longest]
+            )
+        return float(values[-1])
+
     def _value(self, left: Sequence[int], costs: Sequence[int], total: int | None) -> Any:
         """In doubles; or as a whole number, over `total` to the power of the most groups."""
         kind, cheapest, size = object if total else np.float64, min(costs), len(self._won) + 2
         better = np.maximum if self._hopeful else np.minimum
-        ends = [sorted(set(offer.chance.fractions)) for offer in self._offers]
         odds = [
             [
                 (int(q * total), int((1 - q) * total)) if total else (float(q), float(1 - q))
-                for q in own
+                for q in sorted(set(offer.chance.fractions))
             ]
-            for own in ends
+            for offer in self._offers
         ]
+        # He cannot have drawn more groups than he has paid for.
+        paid = [-((left[-1] - balance) // cheapest) for balance in left]
         known: dict[tuple[int, int], Any] = {}
         possible, start = set(left), 0
-        for balance in left:
+        for balance, first in zip(left, np.searchsorted(-self._drawn, paid).tolist(), strict=True):
             check_time()
-            depth, values = balance // cheapest, np.zeros((len(costs), size), dtype=kind)
-            # He cannot have drawn more groups than he has paid for.
-            first = int(np.searchsorted(-self._drawn, -((left[-1] - balance) // cheapest)))
+            depth, rows = balance // cheapest, []
             for search, cost in enumerate(costs):
+                rows.append(values := (np.empty if cost <= balance else np.zeros)(size, kind))
                 if cost <= balance:
-                    after = known.pop((search, balance - cost))
-                    won, lost = after.take(self._won[first:]), after.take(self._lost[first:])
-                    each = [won * yes + lost * no for yes, no in odds[search]]
-                    onward = better(*each) if each[1:] else each[0]
-                    skipped = depth - (balance - cost) // cheapest - 1
-                    values[search, first + 2 :] = (
-                        onward * total**skipped if total and skipped else onward
-                    )
-            start = values[:, -1].max()
-            if self._abandons:
-                np.maximum(values, np.array(start, dtype=kind), out=values)
-            values[:, 0], values[:, 1] = total**depth if total else 1, start
-            known |= {
-                (s, balance): values[s] for s, c in enumerate(costs) if balance + c in possible
-            }
+                    after, onward = known.pop((search, balance - cost)), values[first + 2 :]
+                    after.take(self._won[first:], out=onward, mode="wrap")
+                    lost = after.take(self._lost[first:], mode="wrap")
+                    (yes, no), *rest = odds[search]
+                    others = [onward * other[0] + lost * other[1] for other in rest]
+                    onward *= yes
+                    lost *= no
+                    onward += lost
+                    for other in others:
+                        better(onward, other, out=onward)
+                    if total and (skipped := depth - (balance - cost) // cheapest - 1):
+                        onward *= total**skipped
+            start = max(values[-1] for values in rows)
+            for search, values in enumerate(rows):
+                if self._abandons:
+                    onward = values[first + 2 :]
+                    np.putmask(onward, onward < start, np.array(start, kind))
+                values[0], values[1] = total**depth if total else 1, start
+                if balance + costs[search] in possible:
+                    known[search, balance] = values
         return start

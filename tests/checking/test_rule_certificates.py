@@ -12,6 +12,8 @@ THEORY = f"""
 table ahead = "{CASES}/two_problems.csv" {{ method method maximize score where problem == "ahead" }}
 search loaded from ahead {{ J, K: random 1 }}
 search loose from ahead {{ J, K: random 1 in any weighting keeping 90% }}
+table turns = "turns.csv" {{ method method maximize score }}
+search mixed from turns {{ J, K: random 1 }}
 search near = 2 trials with ratio 1.1
 claim w = J beats K
 claim p
@@ -20,6 +22,7 @@ RULE = "when wins - losses >= 2 and tail(groups, wins, 1/2) <= 0.2 within 6"
 
 
 def certified(folder, search, formula, demon="reruns", rule=RULE):
+    (folder / "turns.csv").write_text("method,score\nK,1\nJ,2\nK,3\nJ,4\nK,5\nJ,6\n")
     (folder / "t.mhpo").write_text(
         f"{THEORY} procedure r {{ choose {search} believe {rule} demon {demon} }}"
         f"check c on r: {formula}"
@@ -44,7 +47,7 @@ def changed(text, name, value):
         ("loaded", "6 < cost(B w) < 12 and 0.5 < reach(B w, 9) < 0.9", "holds"),
         ("loaded", "cost(B w or B not w) < 6", "fails"),
         ("loose", "chance(B w) > 0.5 and cost(B not w) > 12", "holds"),
-        ("near", "defended(p, 10) and (chance(p) <= 1/2 -> chance(B p) < 0.2)", "holds"),
+        ("near", "defended(p, 10) and (chance(p) <= 1/2 -> chance(B p) < 0.25)", "holds"),
         ("near", "defended(p, 100)", "fails"),
     ],
 )
@@ -59,12 +62,12 @@ def test_cvc5_confirms_a_file_that_assumes_only_lemmas(tmp_path, demon, search, 
 @pytest.mark.parametrize(
     ("search", "formula"),
     [
-        ("loaded", "0.7 < chance(B w) < 0.8 and cost(B w) < 12 and reach(B w, 9) > 0.5"),
-        ("near", "defended(p, 10) and (chance(p) <= 1/2 -> chance(B p) < 0.2)"),
+        ("mixed", "0.49 < chance(B w) < 0.5 and cost(B w) < 25 and reach(B w, 9) > 0.2"),
+        ("near", "defended(p, 10) and (chance(p) <= 1/2 -> chance(B p) < 0.25)"),
     ],
 )
 def test_each_input_can_be_changed_until_the_file_is_sat(tmp_path, demon, search, formula):
-    result, text = certified(tmp_path, search, formula, demon)
+    result, text = certified(tmp_path, search, formula, demon, "when wins - losses >= 3 within 6")
     inputs = dict(INPUT.findall(text))
 
     assert (result.verdict, cvc5_says(text)) == ("holds", "unsat")

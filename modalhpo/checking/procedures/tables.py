@@ -107,7 +107,11 @@ class TableEvidence:
     def quotes(self, family: Family, goal: Goal) -> list[Quote]:
         if not family.is_free:
             return [self._quote(family, family.plain, goal)]
-        if not goal.falls(self._rule):
+        # Weighing costs against chances asks for many prices, and each of these takes sweeps.
+        is_slow = self._rule.boundary and self._rule.demon == "abandons"
+        if not goal.falls(self._rule) or (
+            is_slow and not self._effort.thorough and family.pools[0].table.cost
+        ):
             return self._joint_quotes(family, goal)
         needed = partial(groups_to_believe, self._rule, precision=self._effort.precision)
         claim, thorough = goal.claims[0], self._effort.thorough
