@@ -4,8 +4,6 @@ their model inside the timed call."""
 import importlib.util
 from fractions import Fraction
 
-import numpy as np
-
 import modalhpo
 from benchmarks import measure
 from benchmarks.measure import Row, call
