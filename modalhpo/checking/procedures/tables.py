@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache, partial
 from itertools import product
 
 from modalhpo.base.deadline import check_time
 from modalhpo.chances.boxes.frontier import cost_range, every_pick, frontier
+from modalhpo.chances.budgets import Offer, best_chance
 from modalhpo.chances.claims import CHEAP
 from modalhpo.chances.demons import Rule, groups_to_believe
-from modalhpo.chances.goals import Goal, groups_to_reach, groups_to_reach_jointly
+from modalhpo.chances.goals import Gamble, Goal, groups_to_reach, groups_to_reach_jointly
 from modalhpo.chances.searches import Family, Pick, group_cost
 from modalhpo.checking.procedures.bindings import Bindings
 from modalhpo.checking.procedures.quotes import Effort, Evidence, Odds, Quote
@@ -22,6 +24,7 @@ from modalhpo.logic.intervals import Interval
 MOST_PICKS = 3_000
 """Boxes are tried one by one, where several claims meet, if there are no more than this."""
 
+_MOST_OFFERS = 100
 _ONE = Fraction(1)
 
 
@@ -52,17 +55,51 @@ class TableEvidence:
                 odds += [self._odds(family, pick, claims) for pick in picks]
             else:
                 odds.append(Odds(family.name, {c: self.chance_range(family, c) for c in claims}))
-        return Evidence(quotes, odds)
+        gambles = {gamble: self._gamble(gamble) for gamble in question.gambles.values()}
+        return Evidence(quotes, odds, self._effort.precision, gambles)
+
+    def with_gambles(self, question: Question[E], fresh: Evidence) -> Evidence:
+        """`fresh` has odds for each family, which hold for all of its picks."""
+        gambles = {}
+        for gamble in question.gambles.values():
+            each = [
+                (f, odds.chances[gamble.claim])
+                for f, odds in zip(self._families, fresh.odds, strict=True)
+            ]
+            sure = [Offer(Fraction(group_cost(f.plain, True).high), q) for f, q in each]
+            possible = [Offer(Fraction(cost_range(f).low), q) for f, q in each]
+            gambles[gamble] = best_chance(gamble, sure, possible, self._effort.precision)
+        return replace(fresh, gambles=gambles)
+
+    def _gamble(self, gamble: Gamble) -> Interval:
+        sure, possible = [], []
+        for family in self._families:
+            every = every_pick(family, _MOST_OFFERS if self._effort.thorough else 1)
+            offers = [
+                Offer(
+                    Fraction(group_cost(pick, True).high), self._chance(family, pick, gamble.claim)
+                )
+                for pick in every or self._promising(family, [gamble.claim])
+            ]
+            sure += offers
+            possible += (
+                offers
+                if every
+                else [
+                    Offer(Fraction(cost_range(family).low), self.chance_range(family, gamble.claim))
+                ]
+            )
+        return best_chance(gamble, sure, possible, self._effort.precision)
 
     def witnesses(self, question: Question[E], evidence: Evidence) -> Iterator[Evidence]:
         """The same evidence, narrowed to each concrete search that might refute the statement."""
         claims = list(question.chances.values())
         if not claims:
             yield evidence
-        yield from (Evidence(evidence.quotes, [odds]) for odds in evidence.odds if odds.pick)
+        yield from (replace(evidence, odds=[odds]) for odds in evidence.odds if odds.pick)
         for family in self._families if claims else ():
             for pick in self._promising(family, claims) if family.is_free else ():
-                yield Evidence(evidence.quotes, [self._odds(family, pick, claims)])
+                yield replace(evidence, odds=[self._odds(family, pick, claims)])
 
     def chance_range(self, family: Family, claim: int) -> Interval:
         return Interval(1 - self._highest(family, -claim), self._highest(family, claim))
@@ -70,7 +107,11 @@ class TableEvidence:
     def quotes(self, family: Family, goal: Goal) -> list[Quote]:
         if not family.is_free:
             return [self._quote(family, family.plain, goal)]
-        if not goal.is_one_belief:
+        # Weighing costs against chances asks for many prices, and each of these takes sweeps.
+        is_slow = self._rule.boundary and self._rule.demon == "abandons"
+        if not goal.falls(self._rule) or (
+            is_slow and not self._effort.thorough and family.pools[0].table.cost
+        ):
             return self._joint_quotes(family, goal)
         needed = partial(groups_to_believe, self._rule, precision=self._effort.precision)
         claim, thorough = goal.claims[0], self._effort.thorough
