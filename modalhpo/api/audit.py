@@ -151,7 +151,6 @@ def audit(
         else:
             result = Audit.of(analysis.audit(asked), explained=explain)
     if emit_theory is not None or certificates is not None:
-        assert isinstance(result, Audit)
         checks = theory.checked(result, certificates)
         if emit_theory is not None:
             write_text(emit_theory, export.theory_text(checks, Path(emit_theory).parent))

@@ -59,6 +59,17 @@ class Pool:
         return np.append(self.starts[1:], len(self))
 
     @cached_property
+    def by_task(self) -> dict[int, Pool]:
+        """In a benchmark: for each task that it has, the trials there as a plain pool."""
+        assert self.table.tasks is not None
+        tasks = self.table.tasks.codes[self.rows]
+        order = np.argsort(tasks, kind="stable")
+        starts = run_starts(tasks[order])
+        rows = np.split(self.rows[order], starts[1:])
+        pools = (Pool(self.table.as_one_task, self.method, own, self.where) for own in rows)
+        return dict(zip(tasks[order][starts].tolist(), pools, strict=True))
+
+    @cached_property
     def configuration(self) -> Ints:
         """For each trial, its configuration's number within the pool, from 0."""
         return classes([self.table.configuration[self.rows]], len(self))
@@ -83,10 +94,26 @@ class Sampling:
     def weight(self) -> Ints | Objects:
         return np.ones(len(self.pool), dtype=np.int64) if self.weights is None else self.weights
 
+    @cached_property
+    def task_weights(self) -> dict[int, Fraction]:
+        """In a benchmark, the chance of each task. A trial's weight is then that of its task."""
+        assert self.pool.table.tasks is not None
+        tasks = self.pool.table.tasks.codes[self.pool.rows].tolist()
+        weights = dict(zip(tasks, self.weight.tolist(), strict=True))
+        total = sum(weights.values())
+        return {task: Fraction(weight, total) for task, weight in weights.items()}
+
+    def task_costs(self, exact: bool) -> dict[int, Interval]:
+        return {t: Sampling(pool, self.count).cost(exact) for t, pool in self.pool.by_task.items()}
+
     def cost(self, exact: bool) -> Interval:
         """Of the method's part of one group, on average."""
         if self.count is not None and self.pool.table.cost is None:
             return Interval.point(self.count)
+        if self.pool.table.tasks is not None:
+            by_task, chances = self.task_costs(exact), self.task_weights
+            least, most = (sum(chances[t] * by_task[t][end] for t in by_task) for end in (0, 1))
+            return Interval(least, most)
         kept = np.flatnonzero(self.weight)
         weights, costs = self.weight[kept], self.pool.table.cost
         if self.count is None:
@@ -125,8 +152,8 @@ class Allowance:
 
     pool: Pool
     count: int | None
-    freedom: Literal["box", "weighting"] | None = None
-    """None whenever all rows must be kept."""
+    freedom: Literal["box", "weighting", "tasks"] | None = None
+    """None whenever all rows must be kept. Tasks are weighted alike for all methods."""
     keeping: Fraction = Fraction(1)
 
     @cached_property

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from modalhpo.chances.laws import best_of_random_subset
-from modalhpo.evidence.effects import Metric
+from modalhpo.evidence.duels import Metric
 from modalhpo.logic.arrays import Floats, Ints, Mask, classes, examples, run_starts
 from modalhpo.logic.rows import as_numbers
 from modalhpo.logs.trials import TrialTable
@@ -34,16 +34,11 @@ class Entrant:
     """Of each search."""
 
     @staticmethod
-    def of(
-        table: TrialTable, rows: Ints, studies: Ints | None, failed: Mask, metric: Metric
-    ) -> Entrant:
-        """`studies` and `failed` are by entry. A study's score is its best trial."""
+    def of(table: TrialTable, rows: Ints, studies: Ints | None, metric: Metric) -> Entrant:
+        """`studies` are by entry. A study's score is its best trial."""
         assert table.tasks is not None
         size, task = len(table.tasks.names), table.tasks.codes[rows]
-        # Blank cells alone say that the task was not run, as they do in a wide table.
-        is_known = ~table.score.missing[rows] | failed[table.entry[rows]]
-        ran = np.bincount(task, is_known, size) > 0
-        rows, task = rows[ran[task]], task[ran[task]]
+        ran = np.bincount(task, minlength=size) > 0
         search = task if studies is None else classes([task, studies[table.entry[rows]]], len(rows))
         kind = (
             np.arange(len(rows))

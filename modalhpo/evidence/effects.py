@@ -14,6 +14,7 @@ from modalhpo.chances.laws import Outcomes, best_of_draws, best_of_random_subset
 from modalhpo.chances.pairs import shared_places, won_from_the_top
 from modalhpo.chances.searches import Pool, Sampling
 from modalhpo.evidence.bounds import subset_law
+from modalhpo.evidence.duels import Metric
 from modalhpo.evidence.fresh import Fresh
 from modalhpo.evidence.signs import wins_needed
 from modalhpo.evidence.tails import share_needed
@@ -39,13 +40,6 @@ class Effect:
 
     def to_dict(self) -> dict[str, object]:
         return {name: getattr(self, name) for name in self.__slots__}
-
-
-@dataclass(frozen=True, slots=True)
-class Metric:
-    column: str | None
-    """Of each method's best trial; None for the objective."""
-    higher: bool
 
 
 def effect_of(

@@ -17,7 +17,7 @@ from modalhpo.logic.selection import Selection
 from modalhpo.logs.curves import Curves
 from modalhpo.logs.entries import Entries, Glance
 from modalhpo.logs.headings import short
-from modalhpo.logs.reading import truth_of
+from modalhpo.logs.reading import marked_failed
 from modalhpo.logs.trials import TrialTable
 
 _FEWEST_COUNTED = 5
@@ -108,10 +108,7 @@ class Roles:
 
     @cached_property
     def failed(self) -> Mask:
-        """The entries that the log or the user marks as failed."""
-        failed: Mask = ~self.entries.finished
-        condition = self.selection.failed
-        return failed if condition is None else failed | truth_of(condition, self.entries)
+        return marked_failed(self.entries, self.selection)
 
     def require_labels(self) -> None:
         chosen = self.selection

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache, reduce
-from itertools import permutations
+from itertools import combinations, permutations
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,7 +14,7 @@ import numpy as np
 from modalhpo.base.text import counted, listed, quoted
 from modalhpo.evidence import names
 from modalhpo.evidence.boards import Entrant
-from modalhpo.evidence.effects import Metric
+from modalhpo.evidence.duels import Metric
 from modalhpo.evidence.readings import scores
 from modalhpo.evidence.readings.worlds import Doubt, Inquiry, Side, World, doubted, trusting
 from modalhpo.evidence.signs import HALF, chance_won, wins_needed
@@ -103,28 +103,48 @@ class Suite:
     def _records(self, ours: str, theirs: str, margin: Fraction, wins: bool) -> list[Record]:
         """Of one method's wins by the margin, or else of its keeping up. The plain reading
         first."""
-        records, roles, columns = [], self.sample.roles, self.sample.selection.task
+        records = []
         for board in self._boards(*sorted((ours, theirs))):
             own, rival = board.entrants[ours], board.entrants[theirs]
             met = (own.wins if wins else own.keeps_up)(rival, float(margin))
             shared = int(np.count_nonzero(own.ran & rival.ran))
             records.append(Record(met, shared, board.doubts, board.can_be_chosen))
-        plain, rival = self.entrant(ours), self.entrant(theirs)
-        lacking = np.flatnonzero(rival.ran & ~plain.ran)
-        if len(lacking) and not any(roles.is_trusted(column.text) for column in columns):
-            lacks = listed((quoted(self.tasks[task]) for task in lacking.tolist()), most=3)
-            doubt = Doubt(
-                (columns[-1].text,),
-                f"{ours} lacks {counted(len(lacking), 'task')} that {theirs} ran: {lacks}.",
-                (
-                    Side("it failed on those", {}, "add them to the table as failed"),
-                    trusting("they were just not run", columns[-1].text),
-                ),
-            )
-            records += [
-                Record(r.met, r.tasks + len(lacking), (*r.doubts, doubt), False) for r in records
-            ]
+        return self._with_lacking(records, ours, [theirs])
+
+    def in_doubt(
+        self, met: Mask, tasks: int, methods: Sequence[str], leaders: Sequence[str]
+    ) -> list[Record]:
+        """For any other claim, which is not worked out again where the scores are in doubt."""
+        boards = (
+            board for pair in combinations(sorted(methods), 2) for board in self._boards(*pair)[1:]
+        )
+        records = [
+            Record(met, tasks),
+            *(Record(met & False, tasks, b.doubts, False) for b in boards),
+        ]
+        for leader in leaders if len(methods) > 1 else ():
+            records = self._with_lacking(records, leader, [m for m in methods if m != leader])
         return records
+
+    def _with_lacking(
+        self, records: list[Record], ours: str, rivals: Sequence[str]
+    ) -> list[Record]:
+        """A task that only our method lacks may be one that it failed."""
+        columns, ran = self.sample.selection.task, [self.entrant(rival).ran for rival in rivals]
+        lacking = np.flatnonzero(np.all(ran, axis=0) & ~self.entrant(ours).ran).tolist()
+        if not lacking or any(self.sample.roles.is_trusted(column.text) for column in columns):
+            return records
+        tasks = listed((quoted(self.tasks[task]) for task in lacking), most=3)
+        doubt = Doubt(
+            (columns[-1].text,),
+            f"{ours} lacks {counted(len(lacking), 'task')} that {listed(rivals)} ran: {tasks}.",
+            (
+                Side("it failed on those", {}, "add them to the table as failed"),
+                trusting("they were just not run", columns[-1].text),
+            ),
+        )
+        lost = (Record(r.met, r.tasks + len(lacking), (*r.doubts, doubt), False) for r in records)
+        return [*records, *lost]
 
     def _boards_of(self, first: str, second: str) -> list[_Board]:
         table, methods = self.sample.trials, (first, second)
@@ -230,8 +250,4 @@ class Suite:
         roles = self.sample.roles
         table = world.table.without_params(self.sample.identifiers(method))
         studies = roles.studies if world.selection.study else None
-        # A reading may have made failures of its own.
-        failed, plain = roles.failed.copy(), self.sample.trials
-        if world.doubts:
-            failed[plain.entry[~plain.score.missing]] = True
-        return Entrant.of(table, world.rows[method], studies, failed, self.metric)
+        return Entrant.of(table, world.rows[method], studies, self.metric)

@@ -10,14 +10,14 @@ from modalhpo.base.text import quoted
 from modalhpo.logic.arrays import Labels, Mask, classes, examples
 from modalhpo.logic.selection import Selection
 from modalhpo.logs.entries import Entries
-from modalhpo.logs.reading import truth_of
+from modalhpo.logs.reading import marked_failed, truth_of
 from modalhpo.logs.trials import TrialTable
 
 
 def with_tasks(table: TrialTable, entries: Entries, selection: Selection) -> TrialTable:
     """Scores that are to be minimised in some tasks only are negated there."""
     if selection.task:
-        table = replace(table, tasks=_tasks(table, entries, selection))
+        table = _as_run(replace(table, tasks=_tasks(table, entries, selection)), entries, selection)
     if (condition := selection.minimize_where) is None:
         return table
     if not table.maximize:
@@ -41,6 +41,22 @@ def turned_in(table: TrialTable, entries: Entries, selection: Selection) -> Mask
     if selection.minimize_where is None:
         return np.zeros(len(table), dtype=np.bool_)
     return truth_of(selection.minimize_where, entries)[table.entry]
+
+
+def _as_run(table: TrialTable, entries: Entries, selection: Selection) -> TrialTable:
+    """Blank scores alone say that a task was not run, as they do in a wide table."""
+    scored = ~table.score.missing
+    if scored.all():
+        return table
+    known = scored | marked_failed(entries, selection)[table.entry]
+    # A method with no score at all is kept, to be refused.
+    kept = (np.bincount(table.entrant, known) > 0)[table.entrant]
+    kept |= (np.bincount(table.method.codes, known) == 0)[table.method.codes]
+    if kept.all():
+        return table
+    set_aside = {**table.set_aside, "with no score in their whole task": int((~kept).sum())}
+    table = replace(table.take(np.flatnonzero(kept)), set_aside=set_aside)
+    return replace(table, tasks=_tasks(table, entries, selection))
 
 
 def _tasks(table: TrialTable, entries: Entries, selection: Selection) -> Labels:

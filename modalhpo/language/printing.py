@@ -43,6 +43,9 @@ def written_name(name: str) -> str:
 
 def written_setting(word: str, value: object) -> str:
     """A line of a log's block. The word is the keyword's, and plain text is a choice, as "mean"."""
+    word = word.replace("_", " ")
+    if word == "sheet":
+        return f"sheet {written_text(str(value))}"
     if isinstance(value, Name):
         return f"{word} {written_name(value.text)}"
     if isinstance(value, tuple):
@@ -50,7 +53,7 @@ def written_setting(word: str, value: object) -> str:
         return f"{word} {', '.join(map(written_name, texts)) or 'none'}"
     if isinstance(value, f.Formula):
         return f"{word} {written(value)}"
-    return word.replace("_", " ") if value is True else f"{word} {value}"
+    return word if value is True else f"{word} {value}"
 
 
 def written_text(text: str) -> str:

@@ -24,7 +24,7 @@ from modalhpo.language.theory import (
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.names import Name
-from modalhpo.logic.selection import About, Sampler, Selection, StepChoice
+from modalhpo.logic.selection import About, Layout, Sampler, Selection, StepChoice
 
 MOST_GROUPS = 1_000_000
 MOST_LOOKS = 5_000
@@ -45,7 +45,7 @@ def data(syntax: Syntax, expressions: Expressions, paths: Mapping[str, Path]) ->
         return settings[setting].parts[0].name() if setting in settings else None
 
     def condition(setting: str) -> Formula | None:
-        return expressions.formula(settings[setting].parts[0]) if setting in settings else None
+        return expressions.formula(settings[setting].parts[-1]) if setting in settings else None
 
     def word(setting: str, choices: object) -> Any:
         stated = settings.get(setting)
@@ -78,6 +78,10 @@ def data(syntax: Syntax, expressions: Expressions, paths: Mapping[str, Path]) ->
         sampler=word("sampler", Sampler),
         about=word("about", About),
         trust=settings["trust"].parts[0].names() if "trust" in settings else (),
+        task=settings["task"].parts[0].names() if "task" in settings else (),
+        minimize_where=condition("minimize_where"),
+        columns=word("layout", Layout),
+        sheet=settings["sheet"].parts[0].name().text if "sheet" in settings else None,
         span=name.span,
     )
     sources = tuple(_file(file, name.text, len(files.parts), paths) for file in files.parts)
@@ -114,10 +118,30 @@ def search(
         if ratio < 1:
             raise InputError("range", "a ratio is at least 1", rest[1].span)
         return RatioSearch(head.name(), _trials(rest[0], expressions), ratio)
-    source, *draws = rest
+    source, kept, *draws = rest
     by_name(method for draw in draws for method in draw.parts[0].parts)
     lines = tuple(_draw(draw, expressions) for draw in draws)
-    return DataSearch(head.name(), declared(source, "table or log", datasets), lines)
+    data = declared(source, "table or log", datasets)
+    has_tasks = data.selection.task or data.selection.columns in ("methods", "tasks")
+    if has_tasks and (free := next((line for line in lines if line.freedom), None)):
+        hint = "let the demon choose among them with 'keeping 90% of tasks'"
+        raise InputError(
+            "misplaced", "the trials of a task stand as they were run", free.methods[0].span, hint
+        )
+    if kept is None:
+        return DataSearch(head.name(), data, lines)
+    if not has_tasks:
+        message = f"'{data.name.text}' has no tasks"
+        raise InputError("misplaced", message, kept.span, "add 'task COLUMN' to its block")
+    return DataSearch(head.name(), data, lines, _share_kept(kept.parts[0], expressions))
+
+
+def _share_kept(share: Syntax, expressions: Expressions) -> Fraction:
+    keeping = expressions.finite(share)
+    if not 0 < keeping <= 1:
+        hint = "write 90% or 0.9 to keep nine tenths"
+        raise InputError("range", "the share kept is above 0 and at most 1", share.span, hint)
+    return keeping
 
 
 def _trials(count: Syntax, expressions: Expressions) -> int:
@@ -136,10 +160,7 @@ def _draw(syntax: Syntax, expressions: Expressions) -> Draw:
     if "freedom" not in clauses:
         return Draw(methods.names(), counts, where)
     word, share = clauses["freedom"].parts
-    freedom, keeping = one_of(word, "freedom", _FREEDOMS), expressions.finite(share)
-    if not 0 < keeping <= 1:
-        hint = "write 90% or 0.9 to keep nine tenths"
-        raise InputError("range", "the share kept is above 0 and at most 1", share.span, hint)
+    freedom, keeping = one_of(word, "freedom", _FREEDOMS), _share_kept(share, expressions)
     if counts is None and freedom == "weighting":
         message = "a grid runs each configuration once, so it has no weights"
         raise InputError("misplaced", message, word.span, "use 'random' or 'any box'")

@@ -61,6 +61,8 @@ class DataSearch:
     name: Name
     data: Data
     draws: tuple[Draw, ...]
+    tasks_kept: Fraction = Fraction(1)
+    """The demon may weight the tasks by up to one over this."""
 
 
 @dataclass(frozen=True, eq=False)

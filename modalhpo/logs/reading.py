@@ -98,6 +98,12 @@ def truth_of(condition: Formula, entries: Entries) -> Mask:
     return RowSemantics(len(entries), entries.column).truth_of(condition)
 
 
+def marked_failed(entries: Entries, selection: Selection) -> Mask:
+    """By the log, or by the user."""
+    failed: Mask = ~entries.finished
+    return failed if selection.failed is None else failed | truth_of(selection.failed, entries)
+
+
 def _trials(everything: Entries, set_aside: Counter[str]) -> Entries:
     parts = []
     for part in everything.parts:

@@ -119,6 +119,11 @@ class TrialTable:
         return (self.score if self.maximize else -self.score).ranks()
 
     @cached_property
+    def as_one_task(self) -> TrialTable:
+        """For rows that are known to be of one task."""
+        return replace(self, tasks=None)
+
+    @cached_property
     def entrant(self) -> Ints:
         """Equal for trials of one method in one task."""
         tasks = [] if self.tasks is None else [self.tasks.codes]

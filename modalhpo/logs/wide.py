@@ -45,7 +45,9 @@ def resolved(selection: Selection, first: Frame) -> Selection:
         return replace(selection, method=own, task=(*groups, labels) if by_rows else selection.task)
     selection = replace(selection, method=selection.method or labels)
     if selection.columns == "tasks":
-        return replace(selection, task=(*selection.task, own))
+        return replace(
+            selection, task=(*(name for name in selection.task if name.text != own.text), own)
+        )
     return replace(selection, params=selection.params or ())
 
 

@@ -8,7 +8,7 @@ import pytest
 CASES = Path(__file__).parents[1] / "cases"
 
 
-@pytest.mark.parametrize("name", ["edges", "kripke", "proofs", "theorem", "worlds"])
+@pytest.mark.parametrize("name", ["edges", "kripke", "proofs", "tasks", "theorem", "worlds"])
 def test_theories_with_their_own_data(cli, name):
     result = cli("check", CASES / f"{name}.mhpo")
 

@@ -14,11 +14,10 @@ from modalhpo.base.text import quoted
 from modalhpo.chances.boxes.frontier import frontier
 from modalhpo.chances.claims import AFFORDABLE, GroupClaim
 from modalhpo.chances.searches import Allowance, Family, Pool
+from modalhpo.evidence.duels import Duel
 from modalhpo.evidence.fresh import Fresh
 from modalhpo.evidence.samples import Reading, Sample
 from modalhpo.evidence.signs import HALF
-from modalhpo.logic import formulas as f
-from modalhpo.logic.formulas import Formula
 from modalhpo.logic.selection import About
 
 ALL = Fraction(1)
@@ -47,7 +46,12 @@ class Contest:
         sample: Sample, question: Question, first: Pool, second: Pool, margin: Fraction
     ) -> Contest:
         wins, loses = (
-            Fresh(sample, GroupClaim.of(_beats(a.method, b.method, margin, question), (a, b)))
+            Fresh(
+                sample,
+                GroupClaim.of(
+                    Duel(a.method, b.method, margin, question.metric, True).formula, (a, b)
+                ),
+            )
             for a, b in ((first, second), (second, first))
         )
         if wins.claim.is_paired and not wins.claim.pairing.size:
@@ -109,7 +113,13 @@ class Contest:
     def keeps_up(self) -> tuple[Fresh, Fresh]:
         """That the other method stays within the margin of the leader, and the converse."""
         first, second = (
-            Fresh(self.sample, GroupClaim.of(self._within(a.method, b.method), (a, b)))
+            Fresh(
+                self.sample,
+                GroupClaim.of(
+                    Duel(b.method, a.method, self.margin, self.question.metric, False).formula,
+                    (a, b),
+                ),
+            )
             for a, b in ((self.leader, self.other), (self.other, self.leader))
         )
         return first, second
@@ -184,31 +194,6 @@ class Contest:
             )
             raise InputError("bad-cost", message, hint="leave out --equal-cost")
         return {method: costs[dear] / cost for method, cost in costs.items()}
-
-    def _within(self, winner: str, loser: str) -> Formula:
-        """That the winner does not win by the margin, and that the loser did not fail."""
-        if (column := self.question.report_on) is not None:
-            return _reported(winner, loser, column, self.margin, self.question.higher, False)
-        worst = f.Number(float("-inf" if self.question.higher else "inf"))
-        finished = f.Compare(">=" if self.question.higher else "<=", f.Best(loser), worst)
-        return f.And((f.Not(f.Beats(winner, loser, self.margin)), finished))
-
-
-def _beats(winner: str, loser: str, margin: Fraction, question: Question) -> Formula:
-    if question.report_on is None:
-        return f.Beats(winner, loser, margin)
-    return _reported(winner, loser, question.report_on, margin, question.higher, True)
-
-
-def _reported(
-    winner: str, loser: str, column: str, margin: Fraction, higher: bool, wins: bool
-) -> Formula:
-    """A comparison with a failed or missing value is false, whichever way it points."""
-    more, less = (winner, loser) if higher else (loser, winner)
-    limit: f.Term = f.Best(less, column)
-    if margin:
-        limit = f.Arithmetic("+", limit, f.Number(margin))
-    return f.Compare(">" if wins else "<=", f.Best(more, column), limit)
 
 
 def _is_likelier(claim: GroupClaim, rival: GroupClaim, family: Family) -> bool:

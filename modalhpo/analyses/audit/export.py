@@ -55,15 +55,16 @@ def theory_text(checks: Sequence[Check], folder: Path) -> str:
 
 def _procedure(search: DataSearch) -> str:
     name, draws = search.name.text, "  ".join(map(_draw, search.draws))
+    kept = f" keeping {written_number(search.tasks_kept)} of tasks" * (search.tasks_kept < 1)
     return (
-        f"search {name} from {search.data.name.text} {{ {draws} }}\n"
+        f"search {name} from {search.data.name.text}{kept} {{ {draws} }}\n"
         f"procedure {name} {{ choose {name} }}"
     )
 
 
 def _draw(draw: Draw) -> str:
-    assert draw.counts is not None
-    text = f"{', '.join(written_name(m.text) for m in draw.methods)}: random {draw.counts[0]}"
+    how = "grid" if draw.counts is None else f"random {draw.counts[0]}"
+    text = f"{', '.join(written_name(m.text) for m in draw.methods)}: {how}"
     if draw.where is not None:
         text += f" where {written(draw.where)}"
     if draw.freedom is not None:
@@ -102,6 +103,10 @@ def _settings(data: Data) -> Iterator[str]:
         "sampler": chosen.sampler,
         "about": chosen.about,
         "trust": chosen.trust or None,
+        "task": chosen.task or None,
+        "minimize_where": chosen.minimize_where,
+        "columns": chosen.columns,
+        "sheet": chosen.sheet,
     }
     yield from (
         written_setting(word, value) for word, value in settings.items() if value is not None

@@ -21,7 +21,7 @@ from modalhpo.analyses.audit.facts import (
 from modalhpo.analyses.audit.rulings import Judgement
 from modalhpo.chances.boxes.flips import Flip, flip
 from modalhpo.chances.searches import Pool
-from modalhpo.evidence.effects import Effect, Metric, effect_of
+from modalhpo.evidence.effects import Effect, effect_of
 from modalhpo.evidence.hints import pairing_column
 from modalhpo.evidence.readings.worlds import Doubt
 
@@ -84,7 +84,7 @@ class Pair:
     @cached_property
     def effect(self) -> Effect:
         contest, question = self._contest, self._contest.question
-        metric, level = Metric(question.report_on, question.higher), self.judged.levels.lead
+        metric, level = question.metric, self.judged.levels.lead
         return effect_of(contest.wins, contest.loses, self.leader, self.counts, metric, level)
 
     @cached_property

@@ -18,6 +18,7 @@ from modalhpo.base.amounts import (
 )
 from modalhpo.base.errors import InputError, SourceText, Span, unknown_name
 from modalhpo.base.text import listed, quoted
+from modalhpo.evidence.duels import Metric
 from modalhpo.evidence.names import higher_is_better
 from modalhpo.language.syntax import Syntax
 from modalhpo.logic.arrays import Labels
@@ -64,6 +65,10 @@ class Question:
     def methods(self) -> list[str]:
         """Those that are audited."""
         return sorted({name for pair in self.pairs for name in (pair.winner, pair.loser)})
+
+    @property
+    def metric(self) -> Metric:
+        return Metric(self.report_on, self.higher)
 
     @property
     def risk(self) -> Fraction:

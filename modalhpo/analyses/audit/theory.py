@@ -7,12 +7,18 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import count
 from pathlib import Path
+from typing import Any
 
+from modalhpo.analyses.audit.contest import ALL
+from modalhpo.analyses.audit.facts import Compared
 from modalhpo.analyses.audit.pairs import Pair
-from modalhpo.analyses.audit.results import Audit
+from modalhpo.analyses.audit.question import Claimed
+from modalhpo.analyses.audit.results import Audit, Findings
 from modalhpo.analyses.audit.rulings import choosable
 from modalhpo.analyses.audit.ties import tie_condition
+from modalhpo.analyses.benchmark.analysis import Benchmark
 from modalhpo.checking.theories import FilePath, check_theory
+from modalhpo.evidence.duels import Duel
 from modalhpo.evidence.fresh import Fresh
 from modalhpo.evidence.samples import Sample
 from modalhpo.evidence.signs import HALF
@@ -37,10 +43,15 @@ _Stated = tuple[Check, bool]
 """A check, and whether a claim needs it to come out as it expects."""
 
 
-def checked(audit: Audit, certificates: FilePath | None) -> list[Check]:
+def checked(audit: Audit | Benchmark, certificates: FilePath | None) -> list[Check]:
     """What a claim needs is expected, so a failed gate fails. The rest expect what they gave."""
-    logs = _Logs(audit)
-    stated = [each for section in _sections(audit, logs) for each in section.checks()]
+    logs, stated = _Logs(audit), list[_Stated]()
+    pairs: Sequence[Compared] = audit.pairs
+    for pair, words in zip(pairs, _words(pairs), strict=True):
+        if isinstance(audit, Audit) and isinstance(pair, Pair):
+            stated += _Section(audit, logs, pair, *words).checks()
+        else:
+            stated += _across_tasks(audit, logs, pair, words)
     theory = Theory("<audit>", tuple(check for check, _ in stated))
     results = check_theory(theory, logs.samples, certificates=certificates).results
     return [
@@ -64,7 +75,7 @@ def path_of(source: Source) -> Path | None:
 class _Logs:
     """The audit's log, declared once for each level and each reading that a check needs."""
 
-    def __init__(self, audit: Audit) -> None:
+    def __init__(self, audit: Findings[Any]) -> None:
         self._audit, self._declared = audit, dict[tuple[Selection, Fraction | None], Data]()
         self.samples: dict[str, Sample] = {}
 
@@ -115,9 +126,7 @@ class _Section:
             sides = (pair.other, self.other, self.leader), (pair.leader, self.leader, self.other)
             for (method, ours, theirs), fresh in zip(sides, contest.keeps_up, strict=True):
                 name, claim = f"{ours}_keeps_up_with_{theirs}", fresh.claim.formula
-                needs = any(
-                    c.kind == "within" or (c.kind != "beats" and c.winner == method) for c in claims
-                )
+                needs = _must_keep_up(method, claims)
                 yield _usually(name, close, claim), needs
                 for tag, larger in self._larger(fresh, f"{ours}_close_", None):
                     yield _usually(f"{name}_with_{tag}", larger, claim), needs
@@ -171,7 +180,47 @@ def _numbered(stem: str) -> Iterator[str]:
     return (f"{stem}{number}" if number > 1 else stem for number in count(1))
 
 
-def _sections(audit: Audit, logs: _Logs) -> list[_Section]:
+def _across_tasks(
+    audit: Findings[Any], logs: _Logs, pair: Compared, words: tuple[str, str]
+) -> Iterator[_Stated]:
+    question, levels, claims = audit.question, audit.levels, audit.claims_on(pair)
+    selection = replace(audit.sample.selection, average_repeats=True)
+    draws = (Draw((Name(pair.leader), Name(pair.other)), None),)
+
+    def procedure(kind: str, risk: Fraction, kept: Fraction) -> Procedure:
+        name = Name(f"{'_'.join(words)}_{kind}")
+        return Procedure(name, (DataSearch(name, logs.data(risk, selection), draws, kept),))
+
+    same, near = (
+        procedure("same", levels.lead, ALL),
+        procedure("near", levels.robust, question.overlap),
+    )
+    close = procedure("close", levels.close, question.overlap) if pair.margin else None
+    sides = list(zip((pair.leader, pair.other), words, strict=True))
+    for (ours, our_word), (theirs, their_word) in (sides, sides[::-1]):
+        duel = Duel(ours, theirs, pair.margin, question.metric, True)
+        is_claimed = any(c.kind == "beats" and c.winner == ours for c in claims)
+        if ours == pair.leader or is_claimed:
+            wins, lead = (
+                f.Claim(f"{our_word}_beats_{their_word}", duel.formula),
+                f"{our_word}_leads_{their_word}",
+            )
+            if ours == pair.leader:
+                yield _usually(lead, same, wins), is_claimed
+            yield _usually(f"{lead}_at_overlap", near, wins), is_claimed
+        if close:
+            name, claim = (
+                f"{our_word}_keeps_up_with_{their_word}",
+                duel._replace(wins=False).formula,
+            )
+            yield _usually(name, close, claim), _must_keep_up(ours, claims)
+
+
+def _must_keep_up(method: str, claims: Sequence[Claimed]) -> bool:
+    return any(c.kind == "within" or (c.kind != "beats" and c.winner == method) for c in claims)
+
+
+def _words(pairs: Sequence[Compared]) -> list[tuple[str, str]]:
     """Claims may set two margins for one pair, so a method gets a name for each margin."""
     words: dict[tuple[str, Fraction], str] = {}
     taken: set[str] = set()
@@ -183,7 +232,4 @@ def _sections(audit: Audit, logs: _Logs) -> list[_Section]:
             taken.add(words[method, margin].lower())
         return words[method, margin]
 
-    return [
-        _Section(audit, logs, p, word(p.leader, p.margin), word(p.other, p.margin))
-        for p in audit.pairs
-    ]
+    return [(word(p.leader, p.margin), word(p.other, p.margin)) for p in pairs]

@@ -16,12 +16,11 @@ from modalhpo.analyses.audit.order import order_of
 from modalhpo.analyses.audit.question import Question
 from modalhpo.analyses.audit.results import Asked, Findings
 from modalhpo.analyses.audit.rulings import Judgement, Levels
-from modalhpo.analyses.benchmark.matches import Duel, Match
+from modalhpo.analyses.benchmark.matches import Match, Rivals
 from modalhpo.analyses.inspection import summarize
 from modalhpo.base.errors import InputError
 from modalhpo.chances.searches import Pool
 from modalhpo.evidence.boards import ahead
-from modalhpo.evidence.effects import Metric
 from modalhpo.evidence.fresh import holm
 from modalhpo.evidence.suites import Suite
 from modalhpo.logic.arrays import Floats
@@ -112,18 +111,22 @@ class Standings:
 def benchmark(asked: Asked) -> Benchmark:
     sample, question = asked.sample, asked.question
     _require_task_options(asked)
-    suite, table = Suite(sample, Metric(question.report_on, question.higher)), sample.trials
+    suite, table = Suite(sample, question.metric), sample.trials
     sample.require_sound([Pool(table, name, table.rows_of(name)) for name in asked.methods])
-    duels = [Duel.of(suite, pair.winner, pair.loser, pair.margin) for pair in question.pairs]
+    pairings = [Rivals.of(suite, pair.winner, pair.loser, pair.margin) for pair in question.pairs]
     overlap, standings = question.overlap, Standings(suite, question)
     levels = Levels(
-        holm(duels, lambda duel, risk: duel.leads(ALL, risk), question.risk),
-        holm(duels, lambda duel, risk: duel.leads(overlap, risk), question.risk),
+        holm(pairings, lambda rivals, risk: rivals.leads(ALL, risk), question.risk),
+        holm(pairings, lambda rivals, risk: rivals.leads(overlap, risk), question.risk),
         holm(
-            [d for d in duels if d.margin], lambda d, risk: d.is_close(overlap, risk), question.risk
+            [d for d in pairings if d.margin],
+            lambda d, risk: d.is_close(overlap, risk),
+            question.risk,
         ),
     )
-    pairs = tuple(Match(d, levels, overlap, standings.ranks, standings.leads_inside) for d in duels)
+    pairs = tuple(
+        Match(d, levels, overlap, standings.ranks, standings.leads_inside) for d in pairings
+    )
     order = order_of(asked.methods, pairs)
     return Benchmark(*asked, summarize(table), levels, pairs, order, suite, standings)
 

@@ -36,7 +36,7 @@ class Tally(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Duel:
+class Rivals:
     """Two methods, before the level that they share with other pairs is known."""
 
     suite: Suite
@@ -45,10 +45,12 @@ class Duel:
     margin: Fraction
 
     @staticmethod
-    def of(suite: Suite, first: str, second: str, margin: Fraction) -> Duel:
-        duel = Duel(suite, first, second, margin)
+    def of(suite: Suite, first: str, second: str, margin: Fraction) -> Rivals:
+        rivals = Rivals(suite, first, second, margin)
         return (
-            Duel(suite, second, first, margin) if duel.loses[0].wins > duel.wins[0].wins else duel
+            Rivals(suite, second, first, margin)
+            if rivals.loses[0].wins > rivals.wins[0].wins
+            else rivals
         )
 
     @property
@@ -78,20 +80,20 @@ class Match:
 
     def __init__(
         self,
-        duel: Duel,
+        rivals: Rivals,
         levels: Levels,
         overlap: Fraction,
         ranks: Callable[[str], Floats],
         leads_inside: Callable[[str, str, Fraction, int], bool],
     ) -> None:
         """`ranks` are a method's in each task, and `leads_inside` audits one task by itself."""
-        self._duel, self._levels, self._overlap = duel, levels, overlap
+        self._rivals, self._levels, self._overlap = rivals, levels, overlap
         self._ranks, self._leads_inside = ranks, leads_inside
-        self.leader, self.other, self.margin = duel.leader, duel.other, duel.margin
-        self._ours, self._theirs = map(duel.suite.entrant, (self.leader, self.other))
-        self.draws = duel.wins[0].tasks
+        self.leader, self.other, self.margin = rivals.leader, rivals.other, rivals.margin
+        self._ours, self._theirs = map(rivals.suite.entrant, (self.leader, self.other))
+        self.draws = rivals.wins[0].tasks
         """The tasks that both ran."""
-        wins, losses = duel.wins[0].wins, duel.loses[0].wins
+        wins, losses = rivals.wins[0].wins, rivals.loses[0].wins
         self.record = Tally(wins, losses, self.draws - wins - losses)
         self.chance, self.other_chance = (count / max(self.draws, 1) for count in (wins, losses))
 
@@ -100,9 +102,9 @@ class Match:
 
     @cached_property
     def verdict(self) -> Ruling:
-        duel, levels = self._duel, self._levels
-        if duel.leads(ALL, levels.lead):
-            return Ruling.DEFENDED if duel.leads(self._overlap, levels.robust) else Ruling.FRAGILE
+        rivals, levels = self._rivals, self._levels
+        if rivals.leads(ALL, levels.lead):
+            return Ruling.DEFENDED if rivals.leads(self._overlap, levels.robust) else Ruling.FRAGILE
         if self.inside_each:
             return Ruling.FRAGILE
         return Ruling.EQUIVALENT if all(self.keeps_up.values()) else Ruling.UNDECIDED
@@ -110,8 +112,10 @@ class Match:
     @cached_property
     def inside_each(self) -> bool:
         """Whether the tasks are too few for a lead, but one is established inside every one."""
-        duel = self._duel
-        if duel.leads(ALL, self._levels.lead) or not all(0 < r.wins == r.tasks for r in duel.wins):
+        rivals = self._rivals
+        if rivals.leads(ALL, self._levels.lead) or not all(
+            0 < r.wins == r.tasks for r in rivals.wins
+        ):
             return False
         tasks = np.flatnonzero(self.shared).tolist()
         return all(self._leads_inside(self.leader, self.other, self.margin, t) for t in tasks)
@@ -121,17 +125,19 @@ class Match:
         """For each method, whether it is shown to stay within the margin of its rival."""
         if not self.margin:
             return {self.leader: False, self.other: False}
-        return {m: all(map(self._is_close, records)) for m, records in self._duel.keeps_up.items()}
+        return {
+            m: all(map(self._is_close, records)) for m, records in self._rivals.keeps_up.items()
+        }
 
     @cached_property
     def doubts(self) -> tuple[Doubt, ...]:
         """Those on whose answer the verdict depends."""
-        duel, found = self._duel, list[Doubt]()
+        rivals, found = self._rivals, list[Doubt]()
         if self.verdict in (Ruling.UNDECIDED, Ruling.FRAGILE):
-            for records in (duel.wins, duel.loses):
+            for records in (rivals.wins, rivals.loses):
                 found += decisive(records, self._strength, int(self.verdict is Ruling.FRAGILE))
         if self.verdict is Ruling.UNDECIDED and self.margin:
-            for records in duel.keeps_up.values():
+            for records in rivals.keeps_up.values():
                 found += decisive(records, self._is_close, 0)
         return tuple(dict.fromkeys(found))
 
@@ -160,14 +166,14 @@ class Match:
     @cached_property
     def at_least(self) -> Fraction:
         """The leader's chance on a new task."""
-        return min(record.at_least(ALL, self._levels.lead) for record in self._duel.wins)
+        return min(record.at_least(ALL, self._levels.lead) for record in self._rivals.wins)
 
     @cached_property
     def overlap(self) -> Fraction | None:
         """The least share of the tasks, in hundredths, whose every weighting keeps the lead."""
-        if not self._duel.leads(ALL, self._levels.lead):
+        if not self._rivals.leads(ALL, self._levels.lead):
             return None
-        least = min(record.at_least(ALL, self._levels.robust) for record in self._duel.wins)
+        least = min(record.at_least(ALL, self._levels.robust) for record in self._rivals.wins)
         return min(Fraction(math.floor(200 * (1 - least)) + 1, 100), ALL)
 
     @cached_property
@@ -177,7 +183,7 @@ class Match:
     @property
     def outcomes(self) -> tuple[Mask, Mask]:
         """The tasks that the leader won, and those that it lost."""
-        return self._duel.wins[0].met, self._duel.loses[0].met
+        return self._rivals.wins[0].met, self._rivals.loses[0].met
 
     @cached_property
     def differences(self) -> Floats:
@@ -197,7 +203,7 @@ class Match:
         won = np.flatnonzero(self.outcomes[0])
         narrowest = won[np.argsort(self.differences[won], kind="stable")]
         return [
-            self._duel.suite.tasks[t] for t in narrowest[: self.record.wins - self.record.losses]
+            self._rivals.suite.tasks[t] for t in narrowest[: self.record.wins - self.record.losses]
         ]
 
     @cached_property
@@ -239,12 +245,12 @@ class Match:
     @cached_property
     def needed(self) -> dict[str, int | None]:
         """Estimates of the tasks, in all, that each verdict would take."""
-        duel, levels, found = self._duel, self._levels, dict[str, int | None]()
+        rivals, levels, found = self._rivals, self._levels, dict[str, int | None]()
         if self.verdict in (Ruling.UNDECIDED, Ruling.FRAGILE):
-            found["defended"] = _tasks_for(duel.wins, self._overlap, levels.robust)
+            found["defended"] = _tasks_for(rivals.wins, self._overlap, levels.robust)
         if self.verdict is Ruling.UNDECIDED:
-            found["fragile"] = _tasks_for(duel.wins, ALL, levels.lead)
-            close = [record for records in duel.keeps_up.values() for record in records]
+            found["fragile"] = _tasks_for(rivals.wins, ALL, levels.lead)
+            close = [record for records in rivals.keeps_up.values() for record in records]
             found["equivalent"] = (
                 _tasks_for(close, self._overlap, levels.close) if self.margin else None
             )
@@ -285,7 +291,7 @@ class Match:
         return record.is_usual(self._overlap, self._levels.close)
 
     def _named(self, tasks: Mask) -> list[str]:
-        return [self._duel.suite.tasks[task] for task in np.flatnonzero(tasks).tolist()]
+        return [self._rivals.suite.tasks[task] for task in np.flatnonzero(tasks).tolist()]
 
     def _better(self, ours: float, theirs: float) -> str | None:
         first, second = ahead(np.array([ours, theirs]), np.array([theirs, ours]), 0)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import reduce
 from itertools import product
 
 import numpy as np
@@ -19,6 +20,7 @@ from modalhpo.chances.claims import GroupClaim
 from modalhpo.chances.laws import law_of
 from modalhpo.chances.pairs import shared_keeps
 from modalhpo.chances.searches import Allowance, Family, Pick, Sampling
+from modalhpo.chances.tasks import TaskClaim
 from modalhpo.logic.arrays import Floats
 from modalhpo.logic.intervals import Interval
 
@@ -54,6 +56,13 @@ def frontier(
     """
     if not family.is_free:
         return Frontier((family.plain,))
+    if isinstance(claim, TaskClaim):
+        pick, most = claim.likeliest(family)
+        spent = cost_range(family)
+        is_best = spent.is_point and claim.chance(pick).is_point
+        return Frontier(
+            (pick, family.plain), () if is_best else (Corner(Fraction(spent.low), most),)
+        )
     if claim.is_paired:
         chance = Fraction(claim.chance(family.plain).high) / shared_keeps(family, claim.outcomes)
         corner = Corner(Fraction(cost_range(family).low), min(chance, Fraction(1)))
@@ -196,6 +205,8 @@ def cost_range(family: Family) -> Interval:
 def _cost_range(allowance: Allowance) -> Interval:
     pool = allowance.pool
     exact = len(pool) <= MOST_EXACT_COSTS
+    if allowance.freedom == "tasks":
+        return reduce(Interval.hull, allowance.plain.task_costs(exact).values())
     if not cost_varies(allowance):
         return allowance.plain.cost(exact)
     if allowance.count is not None:
@@ -224,7 +235,7 @@ def _every_sampling(allowance: Allowance, most: int) -> list[Sampling] | None:
     pool = allowance.pool
     if allowance.freedom is None or len(pool) == 1:
         return [allowance.plain]
-    if allowance.freedom == "weighting":
+    if allowance.freedom != "box":
         return None
     axes = axes_of(pool)
     boxes = every_box(axes, len(pool), allowance.keeping, most)

@@ -13,9 +13,10 @@ from modalhpo.base.text import listed, quoted
 from modalhpo.chances.boxes.frontier import Frontier, frontier
 from modalhpo.chances.claims import GroupClaim
 from modalhpo.chances.searches import Allowance, Family, Pool
-from modalhpo.chances.summaries import compiled
+from modalhpo.chances.tasks import TaskClaim, claim_on, in_shared_tasks
 from modalhpo.checking.procedures.reduction import Claims
 from modalhpo.evidence.fresh import Fresh
+from modalhpo.evidence.new_tasks import NewTasks
 from modalhpo.language.printing import written
 from modalhpo.language.theory import Data, DataSearch, Draw
 from modalhpo.logic.formulas import Formula
@@ -39,7 +40,7 @@ class Bindings:
         self.families = cache(self._families)
         self.likeliest = cache(self._likeliest)
         self.pools = cache(self._pools_of)
-        self._fresh = cache(Fresh)
+        self._fresh, self._new_tasks = cache(Fresh), cache(NewTasks)
 
     def sample(self, data: Data) -> Sample:
         if data.name.text not in self._samples:
@@ -52,7 +53,9 @@ class Bindings:
     def table(self, data: Data) -> TrialTable:
         return self.sample(data).table
 
-    def fresh(self, data: Data, family: Family, claim: int) -> Fresh:
+    def fresh(self, data: Data, family: Family, claim: int) -> Fresh | NewTasks:
+        if isinstance(across := self.claim(family, claim), TaskClaim):
+            return self._new_tasks(self.sample(data), across)
         if not self.claim(family, claim).reads_only_bests:
             raise Undecided(
                 "no bound is known for the mean or median of fresh trials; to speak of the logged "
@@ -64,20 +67,23 @@ class Bindings:
     def _pools_of(self, search: DataSearch) -> list[tuple[Draw, Pool]]:
         """Each method's trials. This raises for whatever is wrong with the search."""
         table, is_sample = self.table(search.data), search.data.confidence is not None
-        for draw in search.draws:
+        for draw in search.draws if table.tasks is None else ():
             if table.params is None and (draw.counts is None or draw.freedom == "box" or is_sample):
                 raise _no_params(search.data, table, draw.methods[0].span)
         draws = ((draw, method) for draw in search.draws for method in draw.methods)
         pools = [(draw, self._pool(search.data, method, draw.where)) for draw, method in draws]
         if is_sample:
             self.sample(search.data).require_sound([pool for _, pool in pools])
-        return pools
+        if not (shared := in_shared_tasks([pool for _, pool in pools])):
+            message = f"no task has trials of every method of the search {quoted(search.name.text)}"
+            raise InputError("no-trials", message, search.name.span)
+        return [(draw, pool) for (draw, _), pool in zip(pools, shared, strict=True)]
 
     def claim(self, family: Family, number: int) -> GroupClaim:
         if (family.pools, -number) in self._compiled:
             return self._compiled[family.pools, -number].opposite
         if (key := (family.pools, number)) not in self._compiled:
-            self._compiled[key] = compiled(self.claims.formula(number), family.pools)
+            self._compiled[key] = claim_on(self.claims.formula(number), family.pools)
         return self._compiled[key]
 
     def _likeliest(self, family: Family, claim: int, thorough: bool) -> Frontier:
@@ -94,7 +100,9 @@ class Bindings:
         for counts in product(*choices):
             count = dict(zip(search.draws, counts, strict=True))
             allowances = (
-                Allowance(
+                Allowance(pool, count[draw], "tasks", search.tasks_kept)
+                if search.tasks_kept < 1
+                else Allowance(
                     pool, count[draw], draw.freedom if draw.keeping < 1 else None, draw.keeping
                 )
                 for draw, pool in pools

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from modalhpo.base.text import counted, listed, printable, quoted
 from modalhpo.chances.searches import Family
 from modalhpo.evidence.fresh import Fresh
+from modalhpo.evidence.new_tasks import NewTasks
 from modalhpo.evidence.notes import draw_notes
 from modalhpo.language.printing import written_setting
 
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
 
 
 def sample_notes(sample: Sample, family: Family) -> Iterator[str]:
+    if sample.selection.task:
+        yield "The tasks are the sample, with each method as it was run in them."
+        return
     drawn = {pool.method: sample.draws(pool) for pool in family.pools}
     yield from draw_notes(drawn)
     for allowance in family.allowances:
@@ -30,16 +34,17 @@ def sample_notes(sample: Sample, family: Family) -> Iterator[str]:
         yield f"The grid of {listed(grids)} stands for its own points, with fresh seeds."
 
 
-def doubts_of(asked: Sequence[tuple[Fresh, Family]]) -> tuple[str, ...]:
+def doubts_of(asked: Sequence[tuple[Fresh | NewTasks, Family]]) -> tuple[str, ...]:
     """What else the bounds had to allow for, with the setting that would spare them."""
     notes = []
     for fresh, family in asked:
-        if family.is_free and fresh.is_capped(fresh.readings[0]):
+        if isinstance(fresh, Fresh) and family.is_free and fresh.is_capped(fresh.readings[0]):
             notes.append(
                 "These are reruns of given configurations, which cannot show that a lead survives "
                 "other tuning. To compare just those, add `about configurations`."
             )
-        doubts = {doubt.sides: doubt for reading in fresh.readings for doubt in reading.doubts[-1:]}
+        readings = fresh.readings if isinstance(fresh, Fresh) else fresh.records(family)
+        doubts = {doubt.sides: doubt for reading in readings for doubt in reading.doubts[-1:]}
         notes += (" ".join([d.finding, *map(_advice, d.sides)]) for d in doubts.values())
     return tuple(map(printable, dict.fromkeys(notes)))
 

@@ -26,6 +26,7 @@ from modalhpo.checking.procedures.samples import sample_evidence
 from modalhpo.checking.procedures.stories import Narrator
 from modalhpo.checking.procedures.tables import TableEvidence
 from modalhpo.evidence.fresh import Fresh
+from modalhpo.evidence.new_tasks import NewTasks
 from modalhpo.language.theory import (
     Check,
     Data,
@@ -183,7 +184,7 @@ class DataJudge(_ProcedureJudge):
         question = reduced_term(statement.term, self._rule, self._bindings.claims)
         tables = self._evidence(1, self._evidence(0))
         bounds = tables.about(question, one_by_one=len(question.chances) > 1).bounds(question)
-        asked: list[tuple[Fresh, Family]] = []
+        asked: list[tuple[Fresh | NewTasks, Family]] = []
         if self._is_sampled:
             families = self._families
             fresh = sample_evidence(question, self._bindings, self._rule, families, tables, asked)
@@ -234,7 +235,7 @@ class DataJudge(_ProcedureJudge):
     ) -> tuple[Finding, Evidence]:
         if finding.verdict is not Verdict.HOLDS or not self._is_sampled:
             return finding, logged
-        asked: list[tuple[Fresh, Family]] = []
+        asked: list[tuple[Fresh | NewTasks, Family]] = []
         tables = self._evidence(0)
         fresh = sample_evidence(question, self._bindings, self._rule, self._families, tables, asked)
         fresh = tables.with_gambles(question, fresh)

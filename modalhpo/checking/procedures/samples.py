@@ -14,6 +14,7 @@ from modalhpo.checking.procedures.quotes import EFFORTS, Evidence, Odds, Quote
 from modalhpo.checking.procedures.reduction import E, Question
 from modalhpo.checking.procedures.tables import TableEvidence
 from modalhpo.evidence.fresh import Fresh
+from modalhpo.evidence.new_tasks import NewTasks
 from modalhpo.language.theory import Data
 from modalhpo.logic import formulas as f
 from modalhpo.logic.intervals import Interval
@@ -28,7 +29,7 @@ def sample_evidence(
     rule: Rule,
     families: Sequence[tuple[Family, Data]],
     tables: TableEvidence,
-    asked: list[tuple[Fresh, Family]],
+    asked: list[tuple[Fresh | NewTasks, Family]],
 ) -> Evidence:
     """Each family comes with its log or table. The bounds that were sought are added to `asked`.
 

@@ -189,6 +189,16 @@ def _search(name: str, pick: Pick | None) -> str:
 
 def _sampling(sampling: Sampling) -> str:
     pool = sampling.pool
+    if (tasks := pool.table.tasks) is not None:
+        drawn = counted(sampling.count, "random trial") if sampling.count else "a grid"
+        if sampling.weights is None:
+            return f"{drawn} in one of {counted(len(pool.by_task), 'task')}"
+        dropped = [
+            quoted(tasks.names[t]) for t, weight in sampling.task_weights.items() if not weight
+        ]
+        return f"{drawn} in a task" + (
+            f" other than {listed(dropped, 'or', 5)}" if dropped else ", unevenly drawn"
+        )
     if sampling.count is None:
         kept = np.flatnonzero(sampling.weight)
         drawn = f"a grid of {len(np.unique(pool.configuration[kept])):,}"
