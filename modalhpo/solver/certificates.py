@@ -1,20 +1,26 @@
 """An obligation as a file that any SMT solver can check."""
 
-from modalhpo.solver.obligation import Obligation
+from modalhpo.solver.obligation import Fact, Obligation
 from modalhpo.solver.smtlib import Script
 
 
 def certificate(obligation: Obligation, title: str = "") -> str:
     """Unsatisfiable if the facts imply the goal, and each derivation gives its fact's numbers."""
-    script = Script(obligation.unknowns)
+    script = Script.of(obligation)
     faults = [script.missed(obligation.goal)]
+    lemmas: dict[str, list[Fact]] = {}
     for fact in obligation.facts:
-        script.state(fact)
+        if fact.name:
+            lemmas.setdefault(fact.name, []).append(fact)
+        else:
+            script.state(fact)
         if derivation := fact.derive() if fact.derive else None:
             script.comment("recomputed below")
             for name, meaning in derivation.definitions:
                 script.define(name, meaning)
             faults.append(script.negation(script.truth_of(derivation.shows)))
+    for name, instances in lemmas.items():
+        script.trust(name, instances)
     any_fault = script.disjunction(faults)
     script.comment("Either the goal is missed, or some recomputed number differs.")
     heading = Script(())

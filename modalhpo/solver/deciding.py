@@ -29,7 +29,7 @@ class Solution:
 
 def decide(obligation: Obligation) -> Solution | None:
     """None if the obligation is met."""
-    script = Script(obligation.unknowns)
+    script = Script.of(obligation)
     missed = script.missed(obligation.goal)
     for fact in obligation.facts:
         script.state(fact)

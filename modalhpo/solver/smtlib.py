@@ -22,7 +22,7 @@ from modalhpo.logic.formulas import (
 from modalhpo.logic.numbers import Exact
 from modalhpo.logic.semantics import Semantics
 from modalhpo.logic.steps import Step, done, run
-from modalhpo.solver.obligation import Fact, Unknown
+from modalhpo.solver.obligation import Fact, Input, Obligation, Unknown
 
 _LONGEST_INLINE = 160  # a longer part gets a name, so that sharing and depth cost nothing
 _LONGEST_NUMERAL = 4_096  # bits
@@ -46,6 +46,18 @@ class Script(Semantics[str, Extended]):
         for unknown in unknowns:
             self.declare(unknown)
 
+    @classmethod
+    def of(cls, obligation: Obligation) -> Script:
+        """Its inputs, unknowns and definitions, but not yet its facts."""
+        script = cls(())
+        for given in obligation.inputs:
+            script.give(given)
+        for unknown in obligation.unknowns:
+            script.declare(unknown)
+        for name, meaning in obligation.definitions:
+            script.define(name, meaning)
+        return script
+
     def comment(self, text: str) -> None:
         self.lines.append(f"; {printable(text).encode('ascii', 'backslashreplace').decode()}")
 
@@ -53,6 +65,27 @@ class Script(Semantics[str, Extended]):
         truth = self.truth_of(fact.formula)
         self.comment(f"{fact.kind}: {fact.reason}")
         self.lines.append(f"(assert {truth})")
+
+    def trust(self, name: str, instances: Sequence[Fact]) -> None:
+        """One assertion, `:named lemma.NAME`."""
+        truth = self.conjunction([self.truth_of(fact.formula) for fact in instances])
+        for reason in dict.fromkeys(fact.reason for fact in instances):
+            self.comment(f"lemma: {reason}")
+        self.lines.append(f"(assert (! {truth} :named lemma.{name}))")
+
+    def give(self, given: Input) -> None:
+        """`(define-fun input.NAME ...)`, on one line."""
+        name, value = f"input.{given.name}", given.value
+        if isinstance(value, bool):
+            sort, text = "Bool", self.constant(value)
+        elif isinstance(value, int):
+            sort, text = "Int", str(value) if value >= 0 else f"(- {-value})"
+        else:
+            sort, text = "Real", self.number(value).value
+        if given.meaning:
+            self.comment(given.meaning)
+        self.lines.append(f"(define-fun {name} () {sort} {text})")
+        self._named[name] = Extended(f"(to_real {name})" if sort == "Int" else name)
 
     def define(self, name: str, meaning: Term | Formula) -> None:
         if isinstance(meaning, Term):
