@@ -88,6 +88,10 @@ class Pairing:
     def share_of_subsets(self, count: int) -> Interval:
         return self._under(best_of_random_subset(self.size, count))
 
+    def won_by_height(self, count: int) -> Mask:
+        """The pairs in an order in which a group of so many goes as the last of them."""
+        return self._decisive if count > 1 else np.arange(self.size) < self.wins
+
     def _under(self, law: Law) -> Interval:
         mass = law.masses[self._decisive[-len(law.masses) :]].sum()
         if law.masses.dtype == object:

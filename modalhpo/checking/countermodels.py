@@ -1,18 +1,26 @@
-"""A countermodel as theory text to paste, and as a sketch to draw."""
+"""A countermodel as theory text to paste, as a sketch to draw, and as an obligation."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from modalhpo.base.errors import Undecided
 from modalhpo.checking.findings import Sketch
+from modalhpo.checking.models.judge import ModelJudge
+from modalhpo.checking.models.obligations import Arrow, certifiable, model_obligation
 from modalhpo.language.printing import written, written_name, written_number
 from modalhpo.language.theory import Action, WrittenModel
-from modalhpo.logic.formulas import Claim, Expression, Formula, walk
+from modalhpo.logic.formulas import And, Claim, Expression, Formula, Implies, Or, Truth, walk
 from modalhpo.logic.names import Name
 from modalhpo.logic.numbers import Exact
+from modalhpo.solver.kripke.normal import Frame
+from modalhpo.solver.obligation import Obligation
 from modalhpo.solver.outcomes import Countermodel
 from modalhpo.solver.rewriting import Rewriter
 from modalhpo.worlds.writing import model_block, written_values
+from modalhpo.worlds.written import from_written
 
 _MOST_DRAWN = 12
+_MOST_LAWS = 100_000
 # Longer than any theory: only shared parts of definitions can spell out to this.
 _LONGEST_FORMULA = 50_000_000
 
@@ -45,6 +53,57 @@ def sketch_of(model: WrittenModel) -> Sketch:
         for chance, target in action.outcomes
     )
     return Sketch(worlds, tuple(arrows), model.worlds[0].name.text)
+
+
+def successors_in(model: WrittenModel) -> dict[str, list[frozenset[int]]]:
+    """For each relation and world."""
+    places = {world.name.text: place for place, world in enumerate(model.worlds)}
+    relations: dict[str, list[frozenset[int]]] = {}
+    for name, groups in model.relations.items():
+        rows = relations[name] = [frozenset()] * len(places)
+        for group in groups:
+            targets = frozenset(places[target.text] for target in group.targets)
+            for place in (places[source.text] for source in group.sources):
+                rows[place] = targets | rows[place] if rows[place] else targets
+    return relations
+
+
+def refutation(counter: Countermodel, frame: Frame) -> Obligation:
+    """That the model is one of the logic's, meets the assumption, and makes the formula false."""
+    judge, formula = ModelJudge(from_written(counter.model)), counter.formula
+    start = judge.worlds(counter.model.worlds[0].name)
+    semantics = judge.evaluated(formula, start)
+    if counter.assuming is not None:
+        semantics.truth_of(counter.assuming)
+    relations = successors_in(counter.model)
+    widths = (len(row) for rows in relations.values() for row in rows)
+    laws = sum(width ** (2 if frame.transitive else 1) for width in widths)
+    whole = And((formula, counter.assuming or formula))
+    if laws > _MOST_LAWS or not certifiable(semantics, whole):
+        raise Undecided("the countermodel is too large for a certificate")
+
+    def of_arrows(arrow: Arrow) -> list[Formula]:
+        return [law for name, rows in relations.items() for law in _laws(frame, name, rows, arrow)]
+
+    return model_obligation(semantics, formula, start, 0, counter.assuming, of_arrows)
+
+
+def _laws(
+    frame: Frame, relation: str, rows: Sequence[frozenset[int]], arrow: Arrow
+) -> Iterator[Formula]:
+    def sees(source: int, target: int) -> Formula:
+        return arrow(relation, source, target) if target in rows[source] else Truth(False)
+
+    for a, row in enumerate(map(sorted, rows)):
+        if frame.serial:
+            yield Or(tuple(sees(a, b) for b in row))
+        if frame.reflexive:
+            yield sees(a, a)
+        for b in row:
+            for c in sorted(rows[b]) if frame.transitive else ():
+                yield Implies(And((sees(a, b), sees(b, c))), sees(a, c))
+            for c in row if frame.euclidean else ():
+                yield Implies(And((sees(a, b), sees(a, c))), sees(b, c))
 
 
 def _open(formula: Formula) -> str:

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from modalhpo.base.errors import InputError, Undecided
 from modalhpo.base.text import counted, quoted
-from modalhpo.checking.countermodels import sketch_of, theory_lines
+from modalhpo.checking.countermodels import refutation, sketch_of, successors_in, theory_lines
 from modalhpo.checking.findings import Finding
 from modalhpo.checking.models.judge import written_model_judge
 from modalhpo.language.printing import written
 from modalhpo.language.theory import Check, Prove, Verdict, WrittenModel
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula, Logic
-from modalhpo.solver.kripke.normal import FRAMES
+from modalhpo.solver.kripke.normal import FRAMES, Frame
 from modalhpo.solver.kripke.prover import KripkeProver
 from modalhpo.solver.kripke.structures import meets
 from modalhpo.solver.outcomes import Countermodel, Proof
@@ -142,21 +143,18 @@ def _is_confirmed(statement: Prove, counter: Countermodel) -> bool:
 
 def _belongs(model: WrittenModel, logic: Logic) -> bool:
     """Whether the model, as written, is one of the logic's."""
-    places = {world.name.text: place for place, world in enumerate(model.worlds)}
     if logic == "demon":
         start = model.worlds[0].name
         free = (a for a in model.actions if not a.cost and {w for _, w in a.outcomes} == {start})
-        if {start.text, *(action.world.text for action in free)} != places.keys():
+        if {start.text, *(action.world.text for action in free)} != {
+            w.name.text for w in model.worlds
+        }:
             return False
-    for groups in model.relations.values():
-        rows: list[frozenset[int]] = [frozenset()] * len(places)
-        for group in groups:
-            targets = frozenset(places[target.text] for target in group.targets)
-            for place in (places[source.text] for source in group.sources):
-                rows[place] = targets | rows[place] if rows[place] else targets
-        if not meets(FRAMES["KD" if logic == "demon" else logic], rows):
-            return False
-    return True
+    return all(meets(_frame(logic), rows) for rows in successors_in(model).values())
+
+
+def _frame(logic: Logic) -> Frame:
+    return FRAMES["KD" if logic == "demon" else logic]
 
 
 def _refuted(statement: Prove, counter: Countermodel) -> Finding:
@@ -172,5 +170,6 @@ def _refuted(statement: Prove, counter: Countermodel) -> Finding:
         Verdict.FAILS,
         (*counter.remarks, *story),
         details={"countermodel": "\n".join(lines) + "\n"},
+        obligation=partial(refutation, counter, _frame(statement.logic)),
         sketch=sketch_of(counter.model),
     )

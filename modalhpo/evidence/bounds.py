@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache
 from typing import TypeAlias
@@ -33,6 +33,8 @@ class _Test:
     groups: int
     risk: Fraction
     keeps: Fraction = Fraction(1)
+    parts: Mapping[str, range] = field(default_factory=dict)
+    """The rows that are left of each method that was trimmed."""
 
     def bound(self) -> Fraction:
         mean = mean_at_least(self.share, self.groups, self.risk)
@@ -58,6 +60,8 @@ class _SignTest:
         return wins_exceed(self.wins, self.pairs, self.risk, 1 - (1 - chance) * self.keeps)
 
 
+SubsetTest: TypeAlias = _Test
+SignTest: TypeAlias = _SignTest
 Test: TypeAlias = _Test | _SignTest
 
 
@@ -108,7 +112,7 @@ def _unpaired_tests(
             kept = count_at_least(grown, allowance.keeping, shortfall / len(trimmed)) // growth
             parts[method] = range(kept) if slope[method] > 0 else range(size - kept, size)
         share, groups = _statistic(allowances, parts, claim)
-        yield _Test(share, int(groups * growth), own_risk, keeps)
+        yield _Test(share, int(groups * growth), own_risk, keeps, parts)
 
 
 def _trimming_pays(allowance: Allowance, growth: Fraction) -> bool:

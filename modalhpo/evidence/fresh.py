@@ -85,6 +85,10 @@ class Fresh:
             return None
         return _GROWTHS[bisect_left(_GROWTHS, True, key=suffices)]
 
+    def tests_in(self, reading: Reading, family: Family, risk: Fraction) -> list[Test]:
+        """Those behind `at_least`, for a certificate to redo."""
+        return list(self._tests(family, risk, [reading]))
+
     def is_capped(self, reading: Reading) -> bool:
         """Reruns of given configurations cannot show that a lead survives other tuning."""
         asked = self.sample.selection.about == "configurations"

@@ -1,11 +1,15 @@
 """An obligation as a file that any SMT solver can check."""
 
+from modalhpo.base.errors import Undecided
 from modalhpo.solver.obligation import Fact, Obligation
 from modalhpo.solver.smtlib import Script
 
 
 def certificate(obligation: Obligation, title: str = "") -> str:
-    """Unsatisfiable if the facts imply the goal, and each derivation gives its fact's numbers."""
+    """Unsatisfiable if the facts imply the goal, and each derivation gives its fact's numbers.
+
+    Raises `Undecided` if the file would assert `false`, since a solver would then check nothing.
+    """
     script = Script.of(obligation)
     faults = [script.missed(obligation.goal)]
     lemmas: dict[str, list[Fact]] = {}
@@ -22,7 +26,11 @@ def certificate(obligation: Obligation, title: str = "") -> str:
     for name, instances in lemmas.items():
         script.trust(name, instances)
     any_fault = script.disjunction(faults)
-    script.comment("Either the goal is missed, or some recomputed number differs.")
+    if any_fault == "false" or "(assert false)" in script.lines:
+        raise Undecided("nothing is left for a solver to check")
+    script.comment(
+        f"The goal is missed{', or some recomputed number differs' * (len(faults) > 1)}."
+    )
     heading = Script(())
     heading.comment(f"{title}{'. ' if title else ''}A solver must answer 'unsat'.")
     lines = [*heading.lines, "(set-logic ALL)", *script.lines, f"(assert {any_fault})"]

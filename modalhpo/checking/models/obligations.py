@@ -7,7 +7,7 @@ that attains them and is sure to finish), so a wrong witness or transition leave
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -21,14 +21,16 @@ from modalhpo.logic.formulas import Expression, Formula, Term
 from modalhpo.logic.numbers import Exact
 from modalhpo.logic.semantics import Semantics
 from modalhpo.logic.steps import Step
-from modalhpo.solver.obligation import Fact, Obligation, Unknown
+from modalhpo.solver.obligation import Fact, Input, Obligation, Unknown
 from modalhpo.worlds.costs import LeastCost
-from modalhpo.worlds.semantics import WorldSemantics
+from modalhpo.worlds.semantics import WorldSemantics, relation_name
 
 _MOST_TERMS = 20_000
 _Truths: TypeAlias = list[Formula]
 _Values: TypeAlias = list[Term | None]
 """None for text and for a missing or infinite number: comparisons with those are stated flatly."""
+Arrow: TypeAlias = Callable[[str, int, int], Formula]
+"""The input for an arrow that the model has: its relation, its source and its target."""
 _ZERO, _ONE = f.Number(Fraction(0)), f.Number(Fraction(1))
 
 
@@ -50,16 +52,30 @@ def certifiable(semantics: WorldSemantics, formula: Formula) -> bool:
 
 
 def model_obligation(
-    semantics: WorldSemantics, formula: Formula, worlds: Mask, failing: int | None
+    semantics: WorldSemantics,
+    formula: Formula,
+    worlds: Mask,
+    failing: int | None,
+    everywhere: Formula | None = None,
+    of_arrows: Callable[[Arrow], list[Formula]] = lambda _: [],
 ) -> Obligation:
-    """That the formula is false at the failing world or, without one, true at all these worlds."""
+    """That the formula is false at the failing world or, without one, true at all these worlds.
+
+    A countermodel must also meet an assumption `everywhere`, and its logic's laws `of_arrows`.
+    """
     ledger = _Ledger(semantics.model.described)
-    truths = _Restated(semantics, ledger).truth_of(formula)
+    restated = _Restated(semantics, ledger)
+    truths = restated.truth_of(formula)
+    ledger.duties += [
+        *(restated.truth_of(everywhere) if everywhere else ()),
+        *of_arrows(ledger.arrow),
+    ]
     if failing is None:
         verdict = [truths[world] for world in np.flatnonzero(worlds)]
     else:
         verdict = [f.Not(truths[failing])]
-    return Obligation(tuple(ledger.unknowns), tuple(ledger.facts), _all([*ledger.duties, *verdict]))
+    goal, inputs = _all([*ledger.duties, *verdict]), tuple(ledger.inputs.values())
+    return Obligation(tuple(ledger.unknowns), tuple(ledger.facts), goal, inputs)
 
 
 class _Ledger:
@@ -69,6 +85,21 @@ class _Ledger:
         self.facts: list[Fact] = []
         self.duties: list[Formula] = []
         self.stages: dict[WorldSemantics, _Restated] = {}
+        self.inputs: dict[Hashable, Input] = {}
+
+    def given(self, stem: str, key: Hashable, value: bool | Fraction, meaning: str) -> str:
+        """The name of the one input for this piece of the model."""
+        fresh = Input(f"{stem}_{len(self.inputs)}", value, meaning)
+        return f"input.{self.inputs.setdefault((stem, key), fresh).name}"
+
+    def arrow(self, relation: str, source: int, target: int) -> Formula:
+        meaning = f"{relation} leads from {self.described(source)} to {self.described(target)}"
+        return f.Atom(self.given("arrow", (relation, source, target), True, meaning))
+
+    def numbers(self, stem: str, key: Hashable, values: Iterable[Fraction]) -> list[Term]:
+        return [
+            f.Variable(self.given(stem, (key, at), Fraction(x), "")) for at, x in enumerate(values)
+        ]
 
     def truth(self, meaning: str, world: int, definition: Formula) -> Formula:
         name, meaning = f"holds_{len(self.unknowns)}", f"{meaning}, at {self.described(world)}"
@@ -133,9 +164,12 @@ class _Restated(Semantics[_Truths, _Values]):
         match formula:
             case f.Box(body=body) | f.Believes(body) | f.Diamond(body=body):
                 truths = yield self.holds(body)
-                join = _any if isinstance(formula, f.Diamond) else _all
-                near = self._successors(formula)
-                return self._named(formula, [join([truths[w] for w in own]) for own in near])
+                steps = self._arrows(formula)
+                if isinstance(formula, f.Diamond):
+                    near = [_any([f.And((a, truths[w])) for w, a in own]) for own in steps]
+                else:
+                    near = [_all([f.Implies(a, truths[w]) for w, a in own]) for own in steps]
+                return self._named(formula, near)
             case f.Announce(announced, body):
                 truths, claimed = (yield self.holds(announced)), stage.truth_of(announced)
                 self.ledger.confirm(truths, claimed, stage.alive)
@@ -147,6 +181,9 @@ class _Restated(Semantics[_Truths, _Values]):
             case f.Within(budget, body):
                 costs = self._costs(formula, (yield self.holds(body)))
                 return self._compared(formula, costs, (yield self.value(budget)))
+            case f.Atom(name):
+                flags = enumerate(stage.truth_of(formula).tolist())
+                return [f.Atom(self._given("flag", name, *flag)) for flag in flags]
             case _:
                 return self._named(formula, [f.Truth(t) for t in stage.truth_of(formula).tolist()])
 
@@ -156,9 +193,27 @@ class _Restated(Semantics[_Truths, _Values]):
                 return self._costs(term, (yield self.holds(body)))
             case f.Share(body=body):
                 truths = yield self.holds(body)
+                self.ledger.duties += [a for own in self._arrows(term) for _, a in own]
                 return [_share([truths[w] for w in own]) for own in self._successors(term)]
+            case f.Variable(name):
+                return [
+                    f.Variable(self._given("value", name, world, Fraction(known.value)))
+                    if isinstance(known, f.Number)
+                    else None
+                    for world, known in enumerate(self._known(term))
+                ]
             case _:
                 return self._known(term)
+
+    def _given(self, stem: str, name: str, world: int, value: bool | Fraction) -> str:
+        meaning = f"{name}, at {self.ledger.described(world)}"
+        return self.ledger.given(stem, (name, world), value, meaning)
+
+    def _arrows(
+        self, node: f.Box | f.Believes | f.Diamond | f.Share
+    ) -> list[list[tuple[int, Formula]]]:
+        name, near = relation_name(node), enumerate(self._successors(node))
+        return [[(w, self.ledger.arrow(name, at, w)) for w in own.tolist()] for at, own in near]
 
     def _known(self, term: Term) -> _Values:
         column = self.stage.value_of(term)
@@ -184,6 +239,9 @@ class _Restated(Semantics[_Truths, _Values]):
         stage = self.stage
         steps = stage.steps_to_doubt(node, stage.truth_of(node.body))
         truths = self._named(node, [f.Truth(true) for true in (steps < 0).tolist()])
+        for name in node.relations:  # the witness rests on every arrow
+            arrows = self._arrows(f.Box(name, node.body))
+            self.ledger.duties += [arrow for own in arrows for _, arrow in own]
         rank = self.ledger.ranks("steps", f"steps before {_text(node.body)} is doubted", steps)
         for world in np.flatnonzero(stage.alive).tolist():
             near = np.concatenate([r.successors(world) for r in stage.relations(node)])
@@ -213,8 +271,9 @@ def _bellman(least: LeastCost, goal: str, ledger: _Ledger) -> _Values:
     steps = actions.steps_to(least.goal, least.policy[least.policy >= 0])
     rank = ledger.ranks("steps", f"the policy's fewest steps to {goal}", steps)
     doom = ledger.ranks("doom", f"0 if {goal} can be made sure, else its level", least.doom)
-    prices = actions.cost.exact(np.arange(len(actions)))
-    chances = [f.Number(p) for p in actions.probability.exact(np.arange(len(actions.target)))]
+    prices = ledger.numbers("price", id(actions), actions.cost.exact(np.arange(len(actions))))
+    exact = actions.probability.exact(np.arange(len(actions.target)))
+    chances = ledger.numbers("transition", id(actions), exact)
     for world, cost in enumerate(costs):
         duties.append(f.Compare("==" if cost else ">", doom[world], _ZERO))
         if least.goal[world]:
@@ -224,6 +283,9 @@ def _bellman(least: LeastCost, goal: str, ledger: _Ledger) -> _Values:
         for action in actions.at(world):
             outcomes = [(chances[at], int(actions.target[at])) for at in actions.outcomes(action)]
             targets = [target for _, target in outcomes]
+            odds = [p for p, _ in outcomes]
+            whole = f.Number(sum(exact[at] for at in actions.outcomes(action)))
+            duties += [f.Compare("==", _sum(odds), whole), *(_less(_ZERO, p) for p in odds)]
             terms = [f.Arithmetic("*", p, then) for p, w in outcomes if (then := costs[w])]
             if cost is None:
                 level = doom[world]
@@ -234,7 +296,7 @@ def _bellman(least: LeastCost, goal: str, ledger: _Ledger) -> _Values:
                 duties.append(_any([_less(_ZERO, doom[w]) for w in targets]))
             else:
                 meaning = f"the cost of {goal} by action {action - actions.firsts[world] + 1}"
-                total = ledger.real("via", meaning, world, _sum([f.Number(prices[action]), *terms]))
+                total = ledger.real("via", meaning, world, _sum([prices[action], *terms]))
                 duties.append(f.Compare("<=", cost, total))
                 if action == least.policy[world]:
                     nearer = _any([_less(rank[w], rank[world]) for w in targets])

@@ -17,7 +17,7 @@ from modalhpo.checking.procedures.caveats import doubts_of, sample_notes
 from modalhpo.checking.procedures.quotes import EFFORTS, Evidence, Odds, Quote
 from modalhpo.checking.procedures.ratios import Task, Tasks
 from modalhpo.checking.procedures.reduction import E, Question, reduced_formula, reduced_term
-from modalhpo.checking.procedures.samples import sample_evidence
+from modalhpo.checking.procedures.samples import certified, sample_evidence
 from modalhpo.checking.procedures.stories import Narrator
 from modalhpo.checking.procedures.tables import TableEvidence
 from modalhpo.evidence.fresh import Fresh
@@ -61,9 +61,12 @@ class _ProcedureJudge:
             Verdict.FAILS,
             self._narrator.story(witness),
             details=self._narrator.details(witness),
-            obligation=partial(witness.obligation, denial, self._rule, self._narrator.describe),
+            obligation=partial(self._obligation, denial, witness),
             sketch=self._narrator.sketch(witness),
         )
+
+    def _obligation(self, question: Question[Formula], evidence: Evidence) -> Obligation:
+        return evidence.obligation(question, self._rule, self._narrator.describe)
 
     def _budgets_of_defences(self, formula: Formula) -> Iterator[tuple[Exact, int]]:
         """The budget and the claim of each `defended` in the formula."""
@@ -142,6 +145,16 @@ class DataJudge(_ProcedureJudge):
     def _is_sampled(self) -> bool:
         return any(search.data.confidence is not None for search in self._searches)
 
+    def _obligation(self, question: Question[Formula], evidence: Evidence) -> Obligation:
+        is_counted = not question.prices and all(odds.pick for odds in evidence.odds)
+        if self._is_sampled or is_counted:
+            return certified(question, evidence, self._rule, self._narrator.describe)
+        return super()._obligation(question, evidence)
+
+    def _holds(self, question: Question[Formula], evidence: Evidence) -> tuple[Finding, Evidence]:
+        obligation = partial(self._obligation, question, evidence)
+        return Finding(Verdict.HOLDS, obligation=obligation), evidence
+
     def _evidence(self, level: int, rough: TableEvidence | None = None) -> TableEvidence:
         families = [family for family, _ in self._families]
         return TableEvidence(self._bindings, self._rule, families, EFFORTS[level], rough)
@@ -151,8 +164,8 @@ class DataJudge(_ProcedureJudge):
         for level in range(len(EFFORTS)):
             tables = self._evidence(level, tables)
             evidence = tables.about(question, one_by_one=level > 1)
-            if obligation := evidence.proof(question, self._rule, self._narrator.describe):
-                return _proved(obligation), evidence
+            if evidence.proof(question, self._rule, self._narrator.describe):
+                return self._holds(question, evidence)
             if refutation := self._refutation(question, tables.witnesses(question, evidence)):
                 return refutation, evidence
         reason = "The bounds reached within the work limit do not settle this."
@@ -167,8 +180,8 @@ class DataJudge(_ProcedureJudge):
         asked: list[tuple[Fresh, Family]] = []
         tables = self._evidence(0)
         fresh = sample_evidence(question, self._bindings, self._rule, self._families, tables, asked)
-        if obligation := fresh.proof(question, self._rule, self._narrator.describe):
-            return _proved(obligation), fresh
+        if fresh.proof(question, self._rule, self._narrator.describe):
+            return self._holds(question, fresh)
         reason = "It is true of the logged trials, but they do not settle what fresh ones would do."
         story = reason, *self._narrator.bounds_reached(fresh), *doubts_of(asked)
         return Finding(Verdict.UNKNOWN, story), fresh

@@ -8,7 +8,7 @@ from itertools import combinations, permutations, product
 from modalhpo.chances.goals import Goal, State
 from modalhpo.logic.diagrams import FALSE, Diagrams
 from modalhpo.logic.formulas import Arithmetic, Beats, Compare, Formula, Number, Variable, walk
-from modalhpo.solver.obligation import Fact
+from modalhpo.solver.obligation import Fact, lemma
 
 MOST_RELATED = 12
 """Prices, chances or `beats` that are compared in pairs."""
@@ -66,7 +66,7 @@ def lemmas(
     for name, other in permutations(list(prices)[:MOST_RELATED], 2):
         if entailment.serves(prices[name], prices[other]):
             order = Compare("<=", Variable(other), Variable(name))
-            yield Fact("lemma", order, "a log that meets one goal meets the other")
+            yield lemma("easier_goal", order, "a log that meets one goal meets the other")
     names = list(chances)[:MOST_RELATED]
     for pair, signs in product(combinations(names, 2), product((1, -1), repeat=2)):
         sides = list(zip(pair, signs, strict=True))
@@ -76,4 +76,4 @@ def lemmas(
                 for name, sign in sides
             )
             total = Compare("<=", Arithmetic("+", one, two), _ONE)
-            yield Fact("lemma", total, "no group meets both of these")
+            yield lemma("exclusive_claims", total, "no group meets both of these")

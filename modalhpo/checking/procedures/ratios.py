@@ -48,7 +48,7 @@ from modalhpo.logic.formulas import (
 )
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Exact, Order, length_of
-from modalhpo.solver.obligation import Fact, Obligation, Unknown
+from modalhpo.solver.obligation import Fact, Obligation, Unknown, lemma
 
 MOST_CELLS = 64
 MOST_FACTOR_BITS = 100_000
@@ -194,7 +194,7 @@ class Tasks:
                 for rival in rivals
                 if rival.goal and rival.goal.is_one_belief and rival is not probe
             )
-            yield Fact("lemma", And((*likeliest, *cheaper)), "a higher chance never costs more")
+            yield lemma("price", And((*likeliest, *cheaper)), "a higher chance never costs more")
             for place, knot in enumerate(self._knots[goal]):
                 quote = self._quote(probe.search, goal, (Interval.point(knot),), precision)
                 q, (low, high) = Number(knot), quote.price

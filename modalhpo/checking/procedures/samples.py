@@ -1,7 +1,7 @@
 """Evidence about searches over a log, whose rows are a sample of the trials that could be run."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
 
@@ -9,6 +9,8 @@ from modalhpo.chances.boxes.frontier import cost_range
 from modalhpo.chances.demons import Rule
 from modalhpo.chances.goals import Goal, groups_to_reach
 from modalhpo.chances.searches import Family, group_cost
+from modalhpo.checking.certificates.grounds import fresh_floor, logged_grounds
+from modalhpo.checking.certificates.obligations import Floor, Grounds, Offer, derived
 from modalhpo.checking.procedures.bindings import Bindings
 from modalhpo.checking.procedures.quotes import EFFORTS, Evidence, Odds, Quote
 from modalhpo.checking.procedures.reduction import E, Question
@@ -18,8 +20,28 @@ from modalhpo.language.theory import Data
 from modalhpo.logic import formulas as f
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.trends import trends
+from modalhpo.solver.obligation import Obligation
 
 _BOTH = (1, -1)
+
+
+@dataclass(frozen=True, slots=True)
+class _SampleEvidence(Evidence):
+    grounds: Callable[[], Grounds]
+
+
+def certified(
+    question: Question[f.Formula],
+    evidence: Evidence,
+    rule: Rule,
+    describe: Callable[[Goal | int], str],
+) -> Obligation:
+    """The question, derived from counts of trials. Raises `Undecided` past the limits on that."""
+    if isinstance(evidence, _SampleEvidence):
+        grounds = evidence.grounds()
+    else:
+        grounds = logged_grounds(question, evidence, _helpful_bounds(question.expression))
+    return derived(question, grounds, rule, describe)
 
 
 def sample_evidence(
@@ -51,7 +73,8 @@ def sample_evidence(
             needed |= {(family, -side * claim) for claim in goal.claims for side in sides}
         if -1 in helps[name]:  # the plain pick does
             needed |= {(_plain(family), side * claim) for claim in goal.claims for side in sides}
-    share = min(risk for _, risk in risks if risk is not None) / max(len(needed), 1)
+    level = min(risk for _, risk in risks if risk is not None)
+    share = level / max(len(needed), 1)
 
     @cache
     def at_least(family: Family, claim: int) -> Fraction:
@@ -69,6 +92,24 @@ def sample_evidence(
         groups = groups_to_reach(rule, goal, chances, EFFORTS[0].precision)
         return Quote(family.name, cost, chances, groups, sampled=True)
 
+    @cache
+    def floors(family: Family) -> dict[int, Floor]:
+        data, claims = logs[family.pools], sorted(c for own, c in needed if own == family)
+        return {
+            c: fresh_floor(
+                bindings.fresh(data, family, c), family, c, at_least(family, c), len(needed)
+            )
+            for c in claims
+        }
+
+    def offer(family: Family) -> Offer:
+        cost = Interval(cost_range(family).low, group_cost(family.plain, exact=False).high)
+        return Offer(family.name, floors(family), floors(_plain(family)), cost)
+
+    def grounds() -> Grounds:
+        offers = [Offer(own.name, {}, {}) if risk is None else offer(own) for own, risk in risks]
+        return Grounds(dict.fromkeys(question.prices.values(), offers), offers, level)
+
     quotes: dict[Goal, list[Quote]] = {goal: [] for goal in question.prices.values()}
     odds = []
     for family, risk in risks:
@@ -83,7 +124,7 @@ def sample_evidence(
             bound = tables.chance_range if risk is None else between
             chances = {claim: bound(family, claim) for claim in claims}
             odds.append(Odds(family.name, chances, sampled=risk is not None))
-    return Evidence(quotes, odds)
+    return _SampleEvidence(quotes, odds, grounds)
 
 
 def _floor_and_ceiling(overall: Quote, plain: Quote) -> Quote:

@@ -14,7 +14,7 @@ from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.numbers import Exact
 from modalhpo.solver.demon.question import START, ZERO, Question, Vocabulary, at_most, finite
-from modalhpo.solver.obligation import Fact, Obligation
+from modalhpo.solver.obligation import Fact, Obligation, lemma
 from modalhpo.solver.searching import Search
 
 _MOST_FACTS = 4000
@@ -89,9 +89,9 @@ class Laws:
         for goal in question.goals:
             cost = words.cost(world, goal)
             met = f.Implies(words.truth(world, goal), at_most(cost, ZERO))
-            facts.append(Fact("lemma", met, "a goal that is met costs nothing"))
+            facts.append(lemma("goal_met", met, "a goal that is met costs nothing"))
             bounds = f.And((at_most(ZERO, cost), at_most(cost, words.cost(START, goal))))
-            facts.append(Fact("lemma", bounds, "erasing is free, so the start costs the most"))
+            facts.append(lemma("erasing", bounds, "erasing is free, so the start costs the most"))
 
     def _witness(self, *purpose: object) -> int:
         if purpose not in self._witnesses:
@@ -121,7 +121,7 @@ class Laws:
                     worst = self._witness("detour", first, then)
                     both = f.Arithmetic("+", words.cost(world, first), words.cost(worst, then))
                     law = f.And((words.truth(worst, first), at_most(words.cost(world, then), both)))
-                    yield Fact("lemma", f.Implies(finite(words.cost(world, first)), law), _DETOUR)
+                    yield lemma("detour", f.Implies(finite(words.cost(world, first)), law), _DETOUR)
 
     def _beliefs(self, world: int) -> Iterator[Fact]:
         words, opinions = self._words, self._question.opinions
@@ -138,7 +138,7 @@ class Laws:
                 f.And((words.belief(world, one), believed)),
                 f.And((words.truth(witness, one), true)),
             )
-            yield Fact("lemma", law, _CONSISTENT if alike else _MONOTONE)
+            yield lemma("belief", law, _CONSISTENT if alike else _MONOTONE)
 
     def _eithers(self) -> Iterator[Fact]:
         for goal in self._question.goals:
@@ -186,7 +186,7 @@ class Laws:
             for cost, part in ((words.cost(START, other), parts[other]) for other in parts)
         )
         law = f.Or((f.And((words.truth(witness, goal), *none)), *cheap))
-        return Fact("lemma", f.Implies(finite(paid), law), _EITHER)
+        return lemma("either_goal", f.Implies(finite(paid), law), _EITHER)
 
     def _price(self, world: int, goal: Formula) -> Exact:
         return self._solution[self._words.cost(world, goal).name]

@@ -113,3 +113,14 @@ class Graph:
         if literal == 2 * len(self.nodes):
             self.nodes.append(node)
         return literal
+
+
+class VerbatimGraph(Graph):
+    """It simplifies nothing, so a proof over it takes no law for granted."""
+
+    def conjunction(self, literals: Iterable[int]) -> int:
+        parts = sorted(set(literals))
+        return parts[0] if len(parts) == 1 else self._literal(Node("and", tuple(parts)))
+
+    def box(self, relation: str, body: int) -> int:
+        return self._literal(Node("box", (body,), relation))

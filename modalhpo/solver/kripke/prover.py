@@ -41,7 +41,8 @@ class KripkeProver:
         rules = Rules(self._graph, self._everywhere)
         world = Tableau(rules, self._valuer.clash_among, patience).world_with(self._goal ^ 1)
         if world is None:
-            yield Proof(partial(obligation_of, rules, self._goal), self._valuer.notes)
+            obligation = partial(obligation_of, self._graph.frame, self._formula, self._assuming)
+            yield Proof(obligation, self._valuer.notes)
             return
         shrinker = Shrinker(self._graph, self._goal ^ 1, self._everywhere)
         model: Structure | None = self._built(world)

@@ -64,6 +64,21 @@ class Valuer:
         ]
         return Valuation(frozenset(), (*flags, *values))
 
+    def at_world(self, atom: int, world: str) -> tuple[Formula, list[Unknown]] | None:
+        """A comparison as arithmetic on one world's values, if it can be read so."""
+        if atom not in self._read:
+            return None
+        unknowns = []
+
+        def own(node: Expression) -> Expression | None:
+            if not isinstance(node, f.Variable):
+                return self._unknown(node)
+            name = f"{world}_{self._unknowns[node.name]}"
+            unknowns.append(Unknown(name, "real", f"{node.name}, at {world}"))
+            return f.Variable(name)
+
+        return Rewriter(own)(self._read[atom]), unknowns
+
     def _comparing(self, atoms: Sequence[int]) -> frozenset[int]:
         return frozenset(atom for atom in atoms if atom & ~1 in self._read)
 

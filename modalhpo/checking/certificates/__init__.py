@@ -1,0 +1,1 @@
+"""Certificates that derive a verdict on data from counts of trials."""
