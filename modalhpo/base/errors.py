@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -62,8 +62,17 @@ class InputError(ValueError):
         self.message = message
         self.span = span
         self.hint = hint
+        self.others: Sequence[InputError] = ()
+        """Further mistakes in the same text."""
+
+    @property
+    def each(self) -> list["InputError"]:
+        """This and the others, one by one."""
+        return [InputError(self.code, self.message, self.span, self.hint), *self.others]
 
     def __str__(self) -> str:
+        if self.others:
+            return "\n".join(map(str, self.each))
         headline = f"error[{self.code}]: {self.message}" + (f"; {self.hint}" if self.hint else "")
         if self.span is None:
             return printable(headline)
@@ -74,6 +83,8 @@ class InputError(ValueError):
         error: dict[str, object] = {"code": self.code, "message": self.message, "hint": self.hint}
         if span := self.span:
             error |= {"file": span.source.path, "line": span.line, "column": span.column}
+        if self.others:
+            return {"error": error, "errors": [one.to_dict()["error"] for one in self.each]}
         return {"error": error}
 
 

@@ -3,7 +3,18 @@
 import click
 
 from modalhpo.base.version import __version__
-from modalhpo.cli import audit, check, completion, demo, init, inspect, multiplicity, plan, reuse
+from modalhpo.cli import (
+    audit,
+    check,
+    completion,
+    demo,
+    init,
+    inspect,
+    lsp,
+    multiplicity,
+    plan,
+    reuse,
+)
 from modalhpo.cli.examples import epilog
 
 
@@ -15,6 +26,7 @@ from modalhpo.cli.examples import epilog
         demo.demo,
         init.init,
         inspect.inspect,
+        lsp.lsp,
         multiplicity.multiplicity,
         plan.plan,
         reuse.reuse,

@@ -21,6 +21,7 @@ EXAMPLES = {
     "demo": ("demo", "demo example/"),
     "init": ("init optuna.db", f"init {_LOG} --params lr -o claims.mhpo"),
     "inspect": ("inspect optuna.db", f"inspect {_LOG}"),
+    "lsp": ("lsp", "lsp --timeout 60"),
     "multiplicity": (f"multiplicity {_PREDICTIONS}",),
     "plan": (
         "plan --trials 6 --ratio 1.1 --budget 10000",

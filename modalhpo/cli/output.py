@@ -65,7 +65,7 @@ def reporting_errors(as_json: bool) -> Iterator[None]:
     except InputError as error:
         _print(str(error), err=True)
         if annotations.on_github(os.environ):
-            _annotate([annotations.of_error(error, _workspace())])
+            _annotate([annotations.of_error(one, _workspace()) for one in error.each])
         if as_json:
             _print(json.dumps(error.to_dict(), indent=2))
         raise SystemExit(2) from None
