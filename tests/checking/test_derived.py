@@ -128,7 +128,7 @@ def test_the_file_is_sat_for_counts_whose_log_would_not_pass(tmp_path, kind):
     text = check(tmp_path, *KINDS[kind][2:])[1]
     values = {name.partition("reading1_")[2]: value for name, _, value in INPUT.findall(text)}
     refused = 0
-    for name, count in product((name for name in values if "_count" in name), (0, 45, 150)):
+    for name, count in product((name for name in values if "_count" in name), (0, 1, 150, 900)):
         scores = {"J": [], "K": []}
         for own, times in (values | {name: count}).items():
             if found := re.fullmatch(r"(m\d)_count(\d+)", own):
@@ -162,7 +162,7 @@ def test_a_share_is_that_of_all_groups(tmp_path_factory, formula, seed, replacem
         "method,score,test\n" + "\n".join(f"{m},{s},{t}" for m in rows for s, t in rows[m])
     )
     (data,) = parse_theory('table t = "t" { method method maximize score }').declarations
-    table, counts = Sample([Source(path)], data.selection).table, {"J": 2, "K": 2, "L": 1}
+    table, counts = Sample.read([Source(path)], data.selection).table, {"J": 2, "K": 2, "L": 1}
     pools = [Pool.of(table, method, table.rows_of(method)) for method in rows]
     claim = GroupClaim.of(parse_formula(formula), pools)
     pick = {pool.method: Sampling(pool, counts[pool.method]) for pool in pools}
