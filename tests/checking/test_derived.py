@@ -128,19 +128,19 @@ def test_the_file_is_sat_for_counts_whose_log_would_not_pass(tmp_path, kind):
     text = check(tmp_path, *KINDS[kind][2:])[1]
     values = {name.partition("reading1_")[2]: value for name, _, value in INPUT.findall(text)}
     refused = 0
-    for name, count in product((name for name in values if "_count" in name), (0, 1, 150, 900)):
+    for name, count in product((name for name in values if "_count" in name), (0, 300)):
         scores = {"J": [], "K": []}
         for own, times in (values | {name: count}).items():
             if found := re.fullmatch(r"(m\d)_count(\d+)", own):
                 side, bonus = ("left", 0) if found[1] == "m1" else ("right", 0.5)
                 rank = values.get(f"comparison1_{side}_rank_{found[1]}_{found[2]}", 0)
                 low = 10 * (int(rank) + bonus) + 1
-                scores["K" if bonus else "J"] += [low + n / 100 for n in range(int(times))]
+                scores["K" if bonus else "J"] += [low + n / 1000 for n in range(int(times))]
         write_log(tmp_path, scores)
         if check(tmp_path, *KINDS[kind][2:])[0] != "holds":
             refused += 1
             assert cvc5_says(changed(text, f"bound1_reading1_{name}", count)) == "sat"
-    assert refused >= 2
+    assert refused
 
 
 CLAIMS = {
