@@ -94,9 +94,9 @@ def _layout(node: Expression) -> tuple[int, list[_Piece]]:
             return _OPERAND, [name]
         case f.Truth(value):
             return _OPERAND, ["true" if value else "false"]
-        case f.Best(method, column):
+        case f.Best(method, column, summary):
             field = "" if column is None else f".{written_name(column)}"
-            return _OPERAND, [f"best({written_name(method)}){field}"]
+            return _OPERAND, [f"{summary or 'best'}({written_name(method)}){field}"]
         case f.Arithmetic("min" | "max" as how, left, right):
             return _OPERAND, [f"{how}(", (left, _IFF), ", ", (right, _IFF), ")"]
         case f.Arithmetic(how, left, right):
@@ -106,6 +106,10 @@ def _layout(node: Expression) -> tuple[int, list[_Piece]]:
             return _OPERAND, ["if(", (condition, 0), ", ", (then, 0), ", ", (otherwise, 0), ")"]
         case f.Cost(body) | f.Chance(body):
             return _OPERAND, ["cost(" if isinstance(node, f.Cost) else "chance(", (body, 0), ")"]
+        case f.Reach(body, budget):
+            return _OPERAND, ["reach(", (body, _IFF), f", {written_number(budget)})"]
+        case f.Tail(draws, least, chance):
+            return _OPERAND, ["tail(", (draws, 0), ", ", (least, 0), ", ", (chance, 0), ")"]
         case f.Share(relation, body):
             return _OPERAND, [f"share[{written_name(relation)}](", (body, _IFF), ")"]
         case f.Compare(order, left, right):

@@ -22,6 +22,8 @@ class Verdict(StrEnum):
     HOLDS = "holds"
     FAILS = "fails"
     UNKNOWN = "unknown"
+    VACUOUS = "vacuous"
+    """It holds of the trials of a log, but none of them meets a premise."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,10 +80,20 @@ class Belief:
 
 
 @dataclass(frozen=True, eq=False)
+class Stopping:
+    """`believe when condition within groups`, or `believe only when`."""
+
+    condition: Formula
+    """Its variables are among `wins`, `losses` and `groups`."""
+    within: int
+    only: bool = False
+
+
+@dataclass(frozen=True, eq=False)
 class Procedure:
     name: Name
     searches: tuple[DataSearch, ...] | tuple[RatioSearch, ...]
-    belief: Belief = field(default_factory=Belief)
+    belief: Belief | Stopping = field(default_factory=Belief)
     demon: Demon = "reruns"
 
 
@@ -144,6 +156,8 @@ class TrialModel:
     data: Data
     relations: Mapping[str, Same | Where | NearBest]
     in_k: bool = False
+    across: frozenset[str] = frozenset()
+    """The relations that also lead to other methods' trials."""
 
 
 Subject: TypeAlias = Procedure | WrittenModel | TrialModel

@@ -21,7 +21,9 @@ from modalhpo.logic.formulas import (
     Diamond,
     Measure,
     Modal,
+    Reach,
     Share,
+    Tail,
     Within,
 )
 from modalhpo.logic.numbers import calculate
@@ -56,7 +58,7 @@ class WorldSemantics(RowSemantics):
         self.model = model
         self.alive = self.constant(True) if alive is None else alive
         self.costs: dict[Cost | Within, LeastCost] = {}
-        self.gaps: dict[Arithmetic | Share, Gap] = {}
+        self.gaps: dict[Arithmetic | Share | Tail, Gap] = {}
         self.stages: dict[bytes, WorldSemantics] = family.stages if family else {}
         """One for each set of survivors, shared among them all."""
         self.stages[self.alive.tobytes()] = self
@@ -95,6 +97,10 @@ class WorldSemantics(RowSemantics):
         match term:
             case Cost():
                 value = yield self._cost(term)
+            case Reach(body, budget):
+                from modalhpo.worlds.reaching import best_chances  # FLINT is slow to load
+
+                value = best_chances(self.model.actions, (yield self.holds(body)), budget)
             case Share(body=body):
                 value = self._share(term, (yield self.holds(body)))
             case _:
@@ -119,6 +125,9 @@ class WorldSemantics(RowSemantics):
                 self.gaps[node].worlds[world] = True
                 result.low[world] = result.high[world] = np.nan
         return result
+
+    def undefined(self, term: Tail, rows: Mask, reason: str) -> None:
+        self.gaps[term] = Gap(rows, reason)
 
     def steps_to_doubt(self, node: Common, body: Mask) -> Ints:
         """The fewest steps to a world with a successor where the body is false, or -1."""

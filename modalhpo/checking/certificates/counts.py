@@ -34,6 +34,7 @@ class Tally:
     """With more than `most_ranks` in a comparison, neighbours are joined, against the claim."""
 
     def __init__(self, sheet: Sheet, claim: GroupClaim, pick: Pick, most_ranks: int) -> None:
+        _require_bests(claim)
         self._sheet, self._outcomes, self._pick = sheet, claim.outcomes, pick
         self._tags = {method: f"m{n}" for n, method in enumerate(claim.outcomes, 1)}
         most_drawn = max(pick[method].count or 1 for method in claim.outcomes)
@@ -265,6 +266,7 @@ def paired_share(
     sheet: Sheet, claim: GroupClaim, count: int, most_runs: int, replacement: bool
 ) -> tuple[Term, Term, list[Formula]]:
     """The share, the number of pairs, and their conditions. A group goes as its highest pair."""
+    _require_bests(claim)
     won = claim.pairing.won_by_height(count)
     starts = np.flatnonzero(np.diff(np.r_[False, won].astype(int)) > 0)
     starts = np.r_[0, _thinned(starts[starts > 0], most_runs, count)]
@@ -288,6 +290,11 @@ def paired_share(
     everything = ways(so_far)
     share = sheet.let("share", of("/", of("+", *parts), of("max", everything, 1)))
     return share, so_far, [*conditions, ordered("<", 0, everything)]
+
+
+def _require_bests(claim: GroupClaim) -> None:
+    if not claim.reads_only_bests:
+        raise Undecided("a certificate counts only each method's best trial")
 
 
 def _ranked(condition: Condition, most: int, drawn: int) -> Exceeds:

@@ -16,7 +16,7 @@ from modalhpo.checking.certificates.bounds import Aim
 from modalhpo.checking.certificates.sheet import Sheet, Shortfall
 from modalhpo.checking.procedures.derivations import derive_price
 from modalhpo.checking.procedures.quotes import EFFORTS, least_of, unknowns_of
-from modalhpo.checking.procedures.reduction import Question
+from modalhpo.checking.procedures.reduction import Meaning, Question
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula, Term
 from modalhpo.logic.intervals import Interval
@@ -63,7 +63,7 @@ class Grounds:
 
 
 def derived(
-    question: Question[Formula], grounds: Grounds, rule: Rule, describe: Callable[[Goal | int], str]
+    question: Question[Formula], grounds: Grounds, rule: Rule, describe: Callable[[Meaning], str]
 ) -> Obligation:
     """Raises `Undecided` if the statement cannot be derived within the limits."""
     offers = [*grounds.chances, *(offer for own in grounds.prices.values() for offer in own)]

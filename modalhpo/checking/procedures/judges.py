@@ -1,15 +1,20 @@
 """Verdicts on procedures: state the obligation, let Z3 decide, replay, and refine."""
 
-from collections.abc import Collection, Iterable, Iterator
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import listed, printable, quoted, tallied
 from modalhpo.chances.boxes.frontier import cost_range
 from modalhpo.chances.demons import Precision, Rule
-from modalhpo.chances.searches import Family
+from modalhpo.chances.goals import Goal, groups_to_reach
+from modalhpo.chances.searches import Family, group_cost
 from modalhpo.checking.findings import Bounds, Finding
 from modalhpo.checking.procedures import forms
 from modalhpo.checking.procedures.bindings import Bindings
@@ -21,7 +26,16 @@ from modalhpo.checking.procedures.samples import certified, sample_evidence
 from modalhpo.checking.procedures.stories import Narrator
 from modalhpo.checking.procedures.tables import TableEvidence
 from modalhpo.evidence.fresh import Fresh
-from modalhpo.language.theory import Check, Data, DataSearch, Procedure, RatioSearch, Show, Verdict
+from modalhpo.language.theory import (
+    Check,
+    Data,
+    DataSearch,
+    Procedure,
+    RatioSearch,
+    Show,
+    Stopping,
+    Verdict,
+)
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.intervals import Interval
@@ -29,25 +43,51 @@ from modalhpo.logic.numbers import Exact, Order, spelled
 from modalhpo.solver.deciding import decide
 from modalhpo.solver.obligation import Obligation
 
+if TYPE_CHECKING:
+    from modalhpo.checking.procedures.stopping import Certifier
+
 MOST_REFINEMENTS = 60
 
 
-def _proved(obligation: Obligation) -> Finding:
-    return Finding(Verdict.HOLDS, obligation=lambda: obligation)
-
-
-class _ProcedureJudge:
+class _ProcedureJudge(ABC):
     def __init__(self, procedure: Procedure, bindings: Bindings, names: Collection[str]) -> None:
         self._procedure, self._bindings, self._names = procedure, bindings, names
         self._unit = "trials"
+        if isinstance(procedure.belief, Stopping):
+            _ = self._rule  # a rule that contradicts itself is a mistake in the theory
 
     @cached_property
     def _rule(self) -> Rule:
-        return Rule.of(self._procedure.belief, self._procedure.demon)
+        belief, demon = self._procedure.belief, self._procedure.demon
+        if not isinstance(belief, Stopping):
+            return Rule.of(belief, demon)
+        from modalhpo.checking.procedures.tallies import boundary_of  # it loads all of worlds/
+
+        return Rule.stopping(boundary_of(belief), demon)
 
     @cached_property
     def _narrator(self) -> Narrator:
         return Narrator(self._bindings.claims, self._rule, self._unit)
+
+    def _certificate(
+        self,
+        question: Question[Formula],
+        stated: Callable[[], Obligation],
+        derive: Callable[[Certifier], Obligation],
+    ) -> Callable[[], Obligation]:
+        """The obligation that Z3 met; or, for a stopping rule, one that is derived from inputs."""
+        if not isinstance(belief := self._procedure.belief, Stopping):
+            return stated
+
+        def derived() -> Obligation:
+            from modalhpo.checking.procedures.stopping import Certifier
+
+            return derive(Certifier(question, belief, self._rule, self._narrator.describe))
+
+        return derived
+
+    @abstractmethod
+    def _derived(self, evidence: Evidence, certifier: Certifier) -> Obligation: ...
 
     def _refutation(
         self, question: Question[Formula], candidates: Iterable[Evidence]
@@ -59,14 +99,26 @@ class _ProcedureJudge:
         denial: Question[Formula] = replace(question, expression=f.Not(question.expression))
         return Finding(
             Verdict.FAILS,
-            self._narrator.story(witness),
+            self._narrator.story(question, witness),
             details=self._narrator.details(witness),
-            obligation=partial(self._obligation, denial, witness),
+            obligation=self._certificate(
+                denial,
+                partial(self._obligation, denial, witness),
+                partial(self._derived, witness),
+            ),
             sketch=self._narrator.sketch(witness),
         )
 
     def _obligation(self, question: Question[Formula], evidence: Evidence) -> Obligation:
         return evidence.obligation(question, self._rule, self._narrator.describe)
+
+    def _one_sided(self, formula: Formula) -> tuple[str, ...]:
+        denials = (
+            n for n in f.walk(formula) if isinstance(n, f.Believes) and isinstance(n.body, f.Not)
+        )
+        if self._rule.boundary and self._rule.boundary.only and any(denials):
+            return ("With 'believe only when', a negation is never believed, whatever the data.",)
+        return ()
 
     def _budgets_of_defences(self, formula: Formula) -> Iterator[tuple[Exact, int]]:
         """The budget and the claim of each `defended` in the formula."""
@@ -96,6 +148,12 @@ class DataJudge(_ProcedureJudge):
         self._unit = listed(dict.fromkeys(units), "or")
 
     def validate(self, statement: Check | Show) -> None:
+        root = statement.formula if isinstance(statement, Check) else statement.term
+        for node in f.walk(root) if len({table.cost_name for table in self._tables}) > 1 else ():
+            if isinstance(node, f.Cost | f.Within | f.Reach):
+                message = f"one budget cannot pay for costs in different units: {self._unit}"
+                hint = "give each table the same 'cost' column, or none"
+                raise InputError("units", message, node.span, hint)
         used = list(forms.methods_of(forms.claims_of(statement, self._names)))
         for search in self._searches:
             table = self._bindings.table(search.data)
@@ -111,7 +169,9 @@ class DataJudge(_ProcedureJudge):
     def check(self, statement: Check) -> Finding:
         question = reduced_formula(statement.formula, self._rule, self._bindings.claims)
         finding, evidence = self._on_fresh_trials(question, *self._on_tables(question))
-        finding = replace(finding, notes=self._notes(question))
+        finding = replace(
+            finding, notes=(*self._one_sided(statement.formula), *self._notes(question))
+        )
         if finding.verdict is Verdict.HOLDS:
             for budget, claim in self._budgets_of_defences(statement.formula):
                 run_cost = self._run_cost
@@ -130,6 +190,7 @@ class DataJudge(_ProcedureJudge):
         if self._is_sampled:
             families = self._families
             fresh = sample_evidence(question, self._bindings, self._rule, families, tables, asked)
+            fresh = tables.with_gambles(question, fresh)
             bounds = bounds.hull(fresh.bounds(question))
         return Bounds(*bounds, (*self._notes(question), *doubts_of(asked)))
 
@@ -146,18 +207,27 @@ class DataJudge(_ProcedureJudge):
         return any(search.data.confidence is not None for search in self._searches)
 
     def _obligation(self, question: Question[Formula], evidence: Evidence) -> Obligation:
-        is_counted = not question.prices and all(odds.pick for odds in evidence.odds)
+        is_counted = not (question.prices or question.runs or question.gambles) and all(
+            odds.claims and all(claim.reads_only_bests for claim in odds.claims.values())
+            for odds in evidence.odds
+        )
         if self._is_sampled or is_counted:
             return certified(question, evidence, self._rule, self._narrator.describe)
         return super()._obligation(question, evidence)
 
-    def _holds(self, question: Question[Formula], evidence: Evidence) -> tuple[Finding, Evidence]:
-        obligation = partial(self._obligation, question, evidence)
-        return Finding(Verdict.HOLDS, obligation=obligation), evidence
-
     def _evidence(self, level: int, rough: TableEvidence | None = None) -> TableEvidence:
         families = [family for family, _ in self._families]
         return TableEvidence(self._bindings, self._rule, families, EFFORTS[level], rough)
+
+    def _proved(self, question: Question[Formula], evidence: Evidence) -> Finding:
+        counted = partial(self._obligation, question, evidence)
+        obligation = self._certificate(question, counted, partial(self._derived, evidence))
+        return Finding(Verdict.HOLDS, obligation=obligation)
+
+    def _derived(self, evidence: Evidence, certifier: Certifier) -> Obligation:
+        (family, _), *others = self._families
+        cost = None if others or family.is_free else group_cost(family.plain, exact=True)
+        return certifier.of_evidence(evidence, cost)
 
     def _on_tables(self, question: Question[Formula]) -> tuple[Finding, Evidence]:
         tables = None
@@ -165,11 +235,11 @@ class DataJudge(_ProcedureJudge):
             tables = self._evidence(level, tables)
             evidence = tables.about(question, one_by_one=level > 1)
             if evidence.proof(question, self._rule, self._narrator.describe):
-                return self._holds(question, evidence)
+                return self._proved(question, evidence), evidence
             if refutation := self._refutation(question, tables.witnesses(question, evidence)):
                 return refutation, evidence
         reason = "The bounds reached within the work limit do not settle this."
-        story = reason, *self._narrator.bounds_reached(evidence)
+        story = reason, *self._narrator.bounds_reached(question, evidence)
         return Finding(Verdict.UNKNOWN, story), evidence
 
     def _on_fresh_trials(
@@ -180,10 +250,11 @@ class DataJudge(_ProcedureJudge):
         asked: list[tuple[Fresh, Family]] = []
         tables = self._evidence(0)
         fresh = sample_evidence(question, self._bindings, self._rule, self._families, tables, asked)
+        fresh = tables.with_gambles(question, fresh)
         if fresh.proof(question, self._rule, self._narrator.describe):
-            return self._holds(question, fresh)
+            return self._proved(question, fresh), fresh
         reason = "It is true of the logged trials, but they do not settle what fresh ones would do."
-        story = reason, *self._narrator.bounds_reached(fresh), *doubts_of(asked)
+        story = reason, *self._narrator.bounds_reached(question, fresh), *doubts_of(asked)
         return Finding(Verdict.UNKNOWN, story), fresh
 
     def _notes(self, question: Question[E]) -> tuple[str, ...]:
@@ -198,7 +269,7 @@ class DataJudge(_ProcedureJudge):
                 notes += sample.cautions([pool for _, pool in self._bindings.pools(search)])
                 continue
             notes += sample_notes(sample, self._bindings.families(search)[0])
-            if question.prices and (cost := sample.table.cost_name):
+            if (question.prices or question.gambles) and (cost := sample.table.cost_name):
                 notes.append(f"The mean of {quoted(cost)} is taken as logged.")
         return tuple(dict.fromkeys(notes))
 
@@ -213,7 +284,7 @@ class RatioJudge(_ProcedureJudge):
 
     def check(self, statement: Check) -> Finding:
         question = reduced_formula(statement.formula, self._rule, self._bindings.claims)
-        finding = self._on_every_task(question)
+        finding = replace(self._on_every_task(question), notes=self._one_sided(statement.formula))
         if finding.verdict is Verdict.FAILS and (question.prices or question.chances):
             opening = "Take a task on which the allowed searches have the chances below."
             return replace(finding, story=(opening, *finding.story))
@@ -244,11 +315,28 @@ class RatioJudge(_ProcedureJudge):
 
     def _any_task(self, question: Question[E]) -> Evidence:
         trials = Interval.point(min(search.trials for search in self._searches))
-        quote = Quote("", trials, (), Interval(Fraction(self._rule.groups), float("inf")))
-        odds = Odds(
-            "", dict.fromkeys(question.chances.values(), Interval(Fraction(0), Fraction(1)))
+        rule, anything = self._rule, Interval(Fraction(0), Fraction(1))
+
+        def quote(goal: Goal) -> Quote:
+            fewest: Exact = Fraction(rule.groups)
+            if rule.boundary:
+                fewest = groups_to_reach(rule, goal, [anything], EFFORTS[0].precision).low
+            return Quote("", trials, (), Interval(fewest, float("inf")))
+
+        odds = Odds("", dict.fromkeys(question.chances.values(), anything))
+        gambles = dict.fromkeys(question.gambles.values(), anything)
+        return Evidence(
+            {goal: [quote(goal)] for goal in question.prices.values()}, [odds], gambles=gambles
         )
-        return Evidence({goal: [quote] for goal in question.prices.values()}, [odds])
+
+    def _proved(self, question: Question[Formula], met: Obligation, tasks: Tasks) -> Finding:
+        obligation = self._certificate(
+            question, lambda: met, lambda own: own.of_every_task(self._searches, tasks.knots)
+        )
+        return Finding(Verdict.HOLDS, obligation=obligation)
+
+    def _derived(self, evidence: Evidence, certifier: Certifier) -> Obligation:
+        return certifier.of_task(evidence, self._searches)
 
     def _on_every_task(self, question: Question[Formula]) -> Finding:
         tasks, level = self._tasks(question, widen=False), 0
@@ -269,12 +357,12 @@ class RatioJudge(_ProcedureJudge):
             wide.is_wide
             and decide(obligation := wide.obligation(goal, precision, describe)) is None
         ):
-            return _proved(obligation)
+            return self._proved(question, obligation, wide)
         for round_ in range(MOST_REFINEMENTS):
             precision = EFFORTS[level].precision
             obligation = tasks.obligation(goal, precision, describe)
             if (solution := decide(obligation)) is None:
-                return _proved(obligation)
+                return self._proved(question, obligation, tasks)
             if refutation := refuted_on([tasks.task_of(solution.values)], precision):
                 return refutation
             if not tasks.refine(solution.values) or round_ == MOST_REFINEMENTS // 2:

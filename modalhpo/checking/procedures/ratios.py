@@ -17,8 +17,9 @@ from itertools import combinations, pairwise, permutations, product
 from typing import Any, TypeAlias
 
 from modalhpo.base.errors import Undecided
-from modalhpo.chances.demons import Precision, Rule
-from modalhpo.chances.goals import Goal, groups_to_reach, groups_to_reach_jointly
+from modalhpo.chances.budgets import Offer, best_chance
+from modalhpo.chances.demons import Precision, Rule, chance_of_belief
+from modalhpo.chances.goals import Gamble, Goal, Run, groups_to_reach, groups_to_reach_jointly
 from modalhpo.chances.stopping import shortened
 from modalhpo.checking.procedures.quotes import (
     Evidence,
@@ -31,7 +32,7 @@ from modalhpo.checking.procedures.quotes import (
     price_fact,
     unknowns_of,
 )
-from modalhpo.checking.procedures.reduction import Question
+from modalhpo.checking.procedures.reduction import Meaning, Question
 from modalhpo.language.theory import RatioSearch
 from modalhpo.logic.diagrams import FALSE, TRUE, Diagrams
 from modalhpo.logic.formulas import (
@@ -45,6 +46,7 @@ from modalhpo.logic.formulas import (
     Term,
     Variable,
     folded,
+    walk,
 )
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Exact, Order, length_of
@@ -56,7 +58,7 @@ _LONG_FACTOR_BITS = 2_000
 _MOST_REGIONS = 200
 _ZERO, _HALF, _ONE = Fraction(0), Fraction(1, 2), Fraction(1)
 _MIRRORED: dict[Order, Order] = {"<": ">", "<=": ">=", ">=": "<=", ">": "<"}
-"""For each demon, the price of a belief falls strictly as the claim's chance rises."""
+"""With a fixed number of groups, the price of a belief falls strictly as the chance rises."""
 
 Task: TypeAlias = Mapping[RatioSearch, Sequence[Sequence[Fraction]]]
 """For each declared search, the laws over the cells of some searches that it allows."""
@@ -70,6 +72,11 @@ class _Probe:
     goal: Goal | None
     name: str
     cells: tuple[Variable, ...]
+
+    @property
+    def is_priced(self) -> bool:
+        """The others with a goal are the likeliest searches, for `reach`."""
+        return self.name.startswith("price_")
 
 
 class Tasks:
@@ -92,6 +99,9 @@ class Tasks:
         claims = [c for goal in question.prices.values() for c in goal.claims]
         self._cells = _cells([*claims, *question.chances.values()], diagrams)
         goals: dict[str, Goal | None] = {**question.prices}
+        goals |= {f"for_{n}": Goal.believe(g.claim) for n, g in question.gambles.items()}
+        if question.gambles and len(searches) > 1:
+            raise Undecided("reach takes only one search 'with ratio'")
         goals |= {"any": None} if question.chances or not goals else {}
         self._probes = [
             _Probe(search, goal, f"{name}_{place}", self._cell_variables(f"{name}_{place}"))
@@ -100,7 +110,17 @@ class Tasks:
         ]
         even = (factor / (1 + factor) for factor in self._factors.values())
         knots = {_ZERO, _HALF, _ONE, *(x for q in even for x in (q, 1 - q))}
-        self._knots = {goal: sorted(knots) for goal in question.prices.values()}
+        self._knots: dict[Goal | Run | Gamble, list[Fraction]] = {
+            goal: sorted(knots) for goal in question.prices.values()
+        }
+        self._thresholds = _thresholds(question) if question.runs or rule.boundary else []
+        knots |= {x for q in self._thresholds for x in (q, 1 - q)}
+        self._knots |= {run: sorted(knots) for run in question.runs.values()}
+        self._knots |= {gamble: sorted(knots) for gamble in question.gambles.values()}
+
+    def knots(self, subject: Goal | Run | Gamble) -> list[Fraction]:
+        """The chances at which its steps meet."""
+        return self._knots[subject]
 
     def simple_tasks(self) -> Iterator[Task]:
         """First the task where deception is cheapest, since it makes the best story."""
@@ -112,6 +132,9 @@ class Tasks:
             }
         for law in [*({a: _ONE} for a in range(min(size, 4))), dict.fromkeys(range(size), _ONE)]:
             yield {search: [_law(size, law)] for search in self._searches}
+        for q in self._thresholds if size == 2 else ():
+            yield {search: [[q, 1 - q]] for search in self._searches}
+            yield {search: [[1 - q, q]] for search in self._searches}
 
     def task_of(self, values: Mapping[str, Exact]) -> Task:
         task: dict[RatioSearch, list[list[Fraction]]] = {search: [] for search in self._searches}
@@ -131,28 +154,40 @@ class Tasks:
         if not self._question.chances:
             yield Evidence(quotes, [])
             return
+        gambles = {}
+        for gamble in self._question.gambles.values():
+            offers = [
+                Offer(Fraction(s.trials), Interval.point(self._chance(law, gamble.claim)))
+                for s, law in searches
+            ]
+            gambles[gamble] = best_chance(gamble, offers, offers, precision)
         for search, law in searches:
             chances = {
                 c: Interval.point(self._chance(law, c)) for c in self._question.chances.values()
             }
-            yield Evidence(quotes, [Odds(search.name.text, chances)])
+            yield Evidence(quotes, [Odds(search.name.text, chances)], precision, gambles)
 
     def refine(self, values: Mapping[str, Exact]) -> bool:
         """Cuts the steps on which a false solution stands. False if it is on their edges."""
         before = sum(map(len, self._knots.values()))
         for goal, knots in self._knots.items():
-            probes = (p for p in self._probes if p.goal == goal or not goal.is_one_belief)
+            if isinstance(goal, Goal):
+                claims, falls = goal.claims, goal.falls(self._rule)
+                probes = [p for p in self._probes if p.goal == goal or not falls]
+            else:
+                claims = (goal.claim,)
+                probes = [p for p in self._probes if p.goal is None or isinstance(goal, Gamble)]
             laws = [[Fraction(values[cell.name]) for cell in probe.cells] for probe in probes]
             places = {
                 place
-                for chance in (self._chance(law, claim) for law in laws for claim in goal.claims)
+                for chance in (self._chance(law, claim) for law in laws for claim in claims)
                 if knots[place := bisect_left(knots, chance)] != chance
             }
             knots[:] = sorted({*knots, *(x for i in places for x in _cuts(knots[i - 1], knots[i]))})
         return sum(map(len, self._knots.values())) > before
 
     def obligation(
-        self, goal: Formula, precision: Precision, describe: Callable[[Goal | int], str]
+        self, goal: Formula, precision: Precision, describe: Callable[[Meaning], str]
     ) -> Obligation:
         unknowns, facts = unknowns_of(self._question, describe), [*self._question.lemmas]
         horizon = horizon_of(goal)
@@ -162,13 +197,16 @@ class Tasks:
             law = [Compare(">=", cell, Number(_ZERO)) for cell in probe.cells]
             law.append(Compare("==", _sum(probe.cells), Number(_ONE)))
             facts.append(Fact("exact", And(tuple(law)), "these are the chances of all outcomes"))
-            if probe.goal:
+            if probe.goal and probe.is_priced:
                 unknowns.append(Unknown(probe.name, "cost"))
                 facts += self._price_facts(probe, probe.goal, precision, horizon)
         facts += [self._ratio_fact(search) for search in self._searches]
         for name, priced in self._question.prices.items():
             facts.append(
-                least_of(name, [Variable(p.name) for p in self._probes if p.goal == priced])
+                least_of(
+                    name,
+                    [Variable(p.name) for p in self._probes if p.goal == priced and p.is_priced],
+                )
             )
         if chances := self._question.chances.items():
             cases = [
@@ -177,13 +215,50 @@ class Tasks:
                 if probe.goal is None
             ]
             facts.append(Fact("exact", Or(tuple(cases)), "`chance` is of some allowed search"))
+        facts += [self._run_fact(name, run, precision) for name, run in self._question.runs.items()]
+        for name, gamble in self._question.gambles.items():
+            facts += self._gamble_facts(name, gamble, precision)
         return Obligation(tuple(unknowns), tuple(facts), goal)
+
+    def _gamble_facts(self, name: str, gamble: Gamble, precision: Precision) -> Iterator[Fact]:
+        """The likeliest search gives a floor, and the ratio bounds how rare any other can be."""
+        (search,), knots = self._searches, self._knots[gamble]
+        chances = {probe.name: self._term(probe, gamble.claim) for probe in self._probes}
+        best, factor, cost = (
+            chances[f"for_{name}_1"],
+            self._factors[search],
+            Fraction(search.trials),
+        )
+        likeliest = And(tuple(Compare(">=", best, other) for other in chances.values()))
+        yield lemma("likeliest", likeliest, "some allowed search is the likeliest")
+        for low, high in (*zip(knots, knots, strict=True), *pairwise(knots)):
+            step, every = (
+                Interval(low, high),
+                Interval(max(low / factor, 1 - factor * (1 - low)), high),
+            )
+            reached = best_chance(gamble, [Offer(cost, step)], [Offer(cost, every)], precision)
+            bound = Implies(inside(best, step), inside(Variable(name), reached))
+            yield Fact("enclosure", bound, "the best use of the budget, step by step")
+
+    def _run_fact(self, name: str, run: Run, precision: Precision) -> Fact:
+        chance, knots = Variable(self._question.chance_of(run.claim)), self._knots[run]
+        steps = (
+            Implies(
+                inside(chance, step),
+                inside(Variable(name), chance_of_belief(run.rule, step, precision)),
+            )
+            for step in (
+                *map(Interval.point, knots),
+                *(Interval(*ends) for ends in pairwise(knots)),
+            )
+        )
+        return Fact("enclosure", And(tuple(steps)), "the chance of the belief, step by step")
 
     def _price_facts(
         self, probe: _Probe, goal: Goal, precision: Precision, horizon: Exact
     ) -> Iterator[Fact]:
         price, rivals = Variable(probe.name), [p for p in self._probes if p.search is probe.search]
-        if goal.is_one_belief:
+        if goal.falls(self._rule):
             best = self._term(probe, goal.claims[0])
             likeliest = (Compare(">=", best, self._term(rival, goal.claims[0])) for rival in rivals)
             cheaper = (
@@ -192,7 +267,10 @@ class Tasks:
                     Compare("<=", price, Variable(rival.name)),
                 )
                 for rival in rivals
-                if rival.goal and rival.goal.is_one_belief and rival is not probe
+                if rival.goal
+                and rival.is_priced
+                and rival.goal.is_one_belief
+                and rival is not probe
             )
             yield lemma("price", And((*likeliest, *cheaper)), "a higher chance never costs more")
             for place, knot in enumerate(self._knots[goal]):
@@ -204,6 +282,7 @@ class Tasks:
                             Compare(side, best, q), bound_on(price, _MIRRORED[side], bound, horizon)
                         )
                         for side, bound in zip(_MIRRORED, (low, low, high, high), strict=True)
+                        if "=" in side or not self._rule.boundary
                     )
                 )
                 yield price_fact(f"{probe.name}_step_{place}", step, quote, goal, self._rule)
@@ -220,7 +299,7 @@ class Tasks:
 
     def _regions(self, goal: Goal) -> Iterator[tuple[Interval, ...]]:
         knots, claims = self._knots[goal], len(goal.claims)
-        while (2 * len(knots)) ** claims > _MOST_REGIONS and len(knots) > 2:
+        while claims > 1 and (2 * len(knots)) ** claims > _MOST_REGIONS and len(knots) > 2:
             knots = [*knots[:-1:2], _ONE]
         yield from product([Interval(*ends) for ends in pairwise(knots)], repeat=claims)
         yield from product(map(Interval.point, knots), repeat=claims)
@@ -271,6 +350,18 @@ class Tasks:
 
     def _cell_variables(self, name: str) -> tuple[Variable, ...]:
         return tuple(Variable(f"{name}_outcome_{i}") for i in range(1, len(self._cells) + 1))
+
+
+def _thresholds(question: Question[Any]) -> list[Fraction]:
+    """The numbers that the statement compares a chance with."""
+    found = set()
+    for node in walk(question.expression):
+        match node:
+            case Compare(_, Variable(name), Number(Fraction() as q)) | Compare(
+                _, Number(Fraction() as q), Variable(name)
+            ) if name in question.chances and 0 < q < 1:
+                found.add(q)
+    return sorted(found)
 
 
 def factor_of(ratio: Fraction, trials: int) -> Fraction:

@@ -1,7 +1,7 @@
 """Evidence about searches over a log, whose rows are a sample of the trials that could be run."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache
 
@@ -13,7 +13,7 @@ from modalhpo.checking.certificates.grounds import fresh_floor, logged_grounds
 from modalhpo.checking.certificates.obligations import Floor, Grounds, Offer, derived
 from modalhpo.checking.procedures.bindings import Bindings
 from modalhpo.checking.procedures.quotes import EFFORTS, Evidence, Odds, Quote
-from modalhpo.checking.procedures.reduction import E, Question
+from modalhpo.checking.procedures.reduction import E, Meaning, Question
 from modalhpo.checking.procedures.tables import TableEvidence
 from modalhpo.evidence.fresh import Fresh
 from modalhpo.language.theory import Data
@@ -27,20 +27,21 @@ _BOTH = (1, -1)
 
 @dataclass(frozen=True, slots=True)
 class _SampleEvidence(Evidence):
-    grounds: Callable[[], Grounds]
+    grounds: Callable[[], Grounds] = field(kw_only=True)
 
 
 def certified(
     question: Question[f.Formula],
     evidence: Evidence,
     rule: Rule,
-    describe: Callable[[Goal | int], str],
+    describe: Callable[[Meaning], str],
 ) -> Obligation:
     """The question, derived from counts of trials. Raises `Undecided` past the limits on that."""
     if isinstance(evidence, _SampleEvidence):
         grounds = evidence.grounds()
     else:
-        grounds = logged_grounds(question, evidence, _helpful_bounds(question.expression))
+        helps = question.passed_on(_helpful_bounds(question.expression))
+        grounds = logged_grounds(question, evidence, helps)
     return derived(question, grounds, rule, describe)
 
 
@@ -59,7 +60,7 @@ def sample_evidence(
     """
     risks = [(family, data.confidence and 1 - data.confidence) for family, data in families]
     logs = {family.pools: data for family, data in families}
-    helps = _helpful_bounds(question.expression)
+    helps = question.passed_on(_helpful_bounds(question.expression))
     sampled = [family for family, risk in risks if risk is not None]
     needed = {
         (family, sign * claim)
@@ -124,7 +125,7 @@ def sample_evidence(
             bound = tables.chance_range if risk is None else between
             chances = {claim: bound(family, claim) for claim in claims}
             odds.append(Odds(family.name, chances, sampled=risk is not None))
-    return _SampleEvidence(quotes, odds, grounds)
+    return _SampleEvidence(quotes, odds, grounds=grounds)
 
 
 def _floor_and_ceiling(overall: Quote, plain: Quote) -> Quote:
