@@ -22,7 +22,7 @@ from modalhpo.checking.procedures.caveats import doubts_of, sample_notes
 from modalhpo.checking.procedures.quotes import EFFORTS, Evidence, Odds, Quote
 from modalhpo.checking.procedures.ratios import Task, Tasks
 from modalhpo.checking.procedures.reduction import E, Question, reduced_formula, reduced_term
-from modalhpo.checking.procedures.samples import sample_evidence
+from modalhpo.checking.procedures.samples import certified, sample_evidence
 from modalhpo.checking.procedures.stories import Narrator
 from modalhpo.checking.procedures.tables import TableEvidence
 from modalhpo.evidence.fresh import Fresh
@@ -104,11 +104,14 @@ class _ProcedureJudge(ABC):
             details=self._narrator.details(witness),
             obligation=self._certificate(
                 denial,
-                partial(witness.obligation, denial, self._rule, self._narrator.describe),
+                partial(self._obligation, denial, witness),
                 partial(self._derived, witness),
             ),
             sketch=self._narrator.sketch(witness),
         )
+
+    def _obligation(self, question: Question[Formula], evidence: Evidence) -> Obligation:
+        return evidence.obligation(question, self._rule, self._narrator.describe)
 
     def _one_sided(self, formula: Formula) -> tuple[str, ...]:
         denials = (
@@ -204,12 +207,22 @@ class DataJudge(_ProcedureJudge):
     def _is_sampled(self) -> bool:
         return any(search.data.confidence is not None for search in self._searches)
 
+    def _obligation(self, question: Question[Formula], evidence: Evidence) -> Obligation:
+        is_counted = not (question.prices or question.runs or question.gambles) and all(
+            odds.claims and all(claim.reads_only_bests for claim in odds.claims.values())
+            for odds in evidence.odds
+        )
+        if self._is_sampled or is_counted:
+            return certified(question, evidence, self._rule, self._narrator.describe)
+        return super()._obligation(question, evidence)
+
     def _evidence(self, level: int, rough: TableEvidence | None = None) -> TableEvidence:
         families = [family for family, _ in self._families]
         return TableEvidence(self._bindings, self._rule, families, EFFORTS[level], rough)
 
-    def _proved(self, question: Question[Formula], met: Obligation, evidence: Evidence) -> Finding:
-        obligation = self._certificate(question, lambda: met, partial(self._derived, evidence))
+    def _proved(self, question: Question[Formula], evidence: Evidence) -> Finding:
+        counted = partial(self._obligation, question, evidence)
+        obligation = self._certificate(question, counted, partial(self._derived, evidence))
         return Finding(Verdict.HOLDS, obligation=obligation)
 
     def _derived(self, evidence: Evidence, certifier: Certifier) -> Obligation:
@@ -222,8 +235,8 @@ class DataJudge(_ProcedureJudge):
         for level in range(len(EFFORTS)):
             tables = self._evidence(level, tables)
             evidence = tables.about(question, one_by_one=level > 1)
-            if obligation := evidence.proof(question, self._rule, self._narrator.describe):
-                return self._proved(question, obligation, evidence), evidence
+            if evidence.proof(question, self._rule, self._narrator.describe):
+                return self._proved(question, evidence), evidence
             if refutation := self._refutation(question, tables.witnesses(question, evidence)):
                 return refutation, evidence
         reason = "The bounds reached within the work limit do not settle this."
@@ -239,8 +252,8 @@ class DataJudge(_ProcedureJudge):
         tables = self._evidence(0)
         fresh = sample_evidence(question, self._bindings, self._rule, self._families, tables, asked)
         fresh = tables.with_gambles(question, fresh)
-        if obligation := fresh.proof(question, self._rule, self._narrator.describe):
-            return self._proved(question, obligation, fresh), fresh
+        if fresh.proof(question, self._rule, self._narrator.describe):
+            return self._proved(question, fresh), fresh
         reason = "It is true of the logged trials, but they do not settle what fresh ones would do."
         story = reason, *self._narrator.bounds_reached(question, fresh), *doubts_of(asked)
         return Finding(Verdict.UNKNOWN, story), fresh

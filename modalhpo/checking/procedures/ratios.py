@@ -272,7 +272,7 @@ class Tasks:
                 and rival.goal.is_one_belief
                 and rival is not probe
             )
-            yield Fact("lemma", And((*likeliest, *cheaper)), "a higher chance never costs more")
+            yield lemma("price", And((*likeliest, *cheaper)), "a higher chance never costs more")
             for place, knot in enumerate(self._knots[goal]):
                 quote = self._quote(probe.search, goal, (Interval.point(knot),), precision)
                 q, (low, high) = Number(knot), quote.price
