@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from modalhpo.analyses.log_options import selection_of, sources_of
+from modalhpo.analyses.proposals import proposing
 from modalhpo.chances.searches import Pool
-from modalhpo.evidence.samples import Sample
 from modalhpo.logic.arrays import Ints
 from modalhpo.logic.numbers import nearest_double
 from modalhpo.logs.trials import Origin, TrialTable
@@ -51,7 +51,9 @@ class Inspection:
 
 def inspect(source: object, reading: Mapping[str, Any]) -> Inspection:
     """`reading` has the keywords of `selection_of`."""
-    sample = Sample.read(sources_of(source), selection_of(**reading))
+    sources, selection = sources_of(source), selection_of(**reading)
+    with proposing("inspect", sources, selection, reading) as read:
+        sample = read()
     table = sample.table
     pools = [Pool(table, name, table.rows_of(name)) for name in table.method.names]
     return summarize(replace(table, notes=(*table.notes, *sample.cautions(pools))))

@@ -1,9 +1,11 @@
 """The sources and the options that every analysis of a log shares."""
 
 import os
-from collections.abc import Mapping, Sequence
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias, get_args
 
+from modalhpo.base.addresses import Address, located
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import listed, quoted
 from modalhpo.logic.formulas import Formula
@@ -17,8 +19,15 @@ Columns: TypeAlias = str | Sequence[str]
 
 def sources_of(source: object) -> list[Source]:
     if isinstance(source, Mapping) and source and all(map(_logs_in, source.values())):
-        return [Source(data, str(name)) for name, some in source.items() for data in _logs_in(some)]
-    return [Source(data) for data in _logs_in(source) or [source]]
+        return [
+            _source(data, str(name)) for name, some in source.items() for data in _logs_in(some)
+        ]
+    return [_source(data) for data in _logs_in(source) or [source]]
+
+
+def _source(data: object, method: str | None = None) -> Source:
+    found = located(os.fsdecode(data)) if isinstance(data, str | os.PathLike) else None
+    return Source(found or data, method)
 
 
 def _logs_in(value: object) -> list[object]:
@@ -112,3 +121,35 @@ def _word(option: str, given: str | None, choices: object) -> Any:
         allowed = listed(map(quoted, get_args(choices)), "or")
         raise InputError("bad-option", f"--{option} is {allowed}, not {quoted(str(given))}")
     return word
+
+
+def command_line(
+    verb: str, sources: Sequence[Source], options: Mapping[str, Any], file: str | None = None
+) -> str:
+    """For the shell, or for Python if the logs are not just files and addresses."""
+    places = [s.data for s in sources if isinstance(s.data, str | os.PathLike | Address)]
+    if len(places) < len(sources) or any(source.method for source in sources):
+        keywords = (f"{key}={_literal(value)!r}" for key, value in options.items())
+        return f"modalhpo.{verb}({', '.join([(file and repr(file)) or '...', *keywords])})"
+    files = [file] if file else [p.url if isinstance(p, Address) else os.fspath(p) for p in places]
+    files = [os.path.join(".", name) if name.startswith("-") else name for name in files]
+    return shlex.join(["modalhpo", verb, *files, *_words(options)])
+
+
+def _words(options: Mapping[str, Any]) -> Iterator[str]:
+    for key, value in options.items():
+        flag = f"--{key.replace('_', '-')}"
+        if value is True:
+            yield flag
+        elif key == "claim":
+            for text in [value] if isinstance(value, str) else value:
+                yield from (flag, text)
+        else:
+            is_list = not isinstance(value, str) and hasattr(value, "__iter__")
+            yield from (flag, (",".join(value) or "none") if is_list else str(value))
+
+
+def _literal(value: object) -> object:
+    if isinstance(value, str | int | float):
+        return value
+    return list(value) if hasattr(value, "__iter__") else str(value)

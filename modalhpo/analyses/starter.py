@@ -11,12 +11,12 @@ from modalhpo.analyses.audit.contest import default_trials
 from modalhpo.analyses.audit.export import written_data
 from modalhpo.analyses.audit.theory import SAMPLE, data_of
 from modalhpo.analyses.log_options import selection_of, sources_of
+from modalhpo.analyses.proposals import proposing
 from modalhpo.base.errors import InputError
 from modalhpo.base.files import THEORY, require_replaceable, write_text
 from modalhpo.base.text import listed, quoted
 from modalhpo.checking.results import Report
 from modalhpo.checking.theories import check_theory
-from modalhpo.evidence.samples import Sample
 from modalhpo.language.printing import written, written_name, written_number
 from modalhpo.language.procedures import DEFAULT_CONFIDENCE
 from modalhpo.language.theories import parse_theory
@@ -55,12 +55,14 @@ def write_starter(
     _require_free(output, force)
     given = {name: value for name, value in options.items() if value is not None}
     sources, selection = sources_of(logs), selection_of(**given)
-    sample = Sample.read(sources, selection)
-    table = sample.table
-    if table.params is None:
-        hint = f"give --params none, or some of {listed(map(quoted, table.columns))}"
-        message = f"{table.source} does not record which columns are hyperparameters"
-        raise InputError("no-params", message, hint=hint)
+    own = {"output": str(output), "force": force}
+    with proposing("init", sources, selection, given | own) as read:
+        sample = read()
+        table = sample.table
+        if table.params is None:
+            hint = f"give --params none, or some of {listed(map(quoted, table.columns))}"
+            message = f"{table.source} does not record which columns are hyperparameters"
+            raise InputError("no-params", message, hint=hint)
     log = data_of(SAMPLE, sources, selection, 1 - DEFAULT_CONFIDENCE)
     data = written_data(log, output.parent)
     methods, claim = _subject(table)

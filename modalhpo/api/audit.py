@@ -13,7 +13,7 @@ from modalhpo.analyses.audit import analysis, results
 from modalhpo.analyses.audit.question import question_of
 from modalhpo.analyses.benchmark import analysis as across
 from modalhpo.analyses.benchmark.recognition import benchmark_options
-from modalhpo.analyses.log_options import Columns, selection_of, sources_of
+from modalhpo.analyses.log_options import Columns, command_line, selection_of, sources_of
 from modalhpo.api.display import Paged
 from modalhpo.base.amounts import Amount, Share
 from modalhpo.base.errors import InputError
@@ -21,7 +21,6 @@ from modalhpo.base.files import write_text
 from modalhpo.evidence.refusals import PooledData
 from modalhpo.logs.reading import read_entries
 from modalhpo.report.audit import appendix, screen
-from modalhpo.report.audit.commands import command_for
 from modalhpo.report.audit.markup import Table, latex, markdown
 from modalhpo.report.audit.steps import Step, next_steps
 from modalhpo.report.benchmark import appendix as task_appendix
@@ -178,7 +177,7 @@ def _recognising_benchmarks(
             )
         ) is None:
             raise
-        command = command_for(sources, reading | options | asking)
+        command = command_line("audit", sources, reading | options | asking)
         hint = f"it looks like a benchmark across tasks, so run: {command}"
         if "columns" in options and "maximize" in options:
             hint = hint.replace(", so run:", ". If higher is better, run:")

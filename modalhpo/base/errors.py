@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from modalhpo.base.text import printable, quoted, suggestion
+from modalhpo.base.text import printable, quoted, suggestion, without_passwords
 
 _EXCERPT_WIDTH = 120
 
@@ -42,7 +42,7 @@ class Span(NamedTuple):
 
     def underlined(self) -> tuple[str, str]:
         """The part of the line around the span, and carets to print below it."""
-        text = self.source.text
+        text = without_passwords(self.source.text)
         first = max(text.rfind("\n", 0, self.start) + 1, self.start - _EXCERPT_WIDTH // 2)
         line = text[first : first + _EXCERPT_WIDTH].partition("\n")[0].replace("\t", " ").rstrip()
         indent = len(printable(line[: self.start - first]))
@@ -57,21 +57,27 @@ class InputError(ValueError):
     """
 
     def __init__(self, code: str, message: str, span: Span | None = None, hint: str = "") -> None:
+        message, hint = without_passwords(message), without_passwords(hint)
         super().__init__(code, message, span, hint)
         self.code = code
         self.message = message
         self.span = span
         self.hint = hint
+        self.command = ""
+        """One that may be what was meant."""
 
     def __str__(self) -> str:
         headline = f"error[{self.code}]: {self.message}" + (f"; {self.hint}" if self.hint else "")
         if self.span is None:
-            return printable(headline)
+            proposal = f"\nIf these guesses are right, run:\n  {printable(self.command)}"
+            return printable(headline) + proposal * bool(self.command)
         excerpt, carets = self.span.underlined()
         return f"{self.span}: {printable(headline)}\n  {excerpt}\n  {carets}"
 
     def to_dict(self) -> dict[str, object]:
         error: dict[str, object] = {"code": self.code, "message": self.message, "hint": self.hint}
+        if self.command:
+            error["command"] = self.command
         if span := self.span:
             error |= {"file": span.source.path, "line": span.line, "column": span.column}
         return {"error": error}

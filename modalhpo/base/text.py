@@ -1,7 +1,22 @@
 """Wording that every message shares."""
 
 import difflib
+import re
 from collections.abc import Iterable, Mapping, Sequence
+
+# A password may hold an unescaped @ or a space. Digits and a slash are a port instead.
+_PASSWORD = (
+    r"(?i)((?:\w\w:/|(?:sql|postgres|mariadb)[\w+]{0,20}[:/])/{0,2}[^\s:/]{0,200}:)"
+    r"((?:(?!\d+\b)[^@\n]{0,500})?\S{0,500})(?=@)"
+    r"""|((?:password|passwd|pwd)=)([^&\s"']+)"""
+)
+
+
+def without_passwords(text: str) -> str:
+    """With a star for each character of a password in a URL, so that places in it stay true."""
+    if "@" not in text and "=" not in text:
+        return text
+    return re.sub(_PASSWORD, lambda at: (at[1] or at[3]).ljust(len(at[0]), "*"), text)
 
 
 def printable(text: str) -> str:
@@ -13,6 +28,7 @@ def printable(text: str) -> str:
 
 def quoted(name: str) -> str:
     """A user's name for a message: quoted, printable and of bounded length."""
+    name = without_passwords(name)
     return f"'{printable(name if len(name) <= 80 else name[:77] + '...')}'"
 
 

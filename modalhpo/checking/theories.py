@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from modalhpo.base.addresses import place_of
 from modalhpo.base.deadline import time_limit
 from modalhpo.base.errors import InputError, OutOfTime, Undecided
 from modalhpo.base.files import write_text
@@ -62,7 +63,7 @@ def check(
         name: written_number(Fraction(value)) if isinstance(value, int | Fraction) else str(value)
         for name, value in (const or {}).items()
     }
-    replaced = {name: Path(path) for name, path in (data or {}).items()}
+    replaced = {name: place_of(os.fspath(path)) for name, path in (data or {}).items()}
     checkers = [
         Checker(theory, {}, timeout) for theory in load_theories(paths, constants, replaced)
     ]

@@ -1,13 +1,28 @@
 """The `modalhpo` program. A command's module imports its engine only when it runs."""
 
+from typing import Any
+
 import click
 
+from modalhpo.base.text import without_passwords
 from modalhpo.base.version import __version__
 from modalhpo.cli import audit, check, completion, demo, init, inspect, multiplicity, plan, reuse
 from modalhpo.cli.examples import epilog
 
 
+class _Program(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:  # it repeats a misplaced argument, which may be a URL
+            message = without_passwords(error.format_message())
+            if message == error.format_message():
+                raise
+            raise click.UsageError(message, error.ctx) from None
+
+
 @click.group(
+    cls=_Program,
     commands=[
         audit.audit,
         check.check,

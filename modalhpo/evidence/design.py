@@ -17,10 +17,12 @@ from modalhpo.evidence.surprise import (
     centred_ranks,
     normal_tail,
     rank_correlation,
+    rise_together,
     together,
 )
-from modalhpo.logic.arrays import Column, Floats, Ints, Labels, Numbers, classes, examples
+from modalhpo.logic.arrays import Column, Floats, Ints, Labels, Mask, Numbers, classes, examples
 from modalhpo.logs.entries import Entries
+from modalhpo.logs.log import Log
 from modalhpo.logs.trials import Origin, TrialTable
 
 _LEVEL = 0.004
@@ -93,11 +95,14 @@ def after_pruning(table: TrialTable, entries: Entries) -> Ints:
     """The trials' origins, where a pruner judged trials by those before them.
 
     Trials that follow the last pruned one count as recorded, if so long a run is unlikely to have
-    passed that pruner.
+    passed that pruner. A trial that reported nothing was ended by its own objective, as an
+    invalid configuration is, unless that happens more and more.
     """
     pruned, logs, origin = entries.pruned, entries.log_of, table.origin.copy()
     for log in np.unique(logs[pruned]).tolist():
         order, own = entries.parts[log].log.order, np.flatnonzero(logs == log)
+        if not _has_pruner(entries.parts[log].log, pruned[own]):
+            continue
         judged = own
         if order is not None and not np.isnan(order).any():
             early = order <= order[pruned[own]].max()
@@ -105,6 +110,12 @@ def after_pruning(table: TrialTable, entries: Entries) -> Ints:
             judged = own[early] if passes ** np.count_nonzero(~early) < _DECLARED_LEVEL else own
         origin[np.isin(table.entry, judged)] = Origin.ADAPTIVE
     return origin
+
+
+def _has_pruner(log: Log, pruned: Mask) -> bool:
+    if (pruned & log.reported).any() or log.order is None or np.isnan(log.order).any():
+        return True
+    return rise_together(log.order, pruned.astype(np.int64)) < _LEVEL
 
 
 def _changed_range(table: TrialTable, rows: Ints, roles: Roles) -> str | None:

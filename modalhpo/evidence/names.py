@@ -30,7 +30,7 @@ _COUNT = r"(n|num|max|min|number)_.*|.*_(per|every)_.*"
 _COUNTER = r"(trial|exp|experiment|config)_?(id|index|idx)?|(trial_|run_|exp_)?(number|num|no|nr)"
 _TASK = "data_?set|task|benchmark|workload|env|environment|problem|game"
 _DATA_SET = rf"({_TASK})(_name|_id)?|data_name"
-_STEP = r"epoch|step|global_step"
+_STEP = r"epoch|step|global_step|checkpoint|ckpt"
 _OUTCOME = (
     r"(.*_)?(score|best|stopped|converged|diverged|status|state|correct)(_.*)?|rank(_.*)?"
     r"|(epochs?|steps?|iters?|iterations?)_(run|ran|done|used|trained|completed)"

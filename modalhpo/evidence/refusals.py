@@ -1,5 +1,6 @@
 """Logs on which any verdict would answer the wrong question. Each refusal names its way out."""
 
+import json
 import re
 import shlex
 from collections.abc import Iterator, Mapping
@@ -9,6 +10,7 @@ import numpy as np
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import listed, quoted
 from modalhpo.evidence import names
+from modalhpo.evidence.checkpoints import FEWEST_STEPS, checkpoint_column
 from modalhpo.evidence.roles import Roles
 from modalhpo.evidence.surprise import between_kinds, centred_ranks
 from modalhpo.evidence.tasks import turned_in
@@ -17,7 +19,7 @@ from modalhpo.logic.names import Name
 from modalhpo.logic.rows import columns_in
 from modalhpo.logs.objective import recorded_directions
 
-_FEWEST_STEPS, _FEWEST_TASKS = 3, 5
+_FEWEST_TASKS = 5
 _MOST_WORDS = 2_000
 
 
@@ -39,12 +41,12 @@ def refusals(roles: Roles, methods: Mapping[str, Ints], picked: list[Name]) -> I
         yield from _recorded_directions(roles, name, rows)
     for name in spare:
         yield from _stages(roles, name, entry)
+    if roles.selection.study is None and roles.trials.formats == ("table",):
+        named = [fault for n in spare if names.is_step(n) for fault in _epochs(roles, n, entry)]
+        yield from named or _checkpoints(roles, rows, spare)
     for name in spare if not roles.selection.task else ():
         if names.is_data_set(name) or _is_crossed(roles, name, methods):
             yield from _data_sets(roles, name, entry)
-    if roles.selection.study is None and roles.trials.formats == ("table",):
-        for name in filter(names.is_step, spare):
-            yield from _epochs(roles, name, entry)
     for method, own in methods.items():
         yield from _no_score(roles, method, own)
 
@@ -210,6 +212,25 @@ def _epochs(roles: Roles, name: str, entry: Ints) -> Iterator[InputError]:
         yield InputError("row-per-step", message, roles.selection.span, hint)
 
 
+def _checkpoints(roles: Roles, rows: Ints, spare: list[str]) -> Iterator[InputError]:
+    if not (found := checkpoint_column(roles, rows, spare)):
+        return
+    name, last = found
+    steps = roles.entries.column(name, None, as_curve=False)
+    value = (
+        f"{steps.low[last]:.15g}"
+        if isinstance(steps, Numbers)
+        else json.dumps(steps.at(last), ensure_ascii=False)
+    )
+    condition = f"{name if name.isidentifier() else f'`{name}`'} == {value}"
+    message = f"the table has a row for each {quoted(name)} of a run, it seems; these are no trials"
+    hint = (
+        f"keep one with {option(roles, 'where', condition)}, list that column among the "
+        f"parameters if it is one, or add {option(roles, 'trust', name)} if each row is a new run"
+    )
+    yield InputError("row-per-step", message, roles.selection.span, hint)
+
+
 def _are_steps_of(roles: Roles, heading: str, entry: Ints, steps: Ints) -> bool:
     """Whether runs have several rows, and several runs pass through the same steps."""
     keys = roles.entries.log_of, roles.methods, roles.entries.labels(Name(heading)).ranks()
@@ -222,4 +243,4 @@ def _counts_up(steps: Numbers) -> bool:
     """From 0 or 1, with each number equally often and more than once."""
     values, counts = np.unique(steps.low, return_counts=True)
     counts_up = values[0] in (0, 1) and (np.diff(values) == 1).all()
-    return bool(counts_up and len(values) >= _FEWEST_STEPS and counts.min() == counts.max() > 1)
+    return bool(counts_up and len(values) >= FEWEST_STEPS and counts.min() == counts.max() > 1)

@@ -28,6 +28,7 @@ from modalhpo.logic.formulas import Formula
 from modalhpo.logic.names import Name
 from modalhpo.logic.rows import columns_in
 from modalhpo.logic.selection import About, Selection, Source
+from modalhpo.logs.cells import label_key
 from modalhpo.logs.entries import Entries
 from modalhpo.logs.reading import read_entries, trials_in
 from modalhpo.logs.trials import TrialTable
@@ -36,6 +37,7 @@ _OF_TRIALS: tuple[Doubter, ...] = (
     scores.folds,
     scores.misplaced,
     scores.placeholders,
+    scores.unfinished,
     scores.percentages,
     repeats.identifiers,
     favours.longer_studies,
@@ -283,4 +285,4 @@ def _conjuncts(condition: Formula | None) -> tuple[Formula, ...]:
 
 def _spelling(method: str, table: TrialTable) -> str:
     """Among more rows, another letter case may be the commonest."""
-    return next(name for name in table.method.names if name.casefold() == method.casefold())
+    return next(name for name in table.method.names if label_key(name) == label_key(method))

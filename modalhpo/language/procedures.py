@@ -5,6 +5,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, Literal, get_args
 
+from modalhpo.base.addresses import Address, place_of
 from modalhpo.base.errors import InputError, unknown_name
 from modalhpo.language.clauses import declared, once_each, one_of
 from modalhpo.language.definitions import by_name
@@ -35,7 +36,7 @@ _COUNTS = ("wins", "losses", "groups")
 _FREEDOMS: tuple[Literal["box", "weighting"], ...] = ("box", "weighting")
 
 
-def data(syntax: Syntax, expressions: Expressions, paths: Mapping[str, Path]) -> Data:
+def data(syntax: Syntax, expressions: Expressions, paths: Mapping[str, Path | Address]) -> Data:
     kind, head, files, block = syntax.parts
     name, settings = head.name(), once_each(block.parts if block else ())
     if "maximize" in settings and "minimize" in settings:
@@ -97,10 +98,12 @@ def _keys(file: Syntax, data_name: str, files: int) -> list[str]:
     return keys
 
 
-def _file(file: Syntax, data_name: str, files: int, paths: Mapping[str, Path]) -> DataFile:
+def _file(
+    file: Syntax, data_name: str, files: int, paths: Mapping[str, Path | Address]
+) -> DataFile:
     string, method = file.parts
     replacements = [paths[key] for key in _keys(file, data_name, files) if key in paths]
-    path = Path(file.span.source.path).parent / string.name().text
+    path = place_of(string.name().text, Path(file.span.source.path).parent, string.span)
     label = method.name().text if method else None
     return DataFile(replacements[0] if replacements else path, label, string.span)
 

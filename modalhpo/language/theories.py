@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
+from modalhpo.base.addresses import Address
 from modalhpo.base.errors import InputError, SourceText, unknown_name
 from modalhpo.base.text import quoted
 from modalhpo.language import models, procedures
@@ -58,7 +59,7 @@ def _collector_paused() -> Iterator[None]:
 def load_theories(
     paths: Sequence[str | os.PathLike[str]],
     constants: Mapping[str, str],
-    data: Mapping[str, Path],
+    data: Mapping[str, Path | Address],
 ) -> list[Theory]:
     """Each replacement of a constant or a path must apply to at least one of the theories."""
     forests = [with_imports(read_source(path)) for path in paths]
@@ -101,7 +102,7 @@ def _expressions(definitions: Mapping[str, Syntax], size: int) -> Expressions:
 
 
 def _theory(
-    trees: Sequence[Syntax], constants: Mapping[str, str], paths: Mapping[str, Path]
+    trees: Sequence[Syntax], constants: Mapping[str, str], paths: Mapping[str, Path | Address]
 ) -> Theory:
     declarations = [part for tree in trees for part in tree.parts]
     definitions = by_name(_of_kind(trees, *_DEFINITIONS))

@@ -9,6 +9,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+from modalhpo.base.addresses import Address
 from modalhpo.base.errors import Span
 from modalhpo.logic.formulas import Formula, Logic, Term
 from modalhpo.logic.names import Name
@@ -28,7 +29,7 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class DataFile:
-    path: Path
+    path: Path | Address
     method: str | None = None
     span: Span | None = None
 

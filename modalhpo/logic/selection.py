@@ -16,7 +16,7 @@ Layout: TypeAlias = Literal["methods", "tasks", "repeats"]
 
 class Source(NamedTuple):
     data: str | os.PathLike[str] | object
-    """A path, a pandas or Polars frame, an Optuna study or a fitted scikit-learn search."""
+    """A path, an `Address`, a pandas or Polars frame, or a tuner's own object."""
     method: str | None = None
     """The method of all its trials, as in `"a.jsonl" as J`."""
     span: Span | None = None

@@ -23,6 +23,8 @@ _DOTTED_THOUSANDS = r"^[+-]?[1-9]\d{0,2}(\.\d{3})+$"
 _WHOLE_GROUPS = r"^[1-9]\d{0,2}(,\d{3})+$"
 _FULL_WIDTH = {chr(ord(sign) + 0xFEE0): sign for sign in "0123456789.+-"}
 _LOOKALIKES = {"\u2212": "-", "\u221e": "inf", **_FULL_WIDTH}
+_UNSEEN = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+_DASHES = dict.fromkeys([*range(0x2010, 0x2015), 0x2212], "-")
 _PROBE_ROWS = 20
 _SAMPLED_LABELS = 1009
 _WHOLE = re.compile(r"\.0$")
@@ -162,8 +164,16 @@ def _list_text(values: Sequence[float | None]) -> str:
     return f"[{', '.join(_WHOLE.sub('', repr(value)) for value in values)}]"
 
 
+def label_key(text: str) -> str:
+    """Equal for spellings of one label. Slips of the keyboard and of pasting are passed over."""
+    if not text.isascii():
+        text = _UNSEEN.sub("", normalize("NFKC", text)).translate(_DASHES)
+    words = " ".join(text.casefold().split())
+    return words.rstrip(" .,;\u3002") or words
+
+
 def as_labels(cells: pl.Series, blanks: frozenset[str] = _BLANKS) -> Labels:
-    """Spellings that differ in letter case or outer spaces are one label: the commonest."""
+    """Spellings that share a `label_key` are one label: the commonest."""
     text = as_text(cells)
     # A sample usually holds every spelling, which saves a pass over a long column.
     for seen in (text.gather_every(len(text) // _SAMPLED_LABELS + 1), text):
@@ -178,9 +188,9 @@ def as_labels(cells: pl.Series, blanks: frozenset[str] = _BLANKS) -> Labels:
     stripped = [normalize("NFC", spelling.strip()) for spelling in spellings]
     for word, count in zip(stripped, counts, strict=False):
         if word not in blanks:
-            uses[word.casefold()][word] += count
+            uses[label_key(word)][word] += count
     chosen = {key: max(sorted(words), key=words.__getitem__) for key, words in uses.items()}
     names = sorted(chosen.values())
-    code_of = {name.casefold(): code for code, name in enumerate(names)}
-    renumbered = [-1 if word in blanks else code_of[word.casefold()] for word in stripped]
+    code_of = {label_key(name): code for code, name in enumerate(names)}
+    renumbered = [-1 if word in blanks else code_of[label_key(word)] for word in stripped]
     return Labels(np.array([*renumbered, -1], dtype=np.int64)[codes], tuple(names))

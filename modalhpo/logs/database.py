@@ -1,21 +1,83 @@
-"""Opens an SQLite file without changing it or leaving files beside it."""
+"""Opens a database without changing it, or leaving files beside an SQLite file."""
 
 import shutil
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any, TypeAlias
 
+from modalhpo.base.addresses import Address
+from modalhpo.base.deadline import check_time
+from modalhpo.logs import servers
 from modalhpo.logs.contents import File, limit_rows, reading, unreadable
 
 _LOCK_SECONDS = 2
 _BUSY = "try again when nothing is writing to it"
 _RECOVER = "open it once with the tool that wrote it, which undoes that write"
+_VISIBLE = "SELECT relname FROM pg_class WHERE pg_table_is_visible(oid)"
+
+Store: TypeAlias = File | Address
+
+
+@dataclass(frozen=True)
+class Database:
+    """Queries must suit all three dialects. So `key`, which MySQL reserves, follows its table."""
+
+    store: Store
+    _connection: Any
+    _list_tables: str
+
+    def rows(self, query: str, *values: object) -> Iterable[Any]:
+        rows: Iterable[Any] = self._run(query, *values)
+        return rows
+
+    @cached_property
+    def tables(self) -> set[str]:
+        return {name for (name,) in self.rows(self._list_tables)}
+
+    def columns(self, table: str) -> set[str]:
+        return {name for name, *_ in self._run(f"SELECT * FROM {table} WHERE 1 = 0").description}
+
+    def limit(self, table: str) -> None:
+        ((count,),) = self.rows(f"SELECT count(*) FROM {table}")
+        limit_rows(self.store, count)
+
+    def _run(self, query: str, *values: object) -> Any:
+        check_time()
+        cursor = self._connection.cursor()
+        cursor.execute(query if isinstance(self.store, File) else query.replace("?", "%s"), values)
+        return cursor
 
 
 @contextmanager
-def opened(file: File) -> Iterator[sqlite3.Connection]:
+def opened(store: Store) -> Iterator[Database]:
     """Every query sees the same committed state."""
+    if isinstance(store, File):
+        connect, tables = _sqlite(store), "SELECT name FROM sqlite_master WHERE type = 'table'"
+    elif store.is_postgresql:
+        connect, tables = servers.postgresql(store, _LOCK_SECONDS), _VISIBLE
+    else:
+        connect, tables = servers.mysql(store, _LOCK_SECONDS), "SHOW TABLES"
+    with connect as connection:
+        yield Database(store, connection, tables)
+
+
+def tables_of(store: Store) -> set[str]:
+    with opened(store) as database:
+        return database.tables
+
+
+def password_notes(store: Store) -> tuple[str, ...]:
+    if isinstance(store, File) or not store.secrets:
+        return ()
+    return (f"The password is left out of commands and theories: set {store.variable} for them.",)
+
+
+@contextmanager
+def _sqlite(file: File) -> Iterator[sqlite3.Connection]:
     with ExitStack() as stack:
         with reading(file.path):
             path = file.path.resolve()
@@ -57,21 +119,3 @@ def _address(file: File, path: Path, stack: ExitStack) -> str:
 def _state(path: Path) -> list[tuple[int, int]]:
     found = [side.stat() for side in (path, Path(f"{path}-wal")) if side.exists()]
     return [(status.st_mtime_ns, status.st_size) for status in found]
-
-
-def tables_of(database: sqlite3.Connection) -> set[str]:
-    query = "SELECT name FROM sqlite_master WHERE type = 'table'"
-    return {name for (name,) in database.execute(query)}
-
-
-def columns_in(database: sqlite3.Connection, table: str) -> set[str]:
-    return {name for (name,) in database.execute("SELECT name FROM pragma_table_info(?)", [table])}
-
-
-def limit_table(database: sqlite3.Connection, table: str, file: File) -> None:
-    limit_rows(file, database.execute(f"SELECT count(*) FROM {table}").fetchone()[0])
-
-
-def has_table(file: File, table: str) -> bool:
-    with opened(file) as database:
-        return table in tables_of(database)

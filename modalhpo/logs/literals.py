@@ -44,12 +44,12 @@ def with_dictionaries_spread(frame: Frame) -> Frame:
         for name in _DICTIONARIES
         for heading in frame.headings.alike(name)
         if not frame.starting(f"{name}.", f"{name}/", f"{name.removesuffix('s')}_")
-        for column in _spread(frame.data[heading])
+        for column in spread(frame.data[heading])
     ]
     return replace(frame, data=table_of([*frame.data, *added])) if added else frame
 
 
-def _spread(cells: pl.Series) -> list[pl.Series]:
+def spread(cells: pl.Series) -> list[pl.Series]:
     if cells.dtype != pl.String or not cells.str.contains(r"^\s*(\{|$)").all():
         return []
     records = []

@@ -43,6 +43,9 @@ SET_ASIDE = {
 }
 """The outcomes of records that are no trials. Of the rest, only FINISHED keeps its score."""
 
+ENDED_EARLY = "ended_early"
+"""A column that a reader adds, where a crash cannot be told from a run that chose to stop."""
+
 _WORDS = {
     Outcome.FINISHED: "complete completed finished success succeeded successful ok done terminated",
     Outcome.FAILED: "fail failed failure error errored crash crashed killed diverged oom timeout "
@@ -71,6 +74,8 @@ class Log:
     ranges: Mapping[str, Ints] = field(default_factory=dict)
     """For each parameter whose recorded range is not the same in all records: a number for each
     record, equal where the ranges are, and -1 where the parameter is not set or has none."""
+    reported: Mask | bool = True
+    """Whether a trial gave a pruner anything to judge it by."""
     notes: tuple[str, ...] = ()
     sparse: bool = True
     """Whether runs may lack any column, as in a tracker. In a plain table that is a slip."""

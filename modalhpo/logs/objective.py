@@ -18,6 +18,7 @@ from modalhpo.logs.headings import plain, short
 
 def objective_of(entries: Entries, selection: Selection) -> tuple[Name, bool]:
     name = selection.objective or _recorded_objective(entries, selection)
+    _require_whole_name(entries, name)
     entries.require(name)
     directions = recorded_directions(entries, name)
     if len(directions) > 1:
@@ -33,6 +34,16 @@ def objective_of(entries: Entries, selection: Selection) -> tuple[Name, bool]:
         message = f"the log does not record whether a higher {quoted(name.text)} is better"
         raise InputError("no-objective", message, selection.span, _choose(selection, [name.text]))
     return name, next(iter(directions))
+
+
+def _require_whole_name(entries: Entries, name: Name) -> None:
+    """The nearest spelling would be a poor guess between `accuracy.test` and `accuracy.val`."""
+    for part in entries.parts:
+        start, headings = f"{name.text.casefold()}.", map(short, part.log.frame.data.columns)
+        longer = [quoted(heading) for heading in headings if heading.casefold().startswith(start)]
+        if len(longer) > 1 and not part.has(name):
+            message = f"{quoted(name.text)} could be {listed(longer, 'or')} in {part.named.study}"
+            raise InputError("ambiguous-column", message, name.span, "give the full name")
 
 
 def _recorded_objective(entries: Entries, selection: Selection) -> Name:

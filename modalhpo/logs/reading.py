@@ -15,7 +15,7 @@ from modalhpo.logic.names import Name
 from modalhpo.logic.rows import RowSemantics, columns_in
 from modalhpo.logic.selection import Selection, Source
 from modalhpo.logs import wide
-from modalhpo.logs.cells import as_labels, as_text
+from modalhpo.logs.cells import as_labels, as_text, label_key
 from modalhpo.logs.entries import STUDY, Entries
 from modalhpo.logs.headings import plain, short
 from modalhpo.logs.log import SET_ASIDE, Outcome
@@ -192,7 +192,7 @@ def _spelling_notes(entries: Entries, column: Name | None) -> list[str]:
         return []
     spellings = defaultdict(set)
     for name in entries.text(column).unique():
-        spellings[name.strip().casefold()].add(name.strip())
+        spellings[label_key(name)].add(name.strip())
     merged = sorted(sorted(names) for names in spellings.values() if len(names) > 1)
     return [f"{listed(map(quoted, names))} are taken as one method." for names in merged]
 

@@ -10,9 +10,11 @@ from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 
+from modalhpo.base.addresses import Address
 from modalhpo.logs.contents import File, unreadable
 
 SQLITE = b"SQLite format 3\0"
+_PICKLE = rb"\x80[\x02-\x05]"
 _ALL_QUOTED = rb'"Name"(,"[^"]*")+\r?\n"[^"]*"(,"[^"]*")+(\s|$)'
 
 TABLES: dict[str, bytes] = {
@@ -23,14 +25,17 @@ TABLES: dict[str, bytes] = {
 }
 """By how the file starts."""
 
+DATABASES: dict[str, str] = {"optuna_database": "trial_params", "mlflow_database": "runs"}
+"""By a table, in an SQLite file or on a server."""
+
 FILES: dict[str, Callable[[File], object]] = {
-    "optuna_sqlite": lambda file: _has_table(file, "trial_params"),
-    "mlflow_sqlite": lambda file: _has_table(file, "runs"),
     "optuna_journal": lambda file: re.match(rb'\{[^\n]*"op_code"', file.head),
     "ax_snapshot": lambda file: re.match(rb'(?s)\{.*"__type":\s*"\w*Experiment"', file.head),
     "smac": lambda file: re.match(
         rb'(?s)\{\s*"(stats":.*"submitted|data":\s*\[\s*\[\s*\[)', file.head
     ),
+    "flaml_automl": lambda file: re.match(rb'\{"record_id": [^\n]*"iter_per_learner"', file.head),
+    "flaml_tune": lambda file: re.search(rb"(?m)^trial 1 config: \{", file.head),
     "keras_tuner": lambda file: file.path.name == "oracle.json",
     "ray_folder": lambda file: re.fullmatch(r"experiment_state-.*\.json", file.path.name),
     "wandb_table": lambda file: re.match(_ALL_QUOTED, file.head) and b'__MIN"' not in file.head,
@@ -58,6 +63,8 @@ SKIPPED_FOLDERS = {"artifacts", "metrics", "params", "tags", ".git", ".venv"}
 OBJECTS: dict[str, str] = {
     "optuna_study": "get_trials",
     "sklearn_search": "cv_results_",
+    "hyperopt_trials": "trial_attachments",
+    "ray_results": "experiment_path",
 }
 """By an attribute."""
 
@@ -71,14 +78,42 @@ FRAMES: dict[str, Callable[[set[str]], object]] = {
     "sklearn_table": lambda has: _any(has, "mean_test_") and _any(has, "param_", "params"),
     "ax_table": lambda has: {"trial_index", "arm_name", "trial_status"} <= has,
     "wandb_table": lambda has: {"name", "state"} <= has and has & {"sweep", "runtime", "notes"},
+    "wandb_api": lambda has: "summary._timestamp" in has,
+    "hyperopt_table": lambda has: {"tid", "state"} <= has and _any(has, "misc"),
     "plain": lambda has: True,
 }
 """By the headings of a table, in lower case and with underscores for spaces."""
 
 
+def tool_of(file: File) -> str | None:
+    """None for what may be a table."""
+    if file.head.startswith(SQLITE):
+        return _owner(file)
+    return next((tool for tool, fits in FILES.items() if fits(file)), None)
+
+
+def tool_at(address: Address) -> str:
+    if (tool := _owner(address)) is None:
+        raise unreadable(address, "this database is neither Optuna's nor MLflow's")
+    return tool
+
+
+def _owner(store: File | Address) -> str | None:
+    from modalhpo.logs.database import tables_of
+
+    tables = tables_of(store)
+    return next((tool for tool, table in DATABASES.items() if table in tables), None)
+
+
 def table_reader(file: File) -> str:
     if file.head.startswith(SQLITE):
         raise unreadable(file, "it is an SQLite database, but neither Optuna's nor MLflow's")
+    if re.match(_PICKLE, file.head):
+        hint = (
+            "in Python, give modalhpo the object itself; or save Hyperopt's trials "
+            "with json.dump(trials.trials, file, default=str)"
+        )
+        raise unreadable(file, "it is a pickle, and opening one can run any code", hint)
     if re.search(r"\.(json|jsonl|ndjson)(\.gz)?$", file.path.name) and file.head:
         return "json_lines"  # so that a faulty first line is not taken for a CSV header
     return next(module for module, start in TABLES.items() if re.match(start, file.head))
@@ -103,11 +138,3 @@ def _say(marks: list[Path], word: bytes) -> bool:
 
 def _any(headings: set[str], *prefixes: str) -> bool:
     return any(heading.startswith(prefixes) for heading in headings)
-
-
-def _has_table(file: File, table: str) -> bool:
-    if not file.head.startswith(SQLITE):
-        return False
-    from modalhpo.logs.database import has_table
-
-    return has_table(file, table)

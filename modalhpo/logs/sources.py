@@ -9,6 +9,7 @@ from pathlib import Path
 
 import polars as pl
 
+from modalhpo.base.addresses import Address
 from modalhpo.base.deadline import check_time
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import tallied
@@ -85,15 +86,14 @@ def _short_names(paths: Sequence[Path]) -> list[str]:
 def _read_source(
     data: object, curves: bool, sheet: str | None, wanted: Sequence[str]
 ) -> Iterator[tuple[Path | None, list[Log]]]:
+    if isinstance(data, Address):
+        yield data.as_path, _read_as(registry.tool_at(data), data, data, curves)
+        return
     if not isinstance(data, str | os.PathLike):
         tool = next((t for t, mark in registry.OBJECTS.items() if mark in dir(data)), None)
         yield None, _read_as(tool, data, "the object", curves) if tool else _table(data, curves)
         return
-    text = os.fspath(data)
-    if "://" in text and not text.startswith("sqlite:///"):
-        hint = "give a file or a folder; in Python, an Optuna study can be on any storage"
-        raise InputError("no-file", "a log cannot be read from an address", hint=hint)
-    path = Path(text.removeprefix("sqlite:///"))
+    path = Path(data)
     with reading(path):
         is_folder = path.is_dir()
     if not is_folder:
@@ -174,13 +174,10 @@ def _are_records(files: list[Path]) -> bool:
         bool(objects)
         and all(file.suffix.lower() == ".json" for file in objects)
         and all(
-            not _tool_of(file) and alone.is_one_object(file) for file in map(File, objects[:20])
+            not registry.tool_of(file) and alone.is_one_object(file)
+            for file in map(File, objects[:20])
         )
     )
-
-
-def _tool_of(file: File) -> str | None:
-    return next((tool for tool, fits in registry.FILES.items() if fits(file)), None)
 
 
 def _read_file(file: File, curves: bool) -> list[Log]:
@@ -188,7 +185,7 @@ def _read_file(file: File, curves: bool) -> list[Log]:
         from modalhpo.logs.runs import alone
 
         return [alone.read_file(file)]
-    tool_found = _tool_of(file)
+    tool_found = registry.tool_of(file)
     if tool_found is None:
         return _table(file, curves)
     source = [file.path] if tool_found in registry.FOLDERS else file

@@ -113,8 +113,7 @@ class Ledger:
 
 
 def marks(trial: FrozenTrial) -> dict[str, Any]:
-    # Optuna has deprecated the public name, and warns when it is used.
-    return trial._system_attrs
+    return trial.system_attrs
 
 
 def slot_of(trial: FrozenTrial) -> int:

@@ -14,18 +14,19 @@ from modalhpo.analyses.audit.results import Asked, Audit
 from modalhpo.analyses.audit.rulings import Judgement, levels_of
 from modalhpo.analyses.inspection import summarize
 from modalhpo.analyses.log_options import selection_of, sources_of
+from modalhpo.analyses.proposals import proposing
 from modalhpo.chances.searches import Pool
 from modalhpo.evidence.averaging import averaged
-from modalhpo.evidence.samples import Sample
 from modalhpo.logs.trials import TrialTable
 
 
 def asked_of(source: object, reading: Mapping[str, Any], asking: Mapping[str, Any]) -> Asked:
     """`reading` has keywords of `selection_of`, and `asking` those of `question_of`."""
-    sources = sources_of(source)
-    sample = Sample.read(sources, selection_of(**reading))
-    table = sample.trials if sample.selection.task else sample.table
-    return Asked(sources, {**reading, **asking}, sample, question_of(table, **asking))
+    sources, selection = sources_of(source), selection_of(**reading)
+    with proposing("audit", sources, selection, {**reading, **asking}) as read:
+        sample = read()
+        table = sample.trials if sample.selection.task else sample.table
+        return Asked(sources, {**reading, **asking}, sample, question_of(table, **asking))
 
 
 def audit(asked: Asked) -> Audit:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from modalhpo.analyses.audit.theory import path_of
+from modalhpo.base.addresses import Address
 from modalhpo.base.errors import InputError
 from modalhpo.base.files import THEORY, require_replaceable
 from modalhpo.language.printing import (
@@ -29,6 +30,8 @@ def require_writable(target: Path, sources: Sequence[Source]) -> None:
         if path is None:
             message = "a theory reads its trials from files, and these are in memory"
             raise InputError("bad-option", message, hint="save them, and audit the file")
+        if isinstance(path, Address):
+            continue
         if os.path.exists(path) and os.path.exists(target) and path.samefile(target):
             raise InputError("bad-option", f"--emit-theory would overwrite the log {path}")
     require_replaceable(target, THEORY)
@@ -74,15 +77,21 @@ def _draw(draw: Draw) -> str:
 def written_data(data: Data, folder: Path) -> str:
     kind = "table" if data.confidence is None else "log"
     files = ", ".join(_file(file, folder.resolve()) for file in data.files)
-    return "\n  ".join([f"{kind} {data.name.text} = {files} {{", *_settings(data)]) + "\n}"
+    variables = sorted({f.path.variable for f in data.files if isinstance(f.path, Address)})
+    remarks = (f"# A password, if one is needed, comes from {name}." for name in variables)
+    return (
+        "\n  ".join([f"{kind} {data.name.text} = {files} {{", *remarks, *_settings(data)]) + "\n}"
+    )
 
 
 def _file(file: DataFile, folder: Path) -> str:
+    method = "" if file.method is None else f" as {written_name(file.method)}"
+    if isinstance(file.path, Address):
+        return written_text(file.path.url) + method
     # The file keeps its own name even if it is a link, since that may name its method.
     path = file.path.parent.resolve() / file.path.name
     if path.drive == folder.drive:
         path = Path(os.path.relpath(path, folder))
-    method = "" if file.method is None else f" as {written_name(file.method)}"
     return written_text(path.as_posix()) + method
 
 

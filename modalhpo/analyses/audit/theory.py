@@ -12,6 +12,7 @@ from modalhpo.analyses.audit.pairs import Pair
 from modalhpo.analyses.audit.results import Audit
 from modalhpo.analyses.audit.rulings import choosable
 from modalhpo.analyses.audit.ties import tie_condition
+from modalhpo.base.addresses import Address
 from modalhpo.checking.theories import FilePath, check_theory
 from modalhpo.evidence.fresh import Fresh
 from modalhpo.evidence.samples import Sample
@@ -57,7 +58,9 @@ def data_of(
     return Data(Name(name), files, selection, risk and 1 - risk)
 
 
-def path_of(source: Source) -> Path | None:
+def path_of(source: Source) -> Path | Address | None:
+    if isinstance(source.data, Address):
+        return source.data
     return Path(source.data) if isinstance(source.data, str | os.PathLike) else None
 
 

@@ -6,13 +6,14 @@ from itertools import product
 
 import numpy as np
 
-from modalhpo.base.text import listed, quoted
+from modalhpo.base.text import counted, listed, quoted
 from modalhpo.evidence.readings.worlds import Doubt, Inquiry, Side, World, trusting
 from modalhpo.evidence.refusals import stand_ins
 from modalhpo.evidence.surprise import normal_tail
 from modalhpo.logic import formulas as f
 from modalhpo.logic.arrays import Floats, Numbers
 from modalhpo.logic.numbers import logged, spelled
+from modalhpo.logs.log import ENDED_EARLY
 
 _NEXT_BEST = 6
 _APART = 3
@@ -112,6 +113,26 @@ def _placeholder(values: Floats, is_top: bool) -> float | None:
     with np.errstate(all="ignore"):
         is_apart = best - rest[-1] > _APART * np.median(np.diff(rest)) * (1 + 2 / len(rest))
     return value if is_apart else None
+
+
+def unfinished(world: World, inquiry: Inquiry) -> Iterator[World]:
+    """A run that crashes keeps its last score, in a log that does not mark the crash."""
+    if ENDED_EARLY not in inquiry.roles.spare or inquiry.roles.is_trusted(ENDED_EARLY):
+        return
+    failed: f.Formula = f.Atom(ENDED_EARLY)
+    scored = world.all_rows[~world.table.score.missing[world.all_rows]]
+    if not (count := len(world.table.satisfying(failed, scored))):
+        return
+    either = f.Or((world.selection.failed, failed)) if world.selection.failed else failed
+    doubt = Doubt(
+        (ENDED_EARLY,),
+        f"{counted(count, 'trial')} ended early, and the log does not say why.",
+        (Side("those crashed", {"failed": either}), trusting("they chose to stop", ENDED_EARLY)),
+    )
+    other = world.chosen(doubt, replace(world.selection, failed=either)).compact()
+    scores = other.table.score.low.copy()
+    scores[other.table.satisfying(failed, np.arange(len(scores)))] = np.nan
+    yield replace(other, table=other.table.scored(scores))
 
 
 def _may_stand_in(value: float, maximize: bool) -> bool:

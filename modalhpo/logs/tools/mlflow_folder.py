@@ -1,7 +1,7 @@
 """MLflow's mlruns folder, or one experiment or run in it."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -13,7 +13,8 @@ from modalhpo.base.deadline import check_time
 from modalhpo.logs.contents import CUT_SHORT, File, first_line, unreadable
 from modalhpo.logs.log import Log
 from modalhpo.logs.tables.header import is_unfinished_number
-from modalhpo.logs.tools.mlflow_records import Point, Run, as_logs, curve_through
+from modalhpo.logs.tools.mlflow_models import Model, untangled
+from modalhpo.logs.tools.mlflow_records import Point, Run, Subject, as_logs
 
 _STATUSES = {"1": "RUNNING", "2": "SCHEDULED", "3": "FINISHED", "4": "FAILED", "5": "KILLED"}
 # This loader builds only text, lists and dictionaries, so an id such as 1e5 stays as it is.
@@ -23,18 +24,25 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 def read(marks: list[Path], curves: bool) -> list[Log]:
     meta = cache(_meta)
     set_aside: Counter[str] = Counter()
-    runs = []
+    runs: dict[str, Run] = {}
+    model_folders = []
     for path in marks:
         check_time()
         # Models, data sets and traces have such a file too.
-        if "status" in meta(path) and meta(path).keys() & {"run_id", "run_uuid"}:
-            if "model_id" not in meta(path) and "source_run_id" not in meta(path):
-                experiment = meta(path.absolute().parent.parent / path.name)
-                runs.append(_run(path.parent, meta(path), experiment, set_aside))
+        if "model_id" in meta(path) or "source_run_id" in meta(path):
+            model_folders += [path.parent] * ("model_id" in meta(path))
+        elif "status" in meta(path) and meta(path).keys() & {"run_id", "run_uuid"}:
+            experiment = meta(path.absolute().parent.parent / path.name)
+            runs[str(path)] = _run(path.parent, meta(path), experiment, set_aside)
         elif not meta(path) and (path.parent / "metrics").is_dir():
             set_aside["with an empty meta.yaml"] += 1
     source = os.path.commonpath([path.parent for path in marks]) or "."
-    return as_logs(runs, source, "MLflow folder", set_aside)
+    by_id = {run.id: run for run in runs.values()}
+    set_aside["copies of another run"] += len(runs) - len(by_id)
+    described = ((folder, meta(folder / "meta.yaml")) for folder in model_folders)
+    models = {it["model_id"]: _model(folder, it, by_id, set_aside) for folder, it in described}
+    trials = untangled(by_id, models, set_aside)
+    return as_logs(trials, source, "MLflow folder", +set_aside)
 
 
 def _meta(path: Path) -> dict[str, Any]:
@@ -62,8 +70,30 @@ def _run(
     run.tags = {key: _text(file) for key, file in _files(folder / "tags")}
     if not is_deleted:
         for key, file in _files(folder / "metrics"):
-            run.metrics[key] = curve_through(_points(file, set_aside))
+            for point, rest in _points(file, set_aside):
+                run.points.setdefault((key, _subject("", rest)), []).append(point)
     return run
+
+
+def _model(
+    folder: Path, meta: dict[str, Any], runs: dict[str, Run], set_aside: Counter[str]
+) -> Model:
+    """A line of its metrics names the run before the data set."""
+    for key, file in _files(folder / "metrics"):
+        tied = defaultdict(list)
+        for point, rest in _points(file, set_aside):
+            if rest and rest[0] in runs:
+                tied[rest[0], _subject(meta["model_id"], rest[1:])].append(point)
+        for (run, subject), points in tied.items():
+            runs[run].tie(key, subject, points)
+    params = {key: _text(file) for key, file in _files(folder / "params")}
+    is_deleted = meta.get("lifecycle_stage") == "deleted"
+    return Model(meta.get("name", ""), meta.get("source_run_id"), is_deleted, params)
+
+
+def _subject(model: str, fields: list[str]) -> Subject:
+    """A data set's name may hold spaces."""
+    return Subject(model, " ".join(fields[:-1]), fields[-1]) if fields[1:] else Subject(model)
 
 
 def _text(file: File) -> str:
@@ -79,7 +109,8 @@ def _files(folder: Path) -> Iterator[tuple[str, File]]:
             yield path.relative_to(folder).as_posix(), File(path)
 
 
-def _points(file: File, set_aside: Counter[str]) -> Iterator[Point]:
+def _points(file: File, set_aside: Counter[str]) -> Iterator[tuple[Point, list[str]]]:
+    """Each with the rest of its line."""
     *lines, last = file.text.split("\n")
     if _is_whole(last.split(), lines[-1].split() if lines else []):
         lines.append(last)
@@ -88,7 +119,8 @@ def _points(file: File, set_aside: Counter[str]) -> Iterator[Point]:
     for number, line in enumerate(lines, 1):
         if fields := line.split():
             try:
-                yield int(fields[2]) if fields[2:] else 0, int(fields[0]), float(fields[1])
+                step = int(fields[2]) if fields[2:] else 0
+                yield (step, int(fields[0]), float(fields[1])), fields[3:]
             except (ValueError, IndexError):
                 raise unreadable(file, f"line {number} is no time, value and step") from None
 

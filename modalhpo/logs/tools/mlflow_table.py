@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from modalhpo.logic.arrays import Ints, Mask
+from modalhpo.logic.arrays import Ints
 from modalhpo.logs.cells import as_text
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.log import Log, Outcome, deleted, outcomes
 from modalhpo.logs.times import durations, moments, seconds_between
+from modalhpo.logs.tools import mlflow_searches
 from modalhpo.logs.tools.ranges import changed_ranges
 from modalhpo.logs.trials import Origin
 
@@ -38,8 +39,9 @@ def experiment_logs(frame: Frame, format: str, experiments: pl.Series | None) ->
     outcome[deleted(frame)] = Outcome.DELETED  # now, since a deleted child makes no run a parent
     parent = _parents(frame)
     _set_aside_summaries_and_folds(frame, parent, outcome)
-    biased = _are_best_of_search(frame, parent)
+    origin = mlflow_searches.origins(frame, parent, outcome != Outcome.DELETED)
     frame = _inheriting(frame, parent)
+    outcome[(outcome == Outcome.FINISHED) & mlflow_searches.failed_fits(frame)] = Outcome.FAILED
     starts = frame.own("start_time")
     order = None if starts is None else moments(starts)
     logs = []
@@ -51,12 +53,14 @@ def experiment_logs(frame: Frame, format: str, experiments: pl.Series | None) ->
                 part,
                 format,
                 outcome[rows],
-                np.where(biased[rows], Origin.ADAPTIVE, Origin.UNMARKED),
+                origin[rows],
                 None if order is None else order[rows],
                 study=name,
-                params=_params(part) if frame.starting("params.", "metrics.") else None,
+                params=_params(part, outcome[rows])
+                if frame.starting("params.", "metrics.")
+                else None,
                 ranges=_ranges(part),
-                notes=(note,) if biased[rows].any() else (),
+                notes=(note,) if Origin.ADAPTIVE in origin[rows] else (),
             )
         )
     # An export knows its experiments by number only, and one alone is better named by its file.
@@ -73,13 +77,18 @@ def _split(experiments: pl.Series | None, size: int) -> dict[str | None, Ints]:
     return {name: np.array(some) for name, some in rows.items()}
 
 
-def _params(frame: Frame) -> tuple[str, ...]:
-    return tuple(h for h in frame.starting("params.") if not _FOLD_KEY.fullmatch(h))
+def _params(frame: Frame, outcome: Ints) -> tuple[str, ...]:
+    """A parent's `best_` parameters are its findings, unless the parent is itself a trial."""
+    trials = outcome != Outcome.SUMMARY
+    found = [h for h in frame.starting("params.best_") if not frame.filled([h])[trials].any()]
+    return tuple(h for h in frame.starting("params.") if not (_FOLD_KEY.fullmatch(h) or h in found))
 
 
 def _ranges(frame: Frame) -> dict[str, Ints]:
     """Optuna's callback tags each run with the distribution of each of its parameters."""
-    tags = {h: frame.own(f"tags.{h.partition('.')[2]}_distribution") for h in _params(frame)}
+    tags = {
+        h: frame.own(f"tags.{h.partition('.')[2]}_distribution") for h in frame.starting("params.")
+    }
     return changed_ranges({h: as_text(tag) for h, tag in tags.items() if tag is not None})
 
 
@@ -120,18 +129,6 @@ def _set_aside_summaries_and_folds(frame: Frame, parent: Ints, outcome: Ints) ->
     is_trial = live & is_parent & ~has_trials & has_results
     outcome[live & is_parent & ~is_trial] = Outcome.SUMMARY
     outcome[is_child & is_trial[parent]] = Outcome.FOLD
-
-
-def _are_best_of_search(frame: Frame, parent: Ints) -> Mask:
-    """scikit-learn's autologging, which by default keeps five children of a search."""
-    searched = frame.filled(frame.headings.alike("metrics.best_cv_score"))
-    ranked = frame.filled(frame.starting("metrics.rank_test_"))
-    children = np.bincount(parent[parent >= 0], minlength=len(frame))
-    limit = np.full(len(frame), np.inf)
-    if (draws := frame.own("params.n_iter")) is not None:
-        limit = draws.cast(pl.Float64, strict=False).fill_null(np.inf).to_numpy()
-    is_cut = searched & (children < limit)
-    return ranked & ((parent < 0) | is_cut[parent])
 
 
 def _inheriting(frame: Frame, parent: Ints) -> Frame:

@@ -21,6 +21,7 @@ from modalhpo.logs.tools.ranges import changed_ranges
 from modalhpo.logs.trials import Origin
 
 MAXIMIZE = {"MAXIMIZE": True, "MINIMIZE": False}
+_QMC_COUNT = r"qmc\b|.*'s last sample id"  # from version 5, and before it
 _READ_ATTRIBUTES = (
     "constraints",
     "nsga2:constraints",
@@ -124,7 +125,7 @@ def _witnessed(study: Study, marked: Mask) -> Ints:
 
 def _quasi_random(study: Study, marked: Mask) -> list[int]:
     """The unmarked trials, if the points that `QMCSampler` has counted are as many."""
-    points = sum(last + 1 for key, last in study.system.items() if re.match(r"qmc\b", key))
+    points = sum(last + 1 for key, last in study.system.items() if re.match(_QMC_COUNT, key))
     if not (points and study.trials):
         return []
     # The first trial takes no point. It fixes the space, and other parameters go to a second

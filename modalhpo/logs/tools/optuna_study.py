@@ -20,6 +20,7 @@ def read(study: Any, curves: bool) -> list[Log]:
         [MAXIMIZE.get(direction.name) for direction in study.directions],
         [_trial(trial) for trial in frozen],
         study.user_attrs,
+        # Optuna has no public way to the next three.
         study._storage.get_study_system_attrs(study._study_id),
         generator=_generator(study.sampler),
         startup_trials=getattr(study.sampler, "_n_startup_trials", None),
@@ -37,8 +38,6 @@ def _generator(sampler: Any) -> np.random.RandomState | None:
 
 def _trial(trial: Any) -> Trial:
     start, end = (t and t.isoformat() for t in (trial.datetime_start, trial.datetime_complete))
-    # Optuna has deprecated the public name, and warns when it is used.
-    system = trial._system_attrs if hasattr(trial, "_system_attrs") else trial.system_attrs
     return Trial(
         trial.number,
         trial.state.name,
@@ -47,7 +46,7 @@ def _trial(trial: Any) -> Trial:
         dict(enumerate(trial.values or ())),
         trial.params,
         trial.user_attrs,
-        system,
+        trial.system_attrs,
         trial.intermediate_values,
         {name: range_of(type(it).__name__, vars(it)) for name, it in trial.distributions.items()},
     )

@@ -96,8 +96,14 @@ def study_log(
         objective=objective,
         directions={v: up for v, up in zip(values, maximize, strict=False) if up is not None},
         params=params,
+        reported=_reported(frame, values),
         notes=notes,
     )
+
+
+def _reported(frame: Frame, values: Sequence[str]) -> Mask:
+    """A pruned trial's value is its last report. A NaN loses to any trial, so it is no report."""
+    return frame.filled(values) | _marked(frame, r"completed_rung_\d+")
 
 
 def _attributes(frame: Frame, pattern: str) -> list[pl.Series]:

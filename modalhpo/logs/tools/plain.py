@@ -36,10 +36,22 @@ def _columns(frame: Frame, names: tuple[str, ...]) -> Iterator[pl.Series]:
         yield from map(frame.data.get_column, frame.headings.alike(name))
 
 
+def wandb_starts(frame: Frame) -> Floats | None:
+    """A summary from Weights & Biases has its last report's time, unless the run made none."""
+    for prefix in ("summary.", ""):
+        ends, spans = (frame.own(prefix + name) for name in ("_timestamp", "_runtime"))
+        if ends is not None and (last := moments(ends)) is not None:
+            seconds = None if spans is None else moments(spans)
+            return last if seconds is None else last - np.nan_to_num(seconds)
+    return None
+
+
 def _order(frame: Frame) -> Floats | None:
     for column in _columns(frame, _ORDERS + _TIMES):
         if (order := moments(column)) is not None and not np.isnan(order).any():
             return order
+    if (order := wandb_starts(frame)) is not None:
+        return order
     # This counts trials only if it leaves no gaps. Otherwise it is the length of their training.
     for column in _columns(frame, ("iteration",)):
         order = moments(column)

@@ -19,7 +19,7 @@ from modalhpo.logs.records import flat_columns, table_of
 from modalhpo.logs.tools.ray_table import by_trial, experiment_log
 from modalhpo.logs.trials import Origin
 
-_STATE = "experiment_state-*.json"
+STATE = "experiment_state-*.json"
 _ADAPTIVE_FILES = ("searcher-state-*", "search_gen_state-*", "pbt_global.txt", "pbt_policy_*")
 _VARIANT_ID = re.compile(r"[0-9a-f]{5}_\d{5}")  # only the random and grid generator gives these
 _CLOCKS = {"training_iteration", "time_total_s", "timesteps_total"}
@@ -37,7 +37,7 @@ class _Trial:
 def read(marks: list[Path], curves: bool) -> list[Log]:
     experiments: dict[Path, set[Path]] = defaultdict(set)
     for mark in marks:
-        if mark.match(_STATE):
+        if mark.match(STATE):
             experiments[mark.parent] |= {path.parent for path in mark.parent.glob("*/result.json")}
         else:
             folder = mark.parent if mark.parent.name else mark.parent.absolute()
@@ -90,7 +90,7 @@ def _rows(trial: _Trial, at: int) -> list[dict[str, Any]]:
 
 def _states(folder: Path) -> list[dict[str, Any]]:
     """Ray saves each trial as JSON text: once, or in a pair with its run's details."""
-    if not (paths := sorted(folder.glob(_STATE))):
+    if not (paths := sorted(folder.glob(STATE))):
         return []
     saved = document(paths[-1])
     entries = saved.get("trial_data") or saved.get("checkpoints") or []

@@ -11,7 +11,7 @@ from modalhpo.base.text import quoted
 from modalhpo.logic.arrays import Floats, Ints, Mask
 from modalhpo.logs.cells import as_text
 from modalhpo.logs.frames import Frame
-from modalhpo.logs.log import Log, Outcome
+from modalhpo.logs.log import ENDED_EARLY, Log, Outcome
 from modalhpo.logs.trials import Origin
 
 CONFIG = ("config/", "config.")
@@ -22,9 +22,43 @@ _BOOKKEEPING = frozenset(
 
 def read(frame: Frame, curves: bool) -> list[Log]:
     frame = by_trial(frame)
-    outcome = np.full(len(frame), Outcome.FINISHED)
-    log = experiment_log(frame, "Ray Tune table", outcome, Origin.UNMARKED)
-    return [log if log.params else replace(log, params=None)]
+    crashed, unended = _unfinished(frame)
+    if unended.any() and frame.own("done") is not None:
+        frame = frame.with_columns(pl.Series(ENDED_EARLY, unended))
+    outcome = np.where(crashed, Outcome.FAILED, Outcome.FINISHED)
+    log = experiment_log(_numbered(frame), "Ray Tune table", outcome, Origin.UNMARKED)
+    note = (
+        "Ray's frame leaves out trials that fail before their first report, and does not mark "
+        "those that fail later. The experiment's folder, or the ResultGrid itself, shows both."
+    )
+    if frame.own(ENDED_EARLY) is not None:
+        note += (
+            f" The column {quoted(ENDED_EARLY)} marks {int(unended.sum()):,} that may have failed."
+        )
+    return [replace(log, params=log.params or None, notes=(*log.notes, note))]
+
+
+def _unfinished(frame: Frame) -> tuple[Mask, Mask]:
+    """The trials known to have crashed, and those that ended early with nothing to say why."""
+    iterations, done = _doubles(frame, "training_iteration"), _done(frame)
+    short = _ended_early(frame, iterations, np.ones_like(done)) & ~done
+    # Only frames of the trials' last results have this tag. They mark a normal end as done.
+    if frame.own("experiment_tag") is not None and done.sum() > np.sum(~done & ~short):
+        return ~done, np.zeros_like(done)
+    return np.zeros_like(done), short
+
+
+def _numbered(frame: Frame) -> Frame:
+    """The default generator numbers its trials, so a gap shows one that is missing."""
+    parts = as_text(frame.cells("trial_id")).str.extract_groups(r"^\s*([0-9a-f]{5})_(\d{5})\s*$")
+    search, digits = parts.struct.unnest()
+    if digits.has_nulls() or not len(digits) or frame.own("trial_number") is not None:
+        return frame
+    numbers = digits.cast(pl.Int64).alias("trial_number")
+    lasts = pl.DataFrame([search, numbers]).group_by(search.name).max()[numbers.name]
+    lost = int((lasts + 1).sum()) - len(frame)
+    set_aside = {**frame.set_aside, "missing from the frame": lost} if lost else frame.set_aside
+    return replace(frame.with_columns(numbers), set_aside=set_aside)
 
 
 def by_trial(frame: Frame) -> Frame:
@@ -76,7 +110,9 @@ def experiment_log(
     starts = _doubles(frame, "timestamp") - np.nan_to_num(seconds)
     iterations = _doubles(frame, "training_iteration")
     notes = []
-    stopped = _stopped_early(frame, iterations, outcome == Outcome.FINISHED)
+    stopped = _ended_early(frame, iterations, outcome == Outcome.FINISHED)
+    if frame.own("done") is not None:  # Ray sets it on a trial that it stops
+        stopped &= _done(frame)
     if stopped.any() and not stops_on_score:
         origin = Origin.ADAPTIVE
         notes.append("A scheduler seems to have stopped trials early, so none is independent.")
@@ -91,12 +127,16 @@ def _doubles(frame: Frame, name: str) -> Floats:
     return np.full(len(frame), np.nan) if frame.own(name) is None else frame.doubles(name)
 
 
-def _stopped_early(frame: Frame, iterations: Floats, finished: Mask) -> Mask:
-    """Ray sets `done` on a trial that it stops, and a parameter may set the length instead."""
+def _done(frame: Frame) -> Mask:
+    if (done := frame.own("done")) is None:
+        return np.zeros(len(frame), dtype=np.bool_)
+    return as_text(done).str.contains(r"(?i)true|1").fill_null(False).to_numpy()
+
+
+def _ended_early(frame: Frame, iterations: Floats, finished: Mask) -> Mask:
+    """Unless a parameter sets the length."""
     ran = finished & ~np.isnan(iterations)
     stopped: Mask = ran & (iterations < iterations[ran].max(initial=0))
-    if (done := frame.own("done")) is not None:
-        stopped &= as_text(done).str.contains(r"(?i)true|1").fill_null(False).to_numpy()
     for name in frame.starting(*CONFIG) if stopped.any() else ():
         values = frame.values(name)
         if values.dtype.is_numeric() and (abs(values.to_numpy() - iterations)[ran] <= 1).all():

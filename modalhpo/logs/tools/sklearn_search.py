@@ -14,7 +14,8 @@ from modalhpo.logs.trials import Origin
 def read(search: Any, curves: bool) -> list[Log]:
     kind = type(search).__name__
     frame = replace(read_frame(search.cv_results_), source=f"the {kind}")
-    (log,) = sklearn_table.read(frame, curves)
+    stand_in = getattr(search, "error_score", None)
+    (log,) = sklearn_table.read(frame, curves, np.nan if stand_in == "raise" else stand_in)
     if (refit := f"mean_test_{getattr(search, 'refit', None)}") in log.directions:
         log = replace(log, objective=refit)
     if kind in ("GridSearchCV", "RandomizedSearchCV"):

@@ -1,19 +1,24 @@
 """scikit-learn's `cv_results_`."""
 
 import re
+from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from modalhpo.logic.arrays import Ints
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import counted
+from modalhpo.logic.arrays import Floats, Ints, Mask
 from modalhpo.logs.cells import as_text, numbers_in
 from modalhpo.logs.frames import Frame
+from modalhpo.logs.headings import lowered
 from modalhpo.logs.log import Log, Outcome
 from modalhpo.logs.trials import Origin
 
 
-def read(frame: Frame, curves: bool) -> list[Log]:
+def read(frame: Frame, curves: bool, error_score: float | None = None) -> list[Log]:
     if params := frame.starting("param_"):
         twice = frame.starting("params.")
         frame = replace(frame, data=pl.DataFrame([c for c in frame.data if c.name not in twice]))
@@ -21,13 +26,18 @@ def read(frame: Frame, curves: bool) -> list[Log]:
         params = frame.starting("params.") or tuple(frame.headings.alike("params"))
     scores = frame.starting("mean_test_")
     objective = scores[0] if len(scores) == 1 else None
+    failed = np.zeros(len(frame), dtype=np.bool_)
+    with suppress(InputError):  # an ambiguous number, which is reported if its column is used
+        failed = _failed_fits(frame, error_score)
+    note = f"Counted as failed: {counted(int(failed.sum()), 'candidate')} given the error_score."
     log = Log(
         _with_duration(frame),
         "scikit-learn results",
+        np.where(failed, Outcome.FAILED, Outcome.FINISHED),
         objective=objective,
         directions=dict.fromkeys((*scores, *frame.starting("mean_train_")), True),
         params=params,
-        notes=_negation_notes(frame, scores),
+        notes=_negation_notes(frame, scores, failed) + (note,) * bool(failed.any()),
         sparse=False,
     )
     if frame.own("iter") is None or frame.own("n_resources") is None:
@@ -36,7 +46,42 @@ def read(frame: Frame, curves: bool) -> list[Log]:
     params = tuple(p for p in params if not np.array_equal(frame.values(p).to_numpy(), resources))
     note = "A halving search kept candidates by their scores, so they are not independent."
     outcome, notes = _halving_outcomes(frame, params), (*log.notes, note)
+    outcome[failed & (outcome == Outcome.FINISHED)] = Outcome.FAILED
     return [replace(log, outcome=outcome, origin=Origin.ADAPTIVE, params=params, notes=notes)]
+
+
+def _failed_fits(frame: Frame, error_score: float | None) -> Mask:
+    """A fold whose fit fails gets `error_score` for every metric, and takes no time to score."""
+    failed = np.zeros(len(frame), dtype=np.bool_)
+    folds = defaultdict(list)
+    for heading in frame.data.columns:
+        if match := re.match(r"split(\d+)_test_", lowered(heading)):
+            folds[match[1]].append(_numbers(frame, heading))
+    means = [_numbers(frame, heading) for heading in frame.starting("mean_test_")]
+    metrics = list(folds.values()) or [means]
+    # By fold and candidate: the score, if every metric has the same.
+    scores = np.array([np.where(np.ptp(m, axis=0) == 0, m[0], np.nan) for m in metrics])
+    time, spread = (_numbers(frame, f"{name}_score_time") for name in ("mean", "std"))
+    if error_score is None:  # a table does not record it
+        unscored = np.unique(scores[:, time == 0])
+        if len(unscored) > 1 or (unscored > 0).any() or (unscored % 1).any():
+            return failed  # those are scores, and the times are rounded
+        error_score = float(unscored[0]) if len(unscored) else 0.0
+    elif all(np.all(~(fold > error_score)) for m in metrics for fold in m) and error_score == 0:
+        failed = (scores == 0).any(axis=0)  # among negated errors; the scorer may have failed too
+    count = (scores == error_score).sum(axis=0)
+    # With `count` times at 0, the spread is at least this. A real score of 0 leaves it small.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        least = time * np.sqrt(count / (len(scores) - count)) * (1 - 1e-9)
+    failed |= (count > 0) & ((time == 0) | (spread >= least))
+    return failed
+
+
+def _numbers(frame: Frame, name: str) -> Floats:
+    """NaN for text, which is no fault in a column that nobody asked for."""
+    if (cells := frame.own(name)) is None:
+        return np.full(len(frame), np.nan)
+    return numbers_in(cells, frame.place, frame.decimal_comma)[0].to_numpy()
 
 
 def _with_duration(frame: Frame) -> Frame:
@@ -49,9 +94,10 @@ def _with_duration(frame: Frame) -> Frame:
     return frame.with_columns(pl.Series("duration", seconds))
 
 
-def _negation_notes(frame: Frame, scores: tuple[str, ...]) -> tuple[str, ...]:
+def _negation_notes(frame: Frame, scores: tuple[str, ...], failed: Mask) -> tuple[str, ...]:
     for name in scores:
-        doubles = numbers_in(frame.data[name], frame.place, frame.decimal_comma)[0].drop_nans()
+        doubles = numbers_in(frame.data[name], frame.place, frame.decimal_comma)[0]
+        doubles = doubles.filter(~failed).drop_nans()
         if doubles.count() and (doubles < 0).all():
             return ("scikit-learn negates errors, so a negative score nearer 0 is better.",)
     return ()

@@ -23,6 +23,8 @@ def read(source: Frame | File, curves: bool) -> list[Log]:
     """An export has only the columns that were on show, but its quotes give it away."""
     frame = source if isinstance(source, Frame) else without_footer(read_frame(source))
     states, created, runtime = (frame.own(name) for name in ("State", "Created", "Runtime"))
+    if runtime is None:
+        runtime = frame.own("summary._runtime")
     if runtime is not None:
         frame = replace(frame, aliases={"duration": runtime.name})
     if states is None:
@@ -43,7 +45,7 @@ def read(source: Frame | File, curves: bool) -> list[Log]:
         "Weights & Biases table",
         outcomes(states, frame),
         np.where(stopped, Origin.ADAPTIVE, Origin.UNMARKED),
-        None if created is None else moments(created),
+        plain.wandb_starts(frame) if created is None else moments(created),
         notes=tuple(notes),
     )
     return [log]

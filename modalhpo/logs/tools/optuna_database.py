@@ -1,13 +1,12 @@
-"""Optuna's SQLite storage, from version 2 on."""
+"""Optuna's database, from version 2 on."""
 
 import json
 import math
 from collections.abc import Iterable
-from sqlite3 import Connection
+from dataclasses import replace
 from typing import Any
 
-from modalhpo.logs.contents import File
-from modalhpo.logs.database import columns_in, limit_table, opened, tables_of
+from modalhpo.logs.database import Database, Store, opened, password_notes
 from modalhpo.logs.log import Log
 from modalhpo.logs.tools.optuna_ranges import Range, chosen, stored_choices, stored_range
 from modalhpo.logs.tools.optuna_records import MAXIMIZE, Study, Trial, as_log
@@ -15,9 +14,9 @@ from modalhpo.logs.tools.optuna_records import MAXIMIZE, Study, Trial, as_log
 _NOT_FINITE = {"INF_POS": math.inf, "INF_NEG": -math.inf}
 
 
-def read(file: File, curves: bool) -> list[Log]:
-    with opened(file) as database:
-        limit_table(database, "trials", file)
+def read(store: Store, curves: bool) -> list[Log]:
+    with opened(store) as database:
+        database.limit("trials")
         studies = _studies(database)
         trials = _trials(database, studies)
         _add_values(database, trials, curves)
@@ -26,38 +25,39 @@ def read(file: File, curves: bool) -> list[Log]:
             study.usual_ranges = usual_ranges
         for kind, owners in (("study", studies), ("trial", trials)):
             for side in ("user", "system"):
-                query = f'SELECT {kind}_id, "key", value_json FROM {kind}_{side}_attributes'
-                for owner, key, value in database.execute(query):
+                query = f"SELECT {kind}_id, a.key, value_json FROM {kind}_{side}_attributes a"
+                for owner, key, value in database.rows(query):
                     if owner in owners:
                         getattr(owners[owner], side)[key] = json.loads(value)
-    return [as_log(study, str(file), "Optuna database", curves) for study in studies.values()]
+    logs = (as_log(study, str(store), "Optuna database", curves) for study in studies.values())
+    return [replace(log, notes=log.notes + password_notes(store)) for log in logs]
 
 
-def _studies(database: Connection) -> dict[int, Study]:
-    names = database.execute("SELECT study_id, study_name FROM studies")
+def _studies(database: Database) -> dict[int, Study]:
+    names = database.rows("SELECT study_id, study_name FROM studies ORDER BY study_id")
     studies = {key: Study(name) for key, name in names}
     query = "SELECT study_id, direction FROM study_directions ORDER BY objective"
-    if "study_directions" not in tables_of(database):  # before 2.4
+    if "study_directions" not in database.tables:  # before 2.4
         query = "SELECT study_id, direction FROM studies"
-    for key, direction in database.execute(query):
+    for key, direction in database.rows(query):
         if key in studies:
             studies[key].maximize.append(MAXIMIZE.get(direction))
     return studies
 
 
-def _trials(database: Connection, studies: dict[int, Study]) -> dict[int, Trial]:
+def _trials(database: Database, studies: dict[int, Study]) -> dict[int, Trial]:
     trials = {}
     query = """SELECT trial_id, study_id, number, state, datetime_start, datetime_complete
         FROM trials ORDER BY trial_id"""
-    for key, study, *fields in database.execute(query):
+    for key, study, number, state, start, end in database.rows(query):
         if study in studies:
-            trials[key] = Trial(*fields)
+            trials[key] = Trial(number, state, start and str(start), end and str(end))
             studies[study].trials.append(trials[key])
     return trials
 
 
-def _add_values(database: Connection, trials: dict[int, Trial], curves: bool) -> None:
-    if "objective" in columns_in(database, "trial_values"):
+def _add_values(database: Database, trials: dict[int, Trial], curves: bool) -> None:
+    if "objective" in database.columns("trial_values"):
         values = _typed(database, "trial_values", "objective", "value")
         steps = "trial_intermediate_values", "step", "intermediate_value"
     else:  # before 2.4
@@ -71,17 +71,17 @@ def _add_values(database: Connection, trials: dict[int, Trial], curves: bool) ->
             trials[key].intermediate[step] = _NOT_FINITE.get(kind, value)
 
 
-def _typed(database: Connection, table: str, index: str, value: str) -> Iterable[Any]:
+def _typed(database: Database, table: str, index: str, value: str) -> Iterable[Any]:
     """From version 3, an infinity is a NULL with its sign in the next column."""
-    kind = f"{value}_type" if f"{value}_type" in columns_in(database, table) else "NULL"
-    return database.execute(f"SELECT trial_id, {index}, {value}, {kind} FROM {table}")
+    kind = f"{value}_type" if f"{value}_type" in database.columns(table) else "NULL"
+    return database.rows(f"SELECT trial_id, {index}, {value}, {kind} FROM {table}")
 
 
-def _add_params(database: Connection, trials: dict[int, Trial]) -> dict[str, Range]:
+def _add_params(database: Database, trials: dict[int, Trial]) -> dict[str, Range]:
     """Returns the first range of each name. For speed, a trial notes only those that differ."""
     first: dict[str, tuple[str, list[Any] | None]] = {}
     query = "SELECT trial_id, param_name, param_value, distribution_json FROM trial_params"
-    for key, name, value, distribution in database.execute(query):
+    for key, name, value, distribution in database.rows(query):
         if (trial := trials.get(key)) is None:
             continue
         if name not in first:

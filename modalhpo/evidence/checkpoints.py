@@ -1,0 +1,96 @@
+"""Tells from the data that a column counts the steps of runs, whatever it is called.
+
+Seeds and folds also repeat a configuration. But scores improve along steps, or else the steps
+come at a stride, as in 500, 1000, 1500.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from modalhpo.evidence import names
+from modalhpo.evidence.roles import Roles
+from modalhpo.evidence.surprise import normal_tail
+from modalhpo.logic.arrays import Floats, Ints, Labels, classes
+
+FEWEST_STEPS = 3
+_MOST_ROWS = 20_000
+_MOST = 0.8
+"""The share of rows that must fit, since a run may skip a step or end between two."""
+_LEAST_STRIDE = 10
+_LEAST_RISE, _LEVEL = 0.3, 0.0005
+
+
+def checkpoint_column(roles: Roles, rows: Ints, columns: list[str]) -> tuple[str, int] | None:
+    """One of the columns, and the entry of its last step."""
+    table = roles.trials
+    if table.params and table.configuration.max() + 1 > len(table) / 2:
+        return None
+    rows = rows[np.lexsort((rows, table.configuration[rows]))][:_MOST_ROWS]
+    entry = table.entry[rows]
+    tasks = [roles.entries.labels(name).ranks()[entry] for name in roles.selection.task]
+    setting = classes([roles.entries.log_of[entry], table.configuration[rows], *tasks], len(rows))
+    for name in columns:
+        if _is_other(name) or (steps := _numbers(roles, name, entry)) is None:
+            continue
+        for run in _groupings(roles, name, entry, setting, steps):
+            if _are_steps(run, steps, table.rank[rows]):
+                return name, int(entry[steps.argmax()])
+    return None
+
+
+def _is_other(name: str) -> bool:
+    return any(f(name) for f in (names.is_seed, names.is_run, names.is_data_set, names.is_outcome))
+
+
+def _numbers(roles: Roles, name: str, entry: Ints) -> Floats | None:
+    """Of text such as "checkpoint-500", its last number. None unless values recur."""
+    if roles.spare[name].distinct < FEWEST_STEPS or (column := roles.values(name)) is None:
+        return None
+    if isinstance(column, Labels):
+        used, codes = np.unique(column.codes[entry], return_inverse=True)
+        found = (re.findall(r"\d{1,15}", column.names[c]) if c >= 0 else [] for c in used.tolist())
+        values = np.array([float(digits[-1]) if digits else math.nan for digits in found])[codes]
+    else:
+        values = column.low[entry]
+    recur = np.isfinite(values).all() and len(np.unique(values)) <= _MOST * len(values)
+    return values if recur else None
+
+
+def _groupings(
+    roles: Roles, name: str, entry: Ints, setting: Ints, steps: Floats
+) -> Iterator[Ints]:
+    """What may be a run: a configuration, rows that count up, or what another column names."""
+    yield setting
+    yield classes([setting, np.r_[0, np.cumsum(np.diff(steps) <= 0)]], len(entry))
+    for other in roles.spare:
+        names_runs = names.is_seed(other) or names.is_run(other) or names.is_counter(other)
+        column = None if other == name else roles.values(other)
+        if column is not None and (names_runs or isinstance(column, Labels)):
+            yield classes([setting, column.take(entry).ranks()], len(entry))
+
+
+def _are_steps(run: Ints, steps: Floats, scores: Ints) -> bool:
+    order = np.lexsort((steps, run))
+    run, steps, scores = run[order], steps[order], scores[order]
+    sizes = np.bincount(run)
+    long, first = sizes[run] >= FEWEST_STEPS, (np.cumsum(sizes) - sizes)[run]
+    place = np.arange(len(run)) - first
+    if len(sizes) < 2 or long.mean() < _MOST or ((np.diff(steps) == 0) & (place[1:] > 0)).any():
+        return False
+    stride = steps[first + (sizes[run] > 1)] - steps[first]
+    strided = (steps[first] % np.where(stride > 0, stride, 1) == 0) & np.isclose(
+        steps, steps[first] + place * stride, rtol=1e-3
+    )
+    shared = steps == steps[run == sizes.argmax()][place]
+    if max(strided.mean(), shared.mean()) < _MOST:
+        return False
+    if np.mean(strided & (stride >= _LEAST_STRIDE) & (steps[first] <= stride)) >= _MOST:
+        return True
+    x, y = (v - (np.bincount(run, v) / sizes)[run] for v in (place, scores))
+    spread = np.sqrt(np.bincount(run, x * x) * np.bincount(run, y * y))
+    rises = np.bincount(run, x * y) / np.where(spread > 0, spread, 1)
+    surprise = normal_tail(float(rises @ np.sqrt(sizes - 1)) / math.sqrt(len(sizes)))
+    return bool(rises.mean() > _LEAST_RISE and surprise < _LEVEL)

@@ -1,0 +1,56 @@
+"""Hyperopt's `trials.trials`, saved as JSON or as a frame."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from modalhpo.base.text import counted
+from modalhpo.logs.cells import as_text
+from modalhpo.logs.frames import Frame
+from modalhpo.logs.literals import spread
+from modalhpo.logs.log import Log, Outcome, outcomes
+from modalhpo.logs.records import table_of
+from modalhpo.logs.times import seconds_between
+
+_DONE, _ERROR, _CANCELLED = 2, 3, 4
+_VALUES = "misc.vals."
+
+
+def read(frame: Frame, curves: bool) -> list[Log]:
+    nested = (frame.own(name) for name in ("result", "misc"))
+    columns = [*frame.data, *(c for cells in nested if cells is not None for c in spread(cells))]
+    params = [_drawn(column) for column in columns if column.name.startswith(_VALUES)]
+    results = [c.alias(c.name[7:]) for c in columns if c.name.startswith("result.")]
+    own = [c for c in columns if c.name in ("tid", "book_time", "refresh_time", "exp_key")]
+    starts, ends = frame.own("book_time"), frame.own("refresh_time")
+    if starts is not None and ends is not None:
+        own.append(pl.Series("duration", seconds_between(starts, ends)))
+    state, number = frame.doubles("state"), frame.doubles("tid")
+    frame = replace(frame, data=table_of([*own, *results, *params]))
+    statuses = frame.own("status")
+    done = Outcome.FINISHED if statuses is None else outcomes(statuses, frame, Outcome.RUNNING)
+    ended = np.where(np.isin(state, [_ERROR, _CANCELLED]), Outcome.FAILED, Outcome.RUNNING)
+    notes = ["Hyperopt records each choice as its position in the list, counted from 0."]
+    if (lost := int(np.nanmax(number, initial=-1)) + 1 - len(np.unique(number))) > 0:
+        notes.append(
+            f"The log lacks {counted(lost, 'trial')}. `trials.trials` leaves out those that raised "
+            "an error: give the `Trials` object itself."
+        )
+    log = Log(
+        frame.with_columns(pl.Series("trial_number", number)),
+        "Hyperopt trials",
+        np.where(state == _DONE, done, ended),
+        order=number,
+        objective="loss",
+        directions={"loss": False},
+        params=tuple(column.name for column in params),
+        notes=tuple(notes),
+    )
+    return [log]
+
+
+def _drawn(values: pl.Series) -> pl.Series:
+    """Each is a list of one value, or of none if the parameter was not in use."""
+    text = as_text(values).str.extract(r"^\[(.+)\]$").str.strip_chars("\"'")
+    return text.cast(pl.Float64).alias(f"params.{values.name.removeprefix(_VALUES)}")
