@@ -1,3 +1,8 @@
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -42,3 +47,44 @@ def cli():
         return CliRunner().invoke(app, [str(a) for a in arguments], catch_exceptions=False)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def postgresql_server():
+    """Its administrator's URL, without a database. Every other user needs a password."""
+    pytest.importorskip("psycopg")
+    programs = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    if not programs:
+        pytest.skip("Debian's PostgreSQL is absent")
+    user = "postgres" if os.getuid() == 0 else None  # the server refuses to run as root
+    with tempfile.TemporaryDirectory() as folder, socket.socket() as probe:
+        if user:
+            shutil.chown(folder, user)
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+        probe.close()
+
+        def run(program, *arguments):
+            command = [programs[-1].with_name(program), "-D", "data", *arguments]
+            subprocess.run(command, cwd=folder, user=user, check=True, timeout=120)
+
+        run("initdb", "--no-sync", "--auth=trust", "--username=tester", "--encoding=UTF8")
+        rules = "host all tester 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n"
+        Path(folder, "data", "pg_hba.conf").write_text(rules)
+        settings = f"-h 127.0.0.1 -p {port} -k '' -F"
+        run("pg_ctl", "start", "--wait", "--log=server.log", "-o", settings)
+        try:
+            yield f"postgresql://tester@127.0.0.1:{port}"
+        finally:
+            run("pg_ctl", "stop", "--mode=immediate")
+
+
+@pytest.fixture
+def postgresql(postgresql_server):
+    """A new database, as SQLAlchemy spells its URL."""
+    import psycopg
+
+    name = f"d{os.urandom(4).hex()}"
+    with psycopg.connect(f"{postgresql_server}/postgres", autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return f"{postgresql_server.replace('://', '+psycopg://')}/{name}"

@@ -4,10 +4,10 @@ import difflib
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-# A password may hold an unescaped @ or a space. Digits and a slash are a port instead.
+# A password may hold an unescaped @ or a space. Digits alone may be a port.
 _PASSWORD = (
     r"(?i)((?:\w\w:/|(?:sql|postgres|mariadb)[\w+]{0,20}[:/])/{0,2}[^\s:/]{0,200}:)"
-    r"((?:(?!\d+\b)[^@\n]{0,500})?\S{0,500})(?=@)"
+    r"((?!\d+\b|\s).{0,500}|\S{0,500})(?=@)"
     r"""|((?:password|passwd|pwd)=)([^&\s"']+)"""
 )
 

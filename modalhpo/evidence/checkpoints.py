@@ -30,8 +30,7 @@ def checkpoint_column(roles: Roles, rows: Ints, columns: list[str]) -> tuple[str
         return None
     rows = rows[np.lexsort((rows, table.configuration[rows]))][:_MOST_ROWS]
     entry = table.entry[rows]
-    tasks = [roles.entries.labels(name).ranks()[entry] for name in roles.selection.task]
-    setting = classes([roles.entries.log_of[entry], table.configuration[rows], *tasks], len(rows))
+    setting = classes([roles.entries.log_of[entry], table.configuration[rows]], len(rows))
     for name in columns:
         if _is_other(name) or (steps := _numbers(roles, name, entry)) is None:
             continue

@@ -3,10 +3,18 @@
 import json
 import sqlite3
 from contextlib import closing
+from importlib.metadata import version
+from pathlib import Path
 
 import pytest
 
 import modalhpo
+
+DATA = Path(__file__).parent / "data"
+"""Logs that the real tools wrote: MLflow 3.19, Ray 2.61, wandb 0.32, Hyperopt 0.3 and FLAML 2.8."""
+with_tpe_marks = pytest.mark.skipif(
+    int(version("optuna").split(".")[0]) < 5, reason="TPE marks its trials from Optuna 5"
+)
 
 
 def write(path, text):

@@ -13,7 +13,7 @@ from optuna.samplers import GridSampler, RandomSampler, TPESampler
 
 from modalhpo.logs import database
 from modalhpo.logs.trials import Origin
-from tests.logs.made import cells, counts, refusal, table, write
+from tests.logs.made import cells, counts, refusal, table, with_tpe_marks, write
 
 pytestmark = pytest.mark.filterwarnings("ignore::optuna.exceptions.ExperimentalWarning")
 
@@ -70,7 +70,11 @@ def test_a_database_of_version_2_has_no_type_column(mixed, tmp_path):
 @pytest.mark.parametrize(
     ("sampler", "origins"),
     [
-        (TPESampler(seed=0), [Origin.INDEPENDENT] * 10 + [Origin.ADAPTIVE] * 3),
+        pytest.param(
+            TPESampler(seed=0),
+            [Origin.INDEPENDENT] * 10 + [Origin.ADAPTIVE] * 3,
+            marks=with_tpe_marks,
+        ),
         (RandomSampler(0), [Origin.UNMARKED] * 13),
         (GridSampler({"x": np.linspace(-1, 1, 13).tolist()}), [Origin.INDEPENDENT] * 13),
     ],

@@ -8,7 +8,7 @@ import pytest
 from optuna.samplers import GridSampler, NSGAIISampler, QMCSampler, RandomSampler, TPESampler
 
 from modalhpo.logs.trials import Origin
-from tests.logs.made import table
+from tests.logs.made import table, with_tpe_marks
 
 pytestmark = pytest.mark.filterwarnings("ignore::optuna.exceptions.ExperimentalWarning")
 
@@ -53,6 +53,7 @@ def stored(tmp_path):
     return path, optuna.storages.JournalStorage(backend)
 
 
+@with_tpe_marks
 def test_random_trials_after_a_tuner_are_not_the_tuners(stored):
     path, storage = stored
     study = ran((TPESampler(seed=0), 14), (RandomSampler(1), 5), storage=storage)
@@ -95,6 +96,7 @@ def test_a_tuner_between_two_turns_of_one_random_sampler():
     assert origins(ran((sampler, 12), (SilentTPE(), 1), (sampler, 12))) == "?" * 25
 
 
+@with_tpe_marks
 def test_a_random_study_is_not_taken_for_a_later_tuners():
     assert origins(ran((RandomSampler(1), 14), (TPESampler(), 0))) == "?" * 14
     assert origins(ran((RandomSampler(1), 14), (TPESampler(), 2))) == "r" * 10 + "????aa"
@@ -130,6 +132,7 @@ def test_a_queued_trial_takes_no_draw(sampler):
     assert origins(study) == "rrrarr"
 
 
+@with_tpe_marks
 def test_a_long_start_up_is_known_only_to_its_sampler():
     study = ran((TPESampler(n_startup_trials=13, seed=0), 15))
     assert origins(study) == "r" * 13 + "aa"
@@ -140,7 +143,7 @@ def test_a_long_start_up_is_known_only_to_its_sampler():
     ("later", "expected"),
     [
         (QMCSampler, "r" * 17),
-        (TPESampler, "r" * 14 + "aaa"),
+        pytest.param(TPESampler, "r" * 14 + "aaa", marks=with_tpe_marks),
         (SilentTPE, "?" * 17),
     ],
 )
@@ -170,3 +173,35 @@ def test_the_first_generation_is_random(stored, tmp_path):
 def test_the_marks_of_other_tuners(key):
     log = {"number": range(5), "value": range(5), "params_x": range(5)}
     assert origins(log | {f"system_attrs_{key}": [None, 0, None, 1, None]}) == "raaa?"
+
+
+def pruning(when, report):
+    def objective(trial):
+        score = bowl(trial)
+        if report:
+            trial.report(report(score), 0)
+        if when(trial, score):
+            raise optuna.TrialPruned
+        return score
+
+    return objective
+
+
+@pytest.mark.parametrize("report", [None, lambda score: float("nan")])
+def test_an_objective_that_gives_up_is_no_pruner(stored, report):
+    objective = pruning(lambda trial, score: score > 0.6, report)
+    study = ran((RandomSampler(0), 40), objective=objective, storage=stored[1])
+    assert origins(study) == "r" * 40
+    assert origins(stored[0]) == origins(study.trials_dataframe()) == "?" * 40
+    assert table(study).score.missing.sum() == sum(t.state.name == "PRUNED" for t in study.trials)
+
+
+@pytest.mark.parametrize(
+    ("when", "report"),
+    [
+        (lambda trial, score: trial.should_prune(), float),
+        (lambda trial, score: trial.number and score > 20 * trial.study.best_value, None),
+    ],
+)
+def test_trials_that_were_judged_by_others_are_not_independent(when, report):
+    assert origins(ran((RandomSampler(8), 150), objective=pruning(when, report))) == "a" * 150

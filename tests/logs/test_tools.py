@@ -183,7 +183,9 @@ def test_scikit_learn_negates_errors_and_scores_failed_fits_nan(tmp_path):
 
 
 def test_scikit_learn_with_several_scores_or_halving():
-    search = fitted(GridSearchCV, {"alpha": [1, 9]}, scoring=["r2", "neg_max_error"], refit="r2")
+    search = fitted(
+        GridSearchCV, {"alpha": [1, 9]}, scoring=["r2", "neg_mean_squared_error"], refit="r2"
+    )
     assert counts(search) == {"Ridge": (2, 0, search.best_score_)}
     assert "'mean_test_r2'" in refusal(search.cv_results_)
     search = fitted(HalvingGridSearchCV, {"alpha": [1, 2, 3, 4, 5, 6]}, random_state=0)

@@ -2,15 +2,11 @@
 
 import json
 import os
-import shutil
 import signal
-import socket
 import subprocess
 import sys
-import tempfile
 import threading
 import time
-from pathlib import Path
 
 import pytest
 
@@ -55,33 +51,6 @@ def uniform(trial):
 
 def undisturbed():
     return modalhpo.run_defended({"a": uniform, "b": uniform}, **PLAN).scores
-
-
-@pytest.fixture
-def postgresql():
-    pytest.importorskip("psycopg")
-    programs = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    if not programs:
-        pytest.skip("Debian's PostgreSQL is absent")
-    user = "postgres" if os.getuid() == 0 else None  # the server refuses to run as root
-    with tempfile.TemporaryDirectory() as folder, socket.socket() as probe:
-        if user:
-            shutil.chown(folder, user)
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-        probe.close()
-
-        def run(program, *arguments):
-            command = [programs[-1].with_name(program), "-D", "data", *arguments]
-            subprocess.run(command, cwd=folder, user=user, check=True, timeout=120)
-
-        run("initdb", "--no-sync", "--auth=trust", "--username=tester", "--encoding=UTF8")
-        settings = f"-h 127.0.0.1 -p {port} -k '' -F"
-        run("pg_ctl", "start", "--wait", "--log=server.log", "-o", settings)
-        try:
-            yield f"postgresql+psycopg://tester@127.0.0.1:{port}/postgres"
-        finally:
-            run("pg_ctl", "stop", "--mode=immediate")
 
 
 @pytest.mark.parametrize("kind", ["sqlite", "journal", "postgresql"])
