@@ -12,7 +12,7 @@ import numpy as np
 
 from modalhpo.evidence import names
 from modalhpo.evidence.roles import Roles
-from modalhpo.evidence.surprise import normal_tail
+from modalhpo.evidence.surprise import normal_tail, rank_correlation
 from modalhpo.logic.arrays import Floats, Ints, Labels, classes
 
 FEWEST_STEPS = 3
@@ -21,6 +21,8 @@ _MOST = 0.8
 """The share of rows that must fit, since a run may skip a step or end between two."""
 _LEAST_STRIDE = 10
 _LEAST_RISE, _LEVEL = 0.3, 0.0005
+_IN_ORDER = 1.645
+"""Standard deviations that luck exceeds 1 time in 20."""
 
 
 def checkpoint_column(roles: Roles, rows: Ints, columns: list[str]) -> tuple[str, int] | None:
@@ -92,4 +94,9 @@ def _are_steps(run: Ints, steps: Floats, scores: Ints) -> bool:
     spread = np.sqrt(np.bincount(run, x * x) * np.bincount(run, y * y))
     rises = np.bincount(run, x * y) / np.where(spread > 0, spread, 1)
     surprise = normal_tail(float(rises @ np.sqrt(sizes - 1)) / math.sqrt(len(sizes)))
-    return bool(rises.mean() > _LEAST_RISE and surprise < _LEVEL)
+    if rises.mean() <= _LEAST_RISE or surprise >= _LEVEL:
+        return False
+    # Folds are numbered 1, 2, 3 too, and an easy one lifts every run. So their order must count.
+    means = np.bincount(place, y) / np.bincount(place)
+    rise = rank_correlation(np.arange(len(means)), means)
+    return bool((stride != 1).any() or rise > 0.99 or rise * math.sqrt(len(means) - 1) > _IN_ORDER)

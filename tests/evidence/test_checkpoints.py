@@ -49,3 +49,9 @@ def test_reruns_under_any_name_are_no_checkpoints(params):
         log = runs(lambda n: range(5), 0, seed)
         log["place"] = log.groupby("tag")["acc"].rank(ascending=False)
         assert modalhpo.inspect(log, **OPTIONS, params=params).table.notes == ()
+
+
+def test_an_easy_last_fold_is_no_learning_curve():
+    log = runs(lambda n: range(5), 0)
+    log["acc"] += np.array([0.1, 0, 0.2, 0.05, 0.5])[log["t"]]
+    assert modalhpo.inspect(log, **OPTIONS, params="lr").table.notes == ()

@@ -52,8 +52,9 @@ class Run:
         merged: dict[str, list[Point]] = defaultdict(list)
         for (key, _), points in self.points.items():
             merged[key] += points
-        found = {key: _curve_through(points) for key, points in merged.items()}
-        return {key: curve if curves else curve[-1] for key, curve in found.items()}
+        if curves:
+            return {key: _curve_through(points) for key, points in merged.items()}
+        return {key: _curve_through(p)[-1] if p[1:] else p[0][2] for key, p in merged.items()}
 
 
 def _curve_through(points: Iterable[Point]) -> Curve:
