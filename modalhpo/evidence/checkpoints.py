@@ -6,14 +6,16 @@ come at a stride, as in 500, 1000, 1500.
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 
 import numpy as np
 
+from modalhpo.base.errors import InputError
 from modalhpo.evidence import names
 from modalhpo.evidence.roles import Roles
 from modalhpo.evidence.surprise import normal_tail, rank_correlation
-from modalhpo.logic.arrays import Floats, Ints, Labels, classes
+from modalhpo.logic.arrays import Column, Floats, Ints, Labels, classes
 
 FEWEST_STEPS = 3
 _MOST_ROWS = 20_000
@@ -33,10 +35,24 @@ def checkpoint_column(roles: Roles, rows: Ints, columns: list[str]) -> tuple[str
     rows = rows[np.lexsort((rows, table.configuration[rows]))][:_MOST_ROWS]
     entry = table.entry[rows]
     setting = classes([roles.entries.log_of[entry], table.configuration[rows]], len(rows))
+    kept = np.zeros(len(roles.entries), dtype=np.bool_)
+    kept[entry] = True
+    some, places = roles.entries.keeping(kept), (np.cumsum(kept) - 1)[entry]
+
+    @cache
+    def values(name: str) -> Column | None:
+        try:
+            return some.column(name, None, as_curve=False).take(places)
+        except InputError:
+            return None
+
     for name in columns:
-        if _is_other(name) or (steps := _numbers(roles, name, entry)) is None:
+        if _is_other(name) or roles.spare[name].distinct < FEWEST_STEPS:
             continue
-        for run in _groupings(roles, name, entry, setting, steps):
+        if (steps := _numbers(values(name))) is None:
+            continue
+        others = ((other, values(other)) for other in roles.spare if other != name)
+        for run in _groupings(setting, steps, others):
             if _are_steps(run, steps, table.rank[rows]):
                 return name, int(entry[steps.argmax()])
     return None
@@ -46,31 +62,30 @@ def _is_other(name: str) -> bool:
     return any(f(name) for f in (names.is_seed, names.is_run, names.is_data_set, names.is_outcome))
 
 
-def _numbers(roles: Roles, name: str, entry: Ints) -> Floats | None:
+def _numbers(column: Column | None) -> Floats | None:
     """Of text such as "checkpoint-500", its last number. None unless values recur."""
-    if roles.spare[name].distinct < FEWEST_STEPS or (column := roles.values(name)) is None:
+    if column is None:
         return None
     if isinstance(column, Labels):
-        used, codes = np.unique(column.codes[entry], return_inverse=True)
+        used, codes = np.unique(column.codes, return_inverse=True)
         found = (re.findall(r"\d{1,15}", column.names[c]) if c >= 0 else [] for c in used.tolist())
         values = np.array([float(digits[-1]) if digits else math.nan for digits in found])[codes]
     else:
-        values = column.low[entry]
+        values = column.low
     recur = np.isfinite(values).all() and len(np.unique(values)) <= _MOST * len(values)
     return values if recur else None
 
 
 def _groupings(
-    roles: Roles, name: str, entry: Ints, setting: Ints, steps: Floats
+    setting: Ints, steps: Floats, others: Iterable[tuple[str, Column | None]]
 ) -> Iterator[Ints]:
     """What may be a run: a configuration, rows that count up, or what another column names."""
     yield setting
-    yield classes([setting, np.r_[0, np.cumsum(np.diff(steps) <= 0)]], len(entry))
-    for other in roles.spare:
+    yield classes([setting, np.r_[0, np.cumsum(np.diff(steps) <= 0)]], len(steps))
+    for other, column in others:
         names_runs = names.is_seed(other) or names.is_run(other) or names.is_counter(other)
-        column = None if other == name else roles.values(other)
         if column is not None and (names_runs or isinstance(column, Labels)):
-            yield classes([setting, column.take(entry).ranks()], len(entry))
+            yield classes([setting, column.ranks()], len(steps))
 
 
 def _are_steps(run: Ints, steps: Floats, scores: Ints) -> bool:
