@@ -145,7 +145,7 @@ class _Block:
 
 
 class _Reader:
-    def __init__(self, source: SourceText, paths: Mapping[str, Path]) -> None:
+    def __init__(self, source: SourceText, paths: Mapping[str, Path | Address]) -> None:
         self._source, self._paths = source, paths
         self.declared: list[Data | DataSearch | RatioSearch | Subject] = []
         self.statements: dict[str, Statement] = {}

@@ -83,6 +83,7 @@ def test_random_trials_after_tuned_optuna_studies(audit, pruning):
             def score(trial, gain=gain):
                 x = trial.suggest_float("x", -1, 1)
                 if prunes and trial.number % 3 == 2:
+                    trial.report(0, 0)
                     raise optuna.TrialPruned
                 return 3 * gain - x**2
 
