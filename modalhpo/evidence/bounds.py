@@ -26,7 +26,7 @@ _PAIRS_TO_TRIM = 800
 
 
 @dataclass(frozen=True, slots=True)
-class _Test:
+class SubsetTest:
     """A U-statistic. If its mean is q, the claim's chance is at least 1 - (1 - q) / keeps."""
 
     share: Fraction
@@ -45,7 +45,7 @@ class _Test:
 
 
 @dataclass(frozen=True, slots=True)
-class _SignTest:
+class SignTest:
     """Pairs that are each won or not."""
 
     wins: int
@@ -60,14 +60,12 @@ class _SignTest:
         return wins_exceed(self.wins, self.pairs, self.risk, 1 - (1 - chance) * self.keeps)
 
 
-SubsetTest: TypeAlias = _Test
-SignTest: TypeAlias = _SignTest
-Test: TypeAlias = _Test | _SignTest
+Test: TypeAlias = SubsetTest | SignTest
 
 
 def no_test(risk: Fraction) -> Test:
     """One that establishes nothing."""
-    return _Test(Fraction(0), 0, risk)
+    return SubsetTest(Fraction(0), 0, risk)
 
 
 def tests(family: Family, claim: GroupClaim, risk: Fraction, growth: Fraction) -> Iterator[Test]:
@@ -83,9 +81,9 @@ def tests(family: Family, claim: GroupClaim, risk: Fraction, growth: Fraction) -
     if count > pairs.size:
         yield no_test(risk)
     elif count == 1:
-        yield _SignTest(int(pairs.wins * growth), size, risk, keeps)
+        yield SignTest(int(pairs.wins * growth), size, risk, keeps)
     else:
-        yield _Test(Fraction(pairs.share_of_subsets(count).low), size // count, risk, keeps)
+        yield SubsetTest(Fraction(pairs.share_of_subsets(count).low), size // count, risk, keeps)
 
 
 _subset_masses = lru_cache(maxsize=4)(best_of_random_subset)
@@ -97,7 +95,7 @@ def slopes_of(claim: GroupClaim) -> dict[str, int]:
 
 def _unpaired_tests(
     allowances: Sequence[Allowance], claim: GroupClaim, risk: Fraction, growth: Fraction
-) -> Iterator[_Test]:
+) -> Iterator[SubsetTest]:
     slope = slopes_of(claim)
     free = [a for a in allowances if a.count is not None and a.freedom and a.keeping < 1]
     trimmed = [a for a in free if slope[a.pool.method] and _trimming_pays(a, growth)]
@@ -112,7 +110,7 @@ def _unpaired_tests(
             kept = count_at_least(grown, allowance.keeping, shortfall / len(trimmed)) // growth
             parts[method] = range(kept) if slope[method] > 0 else range(size - kept, size)
         share, groups = _statistic(allowances, parts, claim)
-        yield _Test(share, int(groups * growth), own_risk, keeps, parts)
+        yield SubsetTest(share, int(groups * growth), own_risk, keeps, parts)
 
 
 def _trimming_pays(allowance: Allowance, growth: Fraction) -> bool:

@@ -17,6 +17,7 @@ from modalhpo.analyses.audit.results import Audit, Findings
 from modalhpo.analyses.audit.rulings import choosable
 from modalhpo.analyses.audit.ties import tie_condition
 from modalhpo.analyses.benchmark.analysis import Benchmark
+from modalhpo.base.addresses import Address
 from modalhpo.checking.theories import FilePath, check_theory
 from modalhpo.evidence.duels import Duel
 from modalhpo.evidence.fresh import Fresh
@@ -68,7 +69,9 @@ def data_of(
     return Data(Name(name), files, selection, risk and 1 - risk)
 
 
-def path_of(source: Source) -> Path | None:
+def path_of(source: Source) -> Path | Address | None:
+    if isinstance(source.data, Address):
+        return source.data
     return Path(source.data) if isinstance(source.data, str | os.PathLike) else None
 
 

@@ -4,10 +4,13 @@ Each lemma is proved in docs/confidence.md. The numbers of groups, of rows kept 
 that a test looks past are witnesses: any choice is sound once the lemma's conditions are met.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,13 +20,19 @@ from modalhpo.chances.boxes.frontier import every_pick
 from modalhpo.chances.claims import GroupClaim
 from modalhpo.chances.pairs import shared_count
 from modalhpo.chances.searches import Family, Pick
+from modalhpo.chances.tasks import TaskClaim
 from modalhpo.checking.certificates.counts import Tally, Trim, paired_share
 from modalhpo.checking.certificates.sheet import Sheet, Shortfall
 from modalhpo.evidence.bounds import MOST_GRID_BOXES, SignTest, SubsetTest, slopes_of
 from modalhpo.evidence.fresh import Fresh
+from modalhpo.evidence.new_tasks import NewTasks
 from modalhpo.evidence.tails import rules_out
 from modalhpo.logic.formulas import Formula, If, Or, Term
 from modalhpo.solver.working import Operand, of, ordered, power, term
+
+if TYPE_CHECKING:  # these import Polars, which a theory without data never needs
+    from modalhpo.evidence.samples import Reading
+    from modalhpo.evidence.suites import Record
 
 _FEW_GROUPS = 400
 """Up to this many are all used. Beyond, no more than the test needs, as the numbers grow long."""
@@ -40,6 +49,8 @@ class Aim:
 
 def on_logged_trials(sheet: Sheet, aim: Aim, claim: GroupClaim, pick: Pick) -> None:
     """Here the chance may also equal the bound."""
+    if isinstance(claim, TaskClaim):
+        raise Undecided("the chances inside each task are not derived")
     if claim.is_paired:
         count = shared_count(pick, claim.outcomes)
         share, _, conditions = paired_share(sheet, claim, count, aim.most_ranks, replacement=True)
@@ -54,28 +65,47 @@ def on_logged_trials(sheet: Sheet, aim: Aim, claim: GroupClaim, pick: Pick) -> N
     )
 
 
-def on_fresh_trials(sheet: Sheet, aim: Aim, fresh: Fresh, family: Family, level: Term) -> None:
+def on_fresh_trials(
+    sheet: Sheet, aim: Aim, fresh: Fresh | NewTasks, family: Family, level: Term
+) -> None:
     chances = []
-    for number, reading in enumerate(fresh.readings, 1):
+    readings: Sequence[Reading | Record] = (
+        fresh.readings if isinstance(fresh, Fresh) else fresh.records(family)
+    )
+    for number, reading in enumerate(readings, 1):
         draft = sheet.draft(f"reading{number}")
         supposed = " and ".join(doubt.sides[0].meaning for doubt in reading.doubts)
         meaning = f"that chance, if {supposed or 'the log means what it seems to'}"
         chances.append(chance := draft.unknown("chance", "real", meaning))
         own = Aim(chance, aim.bound, aim.most_ranks)
-        tests = fresh.tests_in(reading, family, sheet.value(level))
-        if len(tests) == 1 and isinstance(tests[0], SignTest):
-            _by_signs(draft, own, tests[0], level)
-        elif subsets := [t for t in tests if isinstance(t, SubsetTest) and t.groups]:
-            drawn, claim = fresh.family_in(reading, family), fresh.claim_in(reading)
-            if claim.is_paired:
-                _by_paired_subsets(draft, own, claim, drawn, subsets[0], level)
-            else:
-                _by_subsets(draft, own, claim, drawn, subsets, level)
+        if isinstance(fresh, Fresh):
+            _in_reading(draft, own, fresh, fresh.readings[number - 1], family, level)
+        elif fresh.is_settled(family):
+            record, keeps = fresh.records(family)[number - 1], family.allowances[0].keeping
+            _by_signs(
+                draft, own, SignTest(record.wins, record.tasks, sheet.value(level), keeps), level
+            )
         else:
-            raise Undecided("this reading has no test")
+            raise Undecided("the chances inside each task are not derived")
         sheet.keep(draft)
     one = Or(tuple(ordered("==", aim.chance, chance) for chance in chances))
     sheet.trust("readings", one, "one of the readings of the log is the true one")
+
+
+def _in_reading(
+    sheet: Sheet, aim: Aim, fresh: Fresh, reading: Reading, family: Family, level: Term
+) -> None:
+    tests = fresh.tests_in(reading, family, sheet.value(level))
+    if len(tests) == 1 and isinstance(tests[0], SignTest):
+        _by_signs(sheet, aim, tests[0], level)
+    elif subsets := [t for t in tests if isinstance(t, SubsetTest) and t.groups]:
+        drawn, claim = fresh.family_in(reading, family), fresh.claim_in(reading)
+        if claim.is_paired:
+            _by_paired_subsets(sheet, aim, claim, drawn, subsets[0], level)
+        else:
+            _by_subsets(sheet, aim, claim, drawn, subsets, level)
+    else:
+        raise Undecided("this reading has no test")
 
 
 def _by_signs(sheet: Sheet, aim: Aim, test: SignTest, level: Term) -> None:

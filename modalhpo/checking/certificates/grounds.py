@@ -13,12 +13,15 @@ from modalhpo.checking.procedures.quotes import Evidence, Odds, Quote
 from modalhpo.checking.procedures.reduction import Question
 from modalhpo.evidence.bounds import slopes_of
 from modalhpo.evidence.fresh import Fresh
+from modalhpo.evidence.new_tasks import NewTasks
 from modalhpo.logic.formulas import Formula, Variable
 from modalhpo.logic.intervals import Interval
 from modalhpo.solver.working import of
 
 
-def fresh_floor(fresh: Fresh, family: Family, claim: int, value: Fraction, sharers: int) -> Floor:
+def fresh_floor(
+    fresh: Fresh | NewTasks, family: Family, claim: int, value: Fraction, sharers: int
+) -> Floor:
     """So many bounds share the level."""
     if not slopes_of(fresh.claim):
         return _logged_floor(claim, fresh.claim, family.plain, value)
