@@ -43,8 +43,6 @@ class Duel(NamedTuple):
 
 def duel_in(claim: Formula, methods: tuple[str, ...], maximize: bool) -> Duel | None:
     """The duel that the claim spells, if any."""
-    while isinstance(claim, f.Claim):
-        claim = claim.body
     nodes = list(f.walk(claim))
     margins = [n.margin for n in nodes if isinstance(n, f.Beats)]
     margins += [n.value for n in nodes if isinstance(n, f.Number)]
@@ -57,4 +55,16 @@ def duel_in(claim: Formula, methods: tuple[str, ...], maximize: bool) -> Duel | 
         Duel(a, b, margin, metric, wins)
         for (a, b), wins in product(permutations(methods, 2), (True, False))
     )
-    return next((duel for duel in duels if duel.formula == claim), None)
+    return next((duel for duel in duels if _is_spelt(duel.formula, claim)), None)
+
+
+def _is_spelt(known: object, written: object) -> bool:
+    """Whether two formulas are the same, whatever their places and the names of claims."""
+    while isinstance(written, f.Claim):
+        written = written.body
+    if isinstance(known, tuple) and isinstance(written, tuple):
+        return len(known) == len(written) and all(map(_is_spelt, known, written))
+    if isinstance(known, f.Node) and type(known) is type(written):
+        parts = vars(known).keys() - {"span"}
+        return all(_is_spelt(getattr(known, part), getattr(written, part)) for part in parts)
+    return known == written

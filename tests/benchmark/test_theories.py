@@ -35,7 +35,7 @@ def test_chances_and_costs_equal_enumeration(tmp_path_factory, tasks, claim, cou
         for row in own
     ]
     rows.append(rows[0] | {"task": "alone", "score": 1, "test": 1, "state": "ok"})
-    (folder / "a.csv").write_text(reference.csv_of(rows))
+    (folder / "a.csv").write_text(reference.csv_of([dict(sorted(row.items())) for row in rows]))
     drawn = [
         {m: reference.groups([r for r in own if r["method"] == m], count) for m in "JK"}
         for own in tasks
