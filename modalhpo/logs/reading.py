@@ -32,7 +32,9 @@ def read_entries(sources: Sequence[Source], selection: Selection) -> tuple[Entri
         raise InputError("no-trials", "no log is given", selection.span)
     columns = () if selection.columns else (selection.objective, selection.method)
     wanted = [name.text for name in columns if name]
-    logs = read_logs(sources, selection.step in ("best", "mean"), selection.sheet, wanted)
+    curves = selection.step in ("best", "mean")
+    by_column = selection.method is not None and selection.study is None
+    logs = read_logs(sources, curves, selection.sheet, wanted, by_column)
     if selection.columns:
         selection = wide.resolved(selection, logs[0].log.frame)
         logs = [replace(named, log=wide.as_long(named.log, selection)) for named in logs]

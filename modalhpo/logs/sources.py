@@ -19,7 +19,7 @@ from modalhpo.logs.frames import read_frame
 from modalhpo.logs.headings import lowered
 from modalhpo.logs.literals import with_dictionaries_spread
 from modalhpo.logs.log import Log
-from modalhpo.logs.runs.naming import Role, role_of
+from modalhpo.logs.runs.naming import Role, is_printed, role_of
 from modalhpo.logs.runs.tree import Folder, listing
 from modalhpo.logs.tables.footer import without_footer
 
@@ -41,11 +41,17 @@ class NamedLog:
 
 
 def read_logs(
-    sources: Sequence[Source], curves: bool, sheet: str | None = None, wanted: Sequence[str] = ()
+    sources: Sequence[Source],
+    curves: bool,
+    sheet: str | None = None,
+    wanted: Sequence[str] = (),
+    by_column: bool = False,
 ) -> list[NamedLog]:
     """The `wanted` columns decide between a folder's tables and the runs beside them."""
     found: list[tuple[Path, str | None, list[Log]]] = []
-    for number, source in enumerate(sources, 1):
+    if len(sources) > 1 and "study" not in wanted:
+        found = _read_together(sources, by_column)
+    for number, source in enumerate(() if found else sources, 1):
         try:
             for path, logs in _read_source(source.data, curves, sheet, wanted):
                 if path and any(path == other for other, _, _ in found) and not source.method:
@@ -61,6 +67,39 @@ def read_logs(
         for file, (_, method, logs) in zip(files, found, strict=True)
         for log in logs
     ]
+
+
+def _read_together(
+    sources: Sequence[Source], by_column: bool
+) -> list[tuple[Path, str | None, list[Log]]]:
+    """Runs that are given one by one are one log. Empty for any other sources."""
+    paths = [
+        Path(s.data) for s in sources if isinstance(s.data, str | os.PathLike) and not s.method
+    ]
+    if len(paths) < len(sources) or (
+        len({path.parent for path in paths}) == 1 and not any(map(os.path.isdir, paths))
+    ):
+        return []
+    from modalhpo.logs.runs import alone, finding, given
+    from modalhpo.logs.runs.reading import log_of
+
+    def is_run(folder: Folder) -> bool:
+        if _marked_files(folder):
+            return False
+        files = [file for file in _log_files(folder) if not is_printed(file.name)]
+        is_table = files and not (alone.is_one_run(folder) or _are_records(files))
+        return not is_table and len(finding.Finder().runs(folder)) <= 1
+
+    try:
+        folder, finder = given.gathered(paths, is_run, by_column), finding.Finder()
+        if not folder or _marked_files(folder) or not (runs := finder.runs(folder)):
+            return []
+        if paths[0].is_file() and _tool_of(File(paths[0])):
+            return []
+        log = log_of(runs, finder, Path(folder.path))
+    except InputError as error:
+        raise InputError(error.code, error.message, sources[0].span, error.hint) from None
+    return [(Path(os.path.abspath(folder.path)), None, [log])]
 
 
 def _study_name(study: str | None, file: str, in_file: int, uses: int) -> str:

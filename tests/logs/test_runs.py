@@ -173,6 +173,69 @@ LAYOUTS = {
     "one run without settings": ({"log.csv": "epoch,acc\n1,3\n2,1\n"}, {"all": 1}),
     "one Hydra job": ({".hydra/config.yaml": LR, "points.csv": "acc\n3\n1\n"}, {"all": 1}),
     "Sacred": ({"1/metrics.json": {"acc": {"steps": [0, 1], "values": [3, 1]}}}, {"1": 1}),
+    "a crash above the seeds": (
+        {"run1/seed_0/m.json": ONE, "run2/seed_0/train.log": "", "run2/seed_1/model.pt": ""},
+        {"run1/seed_0": 1, "run2/seed_0": None, "run2/seed_1": None},
+    ),
+    "a crash of all seeds": (
+        {"a/seed_0/m.json": ONE, "b/c.yaml": LR, "b/seed_0/x.log": "", "b/seed_1/x.log": ""},
+        {"a/seed_0": 1, "b/seed_0": None, "b/seed_1": None},
+    ),
+    "a crash among hashes": (
+        {"a3f9c2/m.json": ONE, "9d1e4b/model.pt": ""},
+        {"a3f9c2": 1, "9d1e4b": None},
+    ),
+    "a crash among names": (
+        {"wide/m.json": ONE, "deep/slurm-1.out": "", "slurm_logs/1.out": "", "misc/a.png": ""},
+        {"wide": 1, "deep": None},
+    ),
+    "a crash among files": (
+        {"m/seed0.json": ONE, "m/seed0.log": "", "m/seed1.log": "", "m/seed1.err": ""}
+        | {"m/seed2.json": TWO},
+        {"m/seed0": 1, "m/seed1": None, "m/seed2": 2},
+    ),
+    "a crash that saved its error": (
+        {"run1/m.json": ONE, "run2/m.json": TWO, "run3/error.json": {"error": "oom"}},
+        {"run1": 1, "run2": 2, "run3": None},
+    ),
+    "a crash in another tree": (
+        {"results/r1/m.json": ONE, "results/r2/m.json": TWO}
+        | {f"logs/r{n}/train.log": "" for n in (1, 2, 3)},
+        {"results/r1": 1, "results/r2": 2, "logs/r3": None},
+    ),
+    "a crash in one of two like trees": (
+        {"best/r1/m.json": ONE, "best/r2/c.yaml": LR}
+        | {"final/r1/m.json": TWO, "final/r2/m.json": TWO},
+        {"best/r1": 1, "best/r2": None, "final/r1": 2, "final/r2": 2},
+    ),
+    "tasks with and without numbers": (
+        {"m/config.yaml": LR, "m/cifar10.json": ONE, "m/cifar100.json": ONE, "m/mnist.json": TWO},
+        {"m/cifar10": 1, "m/cifar100": 1, "m/mnist": 2},
+    ),
+    "files that sum up": (
+        {"m/seed0.json": ONE, "m/seed1.json": ONE, "m/mean.json": TWO, "m/std.json": TWO},
+        {"m/seed0": 1, "m/seed1": 1},
+    ),
+    "folders that sum up": (
+        {f"m/{name}/m.json": ONE for name in ("run_0", "run_1")}
+        | {"m/config.yaml": LR, "m/average/m.json": TWO, "m/best/m.json": TWO},
+        {"m/run_0": 1, "m/run_1": 1},
+    ),
+    "a copy": ({"a/m.json": ONE, "b/m.json": TWO, "best/m.json": TWO}, {"a": 1, "b": 2}),
+    "methods named like summaries": (
+        {"add/m.json": ONE, "mean/m.json": TWO, "ema/m.json": TWO},
+        {"add": 1, "mean": 2, "ema": 2},
+    ),
+    "a row for each fold": ({"a/cv.csv": "fold,acc\n0,1\n1,3\n"}, {"a": 2}),
+    "classes beside the whole": (
+        {"a/metrics.json": ONE, "a/classes.csv": "class,acc\n0,0\n1,2\n"},
+        {"a": 1},
+    ),
+    "a level that rises": ({"a/h.csv": "epoch,level,acc\n0,1,3\n1,2,1\n"}, {"a": 1}),
+    "a scheduled rate": (
+        {"a/c.yaml": {"n": 1}, "a/iter_100.json": TWO | LR, "a/iter_200.json": ONE | {"lr": 0}},
+        {"a": 1},
+    ),
     "predictions": ({"a/m.json": ONE, "a/test_predictions.csv": "acc\n0\n0\n"}, {"a": 1}),
 }
 
@@ -281,6 +344,78 @@ def test_a_condition_can_name_a_folder(folder):
 def test_runs_can_be_given_one_by_one(folder):
     root = folder({"a/config.yaml": LR, "a/m.json": ONE, "b/config.yaml": LR})
     assert scores([root / "a", root / "b"], method="lr") == {"a": 1, "b": None}
+
+
+@pytest.mark.parametrize("pattern", ["*/*", "*/*/metrics.json", "*/*/history.csv"])
+@pytest.mark.parametrize("method", ["path.1", "optimizer"])
+def test_a_pattern_gives_what_its_folder_gives(folder, pattern, method):
+    files = {
+        "sgd/run_2/config.json": {"optimizer": "sgd"},
+        "adam/run_2/config.json": {"optimizer": "adam"},
+    }
+    for name in ("adam", "sgd"):
+        for n in range(2):
+            run = f"{name}/run_{n}"
+            files[f"{run}/config.json"] = {"optimizer": name, "lr": n, "out": f"all/{run}"}
+            files[f"{run}/metrics.json"] = {"acc": n}
+            files[f"{run}/history.csv"] = f"epoch,acc\n0,5\n1,{n}\n"
+    root = folder(files)
+    given = sorted(root.glob(pattern))
+    assert scores(given, method=method) == scores(root, method=method)
+    read = modalhpo.inspect(given, maximize="acc", method=method)
+    assert [(own.trials, own.failed) for own in read.methods.values()] == [(3, 1), (3, 1)]
+    assert "out" not in read.table.params
+
+
+def test_a_short_history_does_not_turn_the_others_into_tables(folder):
+    root = folder({"a/log.csv": "epoch,acc\n0,1\n", "b/log.csv": "epoch,acc\n0,5\n1,2\n"})
+    assert scores(sorted(root.glob("*/*"))) == {"a": 1, "b": 2}
+
+
+def test_chosen_files_bring_no_other_runs(folder):
+    root = folder({f"r{n}/metrics.json": {"acc": n} for n in range(3)} | {"r3/train.log": ""})
+    given = sorted(root.glob("*/metrics.json"))
+    assert scores(given) == {"r0": 0, "r1": 1, "r2": 2, "r3": None}
+    assert scores(given[:2]) == {"r0": 0, "r1": 1}
+
+
+def test_tables_given_from_several_folders_stay_tables(folder):
+    root = folder({f"{name}/results.csv": "lr,acc\n0.1,1\n0.2,2\n" for name in "ab"})
+    assert len(modalhpo.inspect(sorted(root.glob("*/*")), maximize="acc").table) == 4
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"a/r.csv": "class,acc\n0,1\n1,2\n"}, "'class0.acc' or 'class1.acc'"),
+        ({"a/r.csv": "epoch,label,acc\n0,0,1\n0,1,2\n"}, "'label0.acc' or 'label1.acc'"),
+        ({f"a/iteration_{n}.json": {"lr": n, "acc": n} for n in (1, 2)}, "in 'lr'"),
+        ({f"a/iter_{n}/m.json": {"dropout": n, "acc": n} for n in (1, 2)}, "like trial_1"),
+        ({"a/m.json": ONE, "a/ema/m.json": TWO}, "'ema/m.acc'"),
+        ({"a/c.yaml": LR, "a/m.json": ONE, "a/teacher/m.json": TWO}, "'teacher/m.acc'"),
+    ],
+)
+def test_an_ambiguous_layout_is_refused(folder, files, cause):
+    assert cause in refusal(folder(files))
+
+
+def test_what_may_be_a_run_is_never_dropped_in_silence(folder):
+    root = folder({"a/m.json": ONE, "mean/m.json": TWO, "misc/model.pt": ""})
+    table = modalhpo.inspect(root, maximize="acc").table
+    assert sum(table.set_aside.values()) == 1
+    assert "'mean' is read as a run" in table.notes[0]
+
+
+def test_a_lightning_test_joins_its_fit(folder):
+    tested, died = "epoch,step,acc\n0,0,{}\n".format, "epoch,step,train_loss\n0,9,2.0\n"
+    logs = {8: (1, LIGHTNING), 9: (2, LIGHTNING), 10: (1, tested(3)), 11: (2, tested(4))}
+    files = {}
+    for number, (rate, log) in (logs | {12: (2, died)}).items():
+        files |= {f"version_{number}/hparams.yaml": {"lr": rate}}
+        files |= {f"version_{number}/metrics.csv": log}
+    root = folder(files)
+    assert scores(root) == {"version_8": 3, "version_9": 4, "version_12": None}
+    assert scores(root, "val_acc") == {"version_8": 0.6, "version_9": 0.6, "version_12": None}
 
 
 def test_trainer_takes_the_furthest_state_and_the_final_evaluation(folder):

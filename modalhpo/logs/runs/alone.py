@@ -44,6 +44,16 @@ def is_one_run(folder: Folder) -> bool:
         return False
 
 
+def are_of_a_run(folder: Folder) -> bool:
+    """Like `is_one_run`, but one object of results needs no settings beside it."""
+    results = [name for name in folder.files if naming.role_of(name) is Role.RESULTS]
+    if len(results) == 1 and naming.is_part(naming.stem(results[0])):
+        file = File(Path(folder.path, results[0]))
+        if naming.suffix(results[0]) in ("json", "yaml", "yml") and is_one_object(file):
+            return True
+    return is_one_run(folder) or any(naming.role_of(n) is Role.EVENTS for n in folder.files)
+
+
 def _is_of_a_run(record: Record, content: Any, has_settings: bool) -> bool:
     if type(content) is dict:
         is_curves = not naming.CURVES.isdisjoint(naming.words(record.name))

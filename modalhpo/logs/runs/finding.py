@@ -8,13 +8,11 @@ from functools import cache
 from modalhpo.base.errors import InputError
 from modalhpo.logs.headings import plain
 from modalhpo.logs.log import SET_ASIDE, Outcome
-from modalhpo.logs.runs import events, naming, tools
+from modalhpo.logs.runs import crashes, events, extras, naming, tools
 from modalhpo.logs.runs.naming import Role
-from modalhpo.logs.runs.run import Record, Run
+from modalhpo.logs.runs.run import Place, Record, Run
 from modalhpo.logs.runs.tree import Folder
 from modalhpo.logs.runs.values import content_of
-
-Place = tuple[str, ...]
 
 
 class Finder:
@@ -36,10 +34,18 @@ class Finder:
         branches = {
             inner.name: self._runs(inner, (*place, inner.name)) for inner in _branches(folder)
         }
+        siblings = branches | {run.place[-1]: [run] for run in in_files}
+        for name, why in extras.among(siblings).items():
+            self.set_aside[why] += 1
+            if siblings[name][0] in in_files:
+                in_files.remove(siblings[name][0])
+            else:
+                del branches[name]
         self._absorb(own, branches)
         _refuse_two_records(folder, branches)
         runs = self._without_wandb_repeats([run for found in branches.values() for run in found])
-        runs += in_files + list(_without_files(branches, place))
+        runs += [*in_files, *crashes.in_files(folder, in_files)]
+        runs += crashes.in_folders(folder, own, branches, self.set_aside)
         if not runs or _is_run_among(own, runs):
             return [own, *runs] if own.records else []
         settings = [r for r in own.records if r.role is Role.SETTINGS]
@@ -176,6 +182,16 @@ def _runs_in_files(folder: Folder, files: list[str]) -> set[str]:
         keys = {key for key in keys if naming.is_repeat(key) or naming.count_in(key) is not None}
     elif len(results) > max(len(keys), 1) and not has_settings and _are_alike(folder, results):
         keys = {naming.split_stem(name)[0] for name in results}
+    elif not all(naming.is_repeat(key) or naming.count_in(key) is not None for key in keys):
+        # `mnist.json` is a run if `cifar10.json` and `cifar100.json` are.
+        model = next(name for name in results if naming.split_stem(name)[0] in keys)
+        keys |= {
+            key
+            for name in results
+            if (key := naming.split_stem(name)[0]) not in keys
+            and not naming.statistic(key)
+            and _are_alike(folder, [model, name])
+        }
     return {name for name in named if naming.split_stem(name)[0] in keys}
 
 
@@ -224,8 +240,12 @@ def _is_part(own: Run, name: str, run: Run, uses: Counter[str]) -> bool:
     if run.tool == tools.HYDRA or naming.is_repeat(name) or "=" in name:
         return False
     is_whole = run.names(Role.SETTINGS) and run.names(Role.RESULTS) & own.results
-    if naming.is_part(name):
+    if naming.is_part(name) or (own.results and naming.is_other_weights(name)):
         return not is_whole or bool(own.tool)
+    # With no settings of its own, it holds another evaluation of the run that has them.
+    is_run = own.place and own.names(Role.SETTINGS) and own.results & run.results
+    if is_run and not run.names(Role.SETTINGS) and "#" not in naming.pattern(name):
+        return True
     if own.tool == tools.TRAINER and not run.results:
         return True  # a saved model
     return all(uses[file] == 1 for file in run.names())
@@ -244,14 +264,6 @@ def _is_run_among(own: Run, runs: list[Run]) -> bool:
         return bool(own.results & theirs)
     are_bare = not any(run.names(Role.SETTINGS) for run in runs)
     return bool(own.place and are_bare and own.names(Role.RESULTS) & theirs)
-
-
-def _without_files(branches: dict[str, list[Run]], place: Place) -> Iterator[Run]:
-    """A folder that is numbered like the runs beside it is one that died before it saved."""
-    if empty := [name for name, found in branches.items() if not found]:
-        depth = len(place) + 1
-        shapes = {naming.shape(n) for n, f in branches.items() if f and len(f[0].place) == depth}
-        yield from (Run((*place, name), []) for name in empty if naming.shape(name) in shapes)
 
 
 def _refuse_two_records(folder: Folder, branches: dict[str, list[Run]]) -> None:
@@ -274,13 +286,19 @@ def _joined(runs: list[Run]) -> list[Run]:
     """`configs/a` and `results/a` are one run, as are `csv/version_0` and `tb/version_0`."""
     named: dict[Place, list[Run]] = defaultdict(list)
     kept = []
-    for run in runs:
-        key = tuple(name for name in run.place if not naming.is_part(name))
-        first = next((other for other in named[key] if not other.results & run.results), None)
+    # Trees with the same files, such as `best/` and `final/`, hold different runs, failed or not.
+    trees = {run: tuple(filter(naming.is_part, run.place)) for run in runs}
+    saved: dict[Place, set[str]] = defaultdict(set)
+    for run, tree in trees.items():
+        saved[tree] |= run.results
+    for run, tree in trees.items():
+        key = tuple(name for name in run.place if name not in tree)
+        apart = (o for o in named[key] if saved[trees[o]].isdisjoint(saved[tree]))
+        first = next((other for other in apart if not other.results & run.results), None)
         if key and first and "wandb" not in run.place:
             if not first.results:
                 first.place = run.place
-            first.absorb(run, tuple(filter(naming.is_part, run.place)))
+            first.absorb(run, tree)
         else:
             named[key].append(run)
             kept.append(run)

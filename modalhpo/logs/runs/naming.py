@@ -23,7 +23,7 @@ CURVES = _set("history histories curve curves log logs progress")
 _RESULTS = CURVES | _set(
     "metric metrics result results score scores summary stats statistics report performance eval "
     "evaluation evaluations test testing val valid validation dev train training loss losses acc "
-    "accuracy best last latest final"
+    "accuracy best last latest final heldout holdout"
 )
 _PARTS = (
     SETTINGS
@@ -34,6 +34,26 @@ _PARTS = (
         "runs tmp"
     )
 )
+_WEIGHTS = _set("ema swa")
+_CHOICES = _set("best last latest final winner")
+_COPIES = _set("copy backup bak old")
+_STATISTICS = {
+    "centre": _set("mean means avg average averaged averages median"),
+    "spread": _set("std stds stdev stddev sd sem variance"),
+    "whole": _set("summary aggregate aggregated agg overall combined all min max ensemble"),
+}
+_OF_SUMMARIES = _PARTS.union(*_STATISTICS.values(), _set("over across of and seeds folds"))
+_EQUIPMENT = _PARTS | _set(
+    "data dataset datasets plot plots fig figs figure figures image images img media video videos "
+    "samples src code script scripts notebooks docs cache analysis tables slurm sbatch submitit "
+    "condor jobs err errors stdout stderr venv predictions"
+)
+_PRINTED = re.compile(
+    r".*\.(log|out|err|stdout|stderr|[oe]\d+)|std(out|err)"
+    r"|(.*[\W_])?(log|logs|out|output|err|error|stdout|stderr|traceback|train)([\W_].*)?\.txt",
+    re.IGNORECASE,
+)
+_HASH = re.compile(r"(?<![a-z\d])(?:[a-f\d]{6,}|(?=[a-z]*\d+[a-z]+\d)[a-z\d]{8,})(?![a-z\d])")
 _OTHER_DATA = re.compile(
     r"(^|[\W_])(preds?|predictions?|submission|tokenizer|vocab|tokens_map|added_tokens)([\W_]|$)"
     r"|^(generation|(pre)?processor)_config\.|\.index\.json|^(environment|conda.*|multirun)\.y"
@@ -113,6 +133,47 @@ def count_in(name: str) -> int | None:
 def shape(name: str) -> str:
     """Equal for names that differ only in their numbers."""
     return _NUMBER.sub("#", name.lower())
+
+
+@_remembered
+def pattern(name: str) -> str:
+    """Equal for names that one script may have made, such as hashes or `brisk-sun-1`."""
+    if "=" in name:
+        return re.sub(r"=[^,;&_\s]*", "=", name.lower())
+    return re.sub(r"^[a-z]+-[a-z]+-#$", "-#", shape(_HASH.sub("#", name.lower())))
+
+
+def is_printed(file: str) -> bool:
+    """Whether it holds what a job printed."""
+    return bool(_PRINTED.fullmatch(file))
+
+
+def is_equipment(name: str) -> bool:
+    """Whether it names a folder that lies among runs, as `plots` and `slurm_logs` do."""
+    return _EQUIPMENT.issuperset(words(name))
+
+
+def is_other_weights(name: str) -> bool:
+    """Whether it names the averaged weights of a run, as `ema` and `swa_model` do."""
+    return not _WEIGHTS.isdisjoint(words(name)) and (_PARTS | _WEIGHTS).issuperset(words(name))
+
+
+def statistic(name: str) -> str | None:
+    """The kind of summary that it names, as `mean` and `results_std` do."""
+    if not _OF_SUMMARIES.issuperset(words(name)):
+        return None
+    return next((kind for kind, own in _STATISTICS.items() if own.intersection(words(name))), None)
+
+
+def is_choice(name: str) -> bool:
+    """Whether it names a run by how it compares, as `best` and `best_trial` do."""
+    own = set(words(name))
+    return bool(own & _CHOICES) and own - _CHOICES - {"run", "trial"} <= _PARTS
+
+
+@_remembered
+def may_be_extra(name: str) -> bool:
+    return bool(statistic(name)) or not (_COPIES | _CHOICES).isdisjoint(words(name))
 
 
 def split_stem(file: str) -> tuple[str, str]:

@@ -10,13 +10,13 @@ import polars as pl
 
 from modalhpo.base.deadline import check_time
 from modalhpo.base.errors import InputError
-from modalhpo.base.text import listed, quoted
+from modalhpo.base.text import counted, listed, quoted
 from modalhpo.logic.arrays import Floats
 from modalhpo.logs.contents import CUT_SHORT, MALFORMED, first_line, unreadable
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.log import Log
 from modalhpo.logs.records import Curve, curve_of
-from modalhpo.logs.runs import events, naming, tools, yaml_text
+from modalhpo.logs.runs import events, extras, naming, tools, yaml_text
 from modalhpo.logs.runs.finding import Finder
 from modalhpo.logs.runs.merging import Cells, Sheet
 from modalhpo.logs.runs.naming import Role
@@ -28,6 +28,12 @@ from modalhpo.logs.trials import Origin
 
 _PATH = "path"
 _ASSIGNMENT = re.compile(r"(?:^|[,;&\s]\s*|_)\+*([^\W\d_][\w.@-]*)=")
+_ITERATIONS = frozenset({"iter", "iteration"})
+_SCHEDULED = re.compile(r"lr|learning_rate|momentum")
+_CHOSEN = re.compile(
+    r"seed|batch_size|dropout|weight_decay|wd|optimi[sz]er|hidden_(size|dim|units)|max_depth"
+    r"|n(um)?_(layers|estimators)|param_.*"
+)
 _NOT_TUNED = re.compile(
     # What is solved: as a parameter, it would let an audit pool data sets unasked.
     r"(.*_)?((data_?set|task|benchmark|workload)(_name|_id)?|data_name)"
@@ -41,6 +47,13 @@ _NOT_TUNED = re.compile(
 
 def log_of(runs: list[Run], finder: Finder, source: Path) -> Log:
     files, sheet = _Files(finder), Sheet()
+    versions = {run: files.of(run) for run in runs if run.tool == tools.LIGHTNING and run.place}
+    if tests := extras.join_tests(versions):
+        runs = [run for run in runs if run not in tests]
+        files.remarks.append(
+            f"Joined to the earlier fit with the same settings: {counted(len(tests), 'version')} "
+            "with only a test."
+        )
     names: list[frozenset[str]] = []
     adaptive = np.zeros(len(runs), dtype=np.bool_)
     for row, run in enumerate(runs):
@@ -49,7 +62,7 @@ def log_of(runs: list[Run], finder: Finder, source: Path) -> Log:
         sheet.add(row, "folders", columns, False)
         sheet.add(row, _PATH, assigned := _assignments(run.place), True)
         own: set[str] = set()
-        for label, contents in files.of(run).items():
+        for label, contents in (versions.pop(run, None) or files.of(run)).items():
             sheet.add(row, label, contents.settings, True)
             sheet.add(row, label, contents.results, False)
             own.update(contents.settings, contents.results)
@@ -59,7 +72,7 @@ def log_of(runs: list[Run], finder: Finder, source: Path) -> Log:
             sheet.add(row, label, unset, True)
             own.update(settings)
         names.append(frozenset(own))
-    notes = files.notes(runs)
+    notes = files.notes(runs) + files.remarks + _doubts(runs)
     rows = _like_runs(runs, names)
     runs, set_aside = [runs[row] for row in rows], finder.set_aside
     set_aside["with nothing in common with the runs"] += len(names) - len(rows)
@@ -94,6 +107,7 @@ class _Files:
         self._errors: dict[str, InputError] = {}
         self._read: set[str] = set()
         self._scored = False
+        self.remarks: list[str] = []
         self._has_tensorboard = events.can_be_read()
 
     def of(self, run: Run) -> dict[str, Contents]:
@@ -105,6 +119,8 @@ class _Files:
             if (contents := self._contents(record, run)) is None:
                 continue
             label = _label(record)
+            if label in found and not _ITERATIONS.isdisjoint(naming.words(label)):
+                _refuse_trials(found[label], contents, record, run)
             found[label] = _followed(found[label], contents, record) if label in found else contents
         if has_state and tools.STATE in found:
             _add_final_evaluation(found)
@@ -178,6 +194,34 @@ def _followed(earlier: Contents, later: Contents, record: Record) -> Contents:
     return Contents(earlier.settings | later.settings, results)
 
 
+def _refuse_trials(earlier: Contents, later: Contents, record: Record, run: Run) -> None:
+    """An iteration may be a step of training or of a search. Settings that change leave it open."""
+    # A schedule explains a changing rate if the run has settings and counts by the hundred.
+    is_scheduled = bool(run.names(Role.SETTINGS)) and record.step >= 100
+    before = earlier.settings | earlier.results
+    for name, value in (later.settings | later.results).items():
+        last = known[-1] if type(known := before.get(name, value)) is Curve and known else known
+        key = "_".join(naming.words(name))
+        is_setting = name in later.settings or _CHOSEN.fullmatch(key)
+        is_rate = _SCHEDULED.fullmatch(key) and not is_scheduled
+        if (is_setting or is_rate) and type(value) is not Curve and last != value:
+            raise InputError(
+                "ambiguous-runs",
+                f"{record.path} differs from the iteration before it in {quoted(name)}, so each "
+                "may be a trial, or a step of one run",
+                hint="name trials like trial_1, and the steps of one run like step_1",
+            )
+
+
+def _doubts(runs: list[Run]) -> list[str]:
+    names = {run.place[-1] for run in runs if run.place and naming.may_be_extra(run.place[-1])}
+    doubted = sorted(name for name in names if naming.statistic(name) or naming.is_choice(name))
+    return [
+        f"{quoted(name)} is read as a run. If it only sums up others, leave it out by its path."
+        for name in doubted
+    ]
+
+
 def _add_final_evaluation(found: dict[str, Contents]) -> None:
     """The Trainer's scripts evaluate once more after they have saved its state."""
     state = found[tools.STATE]
@@ -206,14 +250,19 @@ def _like_runs(runs: list[Run], names: list[frozenset[str]]) -> list[int]:
     files = Counter(name for run in runs for name in run.names())
     marked = {name for run, own in zip(runs, names, strict=True) if run.tool for name in own}
     shared = marked or {name for name, count in uses.items() if count > 1}
-    return [
+    kept = {
         row
         for row, (run, own) in enumerate(zip(runs, names, strict=True))
         if run.tool
         or not (run.records and shared)
         or not shared.isdisjoint(own)
         or any(files[name] > 1 and naming.is_part(naming.stem(name)) for name in run.names())
-    ]
+    }
+    if len(kept) < len(runs):  # one that is named like the rest, and saved only its error
+        shapes = [(len(run.place), naming.pattern("".join(run.place[-1:]))) for run in runs]
+        numbered = {shapes[row] for row in kept if "#" in shapes[row][1]}
+        kept |= {row for row, shape in enumerate(shapes) if shape in numbered}
+    return sorted(kept)
 
 
 def _is_tuned(heading: str, cells: Cells, rows: list[int], runs: list[Run]) -> bool:

@@ -1,6 +1,7 @@
 """The rows that one run logged, as a curve for each metric."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -24,6 +25,10 @@ _KEYS = frozenset({"metric", "name", "tag", "key", "param", "parameter", "column
 _PHASES = _KEYS | {"phase", "split", "mode", "set", "stage", "subset", "dataset", "task", "class"}
 _SERIES = frozenset({"seed", "fold", "run", "run_id", "trial", "trial_id", "method", "model"})
 _OF_TRIALS = _SERIES - {"fold"} | {"number", "config", "batch_size", "lr", "learning_rate"}
+_GROUP = re.compile(
+    r"(class|cls|label|category|digit|subject|client|group|layer|level|severity|task|dataset|split"
+    r"|fold)(_?(id|idx|index|no|number))?"
+)
 _NUMBERS = frozenset({int, float})
 _BLANKS = frozenset({type(None), object})
 
@@ -69,6 +74,11 @@ def values_in(columns: Columns) -> dict[str, Any]:
                 values[heading] = value
             else:
                 values[name if is_value else f"{name}.{heading}"] = value
+    if plain(label) == "fold" and not steps and set(map(type, groups)) <= _NUMBERS:
+        for heading in metrics:  # cross-validation's score
+            cells = [math.nan if cell is None else cell for cell in columns[heading]]
+            if set(map(type, cells)) <= _NUMBERS:
+                values[heading] = sum(cells) / len(cells)
     return values
 
 
@@ -76,6 +86,8 @@ def _label(columns: Columns, steps: list[str]) -> str | None:
     """A column that says which series a row is of, such as `phase`, or `seed` beside `epoch`."""
     for heading, cells in columns.items():
         name = plain(heading)
+        if _GROUP.fullmatch(name) and _numbers_groups(cells, [columns[step] for step in steps]):
+            return heading
         is_phase = name in _PHASES and any(type(cell) is str for cell in cells)
         if (is_phase and (len(cells) > 1 or name in _KEYS)) or (steps and name in _SERIES):
             distinct = set(cells) - {None, ABSENT}
@@ -83,6 +95,13 @@ def _label(columns: Columns, steps: list[str]) -> str | None:
             if len(distinct) > 1 or (name in _KEYS and "value" in map(plain, columns)):
                 return heading
     return None
+
+
+def _numbers_groups(cells: Sequence[Any], clocks: list[Sequence[Any]]) -> bool:
+    """Whether whole numbers tell apart rows of one step, as the classes 0 to 9 do."""
+    numbers = {cell for cell in cells if type(cell) in _NUMBERS}
+    is_at_once = len(set(zip(*clocks, strict=True))) < len(cells)
+    return is_at_once and len(numbers) > 1 and all(number % 1 == 0 for number in numbers)
 
 
 def _series(columns: Columns, steps: list[str]) -> dict[str, Any]:

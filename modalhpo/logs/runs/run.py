@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from modalhpo.logs.runs.naming import Role
 
+Place = tuple[str, ...]
+
 
 class Record(NamedTuple):
     """One of a run's files."""
@@ -23,7 +25,7 @@ class Record(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Run:
-    place: tuple[str, ...]
+    place: Place
     """The names that lead to it from the folder that was given."""
     records: list[Record]
     tool: str | None = None
