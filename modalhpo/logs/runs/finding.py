@@ -289,6 +289,8 @@ def _joined(runs: list[Run]) -> list[Run]:
     # Trees with the same files, such as `best/` and `final/`, hold different runs, failed or not.
     trees = {run: tuple(filter(naming.is_part, run.place)) for run in runs}
     saved: dict[Place, set[str]] = defaultdict(set)
+    if not any(trees.values()):
+        return runs
     for run, tree in trees.items():
         saved[tree] |= run.results
     for run, tree in trees.items():
