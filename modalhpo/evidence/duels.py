@@ -43,6 +43,8 @@ class Duel(NamedTuple):
 
 def duel_in(claim: Formula, methods: tuple[str, ...], maximize: bool) -> Duel | None:
     """The duel that the claim spells, if any."""
+    while isinstance(claim, f.Not) and isinstance(claim.body, f.Not):
+        claim = claim.body.body
     nodes = list(f.walk(claim))
     margins = [n.margin for n in nodes if isinstance(n, f.Beats)]
     margins += [n.value for n in nodes if isinstance(n, f.Number)]

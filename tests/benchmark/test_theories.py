@@ -14,6 +14,8 @@ from modalhpo import InputError
 from modalhpo.language.theories import parse_formula
 from tests import reference
 from tests.benchmark.test_tasks import OPTIONS, table_of
+from tests.checking.test_certificates import cvc5_says
+from tests.checking.test_derived import INPUT, changed
 
 
 def checked(folder, text):
@@ -143,3 +145,12 @@ def test_mistakes(tmp_path, settings, search, words):
             tmp_path,
             f"{text}  search s from t {search}  procedure p {{ choose s }}  show q on p: 1",
         )
+
+
+def test_a_certificate_derives_the_bound_from_the_tasks_won(tmp_path):
+    table_of(J=[2] * 12, K=[1] * 12).write_csv(tmp_path / "a.csv")
+    assert modalhpo.audit(tmp_path / "a.csv", **OPTIONS, claim="J beats K", certificates=tmp_path)
+    text = next(tmp_path.glob("*J_leads_K_at_overlap.smt2")).read_text()
+    (won,) = (name for name, _, value in INPUT.findall(text) if name.endswith("wins"))
+    assert cvc5_says(text) == "unsat"
+    assert cvc5_says(changed(text, won, 7)) == "sat"
