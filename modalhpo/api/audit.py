@@ -170,18 +170,12 @@ def _recognising_benchmarks(
             raise
         sources = sources_of(source)
         entries, _ = read_entries(sources, selection_of(sheet=reading.get("sheet")))
-        if (
-            options := benchmark_options(
-                entries, reading, error.column if isinstance(error, PooledData) else None
-            )
-        ) is None:
-            raise
-        command = command_line("audit", sources, reading | options | asking)
-        hint = f"it looks like a benchmark across tasks, so run: {command}"
-        if "columns" in options and "maximize" in options:
-            hint = hint.replace(", so run:", ". If higher is better, run:")
-        hint = f"{error.hint}; {hint}" if error.code == "pooled-data" else hint
-        raise InputError(error.code, error.message, error.span, hint) from None
+        pooled = error.column if isinstance(error, PooledData) else None
+        if (options := benchmark_options(entries, reading, pooled)) is not None:
+            if not pooled:
+                error.hint = "it looks like a benchmark across tasks"
+            error.command = command_line("audit", sources, reading | options | asking)
+        raise
 
 
 def _keywords_of(reader: Any, given: dict[str, Any]) -> dict[str, Any]:

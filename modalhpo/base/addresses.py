@@ -12,7 +12,7 @@ _SERVER = r"(?is)\s*((postgres|postgresql|mysql|mariadb)(?:\+\w+)?):/{1,2}(.*?)\
 _SQLITE = r"(?is)sqlite(?:\+\w+)?:///(?:file:)?([^?]+)(?:\?.*)?"
 _SECRET_OPTION = r"(?i)(\w*(?:password|passwd|pwd))=(.*)"
 _PLACE = r"(?s)(\[[^\]]*\]|[^:/?]*)(?::(\d{1,5}))?(?:/([^?]*))?(?:\?(.*))?"
-_FORMS = "postgresql://USER@HOST:PORT/NAME or mysql://USER@HOST:PORT/NAME"
+_FORMS = "postgresql://USER@HOST:PORT/NAME, or likewise with mysql"
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +71,7 @@ def _address(scheme: str, rest: str, span: Span | None) -> Address:
     user, _, password = login.partition(":")
     place = re.fullmatch(_PLACE, rest)
     if not place or "/" in user or re.search(r"/.*\?\w+=", login):
-        hint = f"write it as {_FORMS}, with %40 for any other @"
+        hint = f"write it as {_FORMS}, with %40 for any other at sign"
         raise InputError("bad-address", "this is no address of a database", span, hint)
     secrets, shown = {"password": unquote(password)} if password else {}, []
     for option in filter(None, (place[4] or "").split("&")):

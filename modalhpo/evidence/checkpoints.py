@@ -30,11 +30,16 @@ _IN_ORDER = 1.645
 def checkpoint_column(roles: Roles, rows: Ints, columns: list[str]) -> tuple[str, int] | None:
     """One of the columns, and the entry of its last step."""
     table = roles.trials
-    if table.params and table.configuration.max() + 1 > len(table) / 2:
+    kind = table.configuration
+    if table.params and kind.max() + 1 > len(table) / 2:
+        # A schedule changes a parameter at each step, but such a table is usually one of trials.
+        kind = table.method.codes
+        columns = [c for c in columns if names.is_step(c) or "checkpoint" in names.words(c)]
+    if not columns:
         return None
-    rows = rows[np.lexsort((rows, table.configuration[rows]))][:_MOST_ROWS]
+    rows = rows[np.lexsort((rows, kind[rows]))][:_MOST_ROWS]
     entry = table.entry[rows]
-    setting = classes([roles.entries.log_of[entry], table.configuration[rows]], len(rows))
+    setting = classes([roles.entries.log_of[entry], kind[rows]], len(rows))
     kept = np.zeros(len(roles.entries), dtype=np.bool_)
     kept[entry] = True
     some, places = roles.entries.keeping(kept), (np.cumsum(kept) - 1)[entry]

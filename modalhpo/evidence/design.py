@@ -115,7 +115,10 @@ def after_pruning(table: TrialTable, entries: Entries) -> Ints:
 def _has_pruner(log: Log, pruned: Mask) -> bool:
     if (pruned & log.reported).any() or log.order is None or np.isnan(log.order).any():
         return True
-    return rise_together(log.order, pruned.astype(np.int64)) < _LEVEL
+    order = np.argsort(log.order)
+    if log.params:  # repeats grow more frequent by themselves, and objectives often skip them
+        order = order[log.frame.data[list(log.params)][order].hash_rows().is_first_distinct()]
+    return rise_together(log.order[order], pruned[order].astype(np.int64)) < _LEVEL
 
 
 def _changed_range(table: TrialTable, rows: Ints, roles: Roles) -> str | None:

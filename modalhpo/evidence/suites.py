@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _UNEQUAL = 1.2
 _MOST_VALUES, _EFFECT_LEVEL = 60, 0.01
+_FIFTHS = 0.2, 0.4, 0.6, 0.8
 _OF_SCORES = scores.folds, scores.misplaced, scores.placeholders, scores.percentages
 
 
@@ -226,7 +227,7 @@ class Suite:
         rows = table.rows_of(method)
         for name, glance in roles.spare.items():
             is_other = names.is_seed(name) or names.is_run(name) or names.is_result(name)
-            if is_other or roles.is_trusted(name) or not 1 < glance.distinct <= _MOST_VALUES:
+            if is_other or roles.is_trusted(name) or glance.distinct < 2:
                 continue
             if (column := roles.values(name)) is None or len(rows) == self.entrant(
                 method
@@ -236,6 +237,10 @@ class Suite:
                 classes([table.entrant[rows]], len(rows)),
                 column.take(table.entry[rows]).ranks(),
             )
+            if isinstance(column, Labels) and glance.distinct > _MOST_VALUES:
+                continue
+            if glance.distinct > _MOST_VALUES:  # drawn from a range, so values do not recur
+                kinds = np.searchsorted(np.quantile(kinds, _FIFTHS), kinds)
             gains = centred_ranks(table.rank[rows])
             gains -= (np.bincount(task, gains) / np.bincount(task))[task]
             statistic, freedom = between_kinds(kinds, gains)

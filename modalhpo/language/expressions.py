@@ -96,6 +96,9 @@ class Expressions:
         if definition.kind != "def":
             run(self._defined(definition.parts[0].text, definition, False))
 
+    def is_defined(self, name: str) -> bool:
+        return name in self._definitions and self._definitions[name].kind != "def"
+
     def formula(self, syntax: Syntax, budgets: bool = False) -> Formula:
         return run(self._formula(syntax, Scope(budgets=budgets)))
 
@@ -139,7 +142,9 @@ class Expressions:
             case "beats":
                 winner, loser = (self._label(name, scope) for name in parts[:2])
                 if winner == loser:
-                    raise InputError("type", f"{quoted(winner)} is compared with itself", span)
+                    hint = "in a 'forall', list only its rivals" if scope.arguments else ""
+                    message = f"{quoted(winner)} is compared with itself"
+                    raise InputError("type", message, span, hint)
                 margin = (yield self._constant(parts[2], scope)) if parts[2] else Fraction(0)
                 result = f.Beats(winner, loser, _finite(margin, span), span=span)
             case "forall" | "exists":

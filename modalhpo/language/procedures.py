@@ -192,6 +192,7 @@ def procedure(
 def _belief(syntax: Syntax, expressions: Expressions) -> Belief | Stopping:
     first, second, *level = syntax.parts
     if second.kind == "when":
+        _require_counts_free(second, expressions)
         within = expressions.whole(level[0], "the number of groups", MOST_LOOKS)
         return Stopping(_of_counts(expressions.formula(second.parts[0])), within, bool(first))
     groups = agree = expressions.whole(second, "the number of groups", MOST_GROUPS)
@@ -214,6 +215,16 @@ def _belief(syntax: Syntax, expressions: Expressions) -> Belief | Stopping:
             "no-majority", message, syntax.span, f"ask for at least {groups // 2 + 1:,}"
         )
     return Belief(agree, groups)
+
+
+def _require_counts_free(rule: Syntax, expressions: Expressions) -> None:
+    """A constant called `groups` would silently make the rule another one."""
+    spans = (part.span for part in rule.descendants() if part.spelling)
+    looped = {source.text[start:end] for source, start, end in spans}
+    for name in _COUNTS:
+        if name in looped or expressions.is_defined(name):
+            message = f"a stopping rule counts '{name}' itself, but the theory also declares it"
+            raise InputError("name-taken", message, rule.span, "give yours another name")
 
 
 def _of_counts(condition: Formula) -> Formula:

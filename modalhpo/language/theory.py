@@ -24,7 +24,7 @@ class Verdict(StrEnum):
     FAILS = "fails"
     UNKNOWN = "unknown"
     VACUOUS = "vacuous"
-    """It holds of the trials of a log, but none of them meets a premise."""
+    """It holds of the trials of a log, but none of them meets a premise, or a text is misspelt."""
 
 
 @dataclass(frozen=True, eq=False)

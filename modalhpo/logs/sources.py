@@ -95,7 +95,7 @@ def _read_together(
         folder, finder = given.gathered(paths, is_run, by_column), finding.Finder()
         if not folder or _marked_files(folder) or not (runs := finder.runs(folder)):
             return []
-        if paths[0].is_file() and _tool_of(File(paths[0])):
+        if paths[0].is_file() and registry.tool_of(File(paths[0])):
             return []
         log = log_of(runs, finder, Path(folder.path))
     except InputError as error:

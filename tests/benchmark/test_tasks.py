@@ -303,3 +303,15 @@ def test_published_claims(public_data):
     path = public_data / "suite-ucr" / "results-ucr-128.csv"
     assert modalhpo.audit(path, **UCR, claim="resnet beats fcn")
     assert not modalhpo.audit(path, **UCR, claim="mlp beats encoder")
+
+
+def test_a_parameter_drawn_from_a_range_is_not_averaged_into_a_winner():
+    """K is better when tuned, and worse on average."""
+    random = np.random.default_rng(0)
+    method, task, _ = np.indices((2, 20, 30)).reshape(3, -1)
+    lr = random.random(len(task))
+    score = np.where(method, np.where(lr < 0.5, 0.9, 0.3), 0.8) + random.normal(0, 0.005, len(lr))
+    columns = {"method": np.take(["J", "K"], method), "task": task, "lr": lr, "score": score}
+    assert pair_of(pl.DataFrame(columns)).verdict == "undecided"
+    tuned = pair_of(pl.DataFrame(columns), params="lr")
+    assert (tuned.verdict, tuned.leader) == ("defended", "K")

@@ -160,7 +160,7 @@ def long_table(path, column):
 def test_a_benchmark_given_as_a_log_gets_its_command(cli, tmp_path, make, flags):
     refused = cli("audit", make(tmp_path / "my table.csv"), *flags.split(), "--claim", "J beats K")
     assert refused.exit_code == 2
-    arguments = shlex.split(re.search(r"run: modalhpo (.*)", refused.output)[1])
+    arguments = shlex.split(re.search(r"run:\s+modalhpo (.*)", refused.output)[1])
     (pair,) = json.loads(cli(*arguments, "--json").stdout)["pairs"]
     assert tuple(pair["record"].values()) == RECORD
 

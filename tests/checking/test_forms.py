@@ -311,9 +311,29 @@ def test_an_empty_premise_is_no_pass(premise, told):
 
 
 @pytest.mark.parametrize(
+    "statement",
+    [
+        'model m from ahead  check c on m: method != "j" or score > 99',
+        'model m from ahead  check c on m: not (method == "k" and score < 99)',
+        "search s from ahead { J, K: random 1 }  procedure r { choose s }  "
+        'check c on r: chance(best(J).method == "j" -> K beats J) > 0.99',
+    ],
+)
+def test_a_misspelt_text_is_no_pass(statement):
+    result = checked(f"{DATA} {statement}")["c"]
+    assert result.verdict == "vacuous" and "Did you mean" in " ".join(result.story)
+    assert checked(f'{DATA} model m from ahead  check c on m: method != "other"').ok
+
+
+@pytest.mark.parametrize(
     ("text", "told"),
     [
         ("procedure r { choose loaded believe when win > 1 within 5 }", "did you mean 'wins'"),
+        ("const groups = 5 procedure r { choose loaded believe when wins > 3 within 5 }", "counts"),
+        (
+            "for wins in {4} { procedure r { choose loaded believe when wins > 3 within 5 } }",
+            "counts",
+        ),
         ("procedure r { choose loaded believe when w within 5 }", "can only compare"),
         ("procedure r { choose loaded believe when groups > 1 within 5 }", "both a claim"),
         ("procedure r { choose loaded believe when wins / losses > 2 within 5 }", "by zero"),

@@ -55,3 +55,10 @@ def test_an_easy_last_fold_is_no_learning_curve():
     log = runs(lambda n: range(5), 0)
     log["acc"] += np.array([0.1, 0, 0.2, 0.05, 0.5])[log["t"]]
     assert modalhpo.inspect(log, **OPTIONS, params="lr").table.notes == ()
+
+
+def test_a_schedule_does_not_make_each_step_a_trial():
+    log = runs(lambda n: range(500, 3000, 500), 0.2).drop(columns="tag")
+    log = log.assign(lr=log["lr"] / log["t"]).rename(columns={"t": "step"})
+    with pytest.raises(modalhpo.InputError, match="a row for each 'step'"):
+        modalhpo.audit(log, **OPTIONS, params="lr")

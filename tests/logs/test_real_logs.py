@@ -132,6 +132,7 @@ def test_an_error_score_is_no_score(error_score, tmp_path):
     y, grid = np.arange(12), {"constant": [9, 8, 2, 3]}
     search = GridSearchCV(Fragile(strategy="constant"), grid, cv=3, error_score=error_score)
     search.set_params(scoring="neg_mean_absolute_error", refit=False).fit(y[:, None], y)
+    search.cv_results_["std_score_time"][2:] = 0  # a busy machine must not decide the test
     pd.DataFrame(search.cv_results_).to_csv(tmp_path / "cv.csv")
     for source in (search, tmp_path / "cv.csv"):
         assert cells(table(source).score) == [None, None, -4, -3.5]

@@ -205,3 +205,33 @@ def test_an_objective_that_gives_up_is_no_pruner(stored, report):
 )
 def test_trials_that_were_judged_by_others_are_not_independent(when, report):
     assert origins(ran((RandomSampler(8), 150), objective=pruning(when, report))) == "a" * 150
+
+
+@pytest.mark.parametrize(
+    ("starts", "took", "opening"),
+    [
+        (range(10), 0.9, "r"),
+        ([0, 0.02, 0.01, 1, 1.01, 1.02, 2, 2.01, 2.02, 3], 0.9, "r"),
+        ([40, 7, 52, 3, 19, 33, 8, 57, 21, 2], 0.9, "a"),
+        ([2, 3, 7, 8, 19, 21, 33, 40, 52, 57], 0.9, "a"),
+        (np.arange(10) / 1000, 0, "a"),
+    ],
+)
+def test_the_best_trials_of_a_pilot_are_no_random_start(starts, took, opening):
+    start = np.r_[starts, 100:110]
+    log = {"number": range(20), "value": range(20), "params_x": range(20)}
+    log |= {"datetime_start": start, "duration": np.repeat([took, 0.9], 10)}
+    log["system_attrs_tpe:relative_params:0"] = [None] * 10 + ["{}"] * 10
+    assert origins(log) == opening * 10 + "a" * 10
+
+
+def test_skipping_a_repeated_configuration_is_no_pruner():
+    seen = set()
+
+    def objective(trial):
+        if (x := trial.suggest_int("x", 1, 30)) in seen:
+            raise optuna.TrialPruned
+        seen.add(x)
+        return x
+
+    assert origins(ran((RandomSampler(0), 80), objective=objective)) == "r" * 80

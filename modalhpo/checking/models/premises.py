@@ -6,6 +6,7 @@ from difflib import get_close_matches
 import numpy as np
 
 from modalhpo.base.text import listed, printable, quoted
+from modalhpo.checking.misspellings import misspellings
 from modalhpo.language.printing import written
 from modalhpo.logic import formulas as f
 from modalhpo.logic.arrays import Labels, Mask
@@ -24,6 +25,7 @@ def empty_premises(semantics: WorldSemantics, formula: f.Formula) -> tuple[str, 
         comparisons = [node for node in f.walk(premise) if isinstance(node, f.Compare)]
         unmet = [node for node in comparisons if not (stage.truth_of(node) & stage.alive).any()]
         lines += [line for node in unmet[:_MOST_TOLD] for line in _nearest(stage, node)]
+    lines = lines or list(misspellings(formula, lambda term: [semantics.value_of(term)]))
     return tuple(map(printable, dict.fromkeys(lines)))
 
 

@@ -16,6 +16,7 @@ from modalhpo.chances.demons import Precision, Rule
 from modalhpo.chances.goals import Goal, groups_to_reach
 from modalhpo.chances.searches import Family, group_cost
 from modalhpo.checking.findings import Bounds, Finding
+from modalhpo.checking.misspellings import misspellings
 from modalhpo.checking.procedures import forms
 from modalhpo.checking.procedures.bindings import Bindings
 from modalhpo.checking.procedures.caveats import doubts_of, sample_notes
@@ -38,6 +39,7 @@ from modalhpo.language.theory import (
     Verdict,
 )
 from modalhpo.logic import formulas as f
+from modalhpo.logic.arrays import Column
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Exact, Order, spelled
@@ -173,6 +175,9 @@ class DataJudge(_ProcedureJudge):
         finding = replace(
             finding, notes=(*self._one_sided(statement.formula), *self._notes(question))
         )
+        if slips := tuple(dict.fromkeys(misspellings(statement.formula, self._columns))):
+            verdict = Verdict.VACUOUS if finding.verdict is Verdict.HOLDS else finding.verdict
+            return replace(finding, verdict=verdict, story=(*finding.story, *slips))
         if finding.verdict is Verdict.HOLDS:
             for budget, claim in self._budgets_of_defences(statement.formula):
                 run_cost = self._run_cost
@@ -194,6 +199,11 @@ class DataJudge(_ProcedureJudge):
             fresh = tables.with_gambles(question, fresh)
             bounds = bounds.hull(fresh.bounds(question))
         return Bounds(*bounds, (*self._notes(question), *doubts_of(asked)))
+
+    def _columns(self, term: f.Term) -> list[Column]:
+        if isinstance(term, f.Best) and term.column:
+            return [table.column(term.column, term.span) for table in self._tables]
+        return []
 
     @cached_property
     def _families(self) -> list[tuple[Family, Data]]:
@@ -246,6 +256,9 @@ class DataJudge(_ProcedureJudge):
     def _on_fresh_trials(
         self, question: Question[Formula], finding: Finding, logged: Evidence
     ) -> tuple[Finding, Evidence]:
+        if finding.verdict is Verdict.FAILS and self._is_sampled:
+            scope = "These figures are those of the logged trials. Fresh ones may differ."
+            return replace(finding, story=(*finding.story, scope)), logged
         if finding.verdict is not Verdict.HOLDS or not self._is_sampled:
             return finding, logged
         asked: list[tuple[Fresh | NewTasks, Family]] = []

@@ -50,16 +50,20 @@ def _read_flat(contents: bytes, first: bytes) -> pl.DataFrame | None:
     flags = b"true" in contents or b"false" in contents
     for column in data:
         # Polars turns a flag among numbers into 1 or 0, and a number among words into a word.
-        if column.dtype == pl.String and not isinstance(opening.get(column.name), str):
-            return None
-        if flags and column.dtype.is_numeric() and _holds_flag(contents, column.name):
+        if column.dtype == pl.String:
+            if not isinstance(opening.get(column.name), str):
+                return None
+            has_numbers = column.unique().cast(pl.Float64, strict=False).is_not_null().any()
+            if has_numbers and _holds(contents, column.name, rb"[-\d]"):
+                return None
+        if flags and column.dtype.is_numeric() and _holds(contents, column.name, b"[tf]"):
             return None
     return table_of(data.get_columns()) if data.height == count else None
 
 
-def _holds_flag(contents: bytes, key: str) -> bool:
+def _holds(contents: bytes, key: str, opening: bytes) -> bool:
     name = re.escape(json.dumps(key).encode())
-    return not key.isascii() or bool(re.search(name + rb"\s*:\s*[tf]", contents))
+    return not key.isascii() or bool(re.search(name + rb"\s*:\s*" + opening, contents))
 
 
 def _unwrapped(content: Any) -> list[dict[str, Any]] | None:

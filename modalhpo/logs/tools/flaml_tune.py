@@ -15,7 +15,7 @@ from modalhpo.logs.records import flat_columns, table_of
 from modalhpo.logs.trials import Origin
 
 _LINE = re.compile(
-    r"Using search algorithm (?P<searcher>\w+)|trial \d+ config: (?P<config>.*)"
+    r"Using search algorithm (?P<searcher>\w+)|trial (?P<trial>\d+) config: (?P<config>.*)"
     r"|result: (?P<result>.*)"
 )
 
@@ -26,14 +26,16 @@ def read(file: File, curves: bool) -> list[Log]:
     limit_rows(file, len(lines))
     is_cut = bool(last.strip()) and not last.rstrip().endswith("}")
     trials: list[dict[str, Any]] = []
-    searcher, search, places = "", 0, []
+    named, searcher, search, places = "", "", 0, []
     for number, line in enumerate(lines if is_cut else [*lines, last], 1):
         if not (found := _LINE.match(line)):
             continue
         check_time()
         if found["searcher"]:
-            searcher, search = found["searcher"], search + 1
+            named = found["searcher"]
         elif found["config"]:
+            if named or found["trial"] == "1":  # a searcher given as an object is not named
+                named, searcher, search = "", named, search + 1
             config = _dictionary(found["config"], file, number)
             trials.append({"search": search, "searcher": searcher, "config": config, "reports": []})
             places.append(number)
@@ -46,8 +48,8 @@ def read(file: File, curves: bool) -> list[Log]:
     frame = Frame(data, str(file), lambda row: f"line {places[row]}", set_aside)
     if "time_total_s" in data.columns and "duration" not in data.columns:
         frame = frame.with_columns(data["time_total_s"].fill_null(0).alias("duration"))
-    is_random = (data["searcher"].cast(pl.String) == "RandomSearch").to_numpy()
-    origin = np.where(is_random, Origin.UNMARKED, Origin.ADAPTIVE)
+    is_open = data["searcher"].cast(pl.String).fill_null("").is_in(["", "RandomSearch"]).to_numpy()
+    origin = np.where(is_open, Origin.UNMARKED, Origin.ADAPTIVE)
     order, params = np.array(places, dtype=np.float64), frame.starting("config.")
     return [Log(frame, "FLAML log", origin=origin, order=order, params=params)]
 

@@ -16,7 +16,7 @@ from modalhpo.logs.frames import Frame
 from modalhpo.logs.headings import lowered
 from modalhpo.logs.literals import literal
 from modalhpo.logs.log import Log, Outcome, outcomes
-from modalhpo.logs.times import durations
+from modalhpo.logs.times import durations, moments
 from modalhpo.logs.tools.ranges import changed_ranges
 from modalhpo.logs.trials import Origin
 
@@ -142,7 +142,9 @@ def _origins(
         # Before the first mark and after the last, any sampler may have been at work.
         first, last = np.fmin.reduce(number[guided]), np.fmax.reduce(number[guided])
         origin[guided | ((number >= first) & (number <= last))] = Origin.ADAPTIVE
-        origin[number < min(first, _STARTUP_TRIALS)] = Origin.INDEPENDENT
+        opening = number < min(first, _STARTUP_TRIALS)
+        is_own = not _are_copies(frame, number, opening)
+        origin[opening] = Origin.INDEPENDENT if is_own else Origin.ADAPTIVE
     origin[unguided] = Origin.INDEPENDENT
     if witness:
         origin = np.where(origin == Origin.UNMARKED, witness(guided | unguided), origin)
@@ -157,6 +159,22 @@ def _origins(
         f"{counted(int(replayed.sum()), 'trial')} repeated earlier ones, as when a seeded study "
         "is resumed. These are no new draws.",
     )
+
+
+def _are_copies(frame: Frame, number: Floats, opening: Mask) -> bool:
+    """Trials that `add_trials` took from another study have no mark, but their times show it."""
+    starts, seconds = frame.own("datetime_start"), frame.own("duration")
+    if starts is None or seconds is None or not seconds.dtype.is_numeric():
+        return False
+    if (start := moments(starts)) is None or opening.sum() < 3 or np.sum(number == 0) > 1:
+        return False
+    order, count = np.argsort(number), int(opening.sum())
+    start, took = start[order], frame.doubles("duration")[order]
+    waits = np.diff(start) - took[:-1]
+    is_shuffled = np.mean(np.diff(start[:count]) < 0) > 0.25
+    is_made_up = not took[:count].any() and took[count:].all()
+    usual = max(float(np.median(took[:count])), 3 * float(np.median(waits[count - 1 :])))
+    return bool(is_shuffled or is_made_up or np.median(waits[: count - 1]) > usual > 0)
 
 
 def _first_generation(frame: Frame) -> Mask:
