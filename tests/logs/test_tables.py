@@ -282,6 +282,7 @@ scalars = doubles | st.integers(-(2**64), 2**64) | st.booleans() | st.sampled_fr
     st.lists(st.dictionaries(st.sampled_from("ab"), scalars, min_size=1), min_size=2, max_size=4)
 )
 @example([{"a": "a"}, {"a": 0.0}])
+@example([{"a": "a"}, {"a": False}])
 def test_polars_and_the_json_module_read_alike(tmp_path_factory, records):
     path = write(tmp_path_factory.getbasetemp() / "alike.jsonl", lines(records))
 

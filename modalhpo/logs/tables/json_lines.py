@@ -49,14 +49,14 @@ def _read_flat(contents: bytes, first: bytes) -> pl.DataFrame | None:
         return None
     flags = b"true" in contents or b"false" in contents
     for column in data:
-        # Polars turns a flag among numbers into 1 or 0, and a number among words into a word.
+        # Polars turns a flag among numbers into 1 or 0, and either among words into a word.
         if column.dtype == pl.String:
             if not isinstance(opening.get(column.name), str):
                 return None
             has_numbers = column.unique().cast(pl.Float64, strict=False).is_not_null().any()
             if has_numbers and _holds(contents, column.name, rb"[-\d]"):
                 return None
-        if flags and column.dtype.is_numeric() and _holds(contents, column.name, b"[tf]"):
+        if flags and column.dtype != pl.Boolean and _holds(contents, column.name, b"[tf]"):
             return None
     return table_of(data.get_columns()) if data.height == count else None
 
