@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from inspect import signature
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from modalhpo.analyses.audit import analysis, results
 from modalhpo.analyses.audit.question import question_of
@@ -27,6 +27,18 @@ from modalhpo.report.benchmark import appendix as task_appendix
 from modalhpo.report.benchmark import screen as task_screen
 from modalhpo.report.benchmark.sentences import next_steps as task_steps
 
+if TYPE_CHECKING:
+    from modalhpo.api.stored_runs import StoredRun
+
+_OF_RUNS = {
+    "stopped-by-rule",
+    "unknown-method",
+    "one-method",
+    "no-trials",
+    "no-objective",
+    "opposite-directions",
+}
+"""How the storage of a run that stops early is refused as an ordinary log."""
 _OF_BENCHMARKS = {"no-objective", "unknown-column", "no-params", "one-method", "pooled-data"}
 
 
@@ -130,7 +142,7 @@ def audit(
     emit_theory: str | os.PathLike[str] | None = None,
     certificates: str | os.PathLike[str] | None = None,
     html: str | os.PathLike[str] | None = None,
-) -> Audit | Benchmark:
+) -> "Audit | Benchmark | StoredRun":
     """For each pair of methods, whether one may be said to beat the other.
 
     The source is whatever `inspect` takes, and the keywords are the options of `modalhpo audit`.
@@ -142,13 +154,20 @@ def audit(
         from modalhpo.analyses.audit import export, theory
     if emit_theory is not None:
         export.require_writable(Path(emit_theory), sources_of(source))
-    with _recognising_benchmarks(source, reading, asking):
-        asked = analysis.asked_of(source, reading, asking)
-        result: Audit | Benchmark
-        if asked.sample.selection.task:
-            result = Benchmark.of(across.benchmark(asked), explained=explain)
-        else:
-            result = Audit.of(analysis.audit(asked), explained=explain)
+    try:
+        with _recognising_benchmarks(source, reading, asking):
+            asked = analysis.asked_of(source, reading, asking)
+            result: Audit | Benchmark
+            if asked.sample.selection.task:
+                result = Benchmark.of(across.benchmark(asked), explained=explain)
+            else:
+                result = Audit.of(analysis.audit(asked), explained=explain)
+    except InputError as refusal:
+        if refusal.code not in _OF_RUNS:
+            raise
+        from modalhpo.api.stored_runs import audit_of_run
+
+        return audit_of_run(source, reading, asking, refusal, emit_theory, certificates, html)
     if emit_theory is not None or certificates is not None:
         checks = theory.checked(result, certificates)
         if emit_theory is not None:

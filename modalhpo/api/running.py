@@ -1,20 +1,31 @@
-"""`modalhpo.run_defended`, which has no command."""
+"""`modalhpo.run_defended`, and the same for the scripts of `modalhpo run`."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+from modalhpo.analyses.plan import read_demands
 from modalhpo.api.display import Printed
 from modalhpo.api.plan import Plan
 from modalhpo.base.amounts import Amount, Share
+from modalhpo.base.errors import InputError
+from modalhpo.base.files import THEORY, require_replaceable, write_text
 from modalhpo.report.defended_runs import as_text
 from modalhpo.runner import conclusions
-from modalhpo.runner.design import read_request
+from modalhpo.runner.design import Design, read_groups
+from modalhpo.runner.fixed import FixedDesign, fixed_design
+from modalhpo.runner.stopping import certify, read_sequential
 
 if TYPE_CHECKING:
     from optuna import Trial
     from optuna.storages import BaseStorage
+
+FilePath: TypeAlias = str | os.PathLike[str]
+Seeded: TypeAlias = Callable[[int], Any] | Mapping[str, Callable[[int], Any] | None] | None
+_NO_OPTUNA = "running a comparison needs Optuna: pip install optuna"
 
 
 class DefendedRun(Printed, conclusions.DefendedRun):
@@ -25,37 +36,109 @@ def run_defended(
     objectives: "Mapping[str, Callable[[Trial], float]]",
     *,
     direction: str,
-    trials: int,
-    ratio: Amount,
-    budget: Amount,
-    demon: str = "reruns",
+    trials: int = 1,
+    sampler: Seeded = None,
+    pruner: Seeded = None,
+    margin: Amount = 0,
+    claim: str | Sequence[str] | None = None,
+    overlap: Share | None = None,
+    budget: Amount | None = None,
+    max_groups: int | None = None,
+    ratio: Amount | None = None,
+    demon: str | None = None,
     chance: Share | None = None,
     power: Share | None = None,
-    margin: Amount = 0,
     seed: int | None = None,
     storage: "str | BaseStorage | None" = None,
     study_name: str = "defended",
+    workers: int = 1,
     catch: type[Exception] | Sequence[type[Exception]] = (),
     patience: float = 60,
     progress: bool | Callable[[int, int], None] = True,
+    emit_theory: FilePath | None = None,
+    certificates: FilePath | None = None,
 ) -> DefendedRun:
-    """Plans a defended comparison, runs it on Optuna, and concludes or abstains.
+    """Runs groups of trials until one method is shown to win, or cannot be any more.
 
-    `objectives` has an Optuna objective for each method. A group gives each method `trials`
-    random trials. `ratio` bounds how far the densities of two allowed search spaces for one method
-    differ, and `budget` is the trials that a deceiver may spend on one pair of methods. `demon`,
-    `chance` and `power` are as for `plan`.
+    `objectives` has an Optuna objective for each method, which should seed its training with
+    `trial.user_attrs["seed"]`. A group gives each method `trials` random trials or, with `sampler`
+    or `pruner`, one study of that many. Those are functions from a seed. With a `margin`, methods
+    can also be shown to be alike. `claim`, `overlap` ("90%") and `budget` ("20x") are as for
+    `audit`, and the run ends after `max_groups` (100) at the latest.
 
-    With a `storage`, the same call resumes the run, or joins it from another process. A trial
-    fails if it returns NaN or raises one of `catch`. One whose worker is silent for `patience`
-    seconds is run again. `progress` may be a function of the trials done and planned.
+    With a `ratio`, the number of groups is fixed in advance instead. `budget`, which is then in
+    trials, `demon`, `chance` and `power` are as for `plan`.
+
+    With a `storage`, the same call resumes the run, or joins it from another process. `workers`
+    are threads. A trial fails if it returns NaN or raises one of `catch`. One whose process is
+    silent for `patience` seconds is run again. `progress` may be a function of the trials done
+    and the most that there can be.
     """
     if find_spec("optuna") is None:
-        raise ModuleNotFoundError("run_defended needs Optuna: pip install optuna", name="optuna")
-    from modalhpo.runner.running import run
+        raise ModuleNotFoundError(_NO_OPTUNA, name="optuna")
+    from modalhpo.runner.running import read_conduct, run, sequential_planner
+    from modalhpo.runner.trials import read_tuners
 
-    request = read_request(
-        objectives, direction, trials, ratio, budget, demon, chance, power, margin, seed
+    groups = read_groups(objectives, direction, trials, margin, seed)
+    tuners = read_tuners(groups.methods, sampler, pruner)
+    tuned = {method: tuner.name for method, tuner in tuners.items() if tuner}
+    if ratio is None:
+        _refuse("needs a ratio", demon=demon, chance=chance, power=power)
+        asked = read_sequential(
+            groups,
+            "90%" if overlap is None else overlap,
+            "20x" if budget is None else budget,
+            100 if max_groups is None else max_groups,
+            tuned,
+        )
+        planner = sequential_planner(asked, study_name)
+    else:
+        tuning = {"a sampler or a pruner": tuned or None}
+        _refuse("does not go with a ratio", overlap=overlap, max_groups=max_groups, **tuning)
+        if budget is None:
+            raise InputError("bad-option", "a ratio needs a budget, in trials")
+        demands = read_demands(2 * groups.trials, ratio, budget, demon or "reruns", chance, power)
+
+        def planner(stored: object, earlier: int, /) -> Design:
+            return fixed_design(groups, demands, stored)
+
+    if emit_theory is not None:
+        require_replaceable(emit_theory, THEORY)
+    found = run(
+        groups,
+        planner,
+        objectives,
+        tuners,
+        storage,
+        study_name,
+        conclusions.read_claims(claim, groups),
+        read_conduct(catch, patience, workers, progress),
+        lambda design: write_proof(design, emit_theory, certificates),
     )
-    found = run(request, objectives, storage, study_name, catch, patience, progress)
-    return DefendedRun.of(found, design=replace(found.design, plan=Plan.of(found.design.plan)))
+    if isinstance(design := found.design, FixedDesign):
+        design = replace(design, plan=Plan.of(design.plan))
+    return DefendedRun.of(found, design=design)
+
+
+def run_file(file: FilePath, **given: Any) -> DefendedRun:
+    """Keywords that are not None replace those of the file."""
+    if find_spec("optuna") is None:
+        raise InputError("no-optuna", _NO_OPTUNA)
+    from modalhpo.runner.run_file import read_run_file
+
+    stated = {key: value for key, value in given.items() if value is not None}
+    return run_defended(**read_run_file(Path(file)) | stated)
+
+
+def write_proof(design: Design, theory: FilePath | None, certificates: FilePath | None) -> None:
+    if theory is not None:
+        require_replaceable(theory, THEORY)
+        write_text(theory, design.theory)
+    if certificates is not None:
+        certify(design.theory, certificates)
+
+
+def _refuse(why: str, **options: object) -> None:
+    for option, value in options.items():
+        if value is not None:
+            raise InputError("bad-option", f"{option} {why}")

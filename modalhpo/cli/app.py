@@ -17,6 +17,7 @@ from modalhpo.cli import (
     multiplicity,
     plan,
     reuse,
+    run,
 )
 from modalhpo.cli.examples import epilog
 
@@ -45,6 +46,7 @@ class _Program(click.Group):
         multiplicity.multiplicity,
         plan.plan,
         reuse.reuse,
+        run.run,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=epilog(""),

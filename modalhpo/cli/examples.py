@@ -28,6 +28,7 @@ EXAMPLES = {
         "plan --trials 6 --ratio 1.1 --budget 10000 --chance 0.9 --power 80%",
     ),
     "reuse": ("reuse --test-size 10000 --queries 500",),
+    "run": ("run compare.toml", 'run compare.toml --workers 4 --claim "new beats old"'),
 }
 
 _EXIT_STATUS = """\b
@@ -40,4 +41,4 @@ def epilog(command: str) -> str:
     """The mark \\b keeps a paragraph from being rewrapped."""
     examples = "".join(f"\n  modalhpo {example}" for example in EXAMPLES.get(command, ()))
     paragraphs = [f"\b\nExamples:{examples}"] if examples else []
-    return "\n\n".join([*paragraphs, *([_EXIT_STATUS] if command in ("", "check") else [])])
+    return "\n\n".join([*paragraphs, *([_EXIT_STATUS] if command in ("", "check", "run") else [])])

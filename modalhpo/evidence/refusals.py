@@ -33,6 +33,8 @@ def refusals(roles: Roles, methods: Mapping[str, Ints], picked: list[Name]) -> I
     picked += columns_in(roles.selection.where)
     spare = [name for name in roles.spare if not roles.is_among(name, picked)]
     entry = roles.trials.entry[rows]
+    if roles.entries.recorded(lambda log: log.stops_early)[entry].any():
+        yield _stopped_by_rule(roles)
     yield from _wrong_direction(roles, rows)
     for name in [
         *filter(names.is_direction, reversed(roles.spare)),
@@ -54,6 +56,15 @@ def refusals(roles: Roles, methods: Mapping[str, Ints], picked: list[Name]) -> I
 def option(roles: Roles, word: str, value: str) -> str:
     """As the user would give it: in a theory's block, or on the command line."""
     return f"`{word} {value}`" if roles.selection.span else f"--{word} {shlex.quote(value)}"
+
+
+def _stopped_by_rule(roles: Roles) -> InputError:
+    message = (
+        "these trials are of a run that ends as soon as one method is far enough ahead, "
+        "so only that run's own rule can judge them"
+    )
+    hint = "audit the run's whole storage, with no option but --claim"
+    return InputError("stopped-by-rule", message, roles.selection.span, hint)
 
 
 def _wrong_direction(roles: Roles, rows: Ints) -> Iterator[InputError]:

@@ -17,6 +17,7 @@ from modalhpo.logic.arrays import Floats, Ints, Mask
 from modalhpo.logs.cells import as_labels
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.headings import plain
+from modalhpo.logs.planned import PlannedStudy
 from modalhpo.logs.trials import Origin
 
 
@@ -81,6 +82,10 @@ class Log:
     """Whether runs may lack any column, as in a tracker. In a plain table that is a slip."""
     extremes: Callable[[str], pl.Series] | None = None
     """If the frame has only last values: for a heading, curves with the same ends and extremes."""
+    stops_early: Mask | bool = False
+    """Whether a record is of a run that ends as soon as its scores settle the question."""
+    planned: PlannedStudy | None = None
+    """For a study of such a run, if its storage was read and not just a table of it."""
 
     def taking(self, rows: Ints) -> "Log":
         def taken(facts: Any) -> Any:
@@ -93,6 +98,7 @@ class Log:
             outcome=taken(self.outcome),
             origin=taken(self.origin),
             order=taken(self.order),
+            stops_early=taken(self.stops_early),
             ranges={name: ranges[rows] for name, ranges in self.ranges.items()},
             extremes=extremes and (lambda heading: extremes(heading).gather(rows)),
         )

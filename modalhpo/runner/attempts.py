@@ -1,89 +1,132 @@
-"""Running an objective once, on parameters that depend only on its slot."""
+"""Running a method's objective once."""
 
-import hashlib
-import json
 import math
 from collections.abc import Callable
 from typing import Any
 
 import optuna
-from optuna.distributions import BaseDistribution
 from optuna.trial import FrozenTrial
 
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import quoted
-from modalhpo.runner.ledger import ATTEMPT, Ledger, marks, slot_of
-from modalhpo.runner.liveness import beating
+from modalhpo.logs.planned import Attempt
+from modalhpo.runner.conclusions import extent
+from modalhpo.runner.design import Design
+from modalhpo.runner.fixed import FixedDesign
+from modalhpo.runner.ledger import Ledger, ranges_of
+from modalhpo.runner.scripts import Script, ScriptFailed
+from modalhpo.runner.trials import PRUNED, Search, SlotTrial, Tuner, seed_of
 
 Objective = Callable[[optuna.Trial], float]
 Catch = tuple[type[Exception], ...]
 
 
-class _SlotSampler(optuna.samplers.RandomSampler):
-    """Seeds each draw apart, so that neither workers nor interruptions can change it."""
+class Method:
+    """Its trials may run in several threads at once, but a tuner's group has one at a time."""
 
-    def __init__(self, ledger: Ledger, attempt: FrozenTrial) -> None:
-        super().__init__()
-        self._ledger = ledger
-        self._key = [marks(attempt)[ATTEMPT]["entropy"], ledger.method, slot_of(attempt)]
+    def __init__(
+        self, ledger: Ledger, objective: Objective, tuner: Tuner, catch: Catch, design: Design
+    ) -> None:
+        self.ledger, self.objective, self.tuner = ledger, objective, tuner
+        self._catch, self._design = catch, design
+        self._searches: dict[int, Search] = {}
+        self._first_with: dict[str, FrozenTrial] = {}
+        self._dependent: set[str] = set()
+        for slot in sorted(ledger.outcomes.by_slot):
+            self._require_same_script(ledger.outcomes.by_slot[slot])
+            stored = self._stored(slot)
+            self._first_with = dict.fromkeys(stored.params, stored) | self._first_with
 
-    def seed(self, *purpose: str) -> int:
-        digest = hashlib.sha256(json.dumps([*self._key, *purpose]).encode()).digest()
-        return int.from_bytes(digest[:4])
+    def ask(self, slot: int, entropy: str) -> tuple[Search, SlotTrial]:
+        design, method = self._design, self.ledger.method
+        group, place = divmod(slot, design.trials)
+        key = (method, slot, "training") if isinstance(design, FixedDesign) else (group,)
+        seed = seed_of(entropy, *key) // 2  # some libraries want an int32
+        search = self._searches.pop(group, None)
+        if search is None:
+            search = self._search(self.tuner, entropy, slot - place if self.tuner else slot, seed)
+        while search.next_slot < slot:
+            search.replay(self._stored(search.next_slot))
+        trial = search.ask()
+        trial.set_user_attr("group", group)
+        trial.set_user_attr("seed", seed)
+        return search, trial
 
-    def sample_independent(
-        self,
-        study: optuna.Study,
-        trial: FrozenTrial,
-        param_name: str,
-        param_distribution: BaseDistribution,
-    ) -> Any:
-        self._ledger.require_ranges({param_name: param_distribution})
-        sampler = optuna.samplers.RandomSampler(self.seed("parameter", param_name))
-        return sampler.sample_independent(study, trial, param_name, param_distribution)
+    def run(self, search: Search, trial: SlotTrial) -> float | str:
+        """A score, or the reason for a failure.
 
+        An exception that is not caught leaves no outcome: a bug must not count against a method.
+        """
+        outcome = self._outcome(trial)
+        self._require_same_ranges(trial.frozen(), trial.slot)
+        if self.tuner and search.next_slot % self._design.trials:
+            search.tell(trial, outcome)
+        return outcome
 
-def run_attempt(
-    ledger: Ledger, attempt: FrozenTrial, objective: Objective, catch: Catch, patience: float
-) -> None:
-    """An exception that is not caught leaves no outcome: a bug must not count against a method."""
-    try:
-        ledger.study.sampler = sampler = _SlotSampler(ledger, attempt)
-        trial = optuna.Trial(ledger.study, attempt._trial_id)
-        trial.set_user_attr("group", slot_of(attempt) // ledger.design.trials)
-        trial.set_user_attr("seed", sampler.seed("training") // 2)  # some libraries want an int32
-        with beating(ledger.storage, attempt, patience):
-            outcome = _outcome(ledger.method, objective, trial, catch)
-        ledger.require_ranges(trial.distributions)
-    except optuna.exceptions.UpdateFinishedTrialError:
-        if ledger.is_running(attempt):  # so it is no takeover, but the objective's own error
-            ledger.abandon(attempt)
+    def keep(self, search: Search, attempt: Attempt) -> None:
+        """Spares the group's next trial a replay, unless another worker's outcome counts."""
+        counted = self.ledger.outcomes.by_slot.get(attempt.slot)
+        group, place = divmod(search.next_slot, self._design.trials)
+        if self.tuner and place and counted and counted.number == attempt.number:
+            self._searches[group] = search
+
+    def _search(self, tuner: Tuner, entropy: str, slot: int, seed: int) -> Search:
+        name, method = self.ledger.name, self.ledger.method
+        return Search(name, method, self._design.direction, tuner, entropy, slot, seed)
+
+    def _stored(self, slot: int) -> FrozenTrial:
+        return self.ledger.trials[self.ledger.outcomes.by_slot[slot].number]
+
+    def _outcome(self, trial: SlotTrial) -> float | str:
+        method = quoted(self.ledger.method)
+        try:
+            value: Any = self.objective(trial)
+        except optuna.TrialPruned:
+            return PRUNED
+        except ScriptFailed as failure:
+            return str(failure)
+        except (InputError, optuna.exceptions.OptunaError):  # no fault of the method's
             raise
-    except BaseException:
-        ledger.abandon(attempt)
-        raise
-    else:
-        ledger.finish(attempt, outcome)
+        except self._catch as error:
+            trial.set_user_attr("output", f"{type(error).__name__}: {error}"[:2000])
+            return type(error).__name__
+        except Exception as error:
+            error.add_note(
+                f"This trial of {method} is not counted, and runs again on resuming. "
+                f"To count such trials as failed, pass catch={type(error).__name__}."
+            )
+            raise
+        try:
+            score = float(value)
+        except (TypeError, ValueError):
+            message = f"the objective of {method} returned {quoted(repr(value))}"
+            raise InputError("bad-score", message, hint="return one number, or NaN") from None
+        return "NaN" if math.isnan(score) else score
 
+    def _require_same_ranges(self, ran: FrozenTrial, slot: int) -> None:
+        """Moving a range after seeing scores is an adaptive search. One that follows from other
+        parameters is not, and shows it by being the old range again after the old values."""
+        for name, new in ran.distributions.items():
+            first = self._first_with.setdefault(name, ran)
+            if first.distributions[name] == new or name in self._dependent:
+                continue
+            search = self._search(Tuner(), "", slot, 0)
+            if search.range_given(self.objective, first, name) != first.distributions[name]:
+                old, now = (extent(ranges_of(trial)[name]) for trial in (first, ran))
+                message = (
+                    f"the range of {quoted(name)} in {quoted(self.ledger.method)} changed: "
+                    f"it was {old}, and is {now}"
+                )
+                hint = "restore it, or give a new study_name"
+                raise InputError("range-changed", message, hint=hint)
+            self._dependent.add(name)
 
-def _outcome(method: str, objective: Objective, trial: optuna.Trial, catch: Catch) -> float | str:
-    try:
-        value: Any = objective(trial)
-    except optuna.TrialPruned:
-        return "TrialPruned"
-    except (InputError, optuna.exceptions.OptunaError):  # no fault of the method's
-        raise
-    except catch as error:
-        return type(error).__name__
-    except Exception as error:
-        error.add_note(
-            f"This trial of {quoted(method)} is not counted, and runs again on resuming. "
-            f"To count such trials as failed, pass catch={type(error).__name__}."
-        )
-        raise
-    try:
-        score = float(value)
-    except (TypeError, ValueError):
-        message = f"the objective of {quoted(method)} returned {quoted(repr(value))}"
-        raise InputError("bad-score", message, hint="return one number, or NaN to fail") from None
-    return "NaN" if math.isnan(score) else score
+    def _require_same_script(self, attempt: Attempt) -> None:
+        if attempt.mark.get("script") != self.script:
+            method = quoted(self.ledger.method)
+            message = f"the stored trials of {method} had another command, space or timeout"
+            raise InputError("plan-changed", message, hint="restore it, or give a new study_name")
+
+    @property
+    def script(self) -> str | None:
+        return self.objective.fingerprint if isinstance(self.objective, Script) else None

@@ -1,28 +1,27 @@
-"""What a finished run may be said to show."""
+"""What a run may be said to show."""
 
 import math
+import statistics
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import combinations
-from typing import Literal
+from typing import Any
 
-from modalhpo.logic.numbers import Exact, logged
-from modalhpo.runner.design import Design
+from modalhpo.analyses.audit.facts import plain
+from modalhpo.analyses.audit.question import Claimed, claims_in
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import quoted
+from modalhpo.evidence.sequential import Comparison, Reason, StoppingRule, Tournament
+from modalhpo.language.printing import written_number
+from modalhpo.logs.planned import Attempt
+from modalhpo.logs.tools.optuna_ranges import Choices, Range
+from modalhpo.runner.design import Design, Groups
+from modalhpo.runner.fixed import FixedDesign
+from modalhpo.runner.outcomes import Outcomes
+from modalhpo.runner.stopping import SequentialDesign
 
-
-@dataclass(frozen=True, slots=True)
-class Comparison:
-    leader: str
-    """Wins at least as many groups as `other`."""
-    other: str
-    verdict: Literal["defended", "equivalent", "undecided"]
-    wins: int
-    losses: int
-    close: int
-    """Groups in which both have a score and neither wins."""
-
-    def to_dict(self) -> dict[str, object]:
-        return {key: getattr(self, key) for key in self.__slots__}
+_OPENING_TRIALS = 6
+"""No design concludes from fewer groups, so a broken method is found before it is beaten."""
 
 
 @dataclass(frozen=True)
@@ -30,8 +29,10 @@ class DefendedRun:
     design: Design
     pairs: tuple[Comparison, ...]
     scores: Mapping[str, Sequence[float]]
-    """Each method's, group after group, with NaN for a failed trial."""
+    """Each method's, in the groups that were counted, with NaN for a failed trial."""
     ranges: Mapping[str, Mapping[str, str]]
+    study_name: str
+    claims: tuple[Claimed, ...]
 
     @property
     def winner(self) -> str | None:
@@ -44,54 +45,176 @@ class DefendedRun:
     def abstained(self) -> bool:
         return all(pair.verdict == "undecided" for pair in self.pairs)
 
+    @property
+    def groups(self) -> int:
+        """How many the verdict used."""
+        return max(pair.groups for pair in self.pairs)
+
+    @property
+    def theory(self) -> str:
+        """What the checker proved of the design, before the first trial."""
+        return self.design.theory
+
+    def about(self, pair: Comparison) -> str:
+        is_searched = self.ranges[pair.leader] and self.ranges[pair.other]
+        return "studies" if is_searched else "configurations"
+
+    def pair_of(self, claim: Claimed) -> Comparison:
+        return next(p for p in self.pairs if {p.leader, p.other} == {claim.winner, claim.loser})
+
+    def is_met(self, claim: Claimed) -> bool:
+        pair = self.pair_of(claim)
+        if pair.verdict == "equivalent":
+            return claim.kind != "beats"
+        return pair.verdict == "defended" and pair.leader == claim.winner and claim.kind != "within"
+
+    @property
+    def exit_status(self) -> int:
+        """0 if every claim is met, 3 if the rest are undecided, and else 1."""
+        rest = {self.pair_of(claim).verdict for claim in self.claims if not self.is_met(claim)}
+        return 0 if not rest else 3 if rest == {"undecided"} else 1
+
     def __bool__(self) -> bool:
-        """So that `assert run_defended(...)` fails on an abstention."""
-        return not self.abstained
+        """So that `assert run_defended(...)` fails on an abstention, or a claim that is not met."""
+        return not self.abstained and self.exit_status == 0
 
     def failed(self, method: str) -> int:
         return sum(map(math.isnan, self.scores[method]))
 
-    def to_dict(self) -> dict[str, object]:
+    def typical(self, method: str) -> float | None:
+        """The median of its groups' best scores, a failure being the worst."""
+        size, scores = self.design.trials, self.scores[method]
+        sign = 1 if self.design.direction == "maximize" else -1
+        signed = [-math.inf if math.isnan(score) else sign * score for score in scores]
+        bests = [max(signed[at : at + size]) for at in range(0, len(signed), size)]
+        middle = statistics.median_low(bests or [math.inf])
+        return sign * middle if math.isfinite(middle) else None
+
+    def to_dict(self) -> dict[str, Any]:
+        design = self.design
+        reasons = {pair.reason for pair in self.pairs}
         return {
             "winner": self.winner,
             "abstained": self.abstained,
-            "reason": "too lax" if self.design.is_lax else None,
-            "pairs": [pair.to_dict() for pair in self.pairs],
+            "reason": reasons.pop() if len(reasons) == 1 else None,
+            "groups": self.groups,
+            "pairs": [
+                asdict(pair) | {"about": self.about(pair), "margin": plain(design.margin)}
+                for pair in self.pairs
+            ],
+            "claims": [
+                {**claim._asdict(), "margin": plain(claim.margin), "met": self.is_met(claim)}
+                for claim in self.claims
+            ],
             "methods": {
-                m: {"trials": len(scores), "failed": self.failed(m), "ranges": dict(self.ranges[m])}
-                for m, scores in self.scores.items()
+                method: {
+                    "trials": len(scores),
+                    "failed": self.failed(method),
+                    "median_best": self.typical(method),
+                    "ranges": dict(self.ranges[method]),
+                }
+                for method, scores in self.scores.items()
             },
-            "plan": self.design.record(),
-            "vacuous": self.design.plan.vacuous,
+            "study_name": self.study_name,
+            "plan": design.record(),
+            "level": float(design.level) if isinstance(design, SequentialDesign) else None,
+            "vacuous": isinstance(design, FixedDesign) and design.plan.vacuous,
         }
 
 
-def compare(design: Design, scores: Mapping[str, Sequence[float]]) -> tuple[Comparison, ...]:
-    bests = {method: _bests(design, scores[method]) for method in design.methods}
-
-    def beats(ours: Exact | None, theirs: Exact | None) -> bool:
-        if ours is None or theirs is None:
-            return ours is not None
-        return ours > (theirs if isinstance(theirs, float) else theirs + design.margin)
-
-    def comparison(first: str, second: str) -> Comparison:
-        groups = list(zip(bests[first], bests[second], strict=True))
-        wins, losses = sum(beats(a, b) for a, b in groups), sum(beats(b, a) for a, b in groups)
-        if losses > wins:
-            return comparison(second, first)
-        close = len(groups) - wins - losses - groups.count((None, None))
-        if design.establishes(wins):
-            return Comparison(first, second, "defended", wins, losses, close)
-        if design.margin and design.establishes(close):
-            return Comparison(first, second, "equivalent", wins, losses, close)
-        return Comparison(first, second, "undecided", wins, losses, close)
-
-    return tuple(comparison(*pair) for pair in combinations(design.methods, 2))
+def read_claims(claim: str | Sequence[str] | None, groups: Groups) -> tuple[Claimed, ...]:
+    """Groups are won by the plan's margin, which can speak only for some others."""
+    claims = claims_in(claim, groups.methods, groups.margin)
+    for stated in claims:
+        if stated.kind == "beats":
+            follows = stated.margin <= groups.margin
+        else:
+            follows = 0 < groups.margin <= stated.margin
+        if not follows:
+            planned, asked = written_number(groups.margin), written_number(stated.margin)
+            message = (
+                f"a run with the margin {planned} cannot settle a claim about "
+                f"{quoted(stated.winner)} with the margin {asked}"
+            )
+            raise InputError("bad-claim", message, hint=f"plan a run with margin = {asked}")
+    return claims
 
 
-def _bests(design: Design, scores: Sequence[float]) -> list[Exact | None]:
-    """For each group, signed so that higher is better; None if all its trials failed."""
-    sign = 1 if design.direction == "maximize" else -1
-    groups = (scores[at : at + design.trials] for at in range(0, design.slots, design.trials))
-    finished = ([sign * score for score in group if not math.isnan(score)] for group in groups)
-    return [logged(max(group)) if group else None for group in finished]
+class Referee:
+    """Follows a run as its outcomes come in."""
+
+    def __init__(self, design: Design, outcomes: Sequence[Outcomes]) -> None:
+        self._design, self._outcomes = design, outcomes
+        self._bests = {own.method: own.bests for own in outcomes}
+        self.opening = max(2, math.ceil(_OPENING_TRIALS / design.trials))
+        self._tournament = None
+        if isinstance(design, SequentialDesign):
+            self._tournament = Tournament(design.methods, design.rule, design.margin, design.chance)
+
+    def needs(self) -> dict[str, int]:
+        """How many groups each method must have for the run to get further. Empty at its end."""
+        if self._tournament is None:
+            groups = self._design.max_groups
+            return {method: groups for method, own in self._bests.items() if len(own) < groups}
+        if self.failing():
+            return dict.fromkeys(self._bests, self.opening)
+        return self._tournament.advance(self._bests)
+
+    def failing(self) -> list[Outcomes]:
+        """The methods that seem broken. A function says which of its errors are failures, but any
+        slip in a script is one, so there it is enough that a single method never gives a score."""
+        opening = self.opening
+        if any(len(bests) < opening for bests in self._bests.values()):
+            return []
+        silent = [own for own in self._outcomes if own.bests[:opening].count(None) == opening]
+        if self._tournament is not None and len(silent) == len(self._outcomes):
+            return silent
+        return [own for own in silent if "script" in own.by_slot[0].mark]
+
+    def result(self, study_name: str, claims: tuple[Claimed, ...]) -> DefendedRun:
+        pairs, scores, ranges = self._pairs(), {}, {}
+        for own in self._outcomes:
+            groups = max(pair.groups for pair in pairs if own.method in (pair.leader, pair.other))
+            slots = groups * self._design.trials
+            scores[own.method] = own.scores(0, slots)
+            ranges[own.method] = _extents([own.by_slot[slot] for slot in range(slots)])
+        return DefendedRun(self._design, pairs, scores, ranges, study_name, claims)
+
+    def _pairs(self) -> tuple[Comparison, ...]:
+        design = self._design
+        if self._tournament is not None:
+            self.needs()
+            pairs = self._tournament.pairs
+            return _undecided(pairs, "failing") if self.failing() else pairs
+        assert isinstance(design, FixedDesign)
+        tallies = [Comparison(*pair) for pair in combinations(design.methods, 2)]
+        for group in range(design.max_groups):
+            bests = {method: own[group] for method, own in self._bests.items()}
+            tallies = [pair.with_group(bests, design.margin) for pair in tallies]
+        if design.is_lax:
+            return _undecided(tallies, "too lax")
+        rule = StoppingRule.fixed(design.plan.agree, design.plan.groups)
+        return tuple(pair.judged(rule, design.margin) for pair in tallies)
+
+
+def _undecided(pairs: Sequence[Comparison], reason: Reason) -> tuple[Comparison, ...]:
+    return tuple(replace(pair, verdict="undecided", reason=reason) for pair in pairs)
+
+
+def _extents(attempts: Sequence[Attempt]) -> dict[str, str]:
+    seen: dict[str, set[Range]] = {}
+    for attempt in attempts:
+        for name, drawn_from in attempt.ranges.items():
+            seen.setdefault(name, set()).add(drawn_from)
+    return {
+        name: extent(ranges.pop()) if len(ranges) == 1 else "in a range that depends on others"
+        for name, ranges in sorted(seen.items())
+    }
+
+
+def extent(drawn_from: Range) -> str:
+    if isinstance(drawn_from, Choices):
+        return "in {" + ", ".join(choice.strip("'") for choice in drawn_from.spellings) + "}"
+    low, high, log, step = drawn_from
+    by = "" if repr(step) in ("0", "1") else f" by {step}"
+    return f"from {low} to {high}{by}{' (log)' if log else ''}"

@@ -1,125 +1,139 @@
-"""Which of a method's planned trials are done, read from the attempts in its study.
+"""One method's study in the storage: its attempts so far, and the writing of new ones."""
 
-A planned trial is a *slot*, and an Optuna trial is an *attempt* at one. Optuna numbers attempts
-without gaps or repeats on every storage, so the first attempt at slot n is simply number n. Later
-ones name their slot. An attempt has an *outcome* when the objective gave a score or failed; one
-that was interrupted has none, and its slot is run again with the same parameters.
-"""
-
-import math
 from collections import defaultdict
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import Any
 
 import optuna
-from optuna.distributions import BaseDistribution
 from optuna.exceptions import UpdateFinishedTrialError
 from optuna.storages import BaseStorage
 from optuna.trial import FrozenTrial, TrialState
 
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import quoted
+from modalhpo.logs.planned import ATTEMPT, BEAT, FAILURE, VOID, Attempt
+from modalhpo.logs.tools.optuna_ranges import Range, range_of
 from modalhpo.runner.design import Design
-
-# System attributes. The Optuna reader knows the first two.
-ATTEMPT, FAILURE, BEAT = "modalhpo:attempt", "modalhpo:failure", "modalhpo:beat"
+from modalhpo.runner.outcomes import Outcomes
 
 
 class Ledger:
-    def __init__(
-        self, method: str, study: optuna.Study, storage: BaseStorage, design: Design
-    ) -> None:
-        self.method, self.study, self.storage, self.design = method, study, storage, design
-        self._id = storage.get_study_id_from_name(study.study_name)
-        self._ranges: dict[str, BaseDistribution] = {}
-        self.begun = 0
-        """Attempts so far, whatever became of them."""
-        self.attempts: dict[int, list[FrozenTrial]] = {}
-        self.outcomes: dict[int, FrozenTrial] = {}
+    def __init__(self, method: str, name: str, storage: BaseStorage, design: Design) -> None:
+        self.method, self.name, self.storage = method, name, storage
+        self._id = storage.get_study_id_from_name(name)
+        void = storage.get_study_system_attrs(self._id).get(VOID, 0)
+        self.outcomes = Outcomes(method, name, design, void)
+        self.trials: dict[int, FrozenTrial] = {}
+        """By number, which Optuna gives without gaps or repeats on every storage."""
+        self.attempts: dict[int, dict[int, Attempt]] = defaultdict(dict)
+        """By slot and number."""
+        self.running: dict[int, Attempt] = {}
+        """By number."""
         self.refresh()
 
     def refresh(self) -> None:
-        trials = self.study.get_trials(deepcopy=False)
-        self.begun, self.attempts = len(trials), defaultdict(list)
+        trials = self.storage.get_all_trials(self._id, deepcopy=False)
         for trial in sorted(trials, key=lambda trial: trial.number):
-            if (mark := marks(trial).get(ATTEMPT)) is None:  # another program's
-                continue
-            if mark["plan"] != self.design.fingerprint:
-                message = f"study {quoted(self.study.study_name)} has trials of another plan"
-                raise InputError("plan-changed", message, hint="give a new study_name")
-            if (slot := slot_of(trial)) < self.design.slots:
-                self.attempts[slot].append(trial)
-                if slot not in self.outcomes and has_outcome(trial):
-                    self.count(trial)
+            if trial.number not in self.trials or trial.number in self.running:
+                self._note(trial)
 
-    def count(self, trial: FrozenTrial) -> None:
-        self.require_ranges(trial.distributions)
-        self._ranges |= trial.distributions
-        self.outcomes[slot_of(trial)] = trial
+    def begin(self, system: dict[str, Any]) -> Attempt:
+        """The attempt and its marks appear in one step, so a kill cannot part them."""
+        trial = optuna.create_trial(state=TrialState.RUNNING, system_attrs=system)
+        trial.datetime_start = datetime.now()
+        trial._trial_id = self.storage.create_new_trial(self._id, trial)
+        trial.number = self.storage.get_trial_number_from_id(trial._trial_id)
+        if trial.number > len(self.trials):  # another worker has been here since the last look
+            self.refresh()
+        self._note(trial)
+        return self.running[trial.number]
 
-    def require_ranges(self, ranges: dict[str, BaseDistribution]) -> None:
-        """Moving a range after seeing scores is an adaptive search."""
-        for name, new in ranges.items():
-            if (old := self._ranges.get(name, new)) != new:
-                message = (
-                    f"the range of {quoted(name)} in {quoted(self.method)} changed "
-                    f"from {old} to {new}"
-                )
-                hint = (
-                    "restore it, or give a new study_name; where a range depends on another "
-                    "parameter, draw a share from 0 to 1 and scale that"
-                )
-                raise InputError("range-changed", message, hint=hint)
+    def finish(self, attempt: Attempt, ran: FrozenTrial, outcome: float | str) -> None:
+        """With a score, or with the reason for a failure. `ran` is what the objective did."""
+        storage, key = self.storage, self.trials[attempt.number]._trial_id
+        failure = {FAILURE: outcome} if isinstance(outcome, str) else {}
+        state = TrialState.FAIL if failure else TrialState.COMPLETE
+        values = None if isinstance(outcome, str) else [outcome]
+        try:
+            with _one_commit(storage):
+                self._copy(ran, key)
+                for name, value in failure.items():
+                    storage.set_trial_system_attr(key, name, value)
+                storage.set_trial_state_values(key, state, values)
+        except UpdateFinishedTrialError:  # another worker has taken the slot over
+            self.refresh()
+            return
+        ran.number, ran._trial_id, ran.state, ran.values = attempt.number, key, state, values
+        ran._system_attrs = {**attempt.system, **failure}
+        self._note(ran)
 
-    @property
-    def ranges(self) -> dict[str, BaseDistribution]:
-        return dict(sorted(self._ranges.items()))
-
-    def begin(self, mark: dict[str, Any]) -> FrozenTrial:
-        """The attempt and its mark appear in one step, so a kill cannot part them."""
-        template = optuna.create_trial(
-            state=TrialState.RUNNING,
-            system_attrs={ATTEMPT: {"plan": self.design.fingerprint, **mark}},
-        )
-        template.datetime_start = datetime.now()
-        trial = self.storage.get_trial(self.storage.create_new_trial(self._id, template))
-        self.begun = max(self.begun, trial.number + 1)
-        return trial
-
-    def finish(self, trial: FrozenTrial, outcome: float | str) -> None:
-        """With a score, or with the reason for a failure."""
-        with suppress(UpdateFinishedTrialError):  # another worker has taken the slot over
-            if isinstance(outcome, str):
-                self.storage.set_trial_system_attr(trial._trial_id, FAILURE, outcome)
-                self.storage.set_trial_state_values(trial._trial_id, TrialState.FAIL)
-            else:
-                self.storage.set_trial_state_values(trial._trial_id, TrialState.COMPLETE, [outcome])
-        if has_outcome(stored := self.storage.get_trial(trial._trial_id)):
-            self.count(stored)
-
-    def abandon(self, trial: FrozenTrial) -> None:
+    def abandon(self, attempt: Attempt, ran: FrozenTrial | None = None) -> None:
         """After this, Optuna refuses any outcome from the worker that ran it."""
-        with suppress(UpdateFinishedTrialError):
-            self.storage.set_trial_state_values(trial._trial_id, TrialState.FAIL)
+        key = self.trials[attempt.number]._trial_id
+        with suppress(UpdateFinishedTrialError), _one_commit(self.storage):
+            # SQLite locks at the first write. Without it, a score could land before the next.
+            self.storage.set_trial_system_attr(key, BEAT, 0)
+            if ran is not None:
+                with suppress(InputError):
+                    self._copy(ran, key, curve=False)
+            self.storage.set_trial_state_values(key, TrialState.FAIL)
+        self._note(self.storage.get_trial(key))
 
-    def is_running(self, trial: FrozenTrial) -> bool:
-        return self.storage.get_trial(trial._trial_id).state == TrialState.RUNNING
+    def beat(self, attempt: Attempt, count: int) -> None:
+        self.storage.set_trial_system_attr(self.trials[attempt.number]._trial_id, BEAT, count)
 
-    def scores(self) -> list[float]:
-        """By slot, and NaN for a failure."""
-        values = (self.outcomes[slot].values for slot in range(self.design.slots))
-        return [value[0] if value else math.nan for value in values]
+    def void_failures(self) -> None:
+        """A ledger that is made after this runs them again."""
+        self.storage.set_study_system_attr(self._id, VOID, len(self.trials))
+
+    def _copy(self, ran: FrozenTrial, key: int, curve: bool = True) -> None:
+        for name, value in ran.user_attrs.items():
+            self.storage.set_trial_user_attr(key, name, value)
+        for step, value in ran.intermediate_values.items() if curve else ():
+            self.storage.set_trial_intermediate_value(key, step, value)
+        for name, distribution in ran.distributions.items():
+            internal = distribution.to_internal_repr(ran.params[name])
+            try:
+                self.storage.set_trial_param(key, name, internal, distribution)
+            except ValueError:
+                message = f"{quoted(name)} in {quoted(self.method)} has another kind of range"
+                hint = "Optuna allows a name one scale, or one list of choices; use a second name"
+                raise InputError("range-changed", f"{message} than before", hint=hint) from None
+
+    def _note(self, trial: FrozenTrial) -> None:
+        self.trials[trial.number] = trial
+        score = trial.values[0] if trial.values else None
+        # Optuna has deprecated the public name, and warns when it is used.
+        system = trial._system_attrs
+        attempt = Attempt(trial.number, trial.state.name, score, system, ranges_of(trial))
+        self.outcomes.add([attempt])
+        self.running.pop(trial.number, None)
+        if ATTEMPT in system:
+            self.attempts[attempt.slot][attempt.number] = attempt
+            if trial.state == TrialState.RUNNING:
+                self.running[attempt.number] = attempt
 
 
-def marks(trial: FrozenTrial) -> dict[str, Any]:
-    return trial.system_attrs
+def ranges_of(trial: FrozenTrial) -> Mapping[str, Range]:
+    return {name: range_of(type(it).__name__, vars(it)) for name, it in trial.distributions.items()}
 
 
-def slot_of(trial: FrozenTrial) -> int:
-    return int(marks(trial)[ATTEMPT].get("slot", trial.number))
+@contextmanager
+def _one_commit(storage: BaseStorage) -> Iterator[None]:
+    """Optuna commits each value apart, and waiting for the disk is most of what a trial adds.
 
-
-def has_outcome(trial: FrozenTrial) -> bool:
-    failed = trial.state == TrialState.FAIL and FAILURE in marks(trial)
-    return failed or trial.state == TrialState.COMPLETE
+    A session that is bound to an open transaction leaves the commit to its owner.
+    """
+    database = getattr(storage, "_backend", storage)
+    if not isinstance(database, optuna.storages.RDBStorage):
+        yield
+        return
+    sessions = database.scoped_session
+    with database.engine.begin() as connection:
+        sessions.registry.set(sessions.session_factory(bind=connection))
+        try:
+            yield
+        finally:
+            sessions.remove()

@@ -4,15 +4,12 @@ import os
 import platform
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from optuna.storages import BaseStorage
-from optuna.trial import FrozenTrial
-
-from modalhpo.runner.ledger import ATTEMPT, BEAT, marks
+from modalhpo.logs.planned import BEAT, Attempt
 
 _BEATS_IN_PATIENCE = 4
 
@@ -27,7 +24,7 @@ def process_table() -> str | None:
 
 
 @contextmanager
-def beating(storage: BaseStorage, trial: FrozenTrial, patience: float) -> Iterator[None]:
+def beating(send: Callable[[int], None], patience: float) -> Iterator[None]:
     ended = threading.Event()
 
     def beat() -> None:
@@ -35,7 +32,7 @@ def beating(storage: BaseStorage, trial: FrozenTrial, patience: float) -> Iterat
             if ended.wait(patience / _BEATS_IN_PATIENCE):
                 return
             with suppress(Exception):  # at worst, another worker runs the trial again
-                storage.set_trial_system_attr(trial._trial_id, BEAT, number)
+                send(number)
 
     thread = threading.Thread(target=beat, daemon=True)
     thread.start()
@@ -47,25 +44,25 @@ def beating(storage: BaseStorage, trial: FrozenTrial, patience: float) -> Iterat
 
 
 class Watch:
-    """Times silences on its own clock, since those of other machines may differ."""
+    """Of one study. It times silences on its own clock, since other machines' may differ."""
 
     def __init__(self, patience: float) -> None:
         self._patience, self._table = patience, process_table()
         self._heard: dict[int, tuple[object, float]] = {}
 
-    def is_dead(self, trial: FrozenTrial) -> bool:
-        mark, beat, now = marks(trial)[ATTEMPT], marks(trial).get(BEAT), time.monotonic()
+    def is_dead(self, attempt: Attempt) -> bool:
+        mark, beat, now = attempt.mark, attempt.system.get(BEAT), time.monotonic()
         if self._table and mark["processes"] == self._table and not _exists(mark["pid"]):
             return True
-        last, since = self._heard.setdefault(trial._trial_id, (beat, now))
+        last, since = self._heard.setdefault(attempt.number, (beat, now))
         if beat != last:
-            self._heard[trial._trial_id] = beat, now
+            self._heard[attempt.number] = beat, now
             return False
         # An objective that never lets the beat through must still get to finish some time.
         return bool(now - since > self._patience * 2 ** mark.get("silences", 0))
 
-    def was_silent(self, trial: FrozenTrial) -> bool:
-        return trial._trial_id in self._heard
+    def was_silent(self, attempt: Attempt) -> bool:
+        return attempt.number in self._heard
 
 
 def _exists(pid: int) -> bool:

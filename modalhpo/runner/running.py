@@ -3,69 +3,108 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import dataclass, replace
 
 from optuna.storages import BaseStorage
 
+from modalhpo.analyses.audit.question import Claimed
 from modalhpo.base.errors import InputError
-from modalhpo.runner.attempts import Objective
-from modalhpo.runner.conclusions import DefendedRun, compare
-from modalhpo.runner.design import Request, design_of
+from modalhpo.runner.attempts import Catch, Method, Objective
+from modalhpo.runner.conclusions import DefendedRun, Referee
+from modalhpo.runner.design import Design, Groups, readable, required_count
 from modalhpo.runner.ledger import Ledger
-from modalhpo.runner.studies import method_studies, open_storage, stored_plan
+from modalhpo.runner.stopping import SequentialDesign, stored_design
+from modalhpo.runner.studies import Planner, method_studies, open_storage, settled_design
+from modalhpo.runner.trials import Tuner
 from modalhpo.runner.worker import Worker
 
 Progress = Callable[[int, int], None]
+MOST_WORKERS = 256
 
 
-def run(
-    request: Request,
-    objectives: Mapping[str, Objective],
-    storage: str | BaseStorage | None,
-    study_name: str,
+@dataclass(frozen=True)
+class Conduct:
+    """How this process runs its trials. None of it shapes the plan."""
+
+    catch: Catch
+    patience: float
+    workers: int
+    progress: bool | Progress
+
+
+def read_conduct(
     catch: type[Exception] | Sequence[type[Exception]],
     patience: float,
+    workers: int,
     progress: bool | Progress,
-) -> DefendedRun:
+) -> Conduct:
     caught = tuple(catch) if isinstance(catch, Sequence) else (catch,)
     if not all(isinstance(kind, type) and issubclass(kind, Exception) for kind in caught):
         raise InputError("bad-option", "catch takes subclasses of Exception, such as ValueError")
     if not (isinstance(patience, int | float) and 0 < patience < math.inf):
         raise InputError("bad-option", "patience must be a positive number of seconds")
+    return Conduct(caught, patience, required_count(workers, "workers", MOST_WORKERS), progress)
+
+
+def sequential_planner(asked: SequentialDesign, study_name: str) -> Planner:
+    def planner(stored: object, earlier: int) -> Design:
+        if stored is None or "ratio" in readable(stored, study_name):
+            return asked.after(earlier)
+        planned = stored_design(stored, study_name)
+        return replace(asked, earlier=planned.earlier, rule=planned.rule)
+
+    return planner
+
+
+def run(
+    groups: Groups,
+    planner: Planner,
+    objectives: Mapping[str, Objective],
+    tuners: Mapping[str, Tuner],
+    storage: str | BaseStorage | None,
+    study_name: str,
+    claims: tuple[Claimed, ...],
+    conduct: Conduct,
+    on_plan: Callable[[Design], None],
+) -> DefendedRun:
     opened = open_storage(storage)
-    design = design_of(request, stored_plan(opened, study_name))
-    studies = method_studies(opened, study_name, design)
-    ledgers = [Ledger(method, study, opened, design) for method, study in studies.items()]
-    with _reporter(progress, sum(len(ledger.outcomes) for ledger in ledgers)) as tell:
-        Worker(design, ledgers, objectives, caught, patience, tell).run()
-    scores = {ledger.method: ledger.scores() for ledger in ledgers}
-    ranges = {it.method: {name: _extent(r) for name, r in it.ranges.items()} for it in ledgers}
-    return DefendedRun(design, compare(design, scores), scores, ranges)
+    design = settled_design(opened, study_name, groups, planner)
+    on_plan(design)
+    methods = [
+        Method(ledger, objectives[ledger.method], tuners[ledger.method], conduct.catch, design)
+        for ledger in _ledgers(opened, study_name, design)
+    ]
+    done = sum(len(method.ledger.outcomes.by_slot) for method in methods)
+    with _reporter(conduct.progress, done, isinstance(design, SequentialDesign)) as tell:
+        worker = Worker(design, methods, conduct.patience, tell)
+        worker.run(conduct.workers)
+    return worker.referee.result(study_name, claims)
+
+
+def _ledgers(storage: BaseStorage, study_name: str, design: Design) -> list[Ledger]:
+    """A run that stopped because a method seemed broken tries that method's failures again."""
+    names = method_studies(storage, study_name, design)
+    ledgers = {method: Ledger(method, name, storage, design) for method, name in names.items()}
+    for own in Referee(design, [ledger.outcomes for ledger in ledgers.values()]).failing():
+        ledgers[own.method].void_failures()
+        ledgers[own.method] = Ledger(own.method, own.study, storage, design)
+    return list(ledgers.values())
 
 
 @contextmanager
-def _reporter(progress: bool | Progress, done_before: int) -> Iterator[Progress]:
+def _reporter(progress: bool | Progress, done_before: int, may_stop: bool) -> Iterator[Progress]:
     if callable(progress):
         yield progress
         return
     from tqdm.auto import tqdm
 
     # With None, tqdm draws on a terminal or in a notebook only.
-    with tqdm(initial=done_before, unit="trial", disable=None if progress else True) as bar:
+    with tqdm(initial=done_before, unit=" trials", disable=None if progress else True) as bar:
 
-        def tell(done: int, planned: int) -> None:
-            if bar.total != planned:
-                bar.total = planned
+        def tell(done: int, most: int) -> None:
+            if bar.total != most and not may_stop:
+                bar.total = most
                 bar.refresh()
             bar.update(done - bar.n)
 
         yield tell
-
-
-def _extent(distribution: Any) -> str:
-    if hasattr(distribution, "choices"):
-        return f"in {{{', '.join(map(str, distribution.choices))}}}"
-    scale = " (log)" if distribution.log else ""
-    is_usual = distribution.step is None or repr(distribution.step) == "1"
-    step = "" if is_usual else f" by {distribution.step}"
-    return f"from {distribution.low} to {distribution.high}{step}{scale}"

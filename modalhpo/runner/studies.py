@@ -3,19 +3,28 @@
 Methods cannot share a study, since Optuna allows a parameter's name only one kind of range.
 """
 
+import logging
 import random
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import optuna
 from optuna.storages import BaseStorage
 
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import printable, quoted
-from modalhpo.runner.design import Design
+from modalhpo.logs.planned import RUN
+from modalhpo.runner.design import Design, Groups
+from modalhpo.runner.fixed import FixedDesign
 
-PLAN = "modalhpo:plan"
+PLAN, METHODS = "modalhpo:plan", "modalhpo:methods"
 _TRIES_TO_OPEN = 6
+_LOGGERS = ("_in_memory", "_rdb.storage", "journal._storage")
+
+Planner = Callable[[object, int], Design]
+"""From the stored plan, or None, and the number of earlier runs."""
 
 
 def open_storage(storage: str | BaseStorage | None) -> BaseStorage:
@@ -24,43 +33,88 @@ def open_storage(storage: str | BaseStorage | None) -> BaseStorage:
     if not isinstance(storage, str) or "://" not in storage:
         hint = "write a file as 'sqlite:///runs.db'"
         raise InputError("bad-option", "storage is a database URL or an Optuna storage", hint=hint)
-    from sqlalchemy.exc import DBAPIError
+    from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
     # SQLite's own five seconds are too few for workers that share a slow disk.
     patient = {"connect_args": {"timeout": 120}} if storage.startswith("sqlite") else {}
-    for _ in range(_TRIES_TO_OPEN - 1):
-        # Workers that start together race to create Optuna's tables.
-        with suppress(DBAPIError, optuna.exceptions.StorageInternalError):
-            return optuna.storages.get_storage(optuna.storages.RDBStorage(storage, patient))
-        time.sleep(random.SystemRandom().uniform(0.1, 0.6))
-    return optuna.storages.get_storage(optuna.storages.RDBStorage(storage, patient))
+    races = DBAPIError, optuna.exceptions.StorageInternalError
+    try:
+        for _ in range(_TRIES_TO_OPEN - 1):
+            with suppress(*races):  # workers that start together race to create Optuna's tables
+                return optuna.storages.get_storage(optuna.storages.RDBStorage(storage, patient))
+            time.sleep(random.SystemRandom().uniform(0.1, 0.6))
+        return optuna.storages.get_storage(optuna.storages.RDBStorage(storage, patient))
+    except (*races, SQLAlchemyError, ImportError, RuntimeError, ValueError) as error:
+        # The driver's own words. Those around them may repeat the address, with its password.
+        cause = str(error.__cause__ or error).partition("\n")[0].replace(storage, "its address")
+        raise InputError("bad-storage", f"the storage cannot be opened: {cause}") from None
 
 
-def stored_plan(storage: BaseStorage, name: str) -> object:
-    """None if the study or its plan does not exist yet."""
+def create_study(storage: BaseStorage, name: str, direction: str) -> int:
+    """Unless it exists. Optuna would announce it, which for a study in memory is at each trial."""
+    loggers = [logging.getLogger(f"optuna.storages.{module}") for module in _LOGGERS]
+
+    def is_other(record: logging.LogRecord) -> bool:
+        return not record.getMessage().endswith(name)
+
+    for logger in loggers:
+        logger.addFilter(is_other)
+    try:
+        with suppress(optuna.exceptions.DuplicatedStudyError):
+            storage.create_new_study([optuna.study.StudyDirection[direction.upper()]], name)
+    finally:
+        for logger in loggers:
+            logger.removeFilter(is_other)
+    return storage.get_study_id_from_name(name)
+
+
+def settled_design(storage: BaseStorage, name: str, groups: Groups, planner: Planner) -> Design:
+    """Stores the plan, or insists on the one that is stored, before any study can take a trial."""
     if not (isinstance(name, str) and name.isprintable() and 0 < len(name) <= 200):
         raise InputError("bad-option", "study_name must be printable text of 1 to 200 characters")
-    try:
-        return storage.get_study_user_attrs(storage.get_study_id_from_name(name))[PLAN]
-    except KeyError:
-        return None
-
-
-def method_studies(storage: BaseStorage, name: str, design: Design) -> dict[str, optuna.Study]:
-    """Stores the plan, or insists on the one that is stored, before any study can take a trial."""
-    head = _study(storage, name, design)
-    if PLAN not in head.user_attrs:
-        if head.get_trials(deepcopy=False):
+    stored = None
+    with suppress(KeyError):
+        stored = storage.get_study_user_attrs(storage.get_study_id_from_name(name))[PLAN]
+    design = planner(stored, 0)  # a plan that cannot be made leaves no trace
+    head = create_study(storage, name, groups.direction)
+    if stored is None:
+        if storage.get_n_trials(head):
             message = f"study {quoted(name)} has trials from before any plan"
             raise InputError("unplanned-study", message, hint="give a new study_name")
-        head.set_user_attr(PLAN, design.record())
-    design.require_same(head.user_attrs[PLAN], name)
+        # Runs that start together must see each other before any has its plan.
+        storage.set_study_system_attr(head, METHODS, list(groups.methods))
+        earlier = 0
+        while earlier < (earlier := _earlier_runs(storage, head, groups)):
+            design = planner(None, earlier)
+        if PLAN not in storage.get_study_user_attrs(head):
+            storage.set_study_user_attr(head, PLAN, design.record())
+    design.require_same(storage.get_study_user_attrs(head)[PLAN], name)
+    return design
+
+
+def _earlier_runs(storage: BaseStorage, head: int, groups: Groups) -> int:
+    """Those that share a pair of methods with this one, finished or not."""
+    count = 0
+    for study in storage.get_all_studies():
+        plan = study.user_attrs.get(PLAN)
+        methods = plan.get("methods") if isinstance(plan, dict) else study.system_attrs.get(METHODS)
+        if study._study_id < head and isinstance(methods, list):
+            count += sum(method in methods for method in groups.methods) > 1
+    return count
+
+
+def method_studies(storage: BaseStorage, name: str, design: Design) -> dict[str, str]:
+    """Their names. Each has a copy of a stopping rule, so that an audit of these alone finds it."""
     names = {method: f"{name}/{printable(method)}" for method in design.methods}
     _require_none_deleted(storage, set(names.values()))
-    studies = {method: _study(storage, names[method], design) for method in design.methods}
-    for method, study in studies.items():
-        study.set_user_attr("method", method)
-    return studies
+    for method, own in names.items():
+        study = create_study(storage, own, design.direction)
+        storage.set_study_user_attr(study, "method", method)
+        if not isinstance(design, FixedDesign) and RUN not in storage.get_study_system_attrs(study):
+            storage.set_study_user_attr(study, "study_name", name)
+            run: dict[str, Any] = {"name": name, "method": method, "plan": design.record()}
+            storage.set_study_system_attr(study, RUN, run)
+    return names
 
 
 def _require_none_deleted(storage: BaseStorage, names: set[str]) -> None:
@@ -75,14 +129,3 @@ def _require_none_deleted(storage: BaseStorage, names: set[str]) -> None:
     if missing := names - {study.study_name for study in storage.get_all_studies()}:
         message = f"study {quoted(min(missing))} is missing, and other methods already have trials"
         raise InputError("missing-study", message, hint="give a new study_name to run them all")
-
-
-def _study(storage: BaseStorage, name: str, design: Design) -> optuna.Study:
-    with suppress(optuna.exceptions.DuplicatedStudyError):
-        storage.create_new_study([optuna.study.StudyDirection[design.direction.upper()]], name)
-    return optuna.load_study(
-        study_name=name,
-        storage=storage,
-        sampler=optuna.samplers.RandomSampler(),
-        pruner=optuna.pruners.NopPruner(),
-    )

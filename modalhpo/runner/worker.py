@@ -1,97 +1,232 @@
-"""One process's share of a run. Workers meet only in the storage."""
+"""One process's share of a run. Processes meet only in the storage."""
 
 import os
 import secrets
+import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
-from optuna.trial import FrozenTrial, TrialState
-
-from modalhpo.runner.attempts import Catch, Objective, run_attempt
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import counted, printable, quoted
+from modalhpo.logs.planned import ATTEMPT, FAILURE, STOPS_EARLY, TUNED, Attempt
+from modalhpo.runner.attempts import Method
+from modalhpo.runner.conclusions import Referee
 from modalhpo.runner.design import Design
-from modalhpo.runner.ledger import ATTEMPT, Ledger, has_outcome, marks
-from modalhpo.runner.liveness import Watch, process_table
+from modalhpo.runner.fixed import FixedDesign
+from modalhpo.runner.liveness import Watch, beating, process_table
+from modalhpo.runner.outcomes import Outcomes
+from modalhpo.runner.scripts import Script
 
-_REFRESH_SECONDS = 1.0
+_STALE_SECONDS = 0.5
+_POLL_SECONDS = 0.05
+_LINES_SHOWN = 15
 
 
-@dataclass(frozen=True)
+class FailingMethod(InputError):
+    output = ""
+
+    def __str__(self) -> str:
+        lines = self.output.strip().splitlines()[-_LINES_SHOWN:]
+        return "\n  | ".join([super().__str__(), *map(printable, lines)])
+
+    def to_dict(self) -> dict[str, object]:
+        error = {"code": self.code, "message": self.message, "hint": self.hint}
+        return {"error": error | {"output": self.output}}
+
+
 class Worker:
-    design: Design
-    ledgers: Sequence[Ledger]
-    objectives: Mapping[str, Objective]
-    catch: Catch
-    patience: float
-    progress: Callable[[int, int], None]
+    def __init__(
+        self,
+        design: Design,
+        methods: Sequence[Method],
+        patience: float,
+        progress: Callable[[int, int], None],
+    ) -> None:
+        self._design, self._methods = design, methods
+        self._patience, self._progress = patience, progress
+        self.referee = Referee(design, [method.ledger.outcomes for method in methods])
+        self._watches = {method: Watch(patience) for method in methods}
+        self._turn = threading.Condition()
+        """Held for all but the objective. Its threads share one view of the storage."""
+        self._own: set[tuple[Method, int]] = set()
+        self._is_over = False
+        self._has_company = any(method.ledger.running for method in methods)
+        self._looked, self._table = time.monotonic(), process_table()
 
-    def run(self) -> None:
-        """Returns when every slot has an outcome, whoever ran it."""
+    def run(self, threads: int) -> None:
+        """Returns when the run has reached its end, whoever ran its trials."""
         self._tell()
-        self._first_attempts()
-        watch, pause = Watch(self.patience), 0.05
-        while not self._refreshed_and_done():
-            if not any(self._take_over(ledger, watch) for ledger in self.ledgers):
-                time.sleep(pause)
-                pause = min(2 * pause, self.patience / 8)
+        scripts = [m.objective for m in self._methods if isinstance(m.objective, Script)]
+        if threads == 1 and not scripts:
+            self._work()
+            return
+        errors: list[BaseException] = []
 
-    def _first_attempts(self) -> None:
-        """The methods take turns, so that a change in the machines meets them all alike."""
-        due = time.monotonic() + _REFRESH_SECONDS
-        while (ledger := min(self.ledgers, key=lambda it: it.begun)).begun < self.design.slots:
-            if time.monotonic() > due:
-                start = time.monotonic()
-                self._refreshed_and_done()
-                # Reading a long study must stay a small part of the work.
-                due = time.monotonic() + max(_REFRESH_SECONDS, 20 * (time.monotonic() - start))
-                continue
-            attempt = ledger.begin(self._mark())
-            if attempt.number < self.design.slots:
-                self._run(ledger, attempt)
-            else:  # another worker took the last slot
-                ledger.abandon(attempt)
+        def work() -> None:
+            try:
+                self._work()
+            except BaseException as error:
+                errors.append(error)
+            finally:
+                self._is_over = True
 
-    def _take_over(self, ledger: Ledger, watch: Watch) -> bool:
-        """Runs one slot that nobody is working on, if there is one."""
-        for slot in sorted(set(range(self.design.slots)) - ledger.outcomes.keys()):
-            earlier = ledger.attempts.get(slot, [])
-            running = [attempt for attempt in earlier if attempt.state == TrialState.RUNNING]
-            if not all(map(watch.is_dead, running)):
-                continue
-            for attempt in running:
-                ledger.abandon(attempt)
-            past = [marks(attempt)[ATTEMPT] for attempt in earlier]
-            silences = max((mark.get("silences", 0) for mark in past), default=0)
-            silences += any(map(watch.was_silent, running))
-            mark = self._mark() | {"slot": slot, "silences": silences}
-            attempt = ledger.begin(mark | ({"entropy": past[0]["entropy"]} if past else {}))
-            # Of workers that reach for one slot together, the lowest number has it.
-            ledger.refresh()
-            rivals = (other for other in ledger.attempts[slot] if other.number < attempt.number)
-            if any(other.state == TrialState.RUNNING or has_outcome(other) for other in rivals):
-                ledger.abandon(attempt)
-                return False
-            self._run(ledger, attempt)
-            return True
-        return False
+        pool = [threading.Thread(target=work, daemon=True) for _ in range(threads)]
+        try:
+            for thread in pool:
+                thread.start()
+            while not self._is_over:  # Ctrl-C does not end a longer wait
+                pool[0].join(_POLL_SECONDS)
+        finally:
+            self._is_over = True
+            first_errors = list(errors)
+            for script in scripts:
+                script.end_children()
+            # Scripts end at once, and one that had just finished must still be stored.
+            for thread in filter(threading.Thread.is_alive, pool if scripts else ()):
+                thread.join()
+            self._release()
+        for thread in pool if not first_errors else ():
+            thread.join()
+        if first_errors:
+            raise first_errors[0]
 
-    def _mark(self) -> dict[str, Any]:
+    def _release(self) -> None:
+        """A function cannot be stopped, but its slot can be left for whoever resumes."""
+        with self._turn:
+            for method, number in self._own:
+                if attempt := method.ledger.running.get(number):
+                    method.ledger.abandon(attempt)
+            self._turn.notify_all()
+
+    def _work(self) -> None:
+        while claimed := self._next():
+            self._run(*claimed)
+
+    def _next(self) -> tuple[Method, Attempt] | None:
+        pause = _POLL_SECONDS
+        with self._turn:
+            while not self._is_over:
+                if self._has_company or time.monotonic() - self._looked > _STALE_SECONDS:
+                    self._refresh()
+                self._tell()
+                if failing := self.referee.failing():
+                    raise self._failure(failing[0])
+                if not (needs := self.referee.needs()):
+                    return None
+                if (free := next(self._free_slots(needs), None)) is None:
+                    self._turn.wait(pause)
+                    pause = min(2 * pause, self._patience / 8, 1)
+                elif attempt := self._claim(*free):
+                    return free[0], attempt
+        return None
+
+    def _refresh(self) -> None:
+        for method in self._methods:
+            known = len(method.ledger.trials)
+            method.ledger.refresh()
+            self._has_company |= len(method.ledger.trials) > known
+        self._looked = time.monotonic()
+
+    def _free_slots(self, needs: dict[str, int]) -> Iterator[tuple[Method, int]]:
+        """In the planned order. The methods take turns, so that a change in the machines meets
+        them all alike. Idle workers run a few groups ahead, which may turn out not to count."""
+        wanted = [method for method in self._methods if method.ledger.method in needs]
+        ahead = 2 * sum(len(method.ledger.running) for method in self._methods)
+        first = min(len(method.ledger.outcomes.bests) for method in wanted)
+        for group in range(first, min(max(needs.values()) + ahead, self._design.max_groups)):
+            near = [method for method in wanted if group < needs[method.ledger.method] + ahead]
+            for slot in wanted[0].ledger.outcomes.slots_of(group):
+                for method in [it for it in near if slot not in it.ledger.outcomes.by_slot]:
+                    if not self._is_taken(method, slot):
+                        yield method, slot
+                    if method.tuner:  # its next trial depends on this one
+                        near.remove(method)
+
+    def _is_taken(self, method: Method, slot: int) -> bool:
+        return any(
+            (method, attempt.number) in self._own or not self._watches[method].is_dead(attempt)
+            for attempt in method.ledger.attempts[slot].values()
+            if attempt.state == "RUNNING"
+        )
+
+    def _claim(self, method: Method, slot: int) -> Attempt | None:
+        ledger = method.ledger
+        earlier = list(ledger.attempts[slot].values())
+        dead = [attempt for attempt in earlier if attempt.state == "RUNNING"]
+        for attempt in dead:
+            ledger.abandon(attempt)
+        silences = max((attempt.mark.get("silences", 0) for attempt in earlier), default=0)
+        silences += any(map(self._watches[method].was_silent, dead))
+        known = len(ledger.trials)
+        attempt = ledger.begin(self._marks(method, slot, silences))
+        self._has_company |= attempt.number > known
+        # Of workers that reach for one slot together, the lowest number has it.
+        rivals = (
+            other for other in ledger.attempts[slot].values() if other.number < attempt.number
+        )
+        if slot in ledger.outcomes.by_slot or any(other.state == "RUNNING" for other in rivals):
+            ledger.abandon(attempt)
+            return None
+        self._own.add((method, attempt.number))
+        return attempt
+
+    def _marks(self, method: Method, slot: int, silences: int) -> dict[str, Any]:
+        design = self._design
         # The fingerprint covers the seed. With the seed alone, a plan that was fitted to one run's
         # scores would be given the same trials again.
-        entropy = secrets.token_hex(16) if self.design.seed is None else self.design.fingerprint
-        return {"entropy": entropy, "processes": process_table(), "pid": os.getpid()}
+        entropy = secrets.token_hex(16) if design.seed is None else design.fingerprint
+        mark = {"plan": design.fingerprint, "slot": slot, "silences": silences, "entropy": entropy}
+        mark |= {"processes": self._table, "pid": os.getpid()}
+        marks: dict[str, Any] = {
+            ATTEMPT: mark | ({"script": method.script} if method.script else {})
+        }
+        marks |= {} if isinstance(design, FixedDesign) else {STOPS_EARLY: True}
+        return marks | ({TUNED: True} if method.tuner else {})
 
-    def _run(self, ledger: Ledger, attempt: FrozenTrial) -> None:
-        run_attempt(ledger, attempt, self.objectives[ledger.method], self.catch, self.patience)
-        self._tell()
+    def _entropy(self, method: Method, slot: int) -> str:
+        """Every attempt offers some, and all workers agree on which was first. Where methods share
+        seeds, the run's first slot speaks for all; it is claimed before any other."""
+        if not isinstance(self._design, FixedDesign):
+            method, slot = self._methods[0], 0
+        attempts = method.ledger.attempts[slot]
+        return str(attempts[min(attempts)].mark["entropy"])
 
-    def _refreshed_and_done(self) -> bool:
-        for ledger in self.ledgers:
-            ledger.refresh()
-        self._tell()
-        return all(len(ledger.outcomes) == self.design.slots for ledger in self.ledgers)
+    def _run(self, method: Method, attempt: Attempt) -> None:
+        ledger, trial = method.ledger, None
+        try:
+            with beating(partial(ledger.beat, attempt), self._patience):
+                with self._turn:
+                    entropy = self._entropy(method, attempt.slot)
+                search, trial = method.ask(attempt.slot, entropy)
+                outcome = method.run(search, trial)
+            with self._turn:
+                ledger.finish(attempt, trial.frozen(), outcome)
+                method.keep(search, attempt)
+                self._own.discard((method, attempt.number))
+                self._turn.notify_all()
+        except BaseException:
+            with self._turn:
+                with suppress(Exception):  # what could not be stored may be the very error
+                    ledger.abandon(attempt, trial.frozen() if trial else None)
+                if attempt.number in ledger.running:
+                    ledger.abandon(attempt)
+            raise
+
+    def _failure(self, outcomes: Outcomes) -> FailingMethod:
+        ledger = next(m.ledger for m in self._methods if m.ledger.outcomes is outcomes)
+        first, trials = outcomes.by_slot[0], self.referee.opening * self._design.trials
+        error = FailingMethod(
+            "all-failed",
+            f"the first {counted(trials, 'trial')} of {quoted(outcomes.method)} all failed. "
+            f"The first of them gave: {first.system[FAILURE]}",
+            hint="mend that and run again, and these failures will not count",
+        )
+        error.output = str(ledger.trials[first.number].user_attrs.get("output", ""))
+        return error
 
     def _tell(self) -> None:
-        done = sum(len(ledger.outcomes) for ledger in self.ledgers)
-        self.progress(done, self.design.slots * len(self.ledgers))
+        done = sum(len(method.ledger.outcomes.by_slot) for method in self._methods)
+        self._progress(done, self._design.slots * len(self._methods))

@@ -98,10 +98,7 @@ def question_of(
     if not 1 < times <= 10**30:
         hint = "it is a multiple of your own search, as in 20x"
         raise InputError("bad-option", "--budget must be above 1x, and at most 1e30x", hint=hint)
-    texts = [claim] if isinstance(claim, str) else claim or ()
-    claims = tuple(
-        dict.fromkeys(c for text in texts for c in _claimed(text, table.method.names, by))
-    )
+    claims = claims_in(claim, table.method.names, by)
     tolerance = read_quantity(tie_tolerance, "--tie-tolerance")
     if report_on is None and (report_direction is not None or tolerance):
         raise InputError("bad-option", "--report-direction and --tie-tolerance need --report-on")
@@ -134,6 +131,13 @@ def _require_comparison(table: TrialTable) -> None:
         message = "the log does not record which columns are hyperparameters"
         hint = f"give --params with 'none' or some of {choices}; a seed is not one"
         raise InputError("no-params", message, hint=hint)
+
+
+def claims_in(
+    claim: str | Sequence[str] | None, methods: Sequence[str], margin: Fraction
+) -> tuple[Claimed, ...]:
+    texts = [claim] if isinstance(claim, str) else claim or ()
+    return tuple(dict.fromkeys(c for text in texts for c in _claimed(text, methods, margin)))
 
 
 def _claimed(text: str, methods: Sequence[str], margin: Fraction) -> list[Claimed]:

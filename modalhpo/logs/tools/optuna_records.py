@@ -13,6 +13,7 @@ from modalhpo.base.text import quoted
 from modalhpo.logic.arrays import Ints, Mask
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.log import Log
+from modalhpo.logs.planned import RUN, Attempt, PlannedStudy
 from modalhpo.logs.records import columns_of, curve_column, curve_of, flat_columns, table_of
 from modalhpo.logs.tools.optuna_ranges import Range
 from modalhpo.logs.tools.optuna_replay import drew_last
@@ -83,7 +84,17 @@ def as_log(study: Study, source: str, format: str, curves: bool) -> Log:
     frame = Frame(table_of(columns), source, lambda row: f"trial {numbers[row]} of study {name}")
     log = study_log(frame, format, study.maximize, partial(_witnessed, study))
     headings = dict(zip((column.name for column in columns), frame.data.columns, strict=True))
-    return replace(log, study=study.name, ranges=_ranges(study, headings))
+    return replace(log, study=study.name, ranges=_ranges(study, headings), planned=_planned(study))
+
+
+def _planned(study: Study) -> PlannedStudy | None:
+    def attempt(trial: Trial) -> Attempt:
+        ranges = {name: trial.ranges.get(name) or study.usual_ranges[name] for name in trial.params}
+        return Attempt(trial.number, trial.state, trial.values.get(0), trial.system, ranges)
+
+    if RUN not in study.system:
+        return None
+    return PlannedStudy(study.system, list(map(attempt, study.trials)))
 
 
 def _ranges(study: Study, headings: dict[str, str]) -> dict[str, Ints]:

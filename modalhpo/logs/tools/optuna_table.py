@@ -16,6 +16,7 @@ from modalhpo.logs.frames import Frame
 from modalhpo.logs.headings import lowered
 from modalhpo.logs.literals import literal
 from modalhpo.logs.log import Log, Outcome, outcomes
+from modalhpo.logs.planned import STOPS_EARLY, TUNED
 from modalhpo.logs.times import durations, moments
 from modalhpo.logs.tools.ranges import changed_ranges
 from modalhpo.logs.trials import Origin
@@ -93,6 +94,7 @@ def study_log(
         outcome,
         origin,
         number,
+        stops_early=_marked(frame, STOPS_EARLY),
         objective=objective,
         directions={v: up for v, up in zip(values, maximize, strict=False) if up is not None},
         params=params,
@@ -146,6 +148,7 @@ def _origins(
         is_own = not _are_copies(frame, number, opening)
         origin[opening] = Origin.INDEPENDENT if is_own else Origin.ADAPTIVE
     origin[unguided] = Origin.INDEPENDENT
+    origin[_marked(frame, TUNED)] = Origin.ADAPTIVE
     if witness:
         origin = np.where(origin == Origin.UNMARKED, witness(guided | unguided), origin)
     origin[_marked(frame, "fixed_params(\\..*)?") & ~_marked(frame, "failed_trial")] = (

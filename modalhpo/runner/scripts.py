@@ -1,0 +1,122 @@
+"""A training script as an objective. No shell is involved."""
+
+import math
+import os
+import re
+import signal
+import subprocess
+import tempfile
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+import optuna
+from optuna.distributions import BaseDistribution, distribution_to_json
+
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import quoted
+from modalhpo.runner.design import digest
+
+PLACEHOLDER = re.compile(r"\{\{([^\W\d][\w.-]*)\}\}|\{([^\W\d][\w.-]*)\}")
+"""`{{name}}` stands for the text `{name}`. Other braces, as in JSON, are left alone."""
+BUILT_IN = ("seed", "group", "trial")
+_KEPT_BYTES = 8_000
+
+
+class ScriptFailed(Exception):
+    """A failed trial, and why."""
+
+
+class _Ended(BaseException):
+    """The run ended the script, so its trial has no outcome."""
+
+
+class Script:
+    def __init__(
+        self,
+        command: Sequence[str],
+        space: Mapping[str, BaseDistribution],
+        timeout: float | None,
+        folder: Path,
+    ) -> None:
+        self._command, self._space, self._timeout, self._folder = command, space, timeout, folder
+        ranges = {name: distribution_to_json(it) for name, it in space.items()}
+        self.fingerprint = digest([command, ranges, timeout])
+        self._children: set[subprocess.Popen[bytes]] = set()
+        self._lock, self._is_ended = threading.Lock(), False
+
+    def __call__(self, trial: optuna.Trial) -> float:
+        values = {name: trial._suggest(name, it) for name, it in self._space.items()}
+        values |= {**trial.user_attrs, "trial": trial.number}
+
+        def filled(match: re.Match[str]) -> str:
+            value = values[match[2]] if match[2] else f"{{{match[1]}}}"
+            return str(value).lower() if isinstance(value, bool) else str(value)
+
+        arguments = [PLACEHOLDER.sub(filled, argument) for argument in self._command]
+        # Files, since a pipe would fill the memory, and stay open while any grandchild lives.
+        with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
+            failure = self._run(arguments, out, errors)
+            printed, complaints = _tail(out), _tail(errors)
+        last = (printed.strip().splitlines() or [""])[-1].strip()
+        if failure is None:
+            with suppress(ValueError):
+                if not math.isnan(score := float(last)):
+                    return score
+            failure = f"a last line that is no number, {quoted(last)}" if last else "no output"
+        trial.set_user_attr("output", "\n".join(filter(None, [printed.rstrip(), complaints])))
+        raise ScriptFailed(failure)
+
+    def end_children(self) -> None:
+        with self._lock:
+            self._is_ended = True
+            for child in self._children:
+                _kill(child)
+
+    def _run(self, arguments: list[str], out: IO[bytes], errors: IO[bytes]) -> str | None:
+        """How it failed, if it did."""
+        with self._lock:
+            if self._is_ended:
+                raise _Ended
+            try:
+                # In a session of its own, it can be ended with all that it has started.
+                child = subprocess.Popen(
+                    arguments,
+                    cwd=self._folder,
+                    stdin=subprocess.DEVNULL,
+                    stdout=out,
+                    stderr=errors,
+                    start_new_session=True,
+                )
+            except (OSError, ValueError) as error:
+                why = error.strerror if isinstance(error, OSError) else error
+                message = f"cannot start {quoted(arguments[0])}: {why}"
+                raise InputError("cannot-start", message) from None
+            self._children.add(child)
+        try:
+            status = child.wait(self._timeout)
+        except subprocess.TimeoutExpired:
+            _kill(child)
+            child.wait()
+            return f"no end within the timeout of {self._timeout:g} s"
+        finally:
+            with self._lock:
+                self._children.discard(child)
+        if status and self._is_ended:
+            raise _Ended
+        return f"signal {-status}" if status < 0 else f"exit status {status}" if status else None
+
+
+def _kill(child: subprocess.Popen[bytes]) -> None:
+    with suppress(ProcessLookupError):
+        if hasattr(os, "killpg"):
+            os.killpg(child.pid, signal.SIGKILL)
+        else:
+            child.kill()
+
+
+def _tail(file: IO[bytes]) -> str:
+    file.seek(max(file.seek(0, os.SEEK_END) - _KEPT_BYTES, 0))
+    return file.read(_KEPT_BYTES).decode(errors="replace")
