@@ -72,9 +72,7 @@ def _runs(entries: Entries, where: Formula | None) -> tuple[dict[tuple[str, str]
 
 def _referee(name: str, studies: _Run, design: SequentialDesign) -> Referee:
     if missing := set(design.methods) - studies.keys():
-        message = (
-            f"the run {quoted(name)} lacks its study of {listed(map(quoted, sorted(missing)))}"
-        )
+        message = f"the run {quoted(name)} lacks its study of {quoted(min(missing))}"
         raise InputError("missing-study", message, hint="give all of its studies")
     outcomes = []
     for method in design.methods:
