@@ -4,9 +4,11 @@ A fence with a title is a file. `console`, `python` and untitled `mhpo` fences a
 output that a console fence shows, `...` stands for anything, and `$ echo $?` shows the status.
 """
 
+import os
 import re
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -37,6 +39,7 @@ def run_console(cli, text):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run_and_links_lead_somewhere(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)  # `python`
     for name in ("digits.csv", "digits.mhpo", "digit_pairs.csv"):
         shutil.copy(ROOT / "theories" / name, name)
     text, variables = page.read_text(encoding="utf-8"), {"__name__": "__main__"}

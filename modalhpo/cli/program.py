@@ -19,7 +19,8 @@ def main() -> NoReturn:
     interrupt = _Interrupt()
     # Importing NumPy and Polars makes many objects and no garbage, and starts idle BLAS threads.
     gc.set_threshold(200_000)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if sys.argv[1:2] != ["run"]:  # its training scripts would inherit this
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if hasattr(signal, "SIGPIPE"):  # Click would answer a closed pipe with 1
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -57,6 +57,8 @@ def _unwinding_on_signals() -> Iterator[None]:
         signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
         yield
+    except KeyboardInterrupt:  # Click would exit with 1, which is a verdict
+        sys.exit(128 + signal.SIGINT)
     finally:
         for number in usual:
             signal.signal(number, signal.SIG_DFL)

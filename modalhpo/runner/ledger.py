@@ -66,7 +66,7 @@ class Ledger:
             self.refresh()
             return
         ran.number, ran._trial_id, ran.state, ran.values = attempt.number, key, state, values
-        ran._system_attrs = {**attempt.system, **failure}
+        ran.system_attrs = {**attempt.system, **failure}
         self._note(ran)
 
     def abandon(self, attempt: Attempt, ran: FrozenTrial | None = None) -> None:
@@ -105,8 +105,7 @@ class Ledger:
     def _note(self, trial: FrozenTrial) -> None:
         self.trials[trial.number] = trial
         score = trial.values[0] if trial.values else None
-        # Optuna has deprecated the public name, and warns when it is used.
-        system = trial._system_attrs
+        system = trial.system_attrs
         attempt = Attempt(trial.number, trial.state.name, score, system, ranges_of(trial))
         self.outcomes.add([attempt])
         self.running.pop(trial.number, None)

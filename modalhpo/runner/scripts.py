@@ -7,8 +7,8 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -77,7 +77,7 @@ class Script:
 
     def _run(self, arguments: list[str], out: IO[bytes], errors: IO[bytes]) -> str | None:
         """How it failed, if it did."""
-        with self._lock:
+        with self._lock, _interrupts_let_through():
             if self._is_ended:
                 raise _Ended
             try:
@@ -107,6 +107,19 @@ class Script:
         if status and self._is_ended:
             raise _Ended
         return f"signal {-status}" if status < 0 else f"exit status {status}" if status else None
+
+
+@contextmanager
+def _interrupts_let_through() -> Iterator[None]:
+    """The command line blocks SIGINT in its threads, and a child would inherit that."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    blocked = signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
 
 def _kill(child: subprocess.Popen[bytes]) -> None:

@@ -4,6 +4,7 @@ Each belongs to a study in memory, and is copied to the storage when it ends. A 
 one group, which any worker can rebuild from the trials that are stored.
 """
 
+import copy
 import hashlib
 import inspect
 import json
@@ -113,7 +114,8 @@ class SlotTrial(optuna.Trial):
         return self.slot
 
     def frozen(self) -> FrozenTrial:
-        return self.storage.get_trial(self._trial_id)
+        """A copy, since the study goes on using its own."""
+        return copy.copy(self.storage.get_trial(self._trial_id))
 
 
 class Search:
@@ -166,7 +168,7 @@ class Search:
         for step, value in sorted(stored.intermediate_values.items()):
             trial.report(value, step)
             trial.should_prune()
-        self.tell(trial, stored.values[0] if stored.values else stored._system_attrs[FAILURE])
+        self.tell(trial, stored.values[0] if stored.values else stored.system_attrs[FAILURE])
 
     def range_given(
         self, objective: Callable[[optuna.Trial], object], stored: FrozenTrial, name: str

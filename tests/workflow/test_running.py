@@ -1,3 +1,4 @@
+import gzip
 import json
 import math
 import pickle
@@ -124,12 +125,12 @@ def test_an_interrupted_run_resumes_to_the_same_scores(error):
     assert (told[0], told[-1]) == ((6, 24), (24, 24))
 
 
-def test_version_1_of_the_record_is_written_first_and_still_resumes():
+def test_the_record_is_written_first_and_version_1_still_resumes():
     storage = optuna.storages.InMemoryStorage()
 
     def objective(trial):
         head = optuna.load_study(study_name="defended", storage=storage)
-        assert head.user_attrs["modalhpo:plan"] == RECORD
+        assert head.user_attrs["modalhpo:plan"] == RECORD | {"version": 2}
         return 1
 
     run({"a": objective, "b": objective}, storage=storage)
@@ -144,6 +145,22 @@ def test_a_study_that_version_1_left_unfinished_resumes(tmp_path):
     result = run(storage=storage, progress=lambda done, _: told.append(done))
     assert (told[0], result.pairs[0].wins, result.failed("a")) == (4, 4, 1)
     assert result.scores["a"][:3:2] == [scored.value, 2 + interrupted.params["x"]]
+
+
+@pytest.mark.parametrize(("name", "done"), [("finished", 16), ("unfinished", 6)])
+def test_a_database_of_version_1_opens_whole(name, done, tmp_path):
+    """Commit fe67959 wrote both, with no seed. The second ends in an interrupted attempt of `a`."""
+    packed = Path(__file__).with_name(f"{name}_version_1.db.gz").read_bytes()
+    (tmp_path / "runs.db").write_bytes(gzip.decompress(packed))
+    url, told = f"sqlite:///{tmp_path}/runs.db", []
+    stored = optuna.load_study(study_name="defended/a", storage=url).trials
+    options = {"trials": 1, "budget": 2000, "seed": None, "storage": url}
+    result = run(**options, progress=lambda *now: told.append(now))
+    assert (told[0], told[-1], result.winner) == ((done, 16), (16, 16), "a")
+    assert result.scores["a"][: len(stored)] == [2 + trial.params["x"] for trial in stored]
+    assert result.to_dict()["plan"]["version"] == 1
+    with pytest.raises(InputError, match="planned with a ratio"):
+        run(**options | {"ratio": None, "budget": None})
 
 
 def test_a_lax_stored_plan_resumes_as_stored_and_abstains(tmp_path):
@@ -195,7 +212,7 @@ def test_a_lax_plan_cannot_be_edited_into_a_sound_one(tmp_path):
 @pytest.mark.parametrize(
     ("change", "code"),
     [
-        ({"version": 2}, "newer-plan"),
+        ({"version": 3}, "newer-plan"),
         ({"version": None}, "damaged-plan"),
         ({"budget": "100"}, "plan-changed"),
         ({"agree": 5}, "plan-changed"),
@@ -259,7 +276,7 @@ def test_the_studies_read_back_as_random_trials(tmp_path):
     result = run({name: shifted(2), "b": other}, storage=url, seed=None)
     assert "\x1b" not in str(result)
     attempts = optuna.load_study(study_name="defended/<a> '\\x1b[31m\\n", storage=url).trials
-    assert attempts[1].params == attempts[-1].params
-    assert attempts[1].user_attrs == attempts[-1].user_attrs
+    assert attempts[1].params == attempts[2].params != {}
+    assert attempts[1].user_attrs == attempts[2].user_attrs
     methods = modalhpo.inspect(tmp_path / "runs.db", method="method").methods.values()
     assert [(m.trials, m.failed, m.independent) for m in methods] == [(12, 0, 12), (12, 12, 12)]

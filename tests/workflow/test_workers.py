@@ -15,14 +15,15 @@ import modalhpo
 optuna = pytest.importorskip("optuna")
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
 PLAN = {"direction": "maximize", "trials": 2, "ratio": 1, "budget": 200, "seed": 7}
-WORKER = f"""
+EARLY = {"direction": "maximize", "trials": 2, "max_groups": 30, "seed": 7}
+WORKER = """
 import json, os, pathlib, signal, sys, time
 import modalhpo, optuna
 
 role, storage, folder = sys.argv[1], sys.argv[2], pathlib.Path(sys.argv[3])
 if "://" not in storage:
     storage = optuna.storages.JournalStorage(optuna.storages.journal.JournalFileBackend(storage))
-calls = 0
+calls, plan = 0, json.loads(sys.argv[4])
 
 def objective(trial):
     global calls
@@ -40,7 +41,7 @@ def objective(trial):
         print(score, file=finished)
     return score
 
-result = modalhpo.run_defended(dict(a=objective, b=objective), storage=storage, **{PLAN})
+result = modalhpo.run_defended(dict(a=objective, b=objective), storage=storage, **plan)
 print(json.dumps(result.scores))
 """
 
@@ -49,17 +50,20 @@ def uniform(trial):
     return trial.suggest_float("x", 0, 1)
 
 
-def undisturbed():
-    return modalhpo.run_defended({"a": uniform, "b": uniform}, **PLAN).scores
+def undisturbed(plan=PLAN):
+    return modalhpo.run_defended({"a": uniform, "b": uniform}, **plan).scores
 
 
-@pytest.mark.parametrize("kind", ["sqlite", "journal", "postgresql"])
-def test_two_workers_and_a_kill_lose_no_trial_and_repeat_none(kind, tmp_path, request):
+@pytest.mark.parametrize(
+    ("kind", "plan"), [("sqlite", PLAN), ("journal", EARLY), ("postgresql", EARLY)]
+)
+def test_two_workers_and_a_kill_lose_no_trial_and_repeat_none(kind, plan, tmp_path, request):
     files = {"sqlite": f"sqlite:///{tmp_path}/runs.db", "journal": f"{tmp_path}/runs.log"}
     storage = files.get(kind) or request.getfixturevalue("postgresql")
     victim, survivor = (
         subprocess.Popen(
-            [sys.executable, "-c", WORKER, role, storage, tmp_path], stdout=subprocess.PIPE
+            [sys.executable, "-c", WORKER, role, storage, tmp_path, json.dumps(plan)],
+            stdout=subprocess.PIPE,
         )
         for role in ("victim", "survivor")
     )
@@ -70,10 +74,15 @@ def test_two_workers_and_a_kill_lose_no_trial_and_repeat_none(kind, tmp_path, re
     finally:
         victim.kill()
         survivor.kill()
-    assert scores == undisturbed()
-    finished = map(float, (tmp_path / "finished").read_text().split())
-    assert sorted(finished) == sorted(scores["a"] + scores["b"])
-    if kind in files:
+    assert scores == undisturbed(plan)
+    finished = list(map(float, (tmp_path / "finished").read_text().split()))
+    assert len(set(finished)) == len(finished) and set(finished) >= {*scores["a"], *scores["b"]}
+    if kind == "postgresql":
+        studies = [optuna.load_study(study_name=f"defended/{m}", storage=storage) for m in "ab"]
+        assert modalhpo.audit(studies).scores == scores
+    elif kind == "journal":
+        assert modalhpo.audit(storage).scores == scores
+    else:
         read = modalhpo.inspect(storage.removeprefix("sqlite:///")).methods.values()
         assert [(m.trials, m.failed, m.independent) for m in read] == [(12, 0, 12)] * 2
 
@@ -110,4 +119,4 @@ def test_a_slow_trial_is_taken_over_only_if_its_worker_is_silent(silent):
     first.join()
     assert [result.scores for result in results] == [undisturbed()] * 2
     attempts = optuna.load_study(study_name="defended/a", storage=storage).trials
-    assert [attempt.params for attempt in attempts].count(attempts[0].params) == 1 + silent
+    assert len(attempts) == 12 + silent

@@ -1,0 +1,260 @@
+"""`run_defended` without a ratio, and the audit of its storage."""
+
+import json
+import math
+import pickle
+import random
+import time
+
+import pytest
+
+import modalhpo
+from modalhpo import InputError
+
+optuna = pytest.importorskip("optuna")
+TPE = {"sampler": lambda seed: optuna.samplers.TPESampler(seed=seed, n_startup_trials=2)}
+
+
+def shifted(by):
+    return lambda trial: by + trial.suggest_float("x", 0, 1)
+
+
+def run(objectives=None, **options):
+    objectives = objectives or {"a": shifted(2), "b": shifted(0)}
+    return modalhpo.run_defended(objectives, **{"direction": "maximize", "seed": 3} | options)
+
+
+def interrupted(objectives, after, **options):
+    calls = iter(range(after))
+
+    def stopping(objective):
+        def stopped(trial):
+            score = objective(trial)
+            if next(calls, None) is None:
+                raise KeyboardInterrupt
+            return score
+
+        return stopped
+
+    with pytest.raises(KeyboardInterrupt):
+        run({name: stopping(objective) for name, objective in objectives.items()}, **options)
+
+
+@pytest.fixture
+def memory():
+    return optuna.storages.InMemoryStorage()
+
+
+@pytest.fixture
+def journal(tmp_path):
+    backend = optuna.storages.journal.JournalFileBackend(str(tmp_path / "runs.log"))
+    return optuna.storages.JournalStorage(backend)
+
+
+def test_a_clear_lead_ends_the_run_and_its_theory_checks(tmp_path):
+    told, theory = [], tmp_path / "rule.mhpo"
+    result = run(trials=3, emit_theory=theory, progress=lambda *now: told.append(now))
+    facts = json.loads(json.dumps(result.to_dict()))
+    assert (result.winner, facts["groups"], facts["pairs"][0]["about"]) == ("a", 8, "studies")
+    assert told[-1] == (48, 600) and facts["plan"]["version"] == 2
+    assert repr(pickle.loads(pickle.dumps(result))) == repr(result)
+    assert theory.read_text() == result.theory and modalhpo.check(theory)
+    theory.write_text(result.theory.replace("wins >= 8", "wins >= 6"))
+    assert not modalhpo.check(theory)
+    assert run(direction="minimize").winner == "b"
+
+
+def test_a_run_ends_when_nothing_can_be_concluded_any_more():
+    result = run({"a": shifted(0), "b": shifted(0)})
+    assert not result and result.to_dict()["reason"] == "too close" and result.groups < 100
+
+
+@pytest.mark.parametrize("options", [{"budget": "1.5x"}, {"overlap": "100%"}])
+def test_lax_demands_do_not_let_luck_win(options):
+    assert run(**options).groups >= 6
+
+
+def test_methods_share_each_groups_seed_and_may_be_equivalent():
+    def noise(trial):
+        return random.Random(trial.user_attrs["seed"]).random()
+
+    objectives = {"a": noise, "b": lambda trial: noise(trial) + 0.001}
+    result = run(objectives, margin=0.002, seed=None, workers=3, claim="a within 0.002 of b")
+    assert result and result.pairs[0].verdict == "equivalent"
+    assert result.about(result.pairs[0]) == "configurations" and len(set(result.scores["a"])) == 8
+    assert not run(objectives, margin=0.002, claim="b beats a")
+
+
+def test_nothing_more_is_spent_on_a_beaten_method():
+    told = []
+    objectives = {"a": shifted(2), "b": shifted(2), "c": shifted(0), "d": shifted(0)}
+    result = run(objectives, progress=lambda done, _: told.append(done))
+    spent = {method: len(scores) for method, scores in result.scores.items()}
+    assert spent["c"] == spent["d"] < 15 < spent["a"] and told[-1] == sum(spent.values())
+    assert [pair.reason for pair in result.pairs] == ["too close", *[None] * 4, "beaten"]
+
+
+@pytest.mark.parametrize("options", [{}, TPE])
+def test_workers_do_not_change_the_result(options):
+    def slow_when_good(trial):
+        score = trial.suggest_float("x", 0, 1)
+        time.sleep(score / 500)
+        return score
+
+    objectives = {"a": shifted(0.2), "b": slow_when_good}
+    one, four = (run(objectives, trials=3, workers=n, **options).to_dict() for n in (1, 4))
+    assert one == four and one["winner"] == "a"
+
+
+def curve(by):
+    def objective(trial):
+        score = by + trial.suggest_float("x", 0, trial.suggest_int("top", 1, 3))
+        for step in range(2):
+            trial.report(score + step, step)
+            if trial.should_prune():
+                raise optuna.TrialPruned
+        return score
+
+    return objective
+
+
+def test_a_group_is_the_users_own_study_even_when_interrupted(memory):
+    tuner = TPE | {"pruner": lambda seed: optuna.pruners.MedianPruner(n_startup_trials=1)}
+    objectives, options = {"a": curve(9), "b": curve(0)}, {"trials": 5, "storage": memory} | tuner
+    interrupted(objectives, 16, **options)
+    result = run(objectives, **options)
+    stored = optuna.load_study(study_name="defended/a", storage=memory).trials
+    seed = next(trial.user_attrs["seed"] for trial in stored if trial.user_attrs["group"] == 1)
+    own = optuna.create_study(direction="maximize", **{k: make(seed) for k, make in tuner.items()})
+    own.optimize(curve(9), 5)
+    expected = [t.value if t.state.name == "COMPLETE" else math.nan for t in own.trials]
+    assert result.scores["a"][5:10] == pytest.approx(expected, nan_ok=True, abs=0)
+    assert result.winner == "a" and result.failed("a") and "TPESampler and Median" in str(result)
+    with pytest.raises(InputError, match="plan-changed"):
+        run(objectives, trials=5, storage=memory)
+
+
+def test_each_method_may_have_its_own_sampler():
+    def choice(trial):
+        return trial.suggest_int("x", 0, 2)
+
+    grid = {"a": lambda seed: optuna.samplers.GridSampler({"x": [0, 1, 2]}, seed)}
+    result = run({"a": choice, "b": lambda trial: 1.5}, trials=3, sampler=grid)
+    assert result.winner == "a" and sorted(result.scores["a"][3:6]) == [0, 1, 2]
+
+
+def test_a_range_may_depend_on_a_parameter_but_may_not_be_moved(memory):
+    def objectives(scale):
+        def dependent(trial):
+            return 2 + trial.suggest_float("x", 0, scale * trial.suggest_float("top", 1, 2))
+
+        return {"a": dependent, "b": shifted(0)}
+
+    interrupted(objectives(1), 5, storage=memory)
+    with pytest.raises(InputError, match="range-changed"):
+        run(objectives(2), storage=memory)
+    assert run(objectives(1), storage=memory).scores == run(objectives(1)).scores
+
+
+def test_earlier_runs_of_the_same_methods_share_the_level(memory):
+    interrupted({"a": shifted(0), "b": shifted(0)}, 2, storage=memory)
+    run({"a": shifted(2), "c": shifted(0)}, storage=memory, study_name="other")
+    second = run(storage=memory, study_name="second")
+    assert second.to_dict()["level"] == 1 / 40 and second.groups > 8
+    assert "1 earlier run" in str(second)
+    assert run(storage=memory).to_dict()["level"] == 1 / 20
+
+
+def test_failures_lose_unless_nothing_works(memory):
+    def broken(trial):
+        raise OSError("no data")
+
+    assert run({"a": broken, "b": shifted(0)}, catch=OSError).winner == "b"
+    with pytest.raises(InputError, match=r"(?s)all-failed.*no data"):
+        run({"a": broken, "b": broken}, catch=OSError, storage=memory)
+    assert run(storage=memory).scores == run().scores
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [
+        ({"wins_needed": [3]}, "damaged-plan"),
+        ({"wins_needed": "x"}, "damaged-plan"),
+        ({"earlier_runs": -1}, "damaged-plan"),
+        ({"wins_needed": [7]}, "trials of another plan"),
+    ],
+)
+def test_an_edited_rule_is_refused(change, code, memory):
+    record = run(storage=memory).design.record()
+    head = optuna.load_study(study_name="defended", storage=memory)
+    head.set_user_attr("modalhpo:plan", record | change)
+    with pytest.raises(InputError, match=code):
+        run(storage=memory)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"max_groups": 5},
+        {"max_groups": 10**9},
+        {"overlap": 0},
+        {"budget": 1},
+        {"workers": 0},
+        {"chance": 0.8},
+        {"ratio": 1},
+        {"ratio": 1, "budget": 100, **TPE},
+        {"sampler": optuna.samplers.RandomSampler()},
+        {"sampler": lambda: None},
+        {"pruner": {"z": optuna.pruners.NopPruner}},
+        {"claim": "a beats b by 1"},
+        {"claim": "a within 1 of b"},
+    ],
+)
+def test_bad_input_leaves_no_plan(options, memory):
+    with pytest.raises(InputError):
+        run(storage=memory, **options)
+    assert not memory.get_all_studies()
+
+
+def test_the_audit_gives_the_runs_verdict_and_gates_alike(cli, tmp_path):
+    path = tmp_path / "runs.db"
+    result = run({"a": curve(9), "<b>": shifted(0)}, storage=f"sqlite:///{path}")
+    assert modalhpo.audit(path).to_dict() == result.to_dict() | {"left_out": []}
+    assert cli("audit", path, "--method", "method", "--study", "group").stdout == f"{result}\n"
+    for claim, status in (("a beats <b>", 0), ("<b> beats all", 1), ("a beats <b> by 1", 2)):
+        assert cli("audit", path, "--claim", claim).exit_code == status
+    for asked in (["--margin", 1], ["--where", "x > 0.5"], ["--budget", "2x"], ["--trials", 2]):
+        assert "stopped-by-rule" in cli("audit", path, *asked).stderr
+    page, theory = tmp_path / "run.html", tmp_path / "run.mhpo"
+    written = cli("audit", path, "--html", page, "--emit-theory", theory, "--markdown").stdout
+    assert "| defended | 8 | 8 | 0 | 0 |" in written and theory.read_text() == result.theory
+    assert "a beats &lt;b&gt;" in page.read_text()
+    assert modalhpo.inspect(path, method="method").methods["a"].trials == 8
+
+
+def test_the_audit_takes_the_latest_run_and_waits_for_its_end(journal, tmp_path):
+    path = tmp_path / "runs.log"
+    run(storage=journal)
+    interrupted({"a": shifted(2), "b": shifted(0)}, 16, storage=journal, study_name="again")
+    audit = modalhpo.audit(path, claim="a beats b")
+    assert (audit.exit_status, audit.pairs[0].reason, audit.groups) == (3, "unfinished", 8)
+    assert audit.left_out == ("defended",)
+    assert modalhpo.audit(path, claim="a beats b", where='study_name == "defended"')
+
+
+def test_no_test_for_a_fixed_size_is_put_to_such_trials(journal, tmp_path):
+    pandas = pytest.importorskip("pandas")
+    run(storage=journal)
+    studies = [optuna.load_study(study_name=f"defended/{m}", storage=journal) for m in "ab"]
+    tables = [s.trials_dataframe().assign(method=s.study_name) for s in studies]
+    with pytest.raises(InputError, match="stopped-by-rule"):
+        modalhpo.audit(pandas.concat(tables), method="method", maximize="value")
+    with pytest.raises(InputError, match="missing-study"):
+        modalhpo.audit(studies[0])
+    (tmp_path / "t.mhpo").write_text(
+        'log runs = "runs.log" { method method }\n'
+        "search s from runs { a, b: random 1 }\nprocedure p { choose s }\n"
+        "check c on p: chance(a beats b) > 1/2\n"
+    )
+    with pytest.raises(InputError, match="stopped-by-rule"):
+        modalhpo.check(tmp_path / "t.mhpo")
