@@ -77,7 +77,7 @@ def _procedure(run: DefendedRun) -> list[str]:
     trials = sum(map(len, run.scores.values()))
     return [
         f"The verdict used {counted(run.groups, 'group')}, and {counted(trials, 'trial')} in all.",
-        "In a group, the methods share a seed, and the better best trial wins."
+        "In a group, the methods share a seed, and the better best trial wins.",
     ]
 
 

@@ -1,7 +1,6 @@
 """`modalhpo run`, on small scripts that these tests write."""
 
 import json
-import os
 import signal
 import subprocess
 import sys
