@@ -80,7 +80,7 @@ def test_two_workers_and_a_kill_lose_no_trial_and_repeat_none(kind, plan, tmp_pa
     if kind == "postgresql":
         studies = [optuna.load_study(study_name=f"defended/{m}", storage=storage) for m in "ab"]
         assert modalhpo.audit(studies).scores == scores
-    elif kind == "journal":
+    if plan is EARLY:
         assert modalhpo.audit(storage).scores == scores
     else:
         read = modalhpo.inspect(storage.removeprefix("sqlite:///")).methods.values()
