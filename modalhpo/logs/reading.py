@@ -190,6 +190,8 @@ def _with_methods(
     if slips.any() or method.missing.all():
         message = f"{entries.place(int(slips.argmax()))}: {quoted(column.text)} names no method"
         hint = f'fill it in, or leave such rows out with the condition `{column.text}` != ""'
+        if method.missing.all():
+            hint = "it is empty in every row, so choose another column"
         raise InputError("no-method", message, column.span, hint)
     set_aside[f"without a value for {quoted(column.text)}"] += int(method.missing.sum())
     return entries.keeping(~method.missing), method.take(np.flatnonzero(~method.missing))
