@@ -47,7 +47,10 @@ def _comparison(pair: Comparison, run: DefendedRun) -> str:
     groups, margin = counted(pair.groups, "group"), spelled(run.design.margin)
     by = f" by more than {margin}" if run.design.margin else ""
     if pair.verdict == "defended":
-        return f"defended: {pair.leader} beats {pair.other}{by}, in {pair.wins:,} of {groups}."
+        lead = f"defended: {pair.leader} beats {pair.other}{by}, in {pair.wins:,} of {groups}."
+        if forfeits := run.forfeits(pair):
+            lead += f" In {forfeits:,} of those, {pair.other} only failed: check why."
+        return lead
     if pair.verdict == "equivalent":
         close = f"{pair.leader} and {pair.other} are within {margin} of each other"
         return f"equivalent: {close}, in {pair.close:,} of {groups}."
@@ -60,6 +63,9 @@ def _comparison(pair: Comparison, run: DefendedRun) -> str:
 def _scope(run: DefendedRun) -> list[str]:
     if isinstance(run.design, FixedDesign) or not run.groups:
         return []
+    size = run.design.trials
+    if run.groups > 1 and all(own[size:] == own[:-size] for own in run.scores.values()):
+        return ["This is about single runs: every group gave the same scores, whatever its seed."]
     if given := [method for method, ranges in run.ranges.items() if not ranges]:
         return [f"This is about configurations: {listed(given)} ran as given, and untuned."]
     return [f"This is about studies of {counted(run.design.trials, 'trial')}, in the ranges below."]
@@ -140,7 +146,7 @@ def _next_steps(run: DefendedRun) -> list[str]:
     wider = "a wider margin" if design.margin else "a margin"
     return [
         "To try again, give a new study_name, and report this run too.",
-        f"To show a lead, plan with {lenient}.",
+        *[f"To show a lead, plan with {lenient}."] * any(pair.wins for pair in run.pairs),
         f"To show that methods are alike, plan with {wider}.",
     ]
 

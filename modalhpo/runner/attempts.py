@@ -101,6 +101,8 @@ class Method:
         except (TypeError, ValueError):
             message = f"the objective of {method} returned {quoted(repr(value))}"
             raise InputError("bad-score", message, hint="return one number, or NaN") from None
+        if math.isinf(score) and not isinstance(self._design, FixedDesign):
+            return "an infinite score"  # two runs that diverged are not alike
         return "NaN" if math.isnan(score) else score
 
     def _require_same_ranges(self, ran: FrozenTrial, slot: int) -> None:

@@ -81,6 +81,15 @@ class DefendedRun:
     def failed(self, method: str) -> int:
         return sum(map(math.isnan, self.scores[method]))
 
+    def forfeits(self, pair: Comparison) -> int:
+        """The groups in which only the leader had a score."""
+        size = self.design.trials
+        ours, theirs = (
+            [all(map(math.isnan, own[at * size : (at + 1) * size])) for at in range(pair.groups)]
+            for own in (self.scores[pair.leader], self.scores[pair.other])
+        )
+        return sum(lost and not own for own, lost in zip(ours, theirs, strict=True))
+
     def typical(self, method: str) -> float | None:
         """The median of its groups' best scores, a failure being the worst."""
         size, scores = self.design.trials, self.scores[method]
@@ -99,7 +108,12 @@ class DefendedRun:
             "reason": reasons.pop() if len(reasons) == 1 else None,
             "groups": self.groups,
             "pairs": [
-                asdict(pair) | {"about": self.about(pair), "margin": plain(design.margin)}
+                asdict(pair)
+                | {
+                    "about": self.about(pair),
+                    "margin": plain(design.margin),
+                    "forfeits": self.forfeits(pair),
+                }
                 for pair in self.pairs
             ],
             "claims": [
@@ -161,13 +175,12 @@ class Referee:
         return self._tournament.advance(self._bests)
 
     def failing(self) -> list[Outcomes]:
-        """The methods that seem broken. A function says which of its errors are failures, but any
-        slip in a script is one, so there it is enough that a single method never gives a score."""
+        """The methods that seem broken. A slip in one must not hand its rival the win."""
         opening = self.opening
         if any(len(bests) < opening for bests in self._bests.values()):
             return []
         silent = [own for own in self._outcomes if own.bests[:opening].count(None) == opening]
-        if self._tournament is not None and len(silent) == len(self._outcomes):
+        if self._tournament is not None:
             return silent
         return [own for own in silent if "script" in own.by_slot[0].mark]
 

@@ -63,7 +63,7 @@ class Script:
         last = (printed.strip().splitlines() or [""])[-1].strip()
         if failure is None:
             with suppress(ValueError):
-                if not math.isnan(score := float(last)):
+                if math.isfinite(score := float(last)):
                     return score
             failure = f"a last line that is no number, {quoted(last)}" if last else "no output"
         trial.set_user_attr("output", "\n".join(filter(None, [printed.rstrip(), complaints])))
@@ -104,8 +104,10 @@ class Script:
         finally:
             with self._lock:
                 self._children.discard(child)
-        if status and self._is_ended:
-            raise _Ended
+        if status:
+            _kill(child)  # a crash leaves its helpers behind
+            if self._is_ended:
+                raise _Ended
         return f"signal {-status}" if status < 0 else f"exit status {status}" if status else None
 
 
@@ -123,7 +125,7 @@ def _interrupts_let_through() -> Iterator[None]:
 
 
 def _kill(child: subprocess.Popen[bytes]) -> None:
-    with suppress(ProcessLookupError):
+    with suppress(ProcessLookupError, PermissionError):
         if hasattr(os, "killpg"):
             os.killpg(child.pid, signal.SIGKILL)
         else:

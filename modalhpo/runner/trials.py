@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import optuna
-from optuna.distributions import BaseDistribution
+from optuna.distributions import BaseDistribution, FloatDistribution
 from optuna.pruners import BasePruner, NopPruner
 from optuna.samplers import BaseSampler, RandomSampler
 from optuna.trial import FrozenTrial, TrialState
@@ -63,6 +63,12 @@ def read_tuners(methods: Sequence[str], sampler: object, pruner: object) -> dict
             message = f"the {option} of {quoted(method)} is no function from a seed to a {option}"
             hint = f"each group needs a new one, so write {option}=lambda seed: {example}"
             raise InputError("bad-option", message, hint=hint)
+        if kind is BaseSampler and _ignores_seed(make):
+            message = f"the sampler of {quoted(method)} draws the same values whatever its seed"
+            hint = (
+                "every group would repeat one search; pass the seed on, with scramble=True for QMC"
+            )
+            raise InputError("bad-option", message, hint=hint)
         return make
 
     return {
@@ -72,6 +78,20 @@ def read_tuners(methods: Sequence[str], sampler: object, pruner: object) -> dict
         )
         for method in methods
     }
+
+
+def _ignores_seed(make: Maker) -> bool:
+    def second_draw(seed: int) -> float:  # QMC leaves the first to another sampler
+        storage = optuna.storages.InMemoryStorage()
+        create_study(storage, "probe", "minimize")
+        study = optuna.Study("probe", storage, make(seed))
+        study.tell(study.ask({"x": FloatDistribution(0, 1)}), 0)
+        return study.ask().suggest_float("x", 0, 1)
+
+    try:
+        return second_draw(1) == second_draw(2)
+    except Exception:  # one with a space of its own, such as a grid
+        return False
 
 
 def _seeding(kind: type) -> Maker:
@@ -133,6 +153,8 @@ class Search:
     ) -> None:
         self.next_slot = slot
         storage = optuna.storages.InMemoryStorage()
+        if tuner.pruner:  # Hyperband takes its brackets from the name, which must not favour one
+            name = f"{name}/{seed}"
         create_study(storage, name, direction)
         sampler = tuner.sampler(seed) if tuner.sampler else _SlotSampler(entropy, method, slot)
         pruner = tuner.pruner(seed) if tuner.pruner else NopPruner()

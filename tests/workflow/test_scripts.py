@@ -65,14 +65,15 @@ def test_values_arrive_as_single_arguments(cli, tmp_path):
 
 def test_a_crash_a_hang_and_no_number_fail_with_their_output_kept(cli, tmp_path):
     script = f"""
-if name == 'b' and trial in '123':
+if name == 'b' and trial in ('1', '2', '3', '4'):
     print('step', trial, flush=True)
     if trial == '1': sys.exit('out of luck')
+    if trial == '4': print('inf')
     if trial == '2': __import__('time').sleep(60)
 else:
     {LEAD}"""
     ran = cli("run", write(tmp_path, script, "timeout = 1.5"), "--json")
-    assert json.loads(ran.stdout)["methods"]["b"]["failed"] == 3
+    assert json.loads(ran.stdout)["methods"]["b"]["failed"] == 4
     outputs = [trial.user_attrs["output"].split() for trial in stored(tmp_path, "b")[1:4]]
     assert outputs == [["step", "1", "out", "of", "luck"], ["step", "2"], ["step", "3"]]
 

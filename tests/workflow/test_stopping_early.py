@@ -165,11 +165,17 @@ def test_earlier_runs_of_the_same_methods_share_the_level(memory):
     assert run(storage=memory).to_dict()["level"] == 1 / 20
 
 
-def test_failures_lose_unless_nothing_works(memory):
+def test_failures_lose_unless_a_method_never_works(memory):
     def broken(trial):
         raise OSError("no data")
 
-    assert run({"a": broken, "b": shifted(0)}, catch=OSError).winner == "b"
+    def breaking(trial):
+        return broken(trial) if trial.user_attrs["group"] else 9.0
+
+    late = run({"a": breaking, "b": shifted(0)}, catch=OSError)
+    assert late.winner == "b" and f"In {late.groups - 1} of those, a only failed" in str(late)
+    with pytest.raises(InputError, match="all-failed"):
+        run({"a": broken, "b": shifted(0)}, catch=OSError)
     with pytest.raises(InputError, match=r"(?s)all-failed.*no data"):
         run({"a": broken, "b": broken}, catch=OSError, storage=memory)
     assert run(storage=memory).scores == run().scores
@@ -258,3 +264,35 @@ def test_no_test_for_a_fixed_size_is_put_to_such_trials(journal, tmp_path):
     )
     with pytest.raises(InputError, match="stopped-by-rule"):
         modalhpo.check(tmp_path / "t.mhpo")
+
+
+@pytest.mark.filterwarnings("ignore::optuna.exceptions.ExperimentalWarning")
+def test_a_sampler_must_use_its_seed():
+    samplers = optuna.samplers
+    for deaf in (lambda seed: samplers.TPESampler(seed=42), samplers.QMCSampler):
+        with pytest.raises(InputError, match="whatever its seed"):
+            run(sampler=deaf)
+    assert run(sampler=lambda seed: samplers.QMCSampler(seed=seed, scramble=True), trials=2).groups
+
+
+def test_hyperbands_brackets_do_not_follow_from_the_methods_name():
+    names = set()
+
+    def objective(trial):
+        names.add(trial.study.study_name)
+        return trial.suggest_float("x", 0, 1)
+
+    result = run({"a": objective, "b": objective}, pruner=optuna.pruners.HyperbandPruner)
+    assert len(names) == 2 * result.groups
+
+
+def test_runs_that_diverge_are_not_alike():
+    def diverging(score):
+        return lambda trial: float("inf") if trial.user_attrs["group"] % 6 else score
+
+    result = run({"a": diverging(0.1), "b": diverging(5)}, margin=0.01)
+    assert result.pairs[0].verdict == "undecided"
+
+
+def test_groups_that_all_repeat_speak_of_single_runs():
+    assert "about single runs" in str(run({"a": lambda trial: 1, "b": lambda trial: 0}))
