@@ -150,7 +150,7 @@ def refined(world: World, inquiry: Inquiry) -> Iterator[World]:
     skipped |= {p for p in params if roles.is_trusted(p) or roles.is_among(p, inquiry.picked)}
     for leader, other in ((a, b) for a in sorted(inquiry.leaders) for b in world.rows if a != b):
         ours, theirs = world.rows[leader], world.rows[other]
-        kinds = [len(np.unique(table.configuration[rows])) for rows in (ours, theirs)]
+        kinds = [int(np.count_nonzero(np.bincount(table.configuration[r]))) for r in (ours, theirs)]
         narrowed = {
             name: inside
             for name in params
