@@ -275,7 +275,9 @@ def test_one_trial_queued_by_hand_does_not_spoil_an_unmarked_search():
 def test_the_trend_test_is_spearmans(pairs):
     x, y = np.array([(a, a // 2 + b) for a, b in pairs]).T
     varies = len(Counter(x)) > 1 and len(Counter(y)) > 1
-    expected = varies and stats.spearmanr(x, y).statistic * math.sqrt(len(x) - 1) > 1.96
+    expected = varies and stats.spearmanr(x, y).statistic * math.sqrt(len(x) - 1) > stats.norm.isf(
+        0.025
+    )
     assert (rise_together(x, y) < 0.025) == expected
 
 
