@@ -11,7 +11,7 @@ from modalhpo.report.audit import advice, figures, ranking, sentences
 from modalhpo.report.audit.screen import details
 from modalhpo.report.pages import curves
 from modalhpo.report.pages.drawing import COLOURS, Picture, house_style
-from modalhpo.report.pages.layout import render
+from modalhpo.report.pages.layout import as_title, render
 from modalhpo.report.pages.scores import Scores
 
 # These keep a page quick to make and small enough to send. It says what they leave out.
@@ -72,9 +72,7 @@ def _conclusion(audit: Audit) -> tuple[str, str]:
     """The whole audit in one sentence, and the verdict whose colour it takes."""
     if len(audit.pairs) == 1:
         (pair,) = audit.pairs
-        text = sentences.headline(pair)
-        starts_with_name = text.startswith(f"{pair.leader} ")
-        return text if starts_with_name else text[0].upper() + text[1:], pair.verdict
+        return as_title(sentences.headline(pair), pair.leader), pair.verdict
     if met := ranking.claims_met(audit):
         return met, ranking.tone(audit)
     verdict, text = ranking.conclusion(audit)

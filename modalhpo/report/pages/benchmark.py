@@ -13,7 +13,7 @@ from modalhpo.report.benchmark import ranking, sentences
 from modalhpo.report.benchmark.screen import details
 from modalhpo.report.pages import drawing
 from modalhpo.report.pages.drawing import COLOURS, FAINT, INK, RULE, Picture, house_style, label
-from modalhpo.report.pages.layout import render
+from modalhpo.report.pages.layout import as_title, render
 
 _MOST_CHARTS, _MOST_PAIRS = 10, 300
 _MOST_NAMED_TASKS = 60
@@ -32,12 +32,7 @@ def as_html(audit: Benchmark, whole: bool) -> str:
         ranks = _ranks(audit) if len(audit.methods) > 2 else None
     verdict, conclusion = sentences.conclusion(audit)
     if len(pairs) == 1:
-        verdict, conclusion = first.verdict, sentences.headline(first)
-        conclusion = (
-            conclusion
-            if conclusion.startswith(first.leader)
-            else conclusion[0].upper() + conclusion[1:]
-        )
+        verdict, conclusion = first.verdict, as_title(sentences.headline(first), first.leader)
     elif met := claims_met(audit):
         verdict, conclusion = tone(audit), met
     return render(

@@ -15,6 +15,11 @@ def render(template: str, whole: bool, **values: object) -> str:
     return page.render(whole=whole, version=__version__, **values)
 
 
+def as_title(headline: str, name: str) -> str:
+    """With a capital, unless it starts with the method's name."""
+    return headline if headline.startswith(f"{name} ") else headline[0].upper() + headline[1:]
+
+
 @cache
 def _environment() -> Environment:
     return Environment(
