@@ -150,6 +150,12 @@ class Contest:
             wins, loses = (min(max(float(claim.mass(laws)), 0.0), 1.0) for claim in claims)
         return wins, loses
 
+    def leads(self, keeps: Fraction, risk: Fraction) -> bool:
+        return self.is_established(self.wins, self.trials, keeps, risk)
+
+    def is_close(self, keeps: Fraction, risk: Fraction) -> bool:
+        return all(self.is_established(side, self.trials, keeps, risk) for side in self.keeps_up)
+
     def is_established(
         self,
         fresh: Fresh,

@@ -23,7 +23,7 @@ from modalhpo.chances.boxes.flips import Flip, flip
 from modalhpo.chances.searches import Pool
 from modalhpo.evidence.effects import Effect, effect_of
 from modalhpo.evidence.hints import pairing_column
-from modalhpo.evidence.readings.worlds import Doubt
+from modalhpo.evidence.readings.worlds import Doubt, columns_of
 
 
 class Pair:
@@ -56,7 +56,7 @@ class Pair:
     @property
     def open(self) -> list[str]:
         """The columns on whose meaning the verdict depends."""
-        return list(dict.fromkeys(column for doubt in self.doubts for column in doubt.columns))
+        return columns_of(self.doubts)
 
     @cached_property
     def reason(self) -> Reason | None:

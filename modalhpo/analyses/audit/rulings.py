@@ -26,18 +26,24 @@ class Levels(NamedTuple):
     """For staying within the margin."""
 
 
-def levels_of(contests: Sequence[Contest], question: Question) -> Levels:
-    def leads(overlap: Fraction, contest: Contest, risk: Fraction) -> bool:
-        return contest.is_established(contest.wins, contest.trials, overlap, risk)
+class Pairing(Protocol):
+    """Two methods, on trials or on tasks, before their level is known."""
 
-    def is_close(contest: Contest, risk: Fraction) -> bool:
-        sides = contest.keeps_up
-        return all(contest.is_established(s, contest.trials, question.overlap, risk) for s in sides)
+    @property
+    def margin(self) -> Fraction: ...
 
+    def leads(self, keeps: Fraction, risk: Fraction) -> bool: ...
+
+    def is_close(self, keeps: Fraction, risk: Fraction) -> bool: ...
+
+
+def levels_of(pairs: Sequence[Pairing], question: Question) -> Levels:
+    overlap, risk = question.overlap, question.risk
+    with_margin = [pair for pair in pairs if pair.margin]
     return Levels(
-        holm(contests, partial(leads, ALL), question.risk),
-        holm(contests, partial(leads, question.overlap), question.risk),
-        holm([contest for contest in contests if contest.margin], is_close, question.risk),
+        holm(pairs, lambda pair, level: pair.leads(ALL, level), risk),
+        holm(pairs, lambda pair, level: pair.leads(overlap, level), risk),
+        holm(with_margin, lambda pair, level: pair.is_close(overlap, level), risk),
     )
 
 
@@ -53,8 +59,7 @@ class Judgement:
     @cached_property
     def established(self) -> bool:
         """The lead, for exactly these searches."""
-        contest = self.contest
-        return contest.is_established(contest.wins, contest.trials, ALL, self.levels.lead)
+        return self.contest.leads(ALL, self.levels.lead)
 
     @cached_property
     def reversals(self) -> list[tuple[int, Reading]]:
@@ -94,8 +99,7 @@ class Judgement:
         if self.proven_reversal:
             return Ruling.DECEPTIVE
         if self.established and not self.reversals:
-            overlap, level = contest.question.overlap, self.levels.robust
-            robust = contest.is_established(contest.wins, contest.trials, overlap, level)
+            robust = contest.leads(contest.question.overlap, self.levels.robust)
             return Ruling.DEFENDED if robust and not self.is_capped else Ruling.FRAGILE
         return Ruling.EQUIVALENT if all(self.keeps_up.values()) else Ruling.UNDECIDED
 

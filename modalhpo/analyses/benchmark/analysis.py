@@ -10,18 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from modalhpo.analyses.audit.contest import ALL, Contest
+from modalhpo.analyses.audit.contest import Contest
 from modalhpo.analyses.audit.facts import LEADS
 from modalhpo.analyses.audit.order import order_of
 from modalhpo.analyses.audit.question import Question
 from modalhpo.analyses.audit.results import Asked, Findings
-from modalhpo.analyses.audit.rulings import Judgement, Levels
+from modalhpo.analyses.audit.rulings import Judgement, Levels, levels_of
 from modalhpo.analyses.benchmark.matches import Match, Rivals
 from modalhpo.analyses.inspection import summarize
 from modalhpo.base.errors import InputError
 from modalhpo.chances.searches import Pool
 from modalhpo.evidence.boards import ahead
-from modalhpo.evidence.fresh import holm
 from modalhpo.evidence.suites import Suite
 from modalhpo.logic.arrays import Floats
 
@@ -115,15 +114,7 @@ def benchmark(asked: Asked) -> Benchmark:
     sample.require_sound([Pool(table, name, table.rows_of(name)) for name in asked.methods])
     pairings = [Rivals.of(suite, pair.winner, pair.loser, pair.margin) for pair in question.pairs]
     overlap, standings = question.overlap, Standings(suite, question)
-    levels = Levels(
-        holm(pairings, lambda rivals, risk: rivals.leads(ALL, risk), question.risk),
-        holm(pairings, lambda rivals, risk: rivals.leads(overlap, risk), question.risk),
-        holm(
-            [d for d in pairings if d.margin],
-            lambda d, risk: d.is_close(overlap, risk),
-            question.risk,
-        ),
-    )
+    levels = levels_of(pairings, question)
     pairs = tuple(
         Match(d, levels, overlap, standings.ranks, standings.leads_inside) for d in pairings
     )

@@ -18,7 +18,7 @@ from modalhpo.analyses.audit.rulings import Levels, decisive
 from modalhpo.chances.demons import Precision, Rule, groups_to_believe
 from modalhpo.evidence.boards import ahead
 from modalhpo.evidence.effects import Effect
-from modalhpo.evidence.readings.worlds import Doubt
+from modalhpo.evidence.readings.worlds import Doubt, columns_of
 from modalhpo.evidence.signs import chance_won, wins_needed
 from modalhpo.evidence.suites import Record, Suite
 from modalhpo.logic.arrays import Floats, Mask
@@ -143,7 +143,7 @@ class Match:
 
     @property
     def open(self) -> list[str]:
-        return list(dict.fromkeys(column for doubt in self.doubts for column in doubt.columns))
+        return columns_of(self.doubts)
 
     @property
     def reason(self) -> Reason | None:

@@ -39,6 +39,10 @@ class Doubt:
     """The other reading, and then the plain one."""
 
 
+def columns_of(doubts: Iterable[Doubt]) -> list[str]:
+    return list(dict.fromkeys(column for doubt in doubts for column in doubt.columns))
+
+
 def trusting(meaning: str, *columns: str) -> Side:
     return Side(meaning, {"trust": columns})
 
