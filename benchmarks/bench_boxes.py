@@ -13,7 +13,7 @@ from benchmarks.measure import Row, call, modalhpo
 from modalhpo.chances.boxes.flips import flip
 from modalhpo.chances.boxes.frontier import frontier
 from modalhpo.chances.claims import GroupClaim
-from modalhpo.chances.searches import Allowance, Family, Pool
+from modalhpo.chances.searches import AllowedDraws, Pool, SearchFamily
 from modalhpo.language.theories import parse_formula
 from modalhpo.logic.arrays import Labels, Numbers
 from modalhpo.logs.trials import TrialTable
@@ -61,7 +61,7 @@ def written(columns: dict[str, np.ndarray], path: Path) -> Path:
 def highest_chance(columns: dict[str, np.ndarray], count: int) -> tuple[Fraction, bool]:
     """That J beats K in any boxes; and whether it is known to be the highest."""
     pools = pools_of(columns)
-    family = Family(tuple(Allowance(pool, count, "box", KEEPING) for pool in pools))
+    family = SearchFamily(tuple(AllowedDraws(pool, count, "box", KEEPING) for pool in pools))
     claim = GroupClaim.of(parse_formula("J beats K"), pools)
     found = frontier(family, claim, thorough=True)
     return max(Fraction(claim.chance(pick).low) for pick in found.picks), not found.corners

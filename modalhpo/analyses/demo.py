@@ -8,7 +8,7 @@ from modalhpo.analyses.audit.analysis import asked_of, audit
 from modalhpo.analyses.audit.results import Audit
 from modalhpo.base.errors import InputError
 from modalhpo.base.files import cannot_write, write_text
-from modalhpo.checking.results import Report
+from modalhpo.checking.results import CheckFacts
 from modalhpo.checking.theories import check
 from modalhpo.language.sources import THEORIES
 
@@ -20,7 +20,7 @@ METHOD, OBJECTIVE, PARAMS = "optimizer", "val_accuracy", ("lr", "momentum", "wei
 @dataclass(frozen=True, slots=True)
 class Demo:
     audit: Audit
-    report: Report
+    report: CheckFacts
     folder: Path | None
     """Where the example was copied."""
 

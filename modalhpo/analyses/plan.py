@@ -13,8 +13,8 @@ from modalhpo.base.amounts import Amount, Share, read_amount, read_quantity, rea
 from modalhpo.base.errors import InputError, Undecided, unknown_name
 from modalhpo.chances.binomial import tail, tail_reaches
 from modalhpo.chances.demons import Rule, groups_to_believe
-from modalhpo.checking.procedures.quotes import EFFORTS
 from modalhpo.checking.procedures.ratios import factor_of
+from modalhpo.checking.procedures.strategies import EFFORTS
 from modalhpo.checking.theories import check_theory
 from modalhpo.evidence.signs import wins_exceed
 from modalhpo.language.printing import written_number
@@ -41,7 +41,7 @@ class Demands(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class PlanFacts:
     """Run `groups` groups of `trials` trials, and believe a claim if `agree` of them say so."""
 
     groups: int
@@ -109,7 +109,7 @@ def plan(
     demands: Demands,
     risk: Fraction | None = RISK,
     certificates: str | os.PathLike[str] | None = None,
-) -> Plan:
+) -> PlanFacts:
     """The fewest groups, then the fewest agreeing, that meet the demands for every task.
 
     The design names a winner between equal methods with at most the `risk`. None sets no such
@@ -117,7 +117,7 @@ def plan(
     """
     trials, ratio, budget, demon, chance, power = demands
     try:
-        task = _Task(trials, ratio, budget, demon, risk)
+        task = _WorstTask(trials, ratio, budget, demon, risk)
         if chance is None or power is None:
             agree = groups = task.fewest_unanimous()
         else:
@@ -131,10 +131,12 @@ def plan(
         raise InputError("limit", f"{agree:,} of {groups:,} groups cannot be proven. {why}")
     reached = None if chance is None else tail(agree, groups, chance, 64)
     cost, paper = task.cost(Rule(agree, groups, demon), 0), task.paper_groups()
-    return Plan(groups, agree, paper, trials, ratio, budget, demon, cost, chance, reached, theory)
+    return PlanFacts(
+        groups, agree, paper, trials, ratio, budget, demon, cost, chance, reached, theory
+    )
 
 
-class _Task:
+class _WorstTask:
     """The worst one: each side has the chance E / (1 + E), where E is the ratio for a group."""
 
     def __init__(

@@ -15,7 +15,7 @@ from modalhpo.analyses.proposals import proposing
 from modalhpo.base.errors import InputError
 from modalhpo.base.files import THEORY, require_replaceable, write_text
 from modalhpo.base.text import listed, quoted
-from modalhpo.checking.results import Report
+from modalhpo.checking.results import CheckFacts
 from modalhpo.checking.theories import check_theory
 from modalhpo.language.printing import written, written_name, written_number
 from modalhpo.language.procedures import DEFAULT_CONFIDENCE
@@ -42,7 +42,7 @@ _QUESTIONS = {
 class Starter:
     path: str
     theory: str
-    report: Report
+    report: CheckFacts
 
     def to_dict(self) -> dict[str, object]:
         return {"path": self.path, "theory": self.theory, **self.report.to_dict()}

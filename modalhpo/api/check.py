@@ -10,11 +10,11 @@ from modalhpo.checking.theories import FilePath
 from modalhpo.report.checks import as_text, explained
 
 
-class Result(Printed, results.Result):
+class Result(Printed, results.StatementFacts):
     __repr__ = explained
 
 
-class Report(Paged, results.Report):
+class Report(Paged, results.CheckFacts):
     __repr__ = as_text
 
     def _page(self, whole: bool) -> str:

@@ -9,7 +9,7 @@ from modalhpo.base.files import THEORY, require_replaceable, write_text
 from modalhpo.report.plan import as_text
 
 
-class Plan(Printed, planner.Plan):
+class Plan(Printed, planner.PlanFacts):
     __repr__ = as_text
 
 

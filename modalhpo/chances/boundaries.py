@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from modalhpo.base.deadline import check_time
 from modalhpo.base.errors import InputError, Span
-from modalhpo.chances.curves import NO, ONE, YES, Curve, polynomial
+from modalhpo.chances.curves import NO, ONE, YES, RationalFunction, polynomial
 from modalhpo.logic.arrays import Ints, Mask
 
 GOES_ON, FOR, AGAINST, NEITHER, UNSEEN = range(5)
@@ -71,14 +71,14 @@ class Boundary:
         )
 
     @cached_property
-    def belief(self) -> Curve:
+    def belief(self) -> RationalFunction:
         """The chance that a run ends by believing the claim."""
-        return Curve(self._ending(False))
+        return RationalFunction(self._ending(False))
 
     @cached_property
-    def length(self) -> Curve:
+    def length(self) -> RationalFunction:
         """The expected number of groups in a run."""
-        return Curve(self._length)
+        return RationalFunction(self._length)
 
     @cached_property
     def fewest(self) -> int:
@@ -108,12 +108,12 @@ class Boundary:
         return least
 
     @cached_property
-    def reruns(self) -> Callable[[bool], Curve]:
+    def reruns(self) -> Callable[[bool], RationalFunction]:
         """The groups drawn until a whole run believes the claim; or, if true is passed, either."""
-        return cache(lambda either: Curve(self._length, self._ending(either)))
+        return cache(lambda either: RationalFunction(self._length, self._ending(either)))
 
     @cached_property
-    def cherry_picks(self) -> Callable[[bool], Curve]:
+    def cherry_picks(self) -> Callable[[bool], RationalFunction]:
         """The groups drawn until some of them, in some order, make such a run."""
         return cache(lambda either: _wait_for(self.targets(either)))
 
@@ -168,13 +168,13 @@ def _both(wins: int, groups: int, span: Span | None) -> InputError:
     return InputError("no-majority", message, span, "add 'and wins > losses'")
 
 
-def _wait_for(targets: Sequence[tuple[int, int]]) -> Curve:
+def _wait_for(targets: Sequence[tuple[int, int]]) -> RationalFunction:
     """The expected number of tallies passed before one has all the wins and losses of a target.
 
     The tallies with some number of wins take 1 / q in all, and likewise for losses.
     """
     if not targets:
-        return Curve(ONE, 0 * ONE)
+        return RationalFunction(ONE, 0 * ONE)
     (fewest_wins, most_losses), (most_wins, fewest_losses) = targets[0], targets[-1]
     needs = {losses: wins for wins, losses in targets}
     terms: dict[tuple[int, int], int] = {}
@@ -188,4 +188,6 @@ def _wait_for(targets: Sequence[tuple[int, int]]) -> Curve:
             terms |= {(wins, losses): ways[wins] for wins in range(fewest_wins, need)}
         ways = np.cumsum(ways[: need or None])
     yes, no = YES if fewest_wins else ONE, NO if fewest_losses else ONE
-    return Curve(polynomial(terms) * yes * no + fewest_wins * no + fewest_losses * yes, yes * no)
+    return RationalFunction(
+        polynomial(terms) * yes * no + fewest_wins * no + fewest_losses * yes, yes * no
+    )

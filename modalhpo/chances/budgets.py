@@ -14,7 +14,7 @@ from modalhpo.base.deadline import check_time
 from modalhpo.chances.binomial import MOST_BITS, tail
 from modalhpo.chances.boundaries import GOES_ON, Boundary, Level
 from modalhpo.chances.demons import Precision, Rule, chance_of_belief, grid
-from modalhpo.chances.goals import Gamble
+from modalhpo.chances.goals import BudgetedGoal
 from modalhpo.logic.arrays import Ints
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.spending import balances
@@ -27,7 +27,7 @@ _UNDERFLOW = Fraction(1, 10**290)
 _ZERO, _ONE = Fraction(0), Fraction(1)
 
 
-class Offer(NamedTuple):
+class CostAndChance(NamedTuple):
     """A search, or any of several: what a group costs, and its chance of the claim."""
 
     cost: Fraction
@@ -35,7 +35,10 @@ class Offer(NamedTuple):
 
 
 def best_chance(
-    gamble: Gamble, sure: Sequence[Offer], possible: Sequence[Offer], precision: Precision
+    gamble: BudgetedGoal,
+    sure: Sequence[CostAndChance],
+    possible: Sequence[CostAndChance],
+    precision: Precision,
 ) -> Interval:
     """Each sure offer stands for an allowed search that costs no more. Each allowed search has a
     possible offer that costs no more. A search's chance lies within its offer's."""
@@ -43,19 +46,23 @@ def best_chance(
     return Interval(low, _solved(gamble, _kept(gamble, possible, True), precision).high)
 
 
-def _kept(gamble: Gamble, offers: Sequence[Offer], hopeful: bool) -> tuple[Offer, ...]:
+def _kept(
+    gamble: BudgetedGoal, offers: Sequence[CostAndChance], hopeful: bool
+) -> tuple[CostAndChance, ...]:
     """Those that can matter."""
     if not gamble.rises:
         return tuple(sorted(set(offers)))
-    kept: list[Offer] = []
+    kept: list[CostAndChance] = []
     for cost, rarity in sorted((offer.cost, -offer.chance[hopeful]) for offer in offers):
         if not kept or -rarity > kept[-1].chance.low:
-            kept.append(Offer(cost, Interval.point(-rarity)))
+            kept.append(CostAndChance(cost, Interval.point(-rarity)))
     return tuple(kept)
 
 
 @lru_cache(maxsize=256)
-def _solved(gamble: Gamble, offers: tuple[Offer, ...], precision: Precision) -> Interval:
+def _solved(
+    gamble: BudgetedGoal, offers: tuple[CostAndChance, ...], precision: Precision
+) -> Interval:
     rule, either, budget = gamble.rule, not gamble.goal.is_one_belief, gamble.budget
     if not all(offer.cost for offer in offers):
         return _with_free_groups(gamble, offers, precision)
@@ -72,26 +79,28 @@ def _solved(gamble: Gamble, offers: tuple[Offer, ...], precision: Precision) -> 
     boundary = rule.boundary
     if boundary is None and rule.demon == "reruns":  # a whole log is then one step
         offers = tuple(
-            Offer(c * rule.groups, _succeeds(rule, either, q, precision)) for c, q in offers
+            CostAndChance(c * rule.groups, _succeeds(rule, either, q, precision)) for c, q in offers
         )
         if len(offers) == 1:
             return _once_in(int(budget // offers[0].cost), offers[0].chance, precision)
         boundary, either = _majority(1, 1, True), False
     elif boundary is None:
         if rule.groups * (rule.groups if either else rule.groups - rule.agree + 1) > MOST_TALLIES:
-            whole = Gamble(gamble.goal, budget, Rule(rule.agree, rule.groups))
+            whole = BudgetedGoal(gamble.goal, budget, Rule(rule.agree, rule.groups))
             return Interval(_solved(whole, offers, precision).low, _ONE)
         boundary = _majority(rule.agree, rule.groups, not either)
     is_exact = all(offer.chance.is_point for offer in offers)
     games = (
-        _Game(boundary, either, rule.demon == "abandons", offers, hopeful)
+        _BudgetGame(boundary, either, rule.demon == "abandons", offers, hopeful)
         for hopeful in (False, True)[is_exact:]
     )
     ends = [game.solved(budget, precision) or game.in_blocks(budget, precision) for game in games]
     return Interval(ends[0].low, ends[-1].high)
 
 
-def _with_free_groups(gamble: Gamble, offers: tuple[Offer, ...], precision: Precision) -> Interval:
+def _with_free_groups(
+    gamble: BudgetedGoal, offers: tuple[CostAndChance, ...], precision: Precision
+) -> Interval:
     """A free search is sure to bring about whatever it can bring about at all."""
     rule, either = gamble.rule, not gamble.goal.is_one_belief
     free = [_succeeds(rule, either, offer.chance, precision) for offer in offers if not offer.cost]
@@ -194,7 +203,7 @@ def _moves(boundary: Boundary, either: bool, abandons: bool) -> tuple[Ints, Ints
     return places[lost + 1], places[lost], groups[tallies]
 
 
-class _Game:
+class _BudgetGame:
     """The value of each tally with each balance left, from the smallest balance up.
 
     Over a range of chances, each step takes the end that is best for him if `hopeful`, and else
@@ -206,7 +215,7 @@ class _Game:
         boundary: Boundary,
         either: bool,
         abandons: bool,
-        offers: Sequence[Offer],
+        offers: Sequence[CostAndChance],
         hopeful: bool,
     ) -> None:
         self._won, self._lost, self._drawn = _moves(boundary, either, abandons)

@@ -11,10 +11,10 @@ from typing import Any, ClassVar
 
 from modalhpo.base.errors import Undecided
 from modalhpo.chances.binomial import MOST_BITS
-from modalhpo.chances.conditions import Condition, Exceeds, Table, beats, sides
-from modalhpo.chances.elimination import Duel, mass_where, trend
-from modalhpo.chances.laws import Law, Outcomes, exact_bits, law_of
-from modalhpo.chances.pairs import Pairing, shared_count
+from modalhpo.chances.conditions import Condition, Exceeds, JointValues, beats, sides
+from modalhpo.chances.elimination import RankComparison, mass_where, trend
+from modalhpo.chances.laws import BestTrials, Law, exact_bits, law_of
+from modalhpo.chances.pairs import PairedClaim, shared_count
 from modalhpo.chances.searches import ROUNDING, Pick, Pool
 from modalhpo.logic.diagrams import FALSE, TRUE, Diagrams
 from modalhpo.logic.formulas import Beats, Best, Compare, Formula, Modal, Not, walk
@@ -31,7 +31,7 @@ AFFORDABLE = 1e9
 class Compiler(Diagrams):
     """Makes a claim a Boolean function of conditions, one for each variable."""
 
-    def __init__(self, outcomes: Mapping[str, Outcomes]) -> None:
+    def __init__(self, outcomes: Mapping[str, BestTrials]) -> None:
         super().__init__()
         self._outcomes = outcomes
         self.conditions: list[Condition] = []
@@ -41,19 +41,19 @@ class Compiler(Diagrams):
             return self._condition(beats(formula, self._outcomes))
         assert isinstance(formula, Compare)
         reduced = sides(formula, self._outcomes)
-        if isinstance(reduced, Table):
+        if isinstance(reduced, JointValues):
             return self._condition(reduced)
         left, right = reduced
         above = self._condition(Exceeds(left, right)) if formula.order not in ("<", ">=") else 0
         below = self._condition(Exceeds(right, left)) if formula.order not in (">", "<=") else 0
         differs = self.disjunction([side for side in (above, below) if side])
-        present = [self._condition(Table(side.scope, side.values > 0)) for side in reduced]
+        present = [self._condition(JointValues(side.scope, side.values > 0)) for side in reduced]
         return self.conjunction(
             [*present, differs if formula.order in ("<", ">", "!=") else -differs]
         )
 
     def _condition(self, condition: Condition) -> int:
-        if isinstance(condition, Table) and condition.values.all() == condition.values.any():
+        if isinstance(condition, JointValues) and condition.values.all() == condition.values.any():
             return TRUE if condition.values.any() else FALSE
         self.conditions.append(condition)
         return self.variable()
@@ -64,7 +64,7 @@ class GroupClaim:
     """A claim over `beats` and `best`, ready for any sampling of the same pools."""
 
     formula: Formula
-    outcomes: Mapping[str, Outcomes]
+    outcomes: Mapping[str, BestTrials]
     """For the methods that the claim names."""
     compiler: Compiler
     function: int
@@ -81,7 +81,7 @@ class GroupClaim:
                 read = columns.setdefault(node.method, set())
                 read.update(() if node.column is None else [node.column])
         outcomes = {
-            method: Outcomes(by_method[method], tuple(sorted(columns.get(method, ()))))
+            method: BestTrials(by_method[method], tuple(sorted(columns.get(method, ()))))
             for method in sorted(columns or list(by_method)[:1])
         }
         compiler = Compiler(outcomes)
@@ -115,7 +115,9 @@ class GroupClaim:
             condition = self.compiler.conditions[variable]
             for method in condition.scope:
                 table = (
-                    condition if isinstance(condition, Table) else condition.seen_from(method).left
+                    condition
+                    if isinstance(condition, JointValues)
+                    else condition.seen_from(method).left
                 )
                 slope = trend(table.values, table.scope.index(method))
                 found[method].update(slope and slope * sign for sign in signs)
@@ -148,8 +150,8 @@ class GroupClaim:
         return len(tables) > 1 and tables[0].shared is not None
 
     @cached_property
-    def pairing(self) -> Pairing:
-        return Pairing(self.outcomes, self.cases, self.directions)
+    def pairing(self) -> PairedClaim:
+        return PairedClaim(self.outcomes, self.cases, self.directions)
 
     def laws(self, pick: Pick, exact: bool) -> dict[str, Law]:
         return {m: law_of(pick[m], outcomes, exact) for m, outcomes in self.outcomes.items()}
@@ -181,16 +183,18 @@ class GroupClaim:
         return 2 * sum(law.error for law in laws.values()) + 2 * len(self.cases) * steps * ROUNDING
 
     @cached_property
-    def _duel(self) -> Duel | None:
+    def _duel(self) -> RankComparison | None:
         simple = len(self.outcomes) == 2 and [len(case) for case in self.cases] == [1]
-        return Duel.of(self.cases[0][0]) if simple else None
+        return RankComparison.of(self.cases[0][0]) if simple else None
 
     @cached_property
     def work(self) -> int:
         """About how many exact numbers a chance takes."""
         sizes = sorted(map(len, self.outcomes.values()))
         linked = max((sum(len(c.scope) > 1 for c in case) for case in self.cases), default=0)
-        dense = any(isinstance(c, Table) and len(c.scope) > 1 for c in self.compiler.conditions)
+        dense = any(
+            isinstance(c, JointValues) and len(c.scope) > 1 for c in self.compiler.conditions
+        )
         wide = any(len(condition.scope) > 2 for condition in self.compiler.conditions)
         pairs = dense or wide or (linked >= len(sizes) > 2)
         return (math.prod(sizes[-2:]) if pairs else sum(sizes)) * max(len(self.cases), 1)
@@ -199,4 +203,4 @@ class GroupClaim:
 def _opposite(condition: Condition) -> Condition:
     if isinstance(condition, Exceeds):
         return condition.opposite()
-    return Table(condition.scope, ~condition.values)
+    return JointValues(condition.scope, ~condition.values)

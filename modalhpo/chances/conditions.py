@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from modalhpo.base.errors import Undecided
 from modalhpo.base.text import listed, quoted
-from modalhpo.chances.laws import Outcomes
+from modalhpo.chances.laws import BestTrials
 from modalhpo.logic.arrays import Column, Labels, Numbers
 from modalhpo.logic.formulas import (
     Arithmetic,
@@ -40,7 +40,7 @@ Scope: TypeAlias = tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Table:
+class JointValues:
     """A value for each combination of the outcomes of some methods."""
 
     scope: Scope
@@ -55,28 +55,28 @@ class Table:
 class Exceeds:
     """True where the left integer is greater than the right. The scopes are disjoint."""
 
-    left: Table
-    right: Table
+    left: JointValues
+    right: JointValues
 
     @property
     def scope(self) -> Scope:
         return tuple(sorted(self.left.scope + self.right.scope))
 
     def opposite(self) -> Exceeds:
-        return Exceeds(Table(self.right.scope, self.right.values + 1), self.left)
+        return Exceeds(JointValues(self.right.scope, self.right.values + 1), self.left)
 
     def seen_from(self, method: str) -> Exceeds:
         """The same condition, with the method on the left."""
         if method in self.left.scope:
             return self
-        return Exceeds(*(Table(side.scope, -side.values) for side in (self.right, self.left)))
+        return Exceeds(*(JointValues(side.scope, -side.values) for side in (self.right, self.left)))
 
-    def table(self) -> Table:
-        return Table(self.scope, self.left.spread(self.scope) > self.right.spread(self.scope))
+    def table(self) -> JointValues:
+        return JointValues(self.scope, self.left.spread(self.scope) > self.right.spread(self.scope))
 
 
-Condition: TypeAlias = Table | Exceeds
-"""A `Table` here holds truths."""
+Condition: TypeAlias = JointValues | Exceeds
+"""A `JointValues` here holds truths."""
 
 
 def shape_of(scope: Scope, sizes: Mapping[str, int], most: int) -> tuple[int, ...]:
@@ -92,7 +92,7 @@ def shape_of(scope: Scope, sizes: Mapping[str, int], most: int) -> tuple[int, ..
 class _Combinations(RowSemantics):
     """Each row is one combination of outcomes."""
 
-    def __init__(self, scope: Scope, outcomes: Mapping[str, Outcomes]) -> None:
+    def __init__(self, scope: Scope, outcomes: Mapping[str, BestTrials]) -> None:
         self.scope, self._outcomes = scope, outcomes
         self.shape = shape_of(scope, {m: len(outcomes[m]) for m in scope}, _MOST_COMPUTED)
         super().__init__(math.prod(self.shape), next(iter(outcomes.values())).pool.table.column)
@@ -103,14 +103,14 @@ class _Combinations(RowSemantics):
         values = self._outcomes[term.method].read(term)
         if len(self.scope) == 1:
             return done(values)
-        index = Table((term.method,), np.arange(len(values))).spread(self.scope)
+        index = JointValues((term.method,), np.arange(len(values))).spread(self.scope)
         return done(values.take(np.broadcast_to(index, self.shape).ravel()))
 
-    def table(self, values: NDArray[Any]) -> Table:
-        return Table(self.scope, values.reshape(self.shape))
+    def table(self, values: NDArray[Any]) -> JointValues:
+        return JointValues(self.scope, values.reshape(self.shape))
 
 
-def beats(claim: Beats, outcomes: Mapping[str, Outcomes]) -> Exceeds:
+def beats(claim: Beats, outcomes: Mapping[str, BestTrials]) -> Exceeds:
     """A failure has rank 0, so it loses to any score and beats nothing."""
     winner, loser = outcomes[claim.winner], outcomes[claim.loser]
     table = winner.pool.table
@@ -121,10 +121,12 @@ def beats(claim: Beats, outcomes: Mapping[str, Outcomes]) -> Exceeds:
         ours, theirs = (ours, theirs) if table.maximize else (-ours, -theirs)
         theirs = theirs.combine("+", Numbers.constant(claim.margin, len(theirs)))
         left, right = np.split(Numbers.joined(ours, theirs).ranks(), [len(ours)])
-    return Exceeds(Table((claim.winner,), left), Table((claim.loser,), right))
+    return Exceeds(JointValues((claim.winner,), left), JointValues((claim.loser,), right))
 
 
-def sides(claim: Compare, outcomes: Mapping[str, Outcomes]) -> tuple[Table, Table] | Table:
+def sides(
+    claim: Compare, outcomes: Mapping[str, BestTrials]
+) -> tuple[JointValues, JointValues] | JointValues:
     """Ranks of two sides with disjoint scopes, 0 where missing; or else the truths themselves."""
     scope, pieces = _scope(claim), _linear(Arithmetic("-", claim.left, claim.right))
     scopes = {piece: _scope(piece) for piece in pieces}
@@ -155,7 +157,7 @@ def sides(claim: Compare, outcomes: Mapping[str, Outcomes]) -> tuple[Table, Tabl
     return left.table(ranks[: left.size]), right.table(ranks[left.size :])
 
 
-def _may_be_infinite(term: Term, outcomes: Mapping[str, Outcomes]) -> bool:
+def _may_be_infinite(term: Term, outcomes: Mapping[str, BestTrials]) -> bool:
     def is_infinite(node: Expression) -> bool:
         if isinstance(node, Best):
             values = outcomes[node.method].read(node)

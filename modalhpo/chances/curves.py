@@ -31,7 +31,7 @@ def polynomial(terms: Mapping[tuple[int, int], int]) -> Any:
     return total
 
 
-class Curve:
+class RationalFunction:
     """A quotient of polynomials in q, never negative. It is infinite where the lower one is 0."""
 
     def __init__(self, top: Any, bottom: Any = ONE) -> None:

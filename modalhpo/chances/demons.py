@@ -13,7 +13,7 @@ from modalhpo.base.deadline import check_time
 from modalhpo.chances import attempts, stopping
 from modalhpo.chances.binomial import MOST_BITS, at_least, evaluated, tail, tail_reaches
 from modalhpo.chances.boundaries import Boundary
-from modalhpo.chances.curves import Curve
+from modalhpo.chances.curves import RationalFunction
 from modalhpo.language.theory import Belief, Demon
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Exact, calculate, length_of
@@ -176,7 +176,9 @@ def _to_stop(
     return Interval(max(bounds.low, Fraction(boundary.fewest)), bounds.high)
 
 
-def _along(curve: Curve, boundary: Boundary, chance: Interval, precision: Precision) -> Interval:
+def _along(
+    curve: RationalFunction, boundary: Boundary, chance: Interval, precision: Precision
+) -> Interval:
     """Long chances and values are rounded outwards."""
     groups = len(boundary.levels)
     bits = min(precision.bits + 32, MOST_BITS // groups + 32)

@@ -13,8 +13,8 @@ from modalhpo.chances.conditions import (
     MOST_COMBINATIONS,
     Condition,
     Exceeds,
+    JointValues,
     Scope,
-    Table,
     shape_of,
 )
 
@@ -22,7 +22,7 @@ _MOST_EXACT_COMBINATIONS = 10_000_000
 
 
 @dataclass(frozen=True, slots=True)
-class Duel:
+class RankComparison:
     """The usual claim: each outcome of one method beats the worst few of the other's."""
 
     winner: str
@@ -30,11 +30,13 @@ class Duel:
     beaten: NDArray[Any]
 
     @staticmethod
-    def of(condition: Condition) -> "Duel | None":
+    def of(condition: Condition) -> "RankComparison | None":
         if not isinstance(condition, Exceeds) or trend(condition.right.values) not in (0, 1):
             return None
         left, right = condition.left, condition.right
-        return Duel(left.scope[0], right.scope[0], np.searchsorted(right.values, left.values))
+        return RankComparison(
+            left.scope[0], right.scope[0], np.searchsorted(right.values, left.values)
+        )
 
     def mass(self, masses: Mapping[str, NDArray[Any]]) -> Any:
         """As `mass_where`, but it searches nothing and skips the worst outcomes that have none."""
@@ -55,7 +57,7 @@ def mass_where(
     """
     sizes = {method: len(mass) for method, mass in masses.items()}
     factors: list[Condition] = [*conditions]
-    factors += [Table((method,), mass) for method, mass in masses.items() if method != kept]
+    factors += [JointValues((method,), mass) for method, mass in masses.items() if method != kept]
     exact = any(mass.dtype == object for mass in masses.values())
     most = _MOST_EXACT_COMBINATIONS if exact else MOST_COMBINATIONS
     pending = sorted(set(masses) - {kept})
@@ -70,13 +72,15 @@ def mass_where(
         summed = _by_running_sums(method, own, around[method])
         if summed is None:
             summed = _in_full(method, own, around[method], sizes, exact)
-        factors.append(Table(around[method], np.asarray(summed, dtype=object if exact else float)))
+        factors.append(
+            JointValues(around[method], np.asarray(summed, dtype=object if exact else float))
+        )
     ones = np.ones(sizes[kept] if kept is not None else 1, dtype=object if exact else float)
     product = math.prod((_table(factor).values for factor in factors), start=ones)
     return product[0] if kept is None else product
 
 
-def _table(factor: Condition) -> Table:
+def _table(factor: Condition) -> JointValues:
     return factor.table() if isinstance(factor, Exceeds) else factor
 
 
@@ -87,7 +91,7 @@ def _neighbours(method: str, factors: Sequence[Condition]) -> Scope:
 
 def _by_running_sums(method: str, factors: Sequence[Condition], around: Scope) -> Any:
     """None unless one ordering of the outcomes makes each condition a prefix or a suffix."""
-    tables = [factor for factor in factors if isinstance(factor, Table)]
+    tables = [factor for factor in factors if isinstance(factor, JointValues)]
     links = [factor.seen_from(method) for factor in factors if isinstance(factor, Exceeds)]
     if any(len(table.scope) > 1 for table in (*tables, *(link.left for link in links))):
         return None

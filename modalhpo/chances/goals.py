@@ -45,7 +45,7 @@ class Goal:
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class HonestRun:
     """The chance that one honest run ends by believing a claim."""
 
     claim: int
@@ -53,7 +53,7 @@ class Run:
 
 
 @dataclass(frozen=True, slots=True)
-class Gamble:
+class BudgetedGoal:
     """The greatest chance of meeting a goal about one claim, within a hard budget."""
 
     goal: Goal

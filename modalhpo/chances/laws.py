@@ -35,7 +35,7 @@ minus this. That errs by less than one rounding."""
 
 
 @dataclass(frozen=True, eq=False)
-class Outcomes:
+class BestTrials:
     """The best trials that a claim can tell apart, from the worst score to the best."""
 
     pool: Pool
@@ -96,7 +96,7 @@ def exact_bits(sampling: Sampling) -> float:
     return float(np.log2(sizes[sizes > 0]).sum())
 
 
-def law_of(sampling: Sampling, outcomes: Outcomes, exact: bool) -> Law:
+def law_of(sampling: Sampling, outcomes: BestTrials, exact: bool) -> Law:
     """Ties for the best score break uniformly among the trials drawn."""
     check_time()
     starts = sampling.pool.starts
@@ -181,7 +181,7 @@ def best_of_random_subset(size: int, count: int) -> Law:
     return Law(from_best[::-1], 1, (2 * size + 5) * ROUNDING)
 
 
-def _split_ties(by_level: Law, sampling: Sampling, outcomes: Outcomes, starts: Ints) -> Law:
+def _split_ties(by_level: Law, sampling: Sampling, outcomes: BestTrials, starts: Ints) -> Law:
     level = sampling.pool.level[outcomes.example]
     weight = sampling.weight
     if sampling.count is None:

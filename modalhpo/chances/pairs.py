@@ -8,9 +8,9 @@ from functools import cached_property, reduce
 import numpy as np
 
 from modalhpo.base.errors import Undecided
-from modalhpo.chances.conditions import Condition, Table
-from modalhpo.chances.laws import Law, Outcomes, best_of_draws, best_of_random_subset
-from modalhpo.chances.searches import ROUNDING, Family, Pick, Pool
+from modalhpo.chances.conditions import Condition, JointValues
+from modalhpo.chances.laws import BestTrials, Law, best_of_draws, best_of_random_subset
+from modalhpo.chances.searches import ROUNDING, Pick, Pool, SearchFamily
 from modalhpo.logic.arrays import Floats, Ints, Mask
 from modalhpo.logic.intervals import Interval
 
@@ -34,12 +34,12 @@ def shared_count(pick: Pick, methods: Collection[str]) -> int:
     return count
 
 
-def shared_keeps(family: Family, methods: Collection[str]) -> Fraction:
+def shared_keeps(family: SearchFamily, methods: Collection[str]) -> Fraction:
     """No allowed weighting multiplies the chance of a group by more than one over this."""
-    free = [a for a in family.allowances if a.freedom and a.pool.method in methods]
-    if any(allowance.freedom == "box" for allowance in free):
+    free = [a for a in family.per_method if a.freedom and a.pool.method in methods]
+    if any(allowed.freedom == "box" for allowed in free):
         raise Undecided("paired methods cannot be narrowed to a box; use 'any weighting'")
-    keeps = math.prod((allowance.keeping for allowance in free), start=Fraction(1))
+    keeps = math.prod((allowed.keeping for allowed in free), start=Fraction(1))
     count = shared_count(family.plain, methods)
     # Past this the bound is empty anyway, and the exact power would be huge.
     return _LEAST_KEEPS**4 if count * (1 - keeps) > 100 else keeps**count
@@ -55,12 +55,12 @@ def won_from_the_top(ours: Floats | Ints, theirs: Floats | Ints) -> Mask:
     return ordered
 
 
-class Pairing:
+class PairedClaim:
     """A claim on the values that all of its methods have."""
 
     def __init__(
         self,
-        outcomes: Mapping[str, Outcomes],
+        outcomes: Mapping[str, BestTrials],
         cases: Sequence[Sequence[Condition]],
         directions: Mapping[str, int | None],
     ) -> None:
@@ -122,12 +122,14 @@ class Pairing:
         return won_from_the_top(low, self._drawn[hurts])
 
     def _truth(self, drawn: Mapping[str, Ints]) -> Mask:
-        def at(table: Table) -> Ints:
+        def at(table: JointValues) -> Ints:
             values: Ints = table.values[tuple(drawn[method] for method in table.scope)]
             return values
 
         truth = np.zeros(self.size, dtype=np.bool_)
         for case in self._cases:
-            met = [at(c) > 0 if isinstance(c, Table) else at(c.left) > at(c.right) for c in case]
+            met = [
+                at(c) > 0 if isinstance(c, JointValues) else at(c.left) > at(c.right) for c in case
+            ]
             truth |= np.all(met, axis=0)
         return truth

@@ -147,7 +147,7 @@ def group_cost(pick: Pick, exact: bool) -> Interval:
 
 
 @dataclass(frozen=True)
-class Allowance:
+class AllowedDraws:
     """How one method may be searched, once the number of trials is fixed."""
 
     pool: Pool
@@ -163,20 +163,20 @@ class Allowance:
 
 
 @dataclass(frozen=True)
-class Family:
+class SearchFamily:
     """A search with its numbers of trials fixed. Boxes and weightings may remain to be picked."""
 
-    allowances: tuple[Allowance, ...]
+    per_method: tuple[AllowedDraws, ...]
     name: str = field(default="", compare=False)
 
     @property
     def pools(self) -> tuple[Pool, ...]:
-        return tuple(allowance.pool for allowance in self.allowances)
+        return tuple(allowed.pool for allowed in self.per_method)
 
     @property
     def is_free(self) -> bool:
-        return any(allowance.freedom for allowance in self.allowances)
+        return any(allowed.freedom for allowed in self.per_method)
 
     @cached_property
     def plain(self) -> Pick:
-        return {allowance.pool.method: allowance.plain for allowance in self.allowances}
+        return {allowed.pool.method: allowed.plain for allowed in self.per_method}

@@ -20,7 +20,7 @@ from modalhpo.base.errors import Undecided
 from modalhpo.base.text import quoted
 from modalhpo.chances.binomial import MOST_BITS
 from modalhpo.chances.claims import CHEAP, Compiler, GroupClaim
-from modalhpo.chances.laws import Law, Outcomes, exact_bits, law_of
+from modalhpo.chances.laws import BestTrials, Law, exact_bits, law_of
 from modalhpo.chances.searches import Pick, Pool, Sampling
 from modalhpo.logic import formulas as f
 from modalhpo.logic.arrays import Column, Ints, Numbers, above, below, objects
@@ -47,7 +47,7 @@ def compiled(formula: f.Formula, pools: Iterable[Pool]) -> GroupClaim:
 
 
 @dataclass(frozen=True, eq=False)
-class _Groups(Outcomes):
+class _Groups(BestTrials):
     """The groups of one method that a claim can tell apart."""
 
     best: Ints = field(kw_only=True)
@@ -117,7 +117,7 @@ class SummaryClaim(GroupClaim):
             stack += fresh
         return {m: own.pop() if len(own) == 1 else None for m, own in found.items()}
 
-    def _laws(self, method: str, sampling: Sampling) -> list[tuple[Outcomes, Law]]:
+    def _laws(self, method: str, sampling: Sampling) -> list[tuple[BestTrials, Law]]:
         """The exact law; or two with rounded scores, against the claim and then for it."""
         outcomes, nodes = self.outcomes[method], list(f.walk(self.formula))
         read = {n.summary for n in nodes if isinstance(n, f.Best) and n.method == method}
@@ -138,7 +138,7 @@ class SummaryClaim(GroupClaim):
 class _Group:
     """One method's trials, with scores as whole numbers of one unit, and None for a failure."""
 
-    def __init__(self, outcomes: Outcomes, sampling: Sampling) -> None:
+    def __init__(self, outcomes: BestTrials, sampling: Sampling) -> None:
         self._outcomes, pool = outcomes, sampling.pool
         self._refusal = Undecided(f"a group of {quoted(pool.method)} can go in too many ways")
         scores = outcomes.values(None)
@@ -217,7 +217,7 @@ class _Group:
                 law[best, mean, median] += mass * shares // len(tied)
         return law
 
-    def finished(self, law: Counter[_Key]) -> tuple[Outcomes, Law]:
+    def finished(self, law: Counter[_Key]) -> tuple[BestTrials, Law]:
         best, sums, middles = zip(*(law := +law), strict=True)
         summaries = {
             "mean": _quotients(sums, self._unit * self._size),

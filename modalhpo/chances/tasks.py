@@ -11,7 +11,7 @@ import numpy as np
 
 from modalhpo.base.deadline import check_time
 from modalhpo.chances.claims import CHEAP, GroupClaim
-from modalhpo.chances.searches import Family, Pick, Pool, Sampling
+from modalhpo.chances.searches import Pick, Pool, Sampling, SearchFamily
 from modalhpo.chances.summaries import compiled
 from modalhpo.logic.arrays import objects
 from modalhpo.logic.formulas import Formula, Not
@@ -53,9 +53,9 @@ class TaskClaim(GroupClaim):
             found[task] = claim.chance(own, exact_up_to)
         return found
 
-    def likeliest(self, family: Family) -> tuple[Pick, Fraction]:
+    def likeliest(self, family: SearchFamily) -> tuple[Pick, Fraction]:
         """The weighting of the tasks that favours the claim most, and a bound on its chance."""
-        chances, keeping = self.chances(family.plain), family.allowances[0].keeping
+        chances, keeping = self.chances(family.plain), family.per_method[0].keeping
         left, weights = keeping.numerator * len(chances), {}
         for task in sorted(chances, key=lambda task: -chances[task].high):
             weights[task] = min(keeping.denominator, left)

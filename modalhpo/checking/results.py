@@ -11,7 +11,7 @@ from modalhpo.logic.numbers import outward
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class StatementFacts:
     """Of one `check`, `prove` or `show`."""
 
     name: str
@@ -46,8 +46,8 @@ class Result:
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
-    results: tuple[Result, ...]
+class CheckFacts:
+    results: tuple[StatementFacts, ...]
 
     @property
     def exit_status(self) -> int:
@@ -63,7 +63,7 @@ class Report:
         """So that `assert modalhpo.check(...)` means what it says."""
         return self.ok
 
-    def __getitem__(self, name: str) -> Result:
+    def __getitem__(self, name: str) -> StatementFacts:
         return {result.name: result for result in self.results}[name]
 
     def to_dict(self) -> dict[str, object]:

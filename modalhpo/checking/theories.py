@@ -19,7 +19,7 @@ from modalhpo.base.text import printable
 from modalhpo.checking.findings import Bounds, Finding, Judge
 from modalhpo.checking.procedures.bindings import Bindings
 from modalhpo.checking.procedures.judges import DataJudge, RatioJudge
-from modalhpo.checking.results import Report, Result
+from modalhpo.checking.results import CheckFacts, StatementFacts
 from modalhpo.language.discovery import theories_at
 from modalhpo.language.printing import written_number
 from modalhpo.language.theories import load_theories
@@ -53,7 +53,7 @@ def check(
     timeout: float | None = None,
     certificates: FilePath | None = None,
     progress: Callable[[str], None] | None = None,
-) -> Report:
+) -> CheckFacts:
     """Of theory files, or folders of them."""
     given = [theories] if isinstance(theories, str | os.PathLike) else theories
     paths = [file for path in given for file in theories_at(Path(path))]
@@ -75,7 +75,7 @@ def check_theory(
     samples: Mapping[str, Sample] | None = None,
     timeout: float | None = None,
     certificates: FilePath | None = None,
-) -> Report:
+) -> CheckFacts:
     """`samples` supplies data that is already read, by its declared name."""
     return _report([Checker(theory, samples or {}, timeout)], certificates, None)
 
@@ -108,7 +108,7 @@ class Checker:
             else:
                 self._judge(statement.subject).validate(statement)
 
-    def result(self, statement: Statement, certificate_path: Path | None = None) -> Result:
+    def result(self, statement: Statement, certificate_path: Path | None = None) -> StatementFacts:
         (name, span), timed_out = statement.name, False
         try:
             with time_limit(self._timeout):
@@ -121,11 +121,13 @@ class Checker:
             found = Finding(Verdict.UNKNOWN, (f"The time limit of {self._timeout:g} s ran out.",))
         if isinstance(found, Bounds):
             bounds = Interval(found.lower, found.upper)
-            return Result(name, self.theory.path, span, None, None, bounds, notes=found.notes)
+            return StatementFacts(
+                name, self.theory.path, span, None, None, bounds, notes=found.notes
+            )
         details = dict(found.details)
         if certificate_path:
             details["certificate"] = _certify(found, f"{name} {found.verdict}", certificate_path)
-        return Result(
+        return StatementFacts(
             name,
             self.theory.path,
             span,
@@ -160,7 +162,7 @@ class Checker:
 
 def _report(
     checkers: Sequence[Checker], folder: FilePath | None, progress: Callable[[str], None] | None
-) -> Report:
+) -> CheckFacts:
     results, taken = [], set[str]()
     for checker in checkers:
         for statement in checker.theory.statements:
@@ -168,7 +170,7 @@ def _report(
                 progress(statement.name.text)
             path = None if folder is None else Path(folder, _file_name(statement, taken))
             results.append(checker.result(statement, path))
-    return Report(tuple(results))
+    return CheckFacts(tuple(results))
 
 
 def _file_name(statement: Statement, taken: set[str]) -> str:

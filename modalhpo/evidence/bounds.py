@@ -13,9 +13,9 @@ import numpy as np
 
 from modalhpo.chances.boxes.frontier import every_pick
 from modalhpo.chances.claims import GroupClaim
-from modalhpo.chances.laws import Law, Outcomes, best_of_random_subset, law_of
+from modalhpo.chances.laws import BestTrials, Law, best_of_random_subset, law_of
 from modalhpo.chances.pairs import shared_count, shared_keeps
-from modalhpo.chances.searches import Allowance, Family, Sampling
+from modalhpo.chances.searches import AllowedDraws, Sampling, SearchFamily
 from modalhpo.evidence.signs import chance_won, wins_exceed
 from modalhpo.evidence.slopes import slopes
 from modalhpo.evidence.tails import count_at_least, mean_at_least, rules_out
@@ -68,13 +68,15 @@ def no_test(risk: Fraction) -> Test:
     return SubsetTest(Fraction(0), 0, risk)
 
 
-def tests(family: Family, claim: GroupClaim, risk: Fraction, growth: Fraction) -> Iterator[Test]:
+def tests(
+    family: SearchFamily, claim: GroupClaim, risk: Fraction, growth: Fraction
+) -> Iterator[Test]:
     """At least one, for pools of independent draws. The least of their bounds holds.
 
     With a growth above 1, they are those of a log that looks the same and is so many times as long.
     """
     if not claim.is_paired:
-        yield from _unpaired_tests(family.allowances, claim, risk, growth)
+        yield from _unpaired_tests(family.per_method, claim, risk, growth)
         return
     pairs, count = claim.pairing, shared_count(family.plain, claim.outcomes)
     keeps, size = shared_keeps(family, claim.outcomes), int(pairs.size * growth)
@@ -94,38 +96,38 @@ def slopes_of(claim: GroupClaim) -> dict[str, int]:
 
 
 def _unpaired_tests(
-    allowances: Sequence[Allowance], claim: GroupClaim, risk: Fraction, growth: Fraction
+    per_method: Sequence[AllowedDraws], claim: GroupClaim, risk: Fraction, growth: Fraction
 ) -> Iterator[SubsetTest]:
     slope = slopes_of(claim)
-    free = [a for a in allowances if a.count is not None and a.freedom and a.keeping < 1]
+    free = [a for a in per_method if a.count is not None and a.freedom and a.keeping < 1]
     trimmed = [a for a in free if slope[a.pool.method] and _trimming_pays(a, growth)]
     keeps = math.prod(
         (_kept(a, slope[a.pool.method]) for a in free if a not in trimmed), start=Fraction(1)
     )
     for shortfall, own_risk in _rungs(risk) if trimmed else [(risk, risk)]:
         parts = {}
-        for allowance in trimmed:
-            size, method = len(allowance.pool), allowance.pool.method
+        for allowed in trimmed:
+            size, method = len(allowed.pool), allowed.pool.method
             grown = int(size * growth)
-            kept = count_at_least(grown, allowance.keeping, shortfall / len(trimmed)) // growth
+            kept = count_at_least(grown, allowed.keeping, shortfall / len(trimmed)) // growth
             parts[method] = range(kept) if slope[method] > 0 else range(size - kept, size)
-        share, groups = _statistic(allowances, parts, claim)
+        share, groups = _statistic(per_method, parts, claim)
         yield SubsetTest(share, int(groups * growth), own_risk, keeps, parts)
 
 
-def _trimming_pays(allowance: Allowance, growth: Fraction) -> bool:
+def _trimming_pays(allowed: AllowedDraws, growth: Fraction) -> bool:
     """Decided by the sizes alone: a choice that looked at the scores would void the level."""
-    count = allowance.count or 1
-    return count > 2 or (count == 2 and len(allowance.pool) * growth >= _PAIRS_TO_TRIM)
+    count = allowed.count or 1
+    return count > 2 or (count == 2 and len(allowed.pool) * growth >= _PAIRS_TO_TRIM)
 
 
-def _kept(allowance: Allowance, slope: int) -> Fraction:
+def _kept(allowed: AllowedDraws, slope: int) -> Fraction:
     """No weighting multiplies the chance that the claim is false by more than one over this."""
-    draws = 1 if slope < 0 else allowance.count or 1
+    draws = 1 if slope < 0 else allowed.count or 1
     # Past this the bound is empty anyway, and the exact power would be huge.
-    if draws * (1 - allowance.keeping) > 30 or draws > len(allowance.pool):
+    if draws * (1 - allowed.keeping) > 30 or draws > len(allowed.pool):
         return Fraction(1, 2**64)
-    return allowance.keeping**draws
+    return allowed.keeping**draws
 
 
 def _rungs(risk: Fraction) -> list[tuple[Fraction, Fraction]]:
@@ -138,15 +140,15 @@ def _rungs(risk: Fraction) -> list[tuple[Fraction, Fraction]]:
 
 
 def _statistic(
-    allowances: Sequence[Allowance], parts: Mapping[str, range], claim: GroupClaim
+    per_method: Sequence[AllowedDraws], parts: Mapping[str, range], claim: GroupClaim
 ) -> tuple[Fraction, int]:
     """The least share of subsets that satisfy the claim, and how many are disjoint."""
     drawn = {
         a.pool.method: (parts.get(a.pool.method, range(len(a.pool))), a.count)
-        for a in allowances
+        for a in per_method
         if a.count is not None
     }
-    grids = Family(tuple(a for a in allowances if a.count is None))
+    grids = SearchFamily(tuple(a for a in per_method if a.count is None))
     groups = min(
         [len(part) // count for part, count in drawn.values()]
         + [int(np.bincount(pool.configuration).min()) for pool in grids.pools]
@@ -162,7 +164,7 @@ def _statistic(
     return Fraction(min(share.low for share in shares)), groups
 
 
-def subset_law(outcomes: Outcomes, part: range, count: int) -> Law:
+def subset_law(outcomes: BestTrials, part: range, count: int) -> Law:
     """Of the best of `count` distinct trials from a run of the pool."""
     pool = outcomes.pool
     if outcomes.columns:  # such a method is never trimmed

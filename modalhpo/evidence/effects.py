@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from modalhpo.chances.laws import Outcomes, best_of_draws, best_of_random_subset, law_of
+from modalhpo.chances.laws import BestTrials, best_of_draws, best_of_random_subset, law_of
 from modalhpo.chances.pairs import shared_places, won_from_the_top
 from modalhpo.chances.searches import Pool, Sampling
 from modalhpo.evidence.bounds import subset_law
@@ -63,7 +63,7 @@ def effect_of(
     if math.isfinite(estimate):
         low, high = min(low, estimate), max(high, estimate)
     columns = (metric.column,) if metric.column else ()
-    scale = _typical(np.concatenate([_gains(Outcomes(pool, columns), metric) for pool in pools]))
+    scale = _typical(np.concatenate([_gains(BestTrials(pool, columns), metric) for pool in pools]))
     digits = 11 - math.ceil(math.log10(scale))  # subtraction leaves noise beyond these
     return Effect(
         *(round(v, digits) + 0.0 if math.isfinite(v) else None for v in (estimate, low, high))
@@ -99,7 +99,7 @@ def _shares(
     """The share, and the values that it compares."""
     columns = (metric.column,) if metric.column else ()
     ours, theirs = (
-        Outcomes(pool, columns) for pool in sorted(pools, key=lambda p: p.method != winner)
+        BestTrials(pool, columns) for pool in sorted(pools, key=lambda p: p.method != winner)
     )
     # A failure loses to any score, but against a missing reported value nobody wins.
     high = np.nan_to_num(_gains(ours, metric), nan=-np.inf, posinf=np.inf, neginf=-np.inf)
@@ -127,12 +127,12 @@ def _shares(
     return lambda m: float(our_masses @ below[np.searchsorted(low + m, high)]), np.r_[high, low]
 
 
-def _gains(outcomes: Outcomes, metric: Metric) -> Floats:
+def _gains(outcomes: BestTrials, metric: Metric) -> Floats:
     values = as_numbers(outcomes.values(metric.column), None).approximate
     return values if metric.higher else -values
 
 
-def _masses(outcomes: Outcomes, count: int, subsets: bool) -> Floats:
+def _masses(outcomes: BestTrials, count: int, subsets: bool) -> Floats:
     pool = outcomes.pool
     law = (
         subset_law(outcomes, range(len(pool)), count)

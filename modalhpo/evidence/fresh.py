@@ -13,7 +13,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from modalhpo.chances.claims import GroupClaim
-from modalhpo.chances.searches import Family, Pool
+from modalhpo.chances.searches import Pool, SearchFamily
 from modalhpo.evidence.bounds import Test, no_test, slopes_of, tests
 from modalhpo.evidence.signs import HALF
 from modalhpo.evidence.slopes import is_lead
@@ -53,12 +53,12 @@ class Fresh:
             )
         return self._claims[reading]
 
-    def family_in(self, reading: Reading, family: Family) -> Family:
+    def family_in(self, reading: Reading, family: SearchFamily) -> SearchFamily:
         pools = {pool.method: pool for pool in reading.pools}
-        named = (a for a in family.allowances if a.pool.method in pools)
-        return Family(tuple(replace(a, pool=pools[a.pool.method]) for a in named))
+        named = (a for a in family.per_method if a.pool.method in pools)
+        return SearchFamily(tuple(replace(a, pool=pools[a.pool.method]) for a in named))
 
-    def at_least(self, family: Family, risk: Fraction) -> Fraction:
+    def at_least(self, family: SearchFamily, risk: Fraction) -> Fraction:
         """For every search in the family."""
         if not slopes_of(self.claim):  # it names no method, so no trial matters
             return Fraction(self.claim.chance(family.plain).low)
@@ -66,7 +66,7 @@ class Fresh:
 
     def is_usual(
         self,
-        family: Family,
+        family: SearchFamily,
         risk: Fraction,
         readings: Iterable[Reading] | None = None,
         growth: Fraction = Fraction(1),
@@ -75,7 +75,7 @@ class Fresh:
         found = self._tests(family, risk, readings or self.readings, growth)
         return all(test.exceeds(HALF) for test in found)
 
-    def growth_needed(self, family: Family, risk: Fraction) -> Fraction | None:
+    def growth_needed(self, family: SearchFamily, risk: Fraction) -> Fraction | None:
         """An estimate: how many times as long a log like this one must be for `is_usual`."""
 
         def suffices(growth: Fraction) -> bool:
@@ -85,7 +85,7 @@ class Fresh:
             return None
         return _GROWTHS[bisect_left(_GROWTHS, True, key=suffices)]
 
-    def tests_in(self, reading: Reading, family: Family, risk: Fraction) -> list[Test]:
+    def tests_in(self, reading: Reading, family: SearchFamily, risk: Fraction) -> list[Test]:
         """Those behind `at_least`, for a certificate to redo."""
         return list(self._tests(family, risk, [reading]))
 
@@ -104,7 +104,7 @@ class Fresh:
 
     def _tests(
         self,
-        family: Family,
+        family: SearchFamily,
         risk: Fraction,
         readings: Iterable[Reading],
         growth: Fraction = Fraction(1),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from modalhpo.chances.searches import Family
+from modalhpo.chances.searches import SearchFamily
 from modalhpo.chances.tasks import TaskClaim
 from modalhpo.evidence.bounds import slopes_of
 from modalhpo.evidence.duels import Metric, duel_in
@@ -25,9 +25,9 @@ class NewTasks:
         self.sample, self.claim = sample, claim
         self.records = cache(self._records)
 
-    def at_least(self, family: Family, risk: Fraction) -> Fraction:
+    def at_least(self, family: SearchFamily, risk: Fraction) -> Fraction:
         """For every weighting of the tasks that the family allows, and in every reading."""
-        keeps, records = family.allowances[0].keeping, self.records(family)
+        keeps, records = family.per_method[0].keeping, self.records(family)
         if not slopes_of(self.claim):
             return Fraction(self.claim.chance(family.plain).low)
         if self.is_settled(family):
@@ -43,15 +43,15 @@ class NewTasks:
         )
         return max(1 - (1 - min(bounds)) / keeps, Fraction(0))
 
-    def is_settled(self, family: Family) -> bool:
+    def is_settled(self, family: SearchFamily) -> bool:
         """Whether nothing is left to chance inside a task, so that each is won or not."""
         return all(
             len(pool) == 1 or (a.count is None and pool.configuration.max() + 1 == len(pool))
-            for a in family.allowances
+            for a in family.per_method
             for pool in a.pool.by_task.values()
         )
 
-    def _records(self, family: Family) -> list[Record]:
+    def _records(self, family: SearchFamily) -> list[Record]:
         """Where tasks are not settled, a record marks those whose chances count."""
         table, methods = self.sample.trials, tuple(self.claim.outcomes)
         is_settled = self.is_settled(family)
@@ -71,7 +71,7 @@ class NewTasks:
         met = np.zeros(len(suite.tasks), dtype=np.bool_)
         met[[task for task, chance in chances.items() if chance.low == 1 or not is_settled]] = True
         # The best of more configurations is better, whatever the method.
-        if is_lead(self.claim.formula) and any(a.count is None for a in family.allowances):
+        if is_lead(self.claim.formula) and any(a.count is None for a in family.per_method):
             met &= np.ptp([suite.entrant(method).tried for method in methods], axis=0) == 0
         leaders = [method for method, slope in slopes_of(self.claim).items() if slope >= 0]
         return suite.in_doubt(met, len(chances), methods, leaders)

@@ -10,7 +10,7 @@ from modalhpo.base.errors import InputError, Span
 from modalhpo.base.text import printable
 
 if TYPE_CHECKING:  # every command imports this module
-    from modalhpo.checking.results import Report
+    from modalhpo.checking.results import CheckFacts
 
 _MOST_CHARACTERS = 4000  # GitHub cuts a message at 4,096
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
@@ -29,7 +29,7 @@ def defused(text: str) -> str:
     return re.sub(r"(?m)^([^\S\n]*)::", r"\1\\u003a:", text).replace("##[", "##\\u005b")
 
 
-def of_report(report: "Report", workspace: str) -> list[str]:
+def of_report(report: "CheckFacts", workspace: str) -> list[str]:
     from modalhpo.report.checks import explained
 
     return [

@@ -6,13 +6,13 @@ from itertools import groupby
 
 from modalhpo.base.text import counted, listed, printable
 from modalhpo.checking.procedures.stories import amount
-from modalhpo.checking.results import Report, Result
+from modalhpo.checking.results import CheckFacts, StatementFacts
 from modalhpo.language.theory import Verdict
 
 _INDENT = " " * 9
 
 
-def as_text(report: Report) -> str:
+def as_text(report: CheckFacts) -> str:
     files = [(file, list(results)) for file, results in groupby(report.results, lambda r: r.file)]
     lines = []
     for file, results in files:
@@ -27,13 +27,13 @@ def as_text(report: Report) -> str:
     return "\n".join([*lines, summary(report)])
 
 
-def explained(result: Result, told: Container[str] = ()) -> str:
+def explained(result: StatementFacts, told: Container[str] = ()) -> str:
     """One result with its counterexample and its notes, but for those `told` elsewhere."""
     lines = (*result.story, *(f"Note: {note}" for note in result.notes if note not in told))
     return "\n".join([headline(result), *(f"{_INDENT}{printable(x)}".rstrip() for x in lines)])
 
 
-def headline(result: Result) -> str:
+def headline(result: StatementFacts) -> str:
     name = printable(result.name)
     if result.verdict is None and result.bounds is not None:
         return f"{'value':<{len(_INDENT)}}{name}: {amount(result.bounds)}"
@@ -45,7 +45,7 @@ def headline(result: Result) -> str:
     return f"{result.verdict:<{len(_INDENT)}}{name}{remark}"
 
 
-def summary(report: Report) -> str:
+def summary(report: CheckFacts) -> str:
     surprises = Counter(r.verdict is Verdict.UNKNOWN for r in report.results if not r.ok)
     total = counted(len(report.results), "statement")
     if not surprises:

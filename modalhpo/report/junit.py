@@ -6,12 +6,12 @@ from xml.etree.ElementTree import Element, SubElement
 
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import printable
-from modalhpo.checking.results import Report, Result
+from modalhpo.checking.results import CheckFacts, StatementFacts
 from modalhpo.language.theory import Verdict
 from modalhpo.report.checks import explained, headline
 
 
-def as_junit(report: Report) -> str:
+def as_junit(report: CheckFacts) -> str:
     """A verdict against expectation is a failure. An unexpected `unknown` is an error."""
     root = Element("testsuites")
     for file, results in groupby(report.results, lambda result: result.file):
@@ -29,7 +29,7 @@ def error_as_junit(error: InputError) -> str:
     return _document(root)
 
 
-def _case(result: Result) -> Element:
+def _case(result: StatementFacts) -> Element:
     file = printable(result.file)
     case = Element("testcase", name=printable(result.name), classname=file, file=file)
     if result.span:

@@ -2,7 +2,7 @@
 
 from decimal import ROUND_FLOOR
 
-from modalhpo.analyses.plan import RISK, Plan
+from modalhpo.analyses.plan import RISK, PlanFacts
 from modalhpo.base.text import counted
 from modalhpo.checking.procedures.stories import amount
 from modalhpo.logic.numbers import spelled
@@ -15,7 +15,7 @@ _WHO = {
 }
 
 
-def as_text(plan: Plan) -> str:
+def as_text(plan: PlanFacts) -> str:
     lines = [
         f"Run {counted(plan.groups, 'group')} of {counted(plan.trials, 'trial')} "
         f"({plan.groups * plan.trials:,} in all). "
@@ -29,12 +29,12 @@ def as_text(plan: Plan) -> str:
     return "\n".join([*lines, "", f"{paper}{against}."])
 
 
-def enough(plan: Plan) -> str:
+def enough(plan: PlanFacts) -> str:
     """How many groups must agree."""
     return "all" if plan.agree == plan.groups else f"at least {plan.agree:,}"
 
 
-def guarantee(plan: Plan) -> list[str]:
+def guarantee(plan: PlanFacts) -> list[str]:
     spaces = "the same search space"
     if plan.ratio != 1:
         spaces = f"search spaces whose densities differ by a factor of up to {spelled(plan.ratio)}"

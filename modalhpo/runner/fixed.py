@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 
-from modalhpo.analyses.plan import RISK, Demands, Plan, plan
+from modalhpo.analyses.plan import RISK, Demands, PlanFacts, plan
 from modalhpo.evidence.signs import wins_exceed
 from modalhpo.language.printing import written_number
 from modalhpo.runner.design import RECORD_VERSION, Design, Groups
@@ -18,7 +18,7 @@ class FixedDesign(Design):
     A claim about a pair reads that many trials, and each may bend its chance by the ratio. Other
     methods' trials cannot bend it. They are left out of the cost too: a deceiver could skip them.
     """
-    plan: Plan
+    plan: PlanFacts
     version: int
     """Of its record, which is never rewritten."""
 

@@ -10,7 +10,7 @@ from modalhpo.chances.boxes.regions import Boxes
 from modalhpo.chances.boxes.spaces import axes_of
 from modalhpo.chances.boxes.weightings import by_score
 from modalhpo.chances.claims import AFFORDABLE, GroupClaim
-from modalhpo.chances.searches import Allowance, Sampling
+from modalhpo.chances.searches import AllowedDraws, Sampling
 from modalhpo.language.theories import parse_formula
 from tests import reference
 from tests.chances.boxed import pools_of
@@ -62,7 +62,7 @@ def test_a_share_with_many_digits_is_kept_exactly(digits):
     (pool,) = pools_of(reference.table_of(rows_of(J=range(211))))
     keeping = Fraction(1, 2) + Fraction(1, 10**digits)
     claim = GroupClaim.of(parse_formula("best(J) >= 208"), [pool])
-    pick = {"J": by_score(Allowance(pool, 2, "weighting", keeping), 1)}
+    pick = {"J": by_score(AllowedDraws(pool, 2, "weighting", keeping), 1)}
     expected, (low, high) = 1 - (1 - 3 / (211 * keeping)) ** 2, claim.chance(pick, 0)
 
     assert claim.chance(pick, AFFORDABLE) == (expected, expected)

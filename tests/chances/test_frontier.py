@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from modalhpo.chances.boxes import branching
 from modalhpo.chances.boxes.bands import cost_bands
+from modalhpo.chances.boxes.free_method import FreeMethod
 from modalhpo.chances.boxes.frontier import cost_range, every_pick, frontier
-from modalhpo.chances.boxes.leeway import Leeway
 from modalhpo.chances.boxes.weightings import keeping_first
 from modalhpo.chances.claims import AFFORDABLE, GroupClaim
-from modalhpo.chances.searches import Allowance, Family, Sampling, group_cost
+from modalhpo.chances.searches import AllowedDraws, Sampling, SearchFamily, group_cost
 from modalhpo.language.theories import parse_formula
 from modalhpo.logic.intervals import Interval
 from tests import reference
@@ -51,39 +51,39 @@ def bounds(family, claim, thorough, groups):
     return min([reached, *(value(c.cost, c.chance, groups) for c in found.corners)]), reached, found
 
 
-def box_samplings(allowance, rows, params=boxed.PARAMS):
-    pool = allowance.pool
-    if allowance.freedom is None:
-        return [allowance.plain]
+def box_samplings(allowed, rows, params=boxed.PARAMS):
+    pool = allowed.pool
+    if allowed.freedom is None:
+        return [allowed.plain]
     every = boxed.boxes([rows[row] for row in pool.rows], params)
-    large = [kept for kept in every if sum(kept) >= allowance.keeping * len(pool)]
-    return [Sampling(pool, allowance.count, np.array(kept)) for kept in large]
+    large = [kept for kept in every if sum(kept) >= allowed.keeping * len(pool)]
+    return [Sampling(pool, allowed.count, np.array(kept)) for kept in large]
 
 
 def box_picks(family, rows, params=boxed.PARAMS):
-    choices = [box_samplings(allowance, rows, params) for allowance in family.allowances]
+    choices = [box_samplings(allowed, rows, params) for allowed in family.per_method]
     return [dict(zip(family.plain, pick, strict=True)) for pick in itertools.product(*choices)]
 
 
 def assert_allowed(pick, family, rows):
-    for allowance in family.allowances:
-        sampling = pick[allowance.pool.method]
+    for allowed in family.per_method:
+        sampling = pick[allowed.pool.method]
         weights = sampling.weight.tolist()
-        assert sampling.count == allowance.count
+        assert sampling.count == allowed.count
         assert min(weights) >= 0
-        assert sum(weights) >= max(weights) * allowance.keeping * len(weights)
-        if allowance.freedom != "weighting":
+        assert sum(weights) >= max(weights) * allowed.keeping * len(weights)
+        if allowed.freedom != "weighting":
             box = sampling.box or {}
-            assert weights == [boxed.inside(rows[row], box) for row in allowance.pool.rows]
+            assert weights == [boxed.inside(rows[row], box) for row in allowed.pool.rows]
 
 
 def any_family(data, rows, freedoms, maximize=True, costs=True):
-    allowances = []
+    per_method = []
     for pool in boxed.pools_of(reference.table_of(rows, maximize, boxed.PARAMS, costs)):
         freedom = data.draw(st.sampled_from(freedoms))
         count = data.draw(st.sampled_from([1, 2, 3] if freedom == "weighting" else [1, 2, None]))
-        allowances.append(Allowance(pool, count, freedom, data.draw(SHARES) if freedom else 1))
-    return Family(tuple(allowances))
+        per_method.append(AllowedDraws(pool, count, freedom, data.draw(SHARES) if freedom else 1))
+    return SearchFamily(tuple(per_method))
 
 
 @pytest.mark.parametrize(("methods", "most"), [("JK", 5), ("JKL", 3)])
@@ -122,13 +122,13 @@ def test_every_pick_and_the_range_of_costs(data, rows, costs):
         assert low <= group_cost(pick, exact=True).low <= high
 
 
-def random_weighting(allowance, random):
-    size = len(allowance.pool)
+def random_weighting(allowed, random):
+    size = len(allowed.pool)
     weights = np.array([random.choice([0, 60, random.randint(0, 60)]) for _ in range(size)])
-    while weights.sum() < 60 * size * allowance.keeping:
+    while weights.sum() < 60 * size * allowed.keeping:
         place = random.randrange(size)
         weights[place] = min(weights[place] + 6, 60)
-    return Sampling(allowance.pool, allowance.count, weights)
+    return Sampling(allowed.pool, allowed.count, weights)
 
 
 @settings(max_examples=30)
@@ -139,12 +139,12 @@ def test_bounds_enclose_random_weightings(data, rows, text, groups):
     random = data.draw(st.randoms(use_true_random=True))
     random.seed(0)
 
-    def any_sampling(allowance):
-        if allowance.freedom == "box":
-            return random.choice(box_samplings(allowance, rows))
-        return random_weighting(allowance, random)
+    def any_sampling(allowed):
+        if allowed.freedom == "box":
+            return random.choice(box_samplings(allowed, rows))
+        return random_weighting(allowed, random)
 
-    picks = [{a.pool.method: any_sampling(a) for a in family.allowances} for _ in range(15)]
+    picks = [{a.pool.method: any_sampling(a) for a in family.per_method} for _ in range(15)]
     (quick, _, first), (low, high, found) = (bounds(family, claim, t, groups) for t in (0, 1))
 
     assert max(quick, low) <= min(high, *(value_of(pick, claim, groups) for pick in picks))
@@ -169,7 +169,7 @@ def scattered(size, params, seed, methods="JK"):
 
 def problem(rows, params, text, count, freedom="box", keeping=Fraction(3, 4)):
     pools = boxed.pools_of(reference.table_of(rows, params=params, costs=True))
-    family = Family(tuple(Allowance(pool, count, freedom, keeping) for pool in pools))
+    family = SearchFamily(tuple(AllowedDraws(pool, count, freedom, keeping) for pool in pools))
     return family, GroupClaim.of(parse_formula(text), pools)
 
 
@@ -206,15 +206,15 @@ def test_bands_of_cost_bound_each_weighting_in_them(seed):
     rows = scattered(9, "a", seed)
     family, claim = problem(rows, "a", "J beats K", 2, "weighting", Fraction(3, 5))
     random = np.random.default_rng(seed)
-    for allowance in family.allowances:
-        leeway = Leeway(allowance, claim, priced=True)
-        masses, edges = cost_bands(leeway, float(cost_range(Family((allowance,))).low) * 0.999)
+    for allowed in family.per_method:
+        free = FreeMethod(allowed, claim, priced=True)
+        masses, edges = cost_bands(free, float(cost_range(SearchFamily((allowed,))).low) * 0.999)
         for _ in range(100):
-            merit = leeway.direction * np.arange(9) - random.exponential(0.02) * leeway.trial_costs
-            weights = keeping_first(np.argsort(random.normal(-merit)), allowance.keeping)
-            band = np.searchsorted(edges, float(leeway.sampling(weights).cost(True).low)) - 1
-            surplus = (leeway.masses(weights[None])[0] - masses[band]).cumsum()
-            assert (leeway.direction * surplus > -1e-12).all()
+            merit = free.direction * np.arange(9) - random.exponential(0.02) * free.trial_costs
+            weights = keeping_first(np.argsort(random.normal(-merit)), allowed.keeping)
+            band = np.searchsorted(edges, float(free.sampling(weights).cost(True).low)) - 1
+            surplus = (free.masses(weights[None])[0] - masses[band]).cumsum()
+            assert (free.direction * surplus > -1e-12).all()
 
 
 def test_refining_narrows_the_cost_over_weightings():

@@ -11,16 +11,16 @@ from random import Random
 import numpy as np
 import pytest
 
-from modalhpo.chances.boxes.branching import Tree
+from modalhpo.chances.boxes.branching import RegionTree
 from modalhpo.chances.boxes.exclusion import largest_box_without
+from modalhpo.chances.boxes.free_method import FreeMethod
 from modalhpo.chances.boxes.frontier import cost_range, frontier
 from modalhpo.chances.boxes.incumbents import Incumbents
-from modalhpo.chances.boxes.leeway import Leeway
 from modalhpo.chances.boxes.regions import Boxes, Weightings, every_box
 from modalhpo.chances.boxes.spaces import axes_of
 from modalhpo.chances.boxes.weightings import keeping_first
 from modalhpo.chances.claims import AFFORDABLE, GroupClaim
-from modalhpo.chances.searches import Allowance, Family, Sampling, group_cost
+from modalhpo.chances.searches import AllowedDraws, Sampling, SearchFamily, group_cost
 from modalhpo.language.theories import parse_formula
 from modalhpo.logic.intervals import Interval
 from tests import reference
@@ -47,7 +47,7 @@ def problem(text, count, freedom, seed, size=7):
     ]
     ours, theirs = boxed.pools_of(reference.table_of(rows, params="ab", costs=seed % 3 > 0))
     keeping = random.choice([Fraction(1, 3), Fraction(1, 2), Fraction(2, 3)])
-    family = Family((Allowance(ours, count, freedom, keeping), Allowance(theirs, 1)))
+    family = SearchFamily((AllowedDraws(ours, count, freedom, keeping), AllowedDraws(theirs, 1)))
     return family, GroupClaim.of(parse_formula(text), family.pools)
 
 
@@ -55,24 +55,24 @@ class Members:
     """Some of J's boxes or weightings, with their exact chances and costs."""
 
     def __init__(self, family, claim, priced):
-        allowance = family.allowances[0]
-        self.leeway = leeway = Leeway(allowance, claim, priced)
-        size, random = len(allowance.pool), np.random.default_rng(0)
-        if allowance.freedom == "box":
-            boxes = every_box(leeway.axes, size, allowance.keeping, 10**6)
-            self.weights = np.array(boxes)[:, leeway.order]
+        allowed = family.per_method[0]
+        self.free = free = FreeMethod(allowed, claim, priced)
+        size, random = len(allowed.pool), np.random.default_rng(0)
+        if allowed.freedom == "box":
+            boxes = every_box(free.axes, size, allowed.keeping, 10**6)
+            self.weights = np.array(boxes)[:, free.order]
         else:
             orders = (random.permutation(size) for _ in range(25))
-            self.weights = np.array([keeping_first(o, allowance.keeping) for o in orders])
-        samplings = [leeway.sampling(weights) for weights in self.weights]
+            self.weights = np.array([keeping_first(o, allowed.keeping) for o in orders])
+        samplings = [free.sampling(weights) for weights in self.weights]
         self.picks = [family.plain | {"J": sampling} for sampling in samplings]
         self.chance = np.array([claim.chance(pick, AFFORDABLE).low for pick in self.picks])
-        self.cost = np.array([sampling.cost(True).low * leeway.priced for sampling in samplings])
-        self.response = leeway.response(claim.laws(family.plain, exact=False))
+        self.cost = np.array([sampling.cost(True).low * free.priced for sampling in samplings])
+        self.response = free.response(claim.laws(family.plain, exact=False))
 
     def bounded_by(self, parts):
         """A row for each part, and a column for each member."""
-        chance = self.leeway.chance_at_most(parts.masses, self.response)
+        chance = self.free.chance_at_most(parts.masses, self.response)
         return (chance[:, None] >= self.chance) & (parts.cost[:, None] <= self.cost)
 
     def within(self, inner, outer, weights=None):
@@ -82,7 +82,7 @@ class Members:
 
 def assert_envelope_covers(tree, members, claim):
     rival = claim.laws(members.picks[0], exact=False) | tree.envelope
-    other = Leeway(Allowance(claim.outcomes["K"].pool, 1), claim, False)
+    other = FreeMethod(AllowedDraws(claim.outcomes["K"].pool, 1), claim, False)
     plain = other.masses(np.ones((1, len(other.pool))))
     assert other.chance_at_most(plain, other.response(rival))[0] >= members.chance.max()
 
@@ -94,14 +94,14 @@ def test_each_region_bounds_each_of_its_boxes(text, count, priced):
     for seed in range(6):
         family, claim = problem(text, count, "box", seed, size=9)
         members = Members(family, claim, priced)
-        leeway, tree = members.leeway, Tree(members.leeway, thorough=True)
-        assert members.bounded_by(Tree(leeway, thorough=False).parts).all()
-        own = leeway.masses(members.weights) @ members.response
+        free, tree = members.free, RegionTree(members.free, thorough=True)
+        assert members.bounded_by(RegionTree(free, thorough=False).parts).all()
+        own = free.masses(members.weights) @ members.response
         assert own == pytest.approx(members.chance.astype(float), abs=1e-10)
 
         worth = {}
         pairs = zip(members.chance, members.cost, strict=True)
-        for signature, pair in zip(leeway.signatures(members.weights), pairs, strict=True):
+        for signature, pair in zip(free.signatures(members.weights), pairs, strict=True):
             assert worth.setdefault(signature, pair) == pair
 
         while True:
@@ -122,8 +122,8 @@ def test_no_weighting_escapes_the_regions_or_their_bounds(text, count, size):
     for seed in range(4):
         family, claim = problem(text, count, "weighting", seed, size)
         members = Members(family, claim, priced=True)
-        assert members.bounded_by(Tree(members.leeway, thorough=False).parts).all()
-        tree, keeping = Tree(members.leeway, thorough=True), family.allowances[0].keeping
+        assert members.bounded_by(RegionTree(members.free, thorough=False).parts).all()
+        tree, keeping = RegionTree(members.free, thorough=True), family.per_method[0].keeping
         assert members.bounded_by(tree.parts).any(axis=0).all()
         scaled = members.weights * (Weightings.unit / (keeping * size).denominator)
         for _ in range(6 if tree.regions else 0):
@@ -179,20 +179,20 @@ def test_a_grid_runs_at_least_the_points_that_hold_its_share():
     rows = [{"method": "J", "lr": lr, "score": 1, "cost": 1} for lr in (1, 1, 1, 2, 2, 3, 4)]
     (pool,) = boxed.pools_of(reference.table_of(rows))
     for kept, runs in [(3, 1), (Fraction(7, 2), 2), (5, 2), (6, 3)]:
-        family = Family((Allowance(pool, None, "box", Fraction(kept, 7)),))
+        family = SearchFamily((AllowedDraws(pool, None, "box", Fraction(kept, 7)),))
         assert cost_range(family) == (runs, Sampling(pool, None).cost(True).high)
 
 
 @pytest.mark.parametrize("count", [2, None])
 def test_the_least_cost_of_each_region_in_a_batch_is_its_own(count):
     family, claim = problem(RISING, count, "box", seed=1, size=6)
-    leeway, random = Leeway(family.allowances[0], claim, True), np.random.default_rng(0)
+    free, random = FreeMethod(family.per_method[0], claim, True), np.random.default_rng(0)
     subsets = np.array([s for s in product((False, True), repeat=6) if sum(s) >= 2])
-    costs = np.array([leeway.sampling(subset).cost(True).low for subset in subsets])
+    costs = np.array([free.sampling(subset).cost(True).low for subset in subsets])
     outer = subsets[random.integers(len(subsets), size=80)]
     inner = outer & (random.random(outer.shape) < 0.4)
 
-    for low, high, bound in zip(inner, outer, leeway.cost_at_least(inner, outer, 2), strict=True):
+    for low, high, bound in zip(inner, outer, free.cost_at_least(inner, outer, 2), strict=True):
         least = costs[((low <= subsets) & (subsets <= high)).all(axis=1)].min()
         assert bound <= least
         assert count is None or bound == pytest.approx(float(least))

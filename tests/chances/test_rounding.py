@@ -12,8 +12,8 @@ from modalhpo.chances.boxes.branching import added
 from modalhpo.chances.boxes.frontier import cost_range
 from modalhpo.chances.boxes.incumbents import Entry, rounded
 from modalhpo.chances.claims import AFFORDABLE, GroupClaim
-from modalhpo.chances.laws import Law, Outcomes, best_of_random_subset, law_of
-from modalhpo.chances.searches import Allowance, Family, Sampling
+from modalhpo.chances.laws import BestTrials, Law, best_of_random_subset, law_of
+from modalhpo.chances.searches import AllowedDraws, Sampling, SearchFamily
 from modalhpo.evidence import tails
 from modalhpo.language.theories import parse_formula
 from modalhpo.logic.intervals import Interval
@@ -48,7 +48,7 @@ def distance(doubles, exact):
 )
 def test_a_law_is_within_its_stated_error(size, count, replacement, columns):
     (pool,) = pools(size, size)
-    sampling, outcomes = Sampling(pool, count, replacement=replacement), Outcomes(pool, columns)
+    sampling, outcomes = Sampling(pool, count, replacement=replacement), BestTrials(pool, columns)
     rough, exact = (law_of(sampling, outcomes, is_exact) for is_exact in (False, True))
 
     assert (
@@ -136,7 +136,7 @@ def test_costs_are_rounded_to_the_side_asked_for():
 
 
 def test_the_range_of_costs_in_doubles_encloses_the_exact_one(monkeypatch):
-    family = Family((Allowance(*pools(30, 5), 2, "weighting", Fraction(1, 2)),))
+    family = SearchFamily((AllowedDraws(*pools(30, 5), 2, "weighting", Fraction(1, 2)),))
     exact = cost_range(family)
     monkeypatch.setattr("modalhpo.chances.boxes.frontier.MOST_EXACT_COSTS", 0)
     low, high = cost_range(family)

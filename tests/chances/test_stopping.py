@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from modalhpo.base.errors import InputError
 from modalhpo.chances import attempts, budgets
 from modalhpo.chances.boundaries import Boundary
-from modalhpo.chances.budgets import Offer, best_chance
+from modalhpo.chances.budgets import CostAndChance, best_chance
 from modalhpo.chances.demons import Precision, Rule, chance_of_belief
-from modalhpo.chances.goals import Gamble, Goal, groups_to_reach
+from modalhpo.chances.goals import BudgetedGoal, Goal, groups_to_reach
 from modalhpo.logic.arrays import Numbers
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.tails import exact_tail, tails
@@ -75,8 +75,8 @@ def test_bounds_over_a_range_hold_inside_it(game, three, budget):
     q, span = three[1], Interval(three[0], three[2])
     assert within(reader.chance(q, (1,)), chance_of_belief(rule, span, ROUGH))
     assert within(reader.cost(q, wanted, rule.demon), groups_to_reach(rule, goal, [span], ROUGH))
-    offers = [Offer(Fraction(1), span)]
-    reached = best_chance(Gamble(goal, Fraction(budget), rule), offers, offers, ROUGH)
+    offers = [CostAndChance(Fraction(1), span)]
+    reached = best_chance(BudgetedGoal(goal, Fraction(budget), rule), offers, offers, ROUGH)
     assert within(reader.reach([(1, q)], wanted, rule.demon, budget), reached)
 
 
@@ -89,8 +89,8 @@ def test_bounds_over_a_range_hold_inside_it(game, three, budget):
 def test_reach_equals_the_expansion(game, searches, budget):
     reader, rule, goal, wanted = game
     searches = searches[:1] if rule.demon == "cherry_picks" else searches
-    offers = [Offer(Fraction(cost), Interval.point(q)) for cost, q in searches]
-    gamble = Gamble(goal, Fraction(budget), rule)
+    offers = [CostAndChance(Fraction(cost), Interval.point(q)) for cost, q in searches]
+    gamble = BudgetedGoal(goal, Fraction(budget), rule)
     truth = reader.reach(searches, wanted, rule.demon, budget)
     assert best_chance(gamble, offers, offers, EXACT) == (truth, truth)
     rough = best_chance(gamble, offers, offers, ROUGH)
@@ -102,8 +102,8 @@ def test_reach_equals_the_expansion(game, searches, budget):
 def test_a_budget_past_the_work_limit_is_enclosed(demon, monkeypatch):
     rule = Rule.stopping(Boundary.staircase([5, 6], 7), demon)
     gamble, offers = (
-        Gamble(Goal.believe(2), Fraction(300), rule),
-        [Offer(Fraction(1), Interval.point(Fraction(1, 3)))],
+        BudgetedGoal(Goal.believe(2), Fraction(300), rule),
+        [CostAndChance(Fraction(1), Interval.point(Fraction(1, 3)))],
     )
     truth = best_chance(gamble, offers, offers, EXACT).low
     monkeypatch.setattr(budgets, "MOST_STEPS", 2e5)

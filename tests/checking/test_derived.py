@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 import modalhpo
 from modalhpo.chances.claims import GroupClaim
 from modalhpo.chances.searches import Pool, Sampling
-from modalhpo.checking.certificates import sheet as sheets
-from modalhpo.checking.certificates.counts import Tally
+from modalhpo.checking.certificates import checked_working as sheets
+from modalhpo.checking.certificates.counts import TrialCounts
 from modalhpo.evidence.samples import Sample
 from modalhpo.language.theories import parse_formula, parse_theory
 from modalhpo.logic.selection import Source
@@ -179,8 +179,8 @@ def test_a_share_is_that_of_all_groups(tmp_path_factory, formula, seed, replacem
         if CLAIMS[formula](j, k, m)
     )
     exact, coarse = (
-        (sheet := sheets.Sheet()).value(
-            Tally(sheet, claim, pick, ranks).share("share", {}, pick, replacement)
+        (sheet := sheets.CheckedWorking()).value(
+            TrialCounts(sheet, claim, pick, ranks).share("share", {}, pick, replacement)
         )
         for ranks in (99, 1)
     )

@@ -14,7 +14,7 @@ from scipy import stats
 
 from modalhpo.analyses.log_options import selection_of, sources_of
 from modalhpo.chances.claims import GroupClaim
-from modalhpo.chances.searches import Allowance, Family, Pool
+from modalhpo.chances.searches import AllowedDraws, Pool, SearchFamily
 from modalhpo.checking.procedures.caveats import sample_notes
 from modalhpo.evidence import bounds, tails
 from modalhpo.evidence.fresh import Fresh
@@ -45,7 +45,9 @@ def table_of(j, k, x=None, **columns):
 def setting(sample, count=1, keeping=1, claim="J beats K", freedom="weighting"):
     pools = [Pool.of(sample.table, name, sample.table.rows_of(name)) for name in "JK"]
     freedom = freedom if keeping < 1 else None
-    family = Family(tuple(Allowance(pool, count, freedom, Fraction(keeping)) for pool in pools))
+    family = SearchFamily(
+        tuple(AllowedDraws(pool, count, freedom, Fraction(keeping)) for pool in pools)
+    )
     grids = frozenset("JK" if count is None else "")
     return family, Fresh(sample, GroupClaim.of(parse_formula(claim), pools), grids)
 
@@ -149,8 +151,8 @@ def test_the_exact_error_rate_is_within_the_risk_in_the_hardest_case(count, spli
 @pytest.mark.parametrize("count", [1, 2, 3])
 def test_no_weighting_raises_the_chance_of_losing_by_more_than_the_stated_factor(count):
     keeping, values = Fraction(3, 4), range(3)
-    allowance = setting(table_of([1] * 4, [1] * 4), count, keeping)[0].allowances[0]
-    keeps = bounds._kept(allowance, 1) * bounds._kept(allowance, -1)
+    allowed = setting(table_of([1] * 4, [1] * 4), count, keeping)[0].per_method[0]
+    keeps = bounds._kept(allowed, 1) * bounds._kept(allowed, -1)
 
     def loses(j, k):
         pairs = list(product(product(j, repeat=count), product(k, repeat=count)))

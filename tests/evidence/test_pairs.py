@@ -14,7 +14,7 @@ import modalhpo
 from modalhpo import InputError
 from modalhpo.analyses.log_options import selection_of, sources_of
 from modalhpo.chances.claims import GroupClaim
-from modalhpo.chances.searches import Allowance, Family, Pool
+from modalhpo.chances.searches import AllowedDraws, Pool, SearchFamily
 from modalhpo.evidence import signs
 from modalhpo.evidence.samples import Sample
 from modalhpo.language.theories import parse_formula
@@ -40,8 +40,8 @@ def bound(pairs, text, count):
         sources_of(log_of(*zip(*pairs, strict=True))), selection_of(**OPTIONS)
     ).table
     pools = [Pool.of(table, name, table.rows_of(name)) for name in "JK"]
-    return GroupClaim.of(parse_formula(text), pools), Family(
-        tuple(Allowance(p, count) for p in pools)
+    return GroupClaim.of(parse_formula(text), pools), SearchFamily(
+        tuple(AllowedDraws(p, count) for p in pools)
     )
 
 

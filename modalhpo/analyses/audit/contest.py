@@ -13,7 +13,7 @@ from modalhpo.base.errors import InputError
 from modalhpo.base.text import quoted
 from modalhpo.chances.boxes.frontier import frontier
 from modalhpo.chances.claims import AFFORDABLE, GroupClaim
-from modalhpo.chances.searches import Allowance, Family, Pool
+from modalhpo.chances.searches import AllowedDraws, Pool, SearchFamily
 from modalhpo.evidence.duels import Duel
 from modalhpo.evidence.fresh import Fresh
 from modalhpo.evidence.samples import Reading, Sample
@@ -128,17 +128,17 @@ class Contest:
         """For each method, when the dearer one gets so many."""
         return {method: math.floor(trials * times) for method, times in self._afford.items()}
 
-    def family(self, trials: int, overlap: Fraction = ALL) -> Family:
+    def family(self, trials: int, overlap: Fraction = ALL) -> SearchFamily:
         counts, pools = self.counts(trials), (self.leader, self.other)
-        return Family(
+        return SearchFamily(
             tuple(
-                Allowance(p, counts[p.method], "weighting" if overlap < 1 else None, overlap)
+                AllowedDraws(p, counts[p.method], "weighting" if overlap < 1 else None, overlap)
                 for p in pools
             )
         )
 
-    def unequal(self, leader: int, other: int) -> Family:
-        return Family((Allowance(self.leader, leader), Allowance(self.other, other)))
+    def unequal(self, leader: int, other: int) -> SearchFamily:
+        return SearchFamily((AllowedDraws(self.leader, leader), AllowedDraws(self.other, other)))
 
     def chances(self, trials: int) -> tuple[float, float]:
         """That each wins on the logged trials, for showing. No verdict rests on these."""
@@ -192,7 +192,7 @@ class Contest:
         pools = self.leader, self.other
         if not self.question.equal_cost:
             return {pool.method: ALL for pool in pools}
-        costs = {p.method: Fraction(Allowance(p, 1).plain.cost(exact=True).low) for p in pools}
+        costs = {p.method: Fraction(AllowedDraws(p, 1).plain.cost(exact=True).low) for p in pools}
         cheap, dear = sorted(costs, key=costs.__getitem__)
         if costs[dear] >= _MOST_COST_RATIO * costs[cheap]:
             message = (
@@ -202,7 +202,7 @@ class Contest:
         return {method: costs[dear] / cost for method, cost in costs.items()}
 
 
-def _is_likelier(claim: GroupClaim, rival: GroupClaim, family: Family) -> bool:
+def _is_likelier(claim: GroupClaim, rival: GroupClaim, family: SearchFamily) -> bool:
     ours, theirs = (c.chance(family.plain) for c in (claim, rival))
     if ours.low <= theirs.high and theirs.low <= ours.high:
         ours, theirs = (c.chance(family.plain, AFFORDABLE) for c in (claim, rival))

@@ -10,8 +10,8 @@ import numpy as np
 
 from modalhpo.base.deadline import check_time
 from modalhpo.chances.boxes.bands import cost_bands
+from modalhpo.chances.boxes.free_method import FreeMethod
 from modalhpo.chances.boxes.incumbents import Incumbents
-from modalhpo.chances.boxes.leeway import Leeway
 from modalhpo.chances.boxes.regions import Boxes, Cuts, Weightings
 from modalhpo.chances.laws import Law
 from modalhpo.chances.searches import ROUNDING, Pick, Sampling
@@ -29,7 +29,7 @@ _FINALISTS_WORK = 3_000_000
 
 
 @dataclass(frozen=True, slots=True)
-class Parts:
+class BoundedRegions:
     """One method's regions, each with its bounds."""
 
     cuts: Cuts
@@ -41,55 +41,59 @@ class Parts:
     def __len__(self) -> int:
         return len(self.cuts)
 
-    def __getitem__(self, which: Mask | Ints) -> Parts:
-        return Parts(self.cuts[which], self.masses[which], self.cost[which], self.single[which])
+    def __getitem__(self, which: Mask | Ints) -> BoundedRegions:
+        return BoundedRegions(
+            self.cuts[which], self.masses[which], self.cost[which], self.single[which]
+        )
 
     @staticmethod
-    def joined(batches: Sequence[Parts]) -> Parts:
-        return Parts(
-            *(np.concatenate([getattr(b, f.name) for b in batches]) for f in fields(Parts))
+    def joined(batches: Sequence[BoundedRegions]) -> BoundedRegions:
+        return BoundedRegions(
+            *(np.concatenate([getattr(b, f.name) for b in batches]) for f in fields(BoundedRegions))
         )
 
 
-class Tree:
+class RegionTree:
     """The regions that may still hold one method's part of a better pick."""
 
-    def __init__(self, leeway: Leeway, thorough: bool) -> None:
-        self.leeway, self._seen = leeway, set[bytes]()
-        size, allowance = len(leeway.pool), leeway.allowance
-        is_box = allowance.freedom == "box"
-        banded = thorough and not is_box and leeway.direction and size > _MOST_UNBANDED
+    def __init__(self, free: FreeMethod, thorough: bool) -> None:
+        self.free, self._seen = free, set[bytes]()
+        size, allowed = len(free.pool), free.allowed
+        is_box = allowed.freedom == "box"
+        banded = thorough and not is_box and free.direction and size > _MOST_UNBANDED
         self.regions: Boxes | Weightings | None = None
-        if thorough and is_box and Boxes.sides(leeway.axes) * size <= _MOST_HELD:
-            self.regions = Boxes(leeway.axes, leeway.order, allowance.keeping)
+        if thorough and is_box and Boxes.sides(free.axes) * size <= _MOST_HELD:
+            self.regions = Boxes(free.axes, free.order, allowed.keeping)
         elif thorough and not is_box and not banded and size <= _MOST_WEIGHED:
-            self.regions = Weightings(size, allowance.keeping)
+            self.regions = Weightings(size, allowed.keeping)
         self.parts = self._bounded(self.regions.whole) if self.regions else self._whole()
         if banded:
-            masses, cost = cost_bands(leeway, float(self.parts.cost[0]))
+            masses, cost = cost_bands(free, float(self.parts.cost[0]))
             whole = self.parts[np.zeros(len(cost), dtype=np.int64)]
             self.parts = replace(whole, masses=masses, cost=cost)
-        self.envelope = leeway.law(leeway.envelope(self.parts.masses))
+        self.envelope = free.law(free.envelope(self.parts.masses))
 
-    def _whole(self) -> Parts:
-        leeway, size = self.leeway, len(self.leeway.pool)
-        share = leeway.allowance.keeping * size
-        need = -(-share // 1) if leeway.allowance.freedom == "box" else share
+    def _whole(self) -> BoundedRegions:
+        free, size = self.free, len(self.free.pool)
+        share = free.allowed.keeping * size
+        need = -(-share // 1) if free.allowed.freedom == "box" else share
         outer = np.ones((1, size), dtype=np.bool_)
         bounds = ~outer, outer, max(float(need) * (1 - ROUNDING), 1)
-        masses, cost = leeway.masses_at_most(*bounds), leeway.cost_at_least(*bounds)
-        return Parts(np.zeros((1, 2, 0), dtype=np.int32), masses, cost, np.zeros(1, dtype=np.bool_))
+        masses, cost = free.masses_at_most(*bounds), free.cost_at_least(*bounds)
+        return BoundedRegions(
+            np.zeros((1, 2, 0), dtype=np.int32), masses, cost, np.zeros(1, dtype=np.bool_)
+        )
 
-    def _bounded(self, cuts: Cuts) -> Parts:
+    def _bounded(self, cuts: Cuts) -> BoundedRegions:
         assert self.regions is not None
         cuts, inner, outer = self.regions.members(cuts)
-        leeway, need = self.leeway, self.regions.need
+        free, need = self.free, self.regions.need
         single: Any = np.zeros(len(cuts), dtype=np.bool_)
         if isinstance(self.regions, Boxes):
-            single = ~leeway.in_doubt(inner, outer, need).any(axis=1)
+            single = ~free.in_doubt(inner, outer, need).any(axis=1)
             inner[single] = outer[single]
-        masses = leeway.masses_at_most(inner, outer, need)
-        return Parts(cuts, masses, leeway.cost_at_least(inner, outer, need), single)
+        masses = free.masses_at_most(inner, outer, need)
+        return BoundedRegions(cuts, masses, free.cost_at_least(inner, outer, need), single)
 
     @property
     def work(self) -> float:
@@ -99,35 +103,35 @@ class Tree:
         too_many = isinstance(self.regions, Weightings) and halves > _MOST_WEIGHTINGS
         if self.regions is None or not halves or too_many or held > _MOST_HELD:
             return np.inf
-        return float(20 * _CALL + halves * self.leeway.work * (1 + sides / 32) + held / 4)
+        return float(20 * _CALL + halves * self.free.work * (1 + sides / 32) + held / 4)
 
     def halve(self, response: Floats, other_costs: float, incumbents: Incumbents) -> None:
         assert self.regions is not None
 
-        def hopeful(parts: Parts) -> Parts:
-            chance = self.leeway.chance_at_most(parts.masses, response)
+        def hopeful(parts: BoundedRegions) -> BoundedRegions:
+            chance = self.free.chance_at_most(parts.masses, response)
             return parts[~incumbents.hopeless(added(parts.cost, other_costs), chance)]
 
         self.parts = hopeful(self.parts)
         batches, pending = [self.parts[self.parts.single]], self.parts.cuts[~self.parts.single]
-        at_once = _BATCH // len(self.leeway.pool) + 1
+        at_once = _BATCH // len(self.free.pool) + 1
         for start in range(0, len(pending), at_once):
             check_time()
             cuts, inner, outer = self.regions.members(pending[start : start + at_once])
-            doubt = self.leeway.in_doubt(inner, outer, self.regions.need)
+            doubt = self.free.in_doubt(inner, outer, self.regions.need)
             batches.append(self._new(hopeful(self._bounded(self.regions.halves(cuts, doubt)))))
-        self.parts = Parts.joined(batches)
+        self.parts = BoundedRegions.joined(batches)
         if len(self.parts):
-            self.envelope = self.leeway.law(self.leeway.envelope(self.parts.masses))
+            self.envelope = self.free.law(self.free.envelope(self.parts.masses))
 
-    def _new(self, parts: Parts) -> Parts:
+    def _new(self, parts: BoundedRegions) -> BoundedRegions:
         """Without the single boxes that do just what an earlier one does."""
         assert self.regions is not None
         singles = np.flatnonzero(parts.single)
         if not len(singles):
             return parts
         new = np.ones(len(parts), dtype=np.bool_)
-        signatures = self.leeway.signatures(self.regions.members(parts.cuts[singles])[2])
+        signatures = self.free.signatures(self.regions.members(parts.cuts[singles])[2])
         for place, signature in zip(singles.tolist(), signatures, strict=True):
             new[place] = signature not in self._seen
             self._seen.add(signature)
@@ -136,9 +140,9 @@ class Tree:
     def outer(self, place: int) -> dict[str, Sampling]:
         """The widest member of a region."""
         if self.regions is None:
-            return {self.leeway.method: self.leeway.allowance.plain}
+            return {self.free.method: self.free.allowed.plain}
         weights = self.regions.members(self.parts.cuts[[place]])[2][0]
-        return {self.leeway.method: self.leeway.sampling(weights)}
+        return {self.free.method: self.free.sampling(weights)}
 
 
 def added(costs: Floats | float, more: float) -> Floats:
@@ -148,12 +152,12 @@ def added(costs: Floats | float, more: float) -> Floats:
     return np.where(exact, total, np.nextafter(total, 0))
 
 
-class Search:
+class BranchAndBound:
     """Offers picks to the incumbents, and bounds the picks that it could not rule out."""
 
     def __init__(
         self,
-        trees: Sequence[Tree],
+        trees: Sequence[RegionTree],
         fixed: Pick,
         laws: Mapping[str, Law],
         cost: float,
@@ -181,7 +185,7 @@ class Search:
     def _envelopes(self) -> dict[str, Law]:
         return {method: law for tree in self.trees for method, law in tree.envelope.items()}
 
-    def _least_cost(self, trees: Sequence[Tree], cost: float) -> float:
+    def _least_cost(self, trees: Sequence[RegionTree], cost: float) -> float:
         for tree in trees:
             cost = float(added(cost, tree.parts.cost.min()))
         return cost
@@ -194,26 +198,26 @@ class Search:
             spent[tree] += tree.work + 2 * self._response_work
             if sum(spent.values()) > WORK:
                 return
-            response = tree.leeway.response({**self._laws, **self._envelopes()})
+            response = tree.free.response({**self._laws, **self._envelopes()})
             others = self._least_cost([t for t in self.trees if t is not tree], self._cost)
             tree.halve(response, others, self.incumbents)
             rounds += 1
             if len(tree.parts):
-                chance = tree.leeway.chance_at_most(tree.parts.masses, response)
+                chance = tree.free.chance_at_most(tree.parts.masses, response)
                 cost = added(tree.parts.cost, others)
                 self.incumbents.sharpen(cost, chance, calls=rounds % 3 == 0 and rounds < 50)
                 self._try_outer(tree, self.incumbents.value_at_least(cost, chance))
 
-    def _try_outer(self, tree: Tree, values: Floats) -> None:
+    def _try_outer(self, tree: RegionTree, values: Floats) -> None:
         """Swaps the widest member of a promising region into the newest incumbent."""
         assert tree.regions is not None
-        leeway, pick = tree.leeway, self.incumbents.entries[-1].pick
+        free, pick = tree.free, self.incumbents.entries[-1].pick
         # Small regions have low bounds but good members, so look all along the ranking.
-        some = np.argsort(values, kind="stable")[:: len(values) * leeway.work // (4 * _BATCH) + 1]
+        some = np.argsort(values, kind="stable")[:: len(values) * free.work // (4 * _BATCH) + 1]
         outer = tree.regions.members(tree.parts.cuts[some])[2]
-        chance = leeway.masses(outer) @ leeway.response(self.incumbents.claim.laws(pick, False))
-        own = leeway.cost_at_least(outer, outer, 1)
-        rest = sum(float(pick[m].cost(False).low) for m in pick if m != leeway.method and own.any())
+        chance = free.masses(outer) @ free.response(self.incumbents.claim.laws(pick, False))
+        own = free.cost_at_least(outer, outer, 1)
+        rest = sum(float(pick[m].cost(False).low) for m in pick if m != free.method and own.any())
         best = np.lexsort((-chance, self.incumbents.value_at_least(own + rest, chance)))[0]
         self.incumbents.offer({**pick, **tree.outer(some[best])})
 
@@ -221,10 +225,10 @@ class Search:
         """Tries each region of the next method with those chosen for the earlier ones."""
         check_time()
         tree, later = self.trees[len(chosen)], self.trees[len(chosen) + 1 :]
-        parts, leeway = tree.parts, tree.leeway
-        passes = 1 if leeway.direction is None else 1 / 24
+        parts, free = tree.parts, tree.free
+        passes = 1 if free.direction is None else 1 / 24
         self._work += self._response_work + parts.masses.size * passes + 3 * len(parts)
-        chance = leeway.chance_at_most(parts.masses, leeway.response(laws))
+        chance = free.chance_at_most(parts.masses, free.response(laws))
         costs = added(parts.cost, self._least_cost(later, cost))
         alive = np.flatnonzero(~self.incumbents.hopeless(costs, chance))
         values = self.incumbents.value_at_least(costs[alive], chance[alive])
@@ -238,7 +242,7 @@ class Search:
                 self._open.append((costs[alive[at:]], chance[alive[at:]]))
                 return
             if not self.incumbents.hopeless(costs[[place]], chance[[place]])[0]:
-                own = leeway.law(parts.masses[place])
+                own = free.law(parts.masses[place])
                 spent = float(added(parts.cost[place], cost))
                 self._combine((*chosen, place), {**laws, **own}, spent)
 
@@ -267,7 +271,7 @@ class Search:
         if np.count_nonzero(~self.incumbents.hopeless(cost, chance)) > 50:
             self.incumbents.sharpen(cost, chance, calls=12)
         pending = np.lexsort((-chance, self.incumbents.value_at_least(cost, chance)))
-        size = sum(len(tree.leeway.pool) for tree in self.trees) + self.incumbents.claim.work
+        size = sum(len(tree.free.pool) for tree in self.trees) + self.incumbents.claim.work
         for turn in range(_FINALISTS_WORK // (1_000 + size) + 1):
             check_time()
             if turn & (turn - 1) == 0:  # filtering is dear, and rarely drops more

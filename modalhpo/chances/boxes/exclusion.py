@@ -35,7 +35,7 @@ class _Box:
     """Each axis's code for unset, which its other codes follow; then the number of codes."""
 
 
-class _Search:
+class _LargestBox:
     def __init__(self, numeric: Mask, to_beat: int) -> None:
         self.numeric, self.to_beat, self.work = numeric, to_beat, 0
         self.best: Ints | None = None
@@ -129,7 +129,7 @@ def largest_box_without(axes: list[Axis], barred: Mask, to_beat: int) -> tuple[M
     tried = np.array([bad == 0, (bad == 0) | ~numeric[:, None]])
     offsets = starts[:-1, None]
     whole = _Box(trials, codes.take(trials, axis=1) + offsets, bad + offsets, tried, starts)
-    search = _Search(numeric, to_beat)
+    search = _LargestBox(numeric, to_beat)
     finished = search.explore(whole, work_limit(len(barred), len(axes)))
     if search.best is None:
         return None, finished

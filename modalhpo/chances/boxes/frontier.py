@@ -9,9 +9,9 @@ from itertools import product
 
 import numpy as np
 
-from modalhpo.chances.boxes.branching import Search, Tree, undominated
+from modalhpo.chances.boxes.branching import BranchAndBound, RegionTree, undominated
+from modalhpo.chances.boxes.free_method import FreeMethod, cost_varies
 from modalhpo.chances.boxes.incumbents import MOST_EXACT_COSTS, Incumbents, rounded
-from modalhpo.chances.boxes.leeway import Leeway, cost_varies
 from modalhpo.chances.boxes.regions import every_box
 from modalhpo.chances.boxes.spaces import axes_of, limits_of
 from modalhpo.chances.boxes.weightings import by_cost, by_score
@@ -19,7 +19,7 @@ from modalhpo.chances.boxes.witnesses import good_samplings
 from modalhpo.chances.claims import GroupClaim
 from modalhpo.chances.laws import law_of
 from modalhpo.chances.pairs import shared_keeps
-from modalhpo.chances.searches import Allowance, Family, Pick, Sampling
+from modalhpo.chances.searches import AllowedDraws, Pick, Sampling, SearchFamily
 from modalhpo.chances.tasks import TaskClaim
 from modalhpo.logic.arrays import Floats
 from modalhpo.logic.intervals import Interval
@@ -45,7 +45,7 @@ class Frontier:
 
 
 def frontier(
-    family: Family,
+    family: SearchFamily,
     claim: GroupClaim,
     thorough: bool,
     groups_needed: Callable[[Interval], Interval] | None = None,
@@ -69,26 +69,26 @@ def frontier(
         return Frontier((family.plain,), (corner,))
     if not claim.reads_only_bests:
         return _by_extremes(family, claim)
-    priced = groups_needed is not None and any(map(cost_varies, family.allowances))
-    fixed, leeways = _divide(family, claim, priced)
-    if not leeways:
-        return Frontier((_described(family, fixed, leeways),))
+    priced = groups_needed is not None and any(map(cost_varies, family.per_method))
+    fixed, free_methods = _divide(family, claim, priced)
+    if not free_methods:
+        return Frontier((_described(family, fixed, free_methods),))
     laws = {m: law_of(fixed[m], claim.outcomes[m], False) for m in fixed if m in claim.outcomes}
     incumbents = Incumbents(claim, groups_needed if priced else None)
     incumbents.offer({**family.plain, **fixed})
-    for price, stages in _attempts(leeways, thorough):
-        incumbents.offer(fixed | good_samplings(leeways, laws, price, stages))
-    steady = [a for a in family.allowances if priced and a.pool.method not in fixed]
+    for price, stages in _attempts(free_methods, thorough):
+        incumbents.offer(fixed | good_samplings(free_methods, laws, price, stages))
+    steady = [a for a in family.per_method if priced and a.pool.method not in fixed]
     costs = [a.plain.cost(False).low for a in steady if not cost_varies(a)]
     costs += [sampling.cost(False).low for sampling in fixed.values() if priced]
     cost = float(rounded([sum(costs, Fraction(0))], -1)[0])
-    whole = Corner(Fraction(cost_range(family).low), _chance_at_most(fixed, leeways, claim))
+    whole = Corner(Fraction(cost_range(family).low), _chance_at_most(fixed, free_methods, claim))
     corners = []
     if not incumbents.cover(whole.cost * priced, whole.chance):
         if thorough:
             incumbents.sharpen_entries(calls=8)
-        trees = [Tree(leeway, thorough) for leeway in leeways]
-        remaining = Search(trees, fixed, laws, cost, incumbents).run()
+        trees = [RegionTree(free, thorough) for free in free_methods]
+        remaining = BranchAndBound(trees, fixed, laws, cost, incumbents).run()
         if thorough:
             incumbents.sharpen_entries(calls=8)
             incumbents.sharpen(*remaining, calls=12)
@@ -97,13 +97,13 @@ def frontier(
     if spare := entries[_MOST_PICKS:]:
         least = min(entry.cost.low for entry in spare) if priced else whole.cost
         corners.append(Corner(Fraction(least), Fraction(max(e.chance.high for e in spare))))
-    picks = (_described(family, entry.pick, leeways) for entry in entries[:_MOST_PICKS])
+    picks = (_described(family, entry.pick, free_methods) for entry in entries[:_MOST_PICKS])
     return Frontier(tuple(picks), tuple(corners))
 
 
-def _by_extremes(family: Family, claim: GroupClaim) -> Frontier:
+def _by_extremes(family: SearchFamily, claim: GroupClaim) -> Frontier:
     """For a claim that the search through boxes cannot read. A weighting contains every box."""
-    free = [a for a in family.allowances if a.freedom and a.pool.method in claim.outcomes]
+    free = [a for a in family.per_method if a.freedom and a.pool.method in claim.outcomes]
     picks, most = [family.plain], Fraction(1)
     if all(a.count and claim.directions[a.pool.method] for a in free):
         moved = {a.pool.method: by_score(a, claim.directions[a.pool.method] or 0) for a in free}
@@ -117,38 +117,38 @@ def _by_extremes(family: Family, claim: GroupClaim) -> Frontier:
 
 
 def _divide(
-    family: Family, claim: GroupClaim, priced: bool
-) -> tuple[dict[str, Sampling], list[Leeway]]:
+    family: SearchFamily, claim: GroupClaim, priced: bool
+) -> tuple[dict[str, Sampling], list[FreeMethod]]:
     """The samplings that are best whatever the other methods do, and the methods left over."""
-    fixed, leeways = {}, []
-    for allowance in sorted(family.allowances, key=lambda allowance: allowance.pool.method):
-        method = allowance.pool.method
+    fixed, free_methods = {}, []
+    for allowed in sorted(family.per_method, key=lambda allowed: allowed.pool.method):
+        method = allowed.pool.method
         direction = claim.directions.get(method, 0)
-        at_stake = priced and cost_varies(allowance)
-        if allowance.freedom is None or (direction == 0 and not at_stake):
-            fixed[method] = allowance.plain
-        elif allowance.freedom == "weighting" and direction == 0:
-            fixed[method] = by_cost(allowance, -1)
-        elif allowance.freedom == "weighting" and direction and not at_stake:
-            fixed[method] = by_score(allowance, direction)
-        elif allowance.count is None and direction == 1 and not at_stake:
-            fixed[method] = allowance.plain
+        at_stake = priced and cost_varies(allowed)
+        if allowed.freedom is None or (direction == 0 and not at_stake):
+            fixed[method] = allowed.plain
+        elif allowed.freedom == "weighting" and direction == 0:
+            fixed[method] = by_cost(allowed, -1)
+        elif allowed.freedom == "weighting" and direction and not at_stake:
+            fixed[method] = by_score(allowed, direction)
+        elif allowed.count is None and direction == 1 and not at_stake:
+            fixed[method] = allowed.plain
         else:
-            leeway = Leeway(allowance, claim, priced)
-            has_choice = allowance.freedom == "weighting" or leeway.axes
-            if has_choice and (at_stake or leeway.direction != 0):
-                leeways.append(leeway)
+            free = FreeMethod(allowed, claim, priced)
+            has_choice = allowed.freedom == "weighting" or free.axes
+            if has_choice and (at_stake or free.direction != 0):
+                free_methods.append(free)
             else:
-                fixed[method] = allowance.plain
-    return fixed, leeways
+                fixed[method] = allowed.plain
+    return fixed, free_methods
 
 
-def _attempts(leeways: Sequence[Leeway], thorough: bool) -> list[tuple[float, int]]:
+def _attempts(free_methods: Sequence[FreeMethod], thorough: bool) -> list[tuple[float, int]]:
     """Prices of cost in terms of chance, and numbers of stages, to seek witnesses with."""
     cost = sum(
-        float(leeway.trial_costs.mean()) * (leeway.count or len(leeway.pool))
-        for leeway in leeways
-        if leeway.priced
+        float(free.trial_costs.mean()) * (free.count or len(free.pool))
+        for free in free_methods
+        if free.priced
     )
     if not cost:
         return [(0, 3), (0, 1), (0, 8)] if thorough else [(0, 3)]
@@ -156,18 +156,18 @@ def _attempts(leeways: Sequence[Leeway], thorough: bool) -> list[tuple[float, in
     return [(weight / cost, 3) for weight in [1e6, *reversed(weights)]]
 
 
-def _chance_at_most(fixed: Pick, leeways: Sequence[Leeway], claim: GroupClaim) -> Fraction:
+def _chance_at_most(fixed: Pick, free_methods: Sequence[FreeMethod], claim: GroupClaim) -> Fraction:
     """The chance under the extreme weightings, where they bound it. It can be exact."""
     pick = dict(fixed)
-    for leeway in leeways:
-        allowance, size = leeway.allowance, len(leeway.pool)
-        if leeway.direction is None or (leeway.count is None and leeway.direction < 0):
+    for free in free_methods:
+        allowed, size = free.allowed, len(free.pool)
+        if free.direction is None or (free.count is None and free.direction < 0):
             return Fraction(1)
-        if allowance.freedom == "box":
-            keeping = Fraction(math.ceil(allowance.keeping * size), size)
-            allowance = replace(allowance, keeping=keeping)
-        extreme = leeway.direction and leeway.count is not None
-        pick[leeway.method] = by_score(allowance, leeway.direction) if extreme else allowance.plain
+        if allowed.freedom == "box":
+            keeping = Fraction(math.ceil(allowed.keeping * size), size)
+            allowed = replace(allowed, keeping=keeping)
+        extreme = free.direction and free.count is not None
+        pick[free.method] = by_score(allowed, free.direction) if extreme else allowed.plain
     return Fraction(claim.chance(pick).high)
 
 
@@ -184,46 +184,46 @@ def _corners(cost: Floats, chance: Floats, incumbents: Incumbents, whole: Corner
     return corners
 
 
-def _described(family: Family, pick: Pick, leeways: Sequence[Leeway]) -> Pick:
+def _described(family: SearchFamily, pick: Pick, free_methods: Sequence[FreeMethod]) -> Pick:
     """In the family's order, and with the limits of each box."""
     described = {method: pick[method] for method in family.plain}
-    for leeway in leeways:
-        sampling = pick[leeway.method]
+    for free in free_methods:
+        sampling = pick[free.method]
         if np.all(sampling.weight == sampling.weight[0]):
-            described[leeway.method] = leeway.allowance.plain
-        elif leeway.allowance.freedom == "box":
-            box = limits_of(leeway.axes, sampling.weight > 0)
-            described[leeway.method] = replace(sampling, box=box)
+            described[free.method] = free.allowed.plain
+        elif free.allowed.freedom == "box":
+            box = limits_of(free.axes, sampling.weight > 0)
+            described[free.method] = replace(sampling, box=box)
     return described
 
 
-def cost_range(family: Family) -> Interval:
+def cost_range(family: SearchFamily) -> Interval:
     """Encloses the cost of a group over all allowed picks."""
-    return Interval.total([_cost_range(allowance) for allowance in family.allowances])
+    return Interval.total([_cost_range(allowed) for allowed in family.per_method])
 
 
-def _cost_range(allowance: Allowance) -> Interval:
-    pool = allowance.pool
+def _cost_range(allowed: AllowedDraws) -> Interval:
+    pool = allowed.pool
     exact = len(pool) <= MOST_EXACT_COSTS
-    if allowance.freedom == "tasks":
-        return reduce(Interval.hull, allowance.plain.task_costs(exact).values())
-    if not cost_varies(allowance):
-        return allowance.plain.cost(exact)
-    if allowance.count is not None:
-        low, high = (by_cost(allowance, direction).cost(exact) for direction in (-1, 1))
+    if allowed.freedom == "tasks":
+        return reduce(Interval.hull, allowed.plain.task_costs(exact).values())
+    if not cost_varies(allowed):
+        return allowed.plain.cost(exact)
+    if allowed.count is not None:
+        low, high = (by_cost(allowed, direction).cost(exact) for direction in (-1, 1))
         return Interval(low.low, high.high)
     # A grid runs at least as many configurations as it takes of the largest to keep its share.
     sizes = np.sort(np.bincount(pool.configuration))[::-1]
-    runs = int(np.searchsorted(sizes.cumsum(), math.ceil(allowance.keeping * len(pool)))) + 1
-    cheapest = by_cost(replace(allowance, count=runs, keeping=Fraction(runs, len(pool))), -1)
-    return Interval(cheapest.cost(exact).low, allowance.plain.cost(exact).high)
+    runs = int(np.searchsorted(sizes.cumsum(), math.ceil(allowed.keeping * len(pool)))) + 1
+    cheapest = by_cost(replace(allowed, count=runs, keeping=Fraction(runs, len(pool))), -1)
+    return Interval(cheapest.cost(exact).low, allowed.plain.cost(exact).high)
 
 
-def every_pick(family: Family, most: int) -> list[Pick] | None:
+def every_pick(family: SearchFamily, most: int) -> list[Pick] | None:
     """All allowed picks, or None if there are more than `most`."""
     choices = []
-    for allowance in family.allowances:
-        samplings = _every_sampling(allowance, most)
+    for allowed in family.per_method:
+        samplings = _every_sampling(allowed, most)
         if samplings is None or len(samplings) > most:
             return None
         choices.append(samplings)
@@ -231,18 +231,18 @@ def every_pick(family: Family, most: int) -> list[Pick] | None:
     return [dict(zip(family.plain, pick, strict=True)) for pick in product(*choices)]
 
 
-def _every_sampling(allowance: Allowance, most: int) -> list[Sampling] | None:
-    pool = allowance.pool
-    if allowance.freedom is None or len(pool) == 1:
-        return [allowance.plain]
-    if allowance.freedom != "box":
+def _every_sampling(allowed: AllowedDraws, most: int) -> list[Sampling] | None:
+    pool = allowed.pool
+    if allowed.freedom is None or len(pool) == 1:
+        return [allowed.plain]
+    if allowed.freedom != "box":
         return None
     axes = axes_of(pool)
-    boxes = every_box(axes, len(pool), allowance.keeping, most)
+    boxes = every_box(axes, len(pool), allowed.keeping, most)
     if boxes is None:
         return None
     narrowed = (
-        Sampling(pool, allowance.count, kept.astype(np.int64), limits_of(axes, kept))
+        Sampling(pool, allowed.count, kept.astype(np.int64), limits_of(axes, kept))
         for kept in boxes[1:]
     )
-    return [allowance.plain, *narrowed]
+    return [allowed.plain, *narrowed]

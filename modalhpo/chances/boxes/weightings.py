@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from modalhpo.chances.searches import Allowance, Sampling
+from modalhpo.chances.searches import AllowedDraws, Sampling
 from modalhpo.logic.arrays import Ints, Objects
 
 
@@ -19,16 +19,16 @@ def keeping_first(order: Ints, keeping: Fraction) -> Ints | Objects:
     return weights
 
 
-def by_score(allowance: Allowance, direction: int) -> Sampling:
+def by_score(allowed: AllowedDraws, direction: int) -> Sampling:
     """Keeps the best trials if the direction is 1, and the worst if it is -1."""
-    order = np.arange(len(allowance.pool))[::-direction]
-    return Sampling(allowance.pool, allowance.count, keeping_first(order, allowance.keeping))
+    order = np.arange(len(allowed.pool))[::-direction]
+    return Sampling(allowed.pool, allowed.count, keeping_first(order, allowed.keeping))
 
 
-def by_cost(allowance: Allowance, direction: int) -> Sampling:
+def by_cost(allowed: AllowedDraws, direction: int) -> Sampling:
     """Keeps the dearest trials if the direction is 1, and the cheapest if it is -1."""
-    pool = allowance.pool
+    pool = allowed.pool
     if pool.table.cost is None:
-        return allowance.plain
+        return allowed.plain
     order = np.argsort(pool.table.cost.take(pool.rows).ranks(), kind="stable")[::-direction]
-    return Sampling(pool, allowance.count, keeping_first(order, allowance.keeping))
+    return Sampling(pool, allowed.count, keeping_first(order, allowed.keeping))

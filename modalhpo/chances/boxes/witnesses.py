@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from modalhpo.base.deadline import check_time
-from modalhpo.chances.boxes.leeway import Leeway
+from modalhpo.chances.boxes.free_method import FreeMethod
 from modalhpo.chances.boxes.regions import Weights
 from modalhpo.chances.boxes.spaces import Axis
 from modalhpo.chances.boxes.weightings import keeping_first
@@ -19,20 +19,20 @@ _MOST_MOVES = 6
 
 
 def good_samplings(
-    leeways: Sequence[Leeway], fixed: Mapping[str, Law], price: float, stages: int
+    free_methods: Sequence[FreeMethod], fixed: Mapping[str, Law], price: float, stages: int
 ) -> dict[str, Sampling]:
     """Each method in turn answers the others, to raise the chance less `price` times the cost.
 
     A box gives up its trials in so many stages, each on the axis where that helps most.
     """
     laws, samplings = dict(fixed), {}
-    for leeway in leeways:
-        laws |= leeway.law(leeway.masses(np.ones((1, len(leeway.pool)), dtype=np.bool_))[0])
-    for leeway in [*leeways, *leeways[:-1]]:
-        climb = _Climb(leeway, leeway.response(laws), price if leeway.priced else 0)
-        weights = climb.box(stages) if leeway.allowance.freedom == "box" else climb.weighting()
-        laws |= leeway.law(leeway.masses(_as_doubles(weights)[None])[0])
-        samplings[leeway.method] = leeway.sampling(weights)
+    for free in free_methods:
+        laws |= free.law(free.masses(np.ones((1, len(free.pool)), dtype=np.bool_))[0])
+    for free in [*free_methods, *free_methods[:-1]]:
+        climb = _Climb(free, free.response(laws), price if free.priced else 0)
+        weights = climb.box(stages) if free.allowed.freedom == "box" else climb.weighting()
+        laws |= free.law(free.masses(_as_doubles(weights)[None])[0])
+        samplings[free.method] = free.sampling(weights)
     return samplings
 
 
@@ -42,31 +42,31 @@ def _as_doubles(weights: Weights) -> Weights:
 
 
 class _Climb:
-    def __init__(self, leeway: Leeway, response: Floats, price: float) -> None:
-        self.leeway, self.response, self.price = leeway, response, price
-        self.size = len(leeway.pool)
+    def __init__(self, free: FreeMethod, response: Floats, price: float) -> None:
+        self.free, self.response, self.price = free, response, price
+        self.size = len(free.pool)
 
     def worth(self, weights: Weights) -> Floats:
-        worth: Floats = self.leeway.masses(weights) @ self.response
+        worth: Floats = self.free.masses(weights) @ self.response
         if self.price:
-            worth -= self.price * self.leeway.cost_at_least(weights, weights, 1)
+            worth -= self.price * self.free.cost_at_least(weights, weights, 1)
         return worth
 
     def gains(self, weights: Weights) -> Floats:
         """About what more weight on each trial would add to the worth, up to a common factor."""
-        leeway, total = self.leeway, weights.sum()
-        draws = leeway.count or int(leeway.pool.configuration.max()) + 1
-        others = (np.add.reduceat(weights.astype(float), leeway.starts).cumsum() / total) ** (
+        free, total = self.free, weights.sum()
+        draws = free.count or int(free.pool.configuration.max()) + 1
+        others = (np.add.reduceat(weights.astype(float), free.starts).cumsum() / total) ** (
             draws - 1
         )
         beaten = np.diff(others, prepend=0) * self.response
-        given = (self.response * others + beaten.sum() - beaten.cumsum())[leeway.step]
+        given = (self.response * others + beaten.sum() - beaten.cumsum())[free.step]
         if not self.price:
             return np.asarray(given - given @ weights / total)
-        if leeway.count is None:
-            costs = self.price * leeway.trial_costs * total / draws
+        if free.count is None:
+            costs = self.price * free.trial_costs * total / draws
             return np.asarray(given - given @ weights / total - costs)
-        given -= self.price * leeway.trial_costs
+        given -= self.price * free.trial_costs
         return np.asarray(given - given @ weights / total)
 
     def weighting(self) -> Weights:
@@ -75,16 +75,16 @@ class _Climb:
         for _ in range(_MOST_MOVES):
             check_time()
             order = np.argsort(-self.gains(_as_doubles(best)), kind="stable")
-            weights = keeping_first(order, self.leeway.allowance.keeping)
+            weights = keeping_first(order, self.free.allowed.keeping)
             if (new := self.worth(_as_doubles(weights)[None])[0]) <= worth:
                 break
             best, worth = weights, new
         return best
 
     def box(self, stages: int) -> Mask:
-        axes = self.leeway.axes
-        codes = [axis.codes[self.leeway.order] for axis in axes]
-        spare = self.size - math.ceil(self.leeway.allowance.keeping * self.size)
+        axes = self.free.axes
+        codes = [axis.codes[self.free.order] for axis in axes]
+        spare = self.size - math.ceil(self.free.allowed.keeping * self.size)
         outside = np.zeros((len(axes), self.size), dtype=np.bool_)
         kept = np.ones(self.size, dtype=np.bool_)
         worth = self.worth(kept[None])[0]

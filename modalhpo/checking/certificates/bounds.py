@@ -19,10 +19,10 @@ from modalhpo.base.text import quoted
 from modalhpo.chances.boxes.frontier import every_pick
 from modalhpo.chances.claims import GroupClaim
 from modalhpo.chances.pairs import shared_count
-from modalhpo.chances.searches import Family, Pick
+from modalhpo.chances.searches import Pick, SearchFamily
 from modalhpo.chances.tasks import TaskClaim
-from modalhpo.checking.certificates.counts import Tally, Trim, paired_share
-from modalhpo.checking.certificates.sheet import Sheet, Shortfall
+from modalhpo.checking.certificates.checked_working import CheckedWorking, Shortfall
+from modalhpo.checking.certificates.counts import TrialCounts, Trim, paired_share
 from modalhpo.evidence.bounds import MOST_GRID_BOXES, SignTest, SubsetTest, slopes_of
 from modalhpo.evidence.fresh import Fresh
 from modalhpo.evidence.new_tasks import NewTasks
@@ -47,7 +47,7 @@ class Aim:
     most_ranks: int
 
 
-def on_logged_trials(sheet: Sheet, aim: Aim, claim: GroupClaim, pick: Pick) -> None:
+def on_logged_trials(sheet: CheckedWorking, aim: Aim, claim: GroupClaim, pick: Pick) -> None:
     """Here the chance may also equal the bound."""
     if isinstance(claim, TaskClaim):
         raise Undecided("the chances inside each task are not derived")
@@ -55,7 +55,7 @@ def on_logged_trials(sheet: Sheet, aim: Aim, claim: GroupClaim, pick: Pick) -> N
         count = shared_count(pick, claim.outcomes)
         share, _, conditions = paired_share(sheet, claim, count, aim.most_ranks, replacement=True)
     else:
-        tally = Tally(sheet, claim, pick, aim.most_ranks)
+        tally = TrialCounts(sheet, claim, pick, aim.most_ranks)
         share, conditions = tally.share("share", {}, pick, replacement=True), tally.conditions
     sheet.conclude(
         "counting",
@@ -66,7 +66,7 @@ def on_logged_trials(sheet: Sheet, aim: Aim, claim: GroupClaim, pick: Pick) -> N
 
 
 def on_fresh_trials(
-    sheet: Sheet, aim: Aim, fresh: Fresh | NewTasks, family: Family, level: Term
+    sheet: CheckedWorking, aim: Aim, fresh: Fresh | NewTasks, family: SearchFamily, level: Term
 ) -> None:
     chances = []
     readings: Sequence[Reading | Record] = (
@@ -81,7 +81,7 @@ def on_fresh_trials(
         if isinstance(fresh, Fresh):
             _in_reading(draft, own, fresh, fresh.readings[number - 1], family, level)
         elif fresh.is_settled(family):
-            record, keeps = fresh.records(family)[number - 1], family.allowances[0].keeping
+            record, keeps = fresh.records(family)[number - 1], family.per_method[0].keeping
             _by_signs(
                 draft, own, SignTest(record.wins, record.tasks, sheet.value(level), keeps), level
             )
@@ -93,7 +93,12 @@ def on_fresh_trials(
 
 
 def _in_reading(
-    sheet: Sheet, aim: Aim, fresh: Fresh, reading: Reading, family: Family, level: Term
+    sheet: CheckedWorking,
+    aim: Aim,
+    fresh: Fresh,
+    reading: Reading,
+    family: SearchFamily,
+    level: Term,
 ) -> None:
     tests = fresh.tests_in(reading, family, sheet.value(level))
     if len(tests) == 1 and isinstance(tests[0], SignTest):
@@ -108,7 +113,7 @@ def _in_reading(
         raise Undecided("this reading has no test")
 
 
-def _by_signs(sheet: Sheet, aim: Aim, test: SignTest, level: Term) -> None:
+def _by_signs(sheet: CheckedWorking, aim: Aim, test: SignTest, level: Term) -> None:
     wins = sheet.input("wins", test.wins, "draws that satisfy the claim")
     draws = sheet.input("draws", test.pairs, "all independent draws")
     aim, mean = _unweighted(sheet, aim, _stated_keeps(sheet, test.keeps))
@@ -136,7 +141,12 @@ def _by_signs(sheet: Sheet, aim: Aim, test: SignTest, level: Term) -> None:
 
 
 def _by_paired_subsets(
-    sheet: Sheet, aim: Aim, claim: GroupClaim, family: Family, test: SubsetTest, level: Term
+    sheet: CheckedWorking,
+    aim: Aim,
+    claim: GroupClaim,
+    family: SearchFamily,
+    test: SubsetTest,
+    level: Term,
 ) -> None:
     count = shared_count(family.plain, claim.outcomes)
     share, pairs, conditions = paired_share(sheet, claim, count, aim.most_ranks, replacement=False)
@@ -148,15 +158,15 @@ def _by_paired_subsets(
 
 
 def _by_subsets(
-    sheet: Sheet,
+    sheet: CheckedWorking,
     aim: Aim,
     claim: GroupClaim,
-    family: Family,
+    family: SearchFamily,
     tests: Sequence[SubsetTest],
     level: Term,
 ) -> None:
-    tally, slopes = Tally(sheet, claim, family.plain, aim.most_ranks), slopes_of(claim)
-    free = [a for a in family.allowances if a.count and a.freedom and a.keeping < 1]
+    tally, slopes = TrialCounts(sheet, claim, family.plain, aim.most_ranks), slopes_of(claim)
+    free = [a for a in family.per_method if a.count and a.freedom and a.keeping < 1]
     keeping = {
         a.pool.method: sheet.input(
             f"keeping{n}", a.keeping, f"a search keeps this share of {quoted(a.pool.method)}'s"
@@ -171,7 +181,7 @@ def _by_subsets(
         if a.pool.method not in trimmed
     ]
     aim, mean = _unweighted(sheet, aim, of("*", *factors) if factors else None)
-    grids = Family(tuple(a for a in family.allowances if a.count is None))
+    grids = SearchFamily(tuple(a for a in family.per_method if a.count is None))
     boxes = (every_pick(grids, MOST_GRID_BOXES) or []) if grids.is_free else [grids.plain]
     rungs = _rungs(sheet, level) if trimmed else {"all": (level, level)}
     for (name, (shortfall, risk)), test in zip(rungs.items(), tests, strict=True):
@@ -201,12 +211,12 @@ def _by_subsets(
     )
 
 
-def _stated_keeps(sheet: Sheet, keeps: Fraction) -> Term | None:
+def _stated_keeps(sheet: CheckedWorking, keeps: Fraction) -> Term | None:
     meaning = "the product, over a group's draws, of the shares that a search keeps"
     return None if keeps == 1 else sheet.input("keeps", keeps, meaning)
 
 
-def _unweighted(sheet: Sheet, aim: Aim, keeps: Term | None) -> tuple[Aim, Term]:
+def _unweighted(sheet: CheckedWorking, aim: Aim, keeps: Term | None) -> tuple[Aim, Term]:
     """The chance before the weighting, and the bound on it that is enough."""
     if keeps is None:
         return aim, term(aim.bound)
@@ -222,7 +232,7 @@ def _unweighted(sheet: Sheet, aim: Aim, keeps: Term | None) -> tuple[Aim, Term]:
     return Aim(before, sheet.value(mean), aim.most_ranks), mean
 
 
-def _rungs(sheet: Sheet, level: Term) -> dict[str, tuple[Term, Term]]:
+def _rungs(sheet: CheckedWorking, level: Term) -> dict[str, tuple[Term, Term]]:
     """For each trim, the chance that it keeps too many rows, and the level of its test."""
     deep = sheet.let("deep_shortfall", of("/", level, 5))
     shallow = sheet.let(
@@ -238,7 +248,7 @@ def _rungs(sheet: Sheet, level: Term) -> dict[str, tuple[Term, Term]]:
 
 
 def _kept(
-    sheet: Sheet, name: str, size: Term, kept: int, keeping: Term, shortfall: Term
+    sheet: CheckedWorking, name: str, size: Term, kept: int, keeping: Term, shortfall: Term
 ) -> tuple[Term, Formula]:
     """A longer log keeps as many rows as this one, and a shorter one drops as many."""
     rows = int(sheet.value(size))
@@ -251,7 +261,7 @@ def _kept(
 
 
 def _subset_test(
-    sheet: Sheet, name: str, shares: Sequence[Term], most: int, mean: Term, level: Term
+    sheet: CheckedWorking, name: str, shares: Sequence[Term], most: int, mean: Term, level: Term
 ) -> tuple[int, list[Formula]]:
     """A number R of groups, and that E(Binomial(R, mean) - h)+ <= level (R share - h)."""
     share = of("min", *shares)
@@ -270,7 +280,9 @@ def _subset_test(
     return groups, [ordered("<", 0, mean, 1), ordered("<", 0, room), passes]
 
 
-def _conclude_subsets(sheet: Sheet, aim: Aim, mean: Term, conditions: Sequence[Formula]) -> None:
+def _conclude_subsets(
+    sheet: CheckedWorking, aim: Aim, mean: Term, conditions: Sequence[Formula]
+) -> None:
     reason = "a chance is ruled out if so high a share of subsets would be rarer than the level"
     sheet.conclude("subsets", conditions, ordered("<", mean, aim.chance), reason)
 
@@ -285,7 +297,9 @@ def _best_offset(groups: int, chance: float, wins: Fraction) -> int:
     return min(int(np.searchsorted(means, float(wins))), math.ceil(wins) - 1)
 
 
-def _expected(sheet: Sheet, size: int, chance: Term, from_the_top: Sequence[Operand]) -> Term:
+def _expected(
+    sheet: CheckedWorking, size: int, chance: Term, from_the_top: Sequence[Operand]
+) -> Term:
     """The mean of a function of Binomial(size, chance), given at size, size - 1 and so on.
 
     It is 0 below those. In Horner's form, each step has only one long number.

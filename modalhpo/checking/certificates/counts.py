@@ -16,10 +16,10 @@ import numpy as np
 from modalhpo.base.errors import Undecided
 from modalhpo.base.text import quoted
 from modalhpo.chances.claims import GroupClaim
-from modalhpo.chances.conditions import Condition, Exceeds, Table
-from modalhpo.chances.laws import Outcomes
+from modalhpo.chances.conditions import Condition, Exceeds, JointValues
+from modalhpo.chances.laws import BestTrials
 from modalhpo.chances.searches import Pick, Sampling
-from modalhpo.checking.certificates.sheet import Sheet
+from modalhpo.checking.certificates.checked_working import CheckedWorking
 from modalhpo.logic.arrays import Ints
 from modalhpo.logic.formulas import Formula, Term
 from modalhpo.solver.working import Operand, of, ordered, power, term
@@ -30,10 +30,12 @@ class Trim(NamedTuple):
     keeps_worst: bool
 
 
-class Tally:
+class TrialCounts:
     """With more than `most_ranks` in a comparison, neighbours are joined, against the claim."""
 
-    def __init__(self, sheet: Sheet, claim: GroupClaim, pick: Pick, most_ranks: int) -> None:
+    def __init__(
+        self, sheet: CheckedWorking, claim: GroupClaim, pick: Pick, most_ranks: int
+    ) -> None:
         _require_bests(claim)
         self._sheet, self._outcomes, self._pick = sheet, claim.outcomes, pick
         self._tags = {method: f"m{n}" for n, method in enumerate(claim.outcomes, 1)}
@@ -104,9 +106,9 @@ class Tally:
         self.conditions.append(ordered("<", 0, groups))
         return self._sheet.let(name, of("/", met, of("max", groups, 1)))
 
-    def _by_class(self, side: Table) -> Table:
+    def _by_class(self, side: JointValues) -> JointValues:
         places = np.ix_(*(self._firsts[method] for method in side.scope))
-        return Table(side.scope, np.asarray(side.values[places]))
+        return JointValues(side.scope, np.asarray(side.values[places]))
 
     def _pinned(self, method: str, count: int) -> Term:
         meaning = f"trials of {quoted(method)} in a group"
@@ -133,7 +135,7 @@ class Tally:
             self.conditions.append(ordered("<=", 0, count))
         return counts
 
-    def _rank_input(self, side: Table, at: tuple[int, ...]) -> Term:
+    def _rank_input(self, side: JointValues, at: tuple[int, ...]) -> Term:
         if not side.scope:
             return term(0)
         classes = "_".join(f"{self._tags[m]}_{c}" for m, c in zip(side.scope, at, strict=True))
@@ -166,7 +168,7 @@ class Tally:
             self._sheet.require_room(len(self.conditions))
             yield at, runs
 
-    def _line(self, method: str, conditions: Sequence[Exceeds]) -> "_Line":
+    def _line(self, method: str, conditions: Sequence[Exceeds]) -> "_OrderedClasses":
         own = {c: s for c in conditions for s in (c.left, c.right) if s.scope == (method,)}
         order = np.arange(len(self._firsts[method]))
         if own and not _is_sorted((first := next(iter(own.values()))).values):
@@ -176,7 +178,7 @@ class Tally:
             ranks = (self._rank(side, (place,)) for place in order.tolist())
             rises = side.values[order[0]] <= side.values[order[-1]]
             self.conditions.append(ordered("<=" if rises else ">=", *ranks))
-        return _Line(method, conditions, order, frozenset(steady))
+        return _OrderedClasses(method, conditions, order, frozenset(steady))
 
     def _exceeds(self, condition: Exceeds, at: Mapping[str, int]) -> Formula:
         sides = condition.left, condition.right
@@ -239,7 +241,7 @@ class _Runs(NamedTuple):
     ends: list[tuple[int, int]]
 
 
-class _Line:
+class _OrderedClasses:
     """One method's classes, in an order along which the `steady` conditions change only once."""
 
     def __init__(
@@ -263,7 +265,7 @@ class _Line:
 
 
 def paired_share(
-    sheet: Sheet, claim: GroupClaim, count: int, most_runs: int, replacement: bool
+    sheet: CheckedWorking, claim: GroupClaim, count: int, most_runs: int, replacement: bool
 ) -> tuple[Term, Term, list[Formula]]:
     """The share, the number of pairs, and their conditions. A group goes as its highest pair."""
     _require_bests(claim)
@@ -299,14 +301,14 @@ def _require_bests(claim: GroupClaim) -> None:
 
 def _ranked(condition: Condition, most: int, drawn: int) -> Exceeds:
     """With the fewest ranks that decide it. With fewer still, it is true only where it was."""
-    if isinstance(condition, Table):
-        truths = Table(condition.scope, condition.values.astype(np.int64))
-        return Exceeds(truths, Table((), np.array(0)))
+    if isinstance(condition, JointValues):
+        truths = JointValues(condition.scope, condition.values.astype(np.int64))
+        return Exceeds(truths, JointValues((), np.array(0)))
     left, right = condition.left, condition.right
     rivals = np.unique(right.values)
     beaten = np.unique(np.searchsorted(rivals, left.values))
     bars = _thinned(rivals[beaten[beaten > 0] - 1], most, drawn)
-    return Exceeds(*(Table(s.scope, np.searchsorted(bars, s.values)) for s in (left, right)))
+    return Exceeds(*(JointValues(s.scope, np.searchsorted(bars, s.values)) for s in (left, right)))
 
 
 def _thinned(values: Ints, most: int, drawn: int) -> Ints:
@@ -318,7 +320,7 @@ def _thinned(values: Ints, most: int, drawn: int) -> Ints:
     return kept
 
 
-def _classes(outcomes: Outcomes, method: str, sides: Sequence[Table]) -> Ints:
+def _classes(outcomes: BestTrials, method: str, sides: Sequence[JointValues]) -> Ints:
     """For each outcome, its class. Neighbours with the same ranks share one."""
     own = [side for side in sides if method in side.scope]
     if _splits_ties(outcomes) or any(len(side.scope) > 1 for side in own):
@@ -329,7 +331,7 @@ def _classes(outcomes: Outcomes, method: str, sides: Sequence[Table]) -> Ints:
     return np.cumsum(changes)
 
 
-def _splits_ties(outcomes: Outcomes) -> bool:
+def _splits_ties(outcomes: BestTrials) -> bool:
     return bool(len(outcomes) > outcomes.pool.level[-1] + 1)
 
 

@@ -5,12 +5,12 @@ from fractions import Fraction
 from functools import partial
 
 from modalhpo.chances.claims import GroupClaim
-from modalhpo.chances.searches import Family, Pick
+from modalhpo.chances.searches import Pick, SearchFamily
 from modalhpo.checking.certificates.bounds import Aim, on_fresh_trials, on_logged_trials
-from modalhpo.checking.certificates.obligations import Floor, Grounds, Offer
-from modalhpo.checking.certificates.sheet import Sheet
-from modalhpo.checking.procedures.quotes import Evidence, Odds, Quote
-from modalhpo.checking.procedures.reduction import Question
+from modalhpo.checking.certificates.checked_working import CheckedWorking
+from modalhpo.checking.certificates.obligations import Floor, Grounds, SearchFloors
+from modalhpo.checking.procedures.reduction import PriceQuestion
+from modalhpo.checking.procedures.strategies import Evidence, SearchChances, Strategy
 from modalhpo.evidence.bounds import slopes_of
 from modalhpo.evidence.fresh import Fresh
 from modalhpo.evidence.new_tasks import NewTasks
@@ -20,13 +20,13 @@ from modalhpo.solver.working import of
 
 
 def fresh_floor(
-    fresh: Fresh | NewTasks, family: Family, claim: int, value: Fraction, sharers: int
+    fresh: Fresh | NewTasks, family: SearchFamily, claim: int, value: Fraction, sharers: int
 ) -> Floor:
     """So many bounds share the level."""
     if not slopes_of(fresh.claim):
         return _logged_floor(claim, fresh.claim, family.plain, value)
 
-    def derive(sheet: Sheet, aim: Aim) -> None:
+    def derive(sheet: CheckedWorking, aim: Aim) -> None:
         level = sheet.let("level", of("/", Variable("input.level"), sharers))
         on_fresh_trials(sheet, aim, fresh, family, level)
 
@@ -34,33 +34,35 @@ def fresh_floor(
 
 
 def logged_grounds(
-    question: Question[Formula], evidence: Evidence, helps: Mapping[str, Collection[int]]
+    question: PriceQuestion[Formula], evidence: Evidence, helps: Mapping[str, Collection[int]]
 ) -> Grounds:
     """Nothing is known of a range of boxes or weightings, only of concrete searches."""
 
-    def of_odds(odds: Odds) -> Offer:
+    def of_odds(odds: SearchChances) -> SearchFloors:
         floors: dict[int, Floor] = {}
         for name, c in question.chances.items():
             if odds.pick and odds.claims:
                 floors |= _floors(c, odds.claims[c], odds.pick, odds.chances[c], helps[name])
-        return Offer(odds.search, floors, {})
+        return SearchFloors(odds.search, floors, {})
 
-    def of_quote(quote: Quote, claim: int, sides: Collection[int]) -> Offer:
-        if not (quote.pick and quote.claim):
-            return Offer(quote.search, {}, {})
-        floors = _floors(claim, quote.claim, quote.pick, quote.chances[0], sides)
-        return Offer(quote.search, floors, floors, quote.group_cost)
+    def of_strategy(strategy: Strategy, claim: int, sides: Collection[int]) -> SearchFloors:
+        if not (strategy.pick and strategy.claim):
+            return SearchFloors(strategy.search, {}, {})
+        floors = _floors(claim, strategy.claim, strategy.pick, strategy.chances[0], sides)
+        return SearchFloors(strategy.search, floors, floors, strategy.group_cost)
 
     prices = {}
     for name, goal in question.prices.items():
         cheapest, own = evidence.cheapest(goal), helps[name]
-        # A floor on a price takes every quote, and a ceiling only the cheapest.
+        # A floor on a price takes every strategy, and a ceiling only the cheapest.
         prices[goal] = [
-            of_quote(quote, goal.claims[0], [-s for s in own if s > 0 or quote is cheapest])
-            for quote in (evidence.quotes[goal] if 1 in own else [cheapest])
+            of_strategy(
+                strategy, goal.claims[0], [-s for s in own if s > 0 or strategy is cheapest]
+            )
+            for strategy in (evidence.strategies[goal] if 1 in own else [cheapest])
         ]
-        if 1 not in own and len(evidence.quotes[goal]) > 1:
-            prices[goal].append(Offer("that the demon likes best", {}, {}))
+        if 1 not in own and len(evidence.strategies[goal]) > 1:
+            prices[goal].append(SearchFloors("that the demon likes best", {}, {}))
     return Grounds(prices, [of_odds(odds) for odds in evidence.odds])
 
 

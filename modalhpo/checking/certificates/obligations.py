@@ -13,10 +13,10 @@ from modalhpo.base.errors import Undecided
 from modalhpo.chances.demons import Precision, Rule
 from modalhpo.chances.goals import Goal, groups_to_reach
 from modalhpo.checking.certificates.bounds import Aim
-from modalhpo.checking.certificates.sheet import Sheet, Shortfall
+from modalhpo.checking.certificates.checked_working import CheckedWorking, Shortfall
 from modalhpo.checking.procedures.derivations import derive_price
-from modalhpo.checking.procedures.quotes import EFFORTS, least_of, unknowns_of
-from modalhpo.checking.procedures.reduction import Meaning, Question
+from modalhpo.checking.procedures.reduction import Meaning, PriceQuestion
+from modalhpo.checking.procedures.strategies import EFFORTS, least_of, unknowns_of
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula, Term
 from modalhpo.logic.intervals import Interval
@@ -37,11 +37,11 @@ class Floor:
     claim: int
     value: Fraction
     is_strict: bool
-    derive: Callable[[Sheet, Aim], None]
+    derive: Callable[[CheckedWorking, Aim], None]
 
 
 @dataclass(frozen=True, slots=True)
-class Offer:
+class SearchFloors:
     """What is known of one search, or of all that a demon may pick within it."""
 
     search: str
@@ -57,19 +57,22 @@ class Offer:
 class Grounds:
     """Each price is the least that its offers charge, and the chances are those of one offer."""
 
-    prices: Mapping[Goal, Sequence[Offer]]
-    chances: Sequence[Offer]
+    prices: Mapping[Goal, Sequence[SearchFloors]]
+    chances: Sequence[SearchFloors]
     level: Fraction | None = None
 
 
 def derived(
-    question: Question[Formula], grounds: Grounds, rule: Rule, describe: Callable[[Meaning], str]
+    question: PriceQuestion[Formula],
+    grounds: Grounds,
+    rule: Rule,
+    describe: Callable[[Meaning], str],
 ) -> Obligation:
     """Raises `Undecided` if the statement cannot be derived within the limits."""
     offers = [*grounds.chances, *(offer for own in grounds.prices.values() for offer in own)]
     floors = {x: o for o in offers for x in (*o.always.values(), *o.plainly.values())}
     for bounds, precision in _roundings(question.expression, list(floors)):
-        sheet = Sheet()
+        sheet = CheckedWorking()
         if grounds.level is not None:
             sheet.input("level", grounds.level, "the share of logs on which a verdict may be wrong")
         chances = {
@@ -107,14 +110,14 @@ def _roundings(
 
 def _would_follow(outline: Obligation, used: Mapping[Floor, Aim]) -> bool:
     """Bounds that contradict each other would prove anything."""
-    sheet = Sheet()
+    sheet = CheckedWorking()
     for floor, aim in used.items():
         sheet.trust("bound", ordered("<" if floor.is_strict else "<=", aim.bound, aim.chance), "")
     assumed = replace(outline, facts=(*outline.facts, *sheet.facts))
     return decide(assumed) is None and decide(replace(assumed, goal=f.Truth(False))) is not None
 
 
-def _derive(sheet: Sheet, name: str, floor: Floor, aim: Aim) -> None:
+def _derive(sheet: CheckedWorking, name: str, floor: Floor, aim: Aim) -> None:
     for most_ranks in _RANKS:
         try:
             floor.derive(draft := sheet.draft(name), replace(aim, most_ranks=most_ranks))
@@ -126,9 +129,12 @@ def _derive(sheet: Sheet, name: str, floor: Floor, aim: Aim) -> None:
 
 
 def _state_chances(
-    sheet: Sheet, chances: Mapping[str, int], offers: Sequence[Offer], used: Mapping[Floor, Aim]
+    sheet: CheckedWorking,
+    chances: Mapping[str, int],
+    offers: Sequence[SearchFloors],
+    used: Mapping[Floor, Aim],
 ) -> None:
-    def within(offer: Offer, name: str, claim: int) -> Formula:
+    def within(offer: SearchFloors, name: str, claim: int) -> Formula:
         low, high = (
             used[floor].chance if (floor := offer.always.get(side)) in used and floor else 0
             for side in (claim, -claim)
@@ -142,10 +148,10 @@ def _state_chances(
 
 
 def _state_price(
-    sheet: Sheet,
+    sheet: CheckedWorking,
     name: str,
     goal: Goal,
-    offers: Sequence[Offer],
+    offers: Sequence[SearchFloors],
     used: Mapping[Floor, Aim],
     rule: Rule,
     precision: Precision,
@@ -161,7 +167,7 @@ def _state_price(
         for is_low, floor in ((True, offer.always.get(-claim)), (False, offer.plainly.get(claim))):
             if floor is not None:
                 side, cost = f"{stem}_{'least' if is_low else 'most'}", offer.cost[not is_low]
-                bound = _Side(side, is_low, used.get(floor), Fraction(cost))
+                bound = _PriceBound(side, is_low, used.get(floor), Fraction(cost))
                 _bound_price(sheet, price, bound, goal, rule, precision)
     sheet.facts.append(least_of(name, parts))
 
@@ -170,7 +176,7 @@ _PRICE = "a belief costs what semantics.md says of its demon, and less as its ch
 
 
 @dataclass(frozen=True, slots=True)
-class _Side:
+class _PriceBound:
     name: str
     is_low: bool
     aim: Aim | None
@@ -179,7 +185,12 @@ class _Side:
 
 
 def _bound_price(
-    sheet: Sheet, price: Term, side: _Side, goal: Goal, rule: Rule, precision: Precision
+    sheet: CheckedWorking,
+    price: Term,
+    side: _PriceBound,
+    goal: Goal,
+    rule: Rule,
+    precision: Precision,
 ) -> None:
     known = side.aim.bound if side.aim else Fraction(0)
     given = [ordered("<=", known, side.aim.chance)] if side.aim else []

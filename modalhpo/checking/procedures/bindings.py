@@ -12,7 +12,7 @@ from modalhpo.base.errors import InputError, Span, Undecided
 from modalhpo.base.text import listed, quoted
 from modalhpo.chances.boxes.frontier import Frontier, frontier
 from modalhpo.chances.claims import GroupClaim
-from modalhpo.chances.searches import Allowance, Family, Pool
+from modalhpo.chances.searches import AllowedDraws, Pool, SearchFamily
 from modalhpo.chances.tasks import TaskClaim, claim_on, in_shared_tasks
 from modalhpo.checking.procedures.reduction import Claims
 from modalhpo.evidence.fresh import Fresh
@@ -53,7 +53,7 @@ class Bindings:
     def table(self, data: Data) -> TrialTable:
         return self.sample(data).table
 
-    def fresh(self, data: Data, family: Family, claim: int) -> Fresh | NewTasks:
+    def fresh(self, data: Data, family: SearchFamily, claim: int) -> Fresh | NewTasks:
         if isinstance(across := self.claim(family, claim), TaskClaim):
             return self._new_tasks(self.sample(data), across)
         if not self.claim(family, claim).reads_only_bests:
@@ -61,7 +61,7 @@ class Bindings:
                 "no bound is known for the mean or median of fresh trials; to speak of the logged "
                 "ones only, declare the data with 'table'"
             )
-        grids = frozenset(a.pool.method for a in family.allowances if a.count is None)
+        grids = frozenset(a.pool.method for a in family.per_method if a.count is None)
         return self._fresh(self.sample(data), self.claim(family, claim), grids)
 
     def _pools_of(self, search: DataSearch) -> list[tuple[Draw, Pool]]:
@@ -79,17 +79,17 @@ class Bindings:
             raise InputError("no-trials", message, search.name.span)
         return [(draw, pool) for (draw, _), pool in zip(pools, shared, strict=True)]
 
-    def claim(self, family: Family, number: int) -> GroupClaim:
+    def claim(self, family: SearchFamily, number: int) -> GroupClaim:
         if (family.pools, -number) in self._compiled:
             return self._compiled[family.pools, -number].opposite
         if (key := (family.pools, number)) not in self._compiled:
             self._compiled[key] = claim_on(self.claims.formula(number), family.pools)
         return self._compiled[key]
 
-    def _likeliest(self, family: Family, claim: int, thorough: bool) -> Frontier:
+    def _likeliest(self, family: SearchFamily, claim: int, thorough: bool) -> Frontier:
         return frontier(family, self.claim(family, claim), thorough)
 
-    def _families(self, search: DataSearch) -> list[Family]:
+    def _families(self, search: DataSearch) -> list[SearchFamily]:
         choices = [draw.counts or [None] for draw in search.draws]
         if (combinations := math.prod(map(len, choices))) > MOST_FAMILIES:
             raise Undecided(
@@ -99,15 +99,15 @@ class Bindings:
         pools, families = self.pools(search), []
         for counts in product(*choices):
             count = dict(zip(search.draws, counts, strict=True))
-            allowances = (
-                Allowance(pool, count[draw], "tasks", search.tasks_kept)
+            per_method = (
+                AllowedDraws(pool, count[draw], "tasks", search.tasks_kept)
                 if search.tasks_kept < 1
-                else Allowance(
+                else AllowedDraws(
                     pool, count[draw], draw.freedom if draw.keeping < 1 else None, draw.keeping
                 )
                 for draw, pool in pools
             )
-            families.append(Family(tuple(allowances), search.name.text))
+            families.append(SearchFamily(tuple(per_method), search.name.text))
         return families
 
     def _pool(self, data: Data, method: Name, where: Formula | None) -> Pool:

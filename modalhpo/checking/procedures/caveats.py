@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from modalhpo.base.text import counted, listed, printable, quoted
-from modalhpo.chances.searches import Family
+from modalhpo.chances.searches import SearchFamily
 from modalhpo.evidence.fresh import Fresh
 from modalhpo.evidence.new_tasks import NewTasks
 from modalhpo.evidence.notes import draw_notes
@@ -17,24 +17,24 @@ if TYPE_CHECKING:
     from modalhpo.evidence.samples import Sample
 
 
-def sample_notes(sample: Sample, family: Family) -> Iterator[str]:
+def sample_notes(sample: Sample, family: SearchFamily) -> Iterator[str]:
     if sample.selection.task:
         yield "The tasks are the sample, with each method as it was run in them."
         return
     drawn = {pool.method: sample.draws(pool) for pool in family.pools}
     yield from draw_notes(drawn)
-    for allowance in family.allowances:
-        count, method = drawn[allowance.pool.method].count, allowance.pool.method
-        if 0 < count < (allowance.count or 0):
+    for allowed in family.per_method:
+        count, method = drawn[allowed.pool.method].count, allowed.pool.method
+        if 0 < count < (allowed.count or 0):
             yield (
                 f"{quoted(method)} has {counted(count, 'independent draw')}, which cannot speak "
-                f"for a search of {allowance.count:,}."
+                f"for a search of {allowed.count:,}."
             )
-    if grids := [quoted(a.pool.method) for a in family.allowances if a.count is None]:
+    if grids := [quoted(a.pool.method) for a in family.per_method if a.count is None]:
         yield f"The grid of {listed(grids)} stands for its own points, with fresh seeds."
 
 
-def doubts_of(asked: Sequence[tuple[Fresh | NewTasks, Family]]) -> tuple[str, ...]:
+def doubts_of(asked: Sequence[tuple[Fresh | NewTasks, SearchFamily]]) -> tuple[str, ...]:
     """What else the bounds had to allow for, with the setting that would spare them."""
     notes = []
     for fresh, family in asked:

@@ -14,17 +14,17 @@ from modalhpo.base.text import listed, printable, quoted, tallied
 from modalhpo.chances.boxes.frontier import cost_range
 from modalhpo.chances.demons import Precision, Rule
 from modalhpo.chances.goals import Goal, groups_to_reach
-from modalhpo.chances.searches import Family, group_cost
+from modalhpo.chances.searches import SearchFamily, group_cost
 from modalhpo.checking.findings import Bounds, Finding
 from modalhpo.checking.misspellings import misspellings
 from modalhpo.checking.procedures import forms
 from modalhpo.checking.procedures.bindings import Bindings
 from modalhpo.checking.procedures.caveats import doubts_of, sample_notes
-from modalhpo.checking.procedures.quotes import EFFORTS, Evidence, Odds, Quote
 from modalhpo.checking.procedures.ratios import Task, Tasks
-from modalhpo.checking.procedures.reduction import E, Question, reduced_formula, reduced_term
+from modalhpo.checking.procedures.reduction import E, PriceQuestion, reduced_formula, reduced_term
 from modalhpo.checking.procedures.samples import certified, sample_evidence
 from modalhpo.checking.procedures.stories import Narrator
+from modalhpo.checking.procedures.strategies import EFFORTS, Evidence, SearchChances, Strategy
 from modalhpo.checking.procedures.tables import TableEvidence
 from modalhpo.evidence.fresh import Fresh
 from modalhpo.evidence.new_tasks import NewTasks
@@ -74,7 +74,7 @@ class _ProcedureJudge(ABC):
 
     def _certificate(
         self,
-        question: Question[Formula],
+        question: PriceQuestion[Formula],
         stated: Callable[[], Obligation],
         derive: Callable[[Certifier], Obligation],
     ) -> Callable[[], Obligation]:
@@ -93,13 +93,13 @@ class _ProcedureJudge(ABC):
     def _derived(self, evidence: Evidence, certifier: Certifier) -> Obligation: ...
 
     def _refutation(
-        self, question: Question[Formula], candidates: Iterable[Evidence]
+        self, question: PriceQuestion[Formula], candidates: Iterable[Evidence]
     ) -> Finding | None:
         """Only a strategy that replays, with exact or enclosed numbers, makes a check fail."""
         witness = next((evidence for evidence in candidates if evidence.refutes(question)), None)
         if witness is None:
             return None
-        denial: Question[Formula] = replace(question, expression=f.Not(question.expression))
+        denial: PriceQuestion[Formula] = replace(question, expression=f.Not(question.expression))
         return Finding(
             Verdict.FAILS,
             self._narrator.story(question, witness),
@@ -112,7 +112,7 @@ class _ProcedureJudge(ABC):
             sketch=self._narrator.sketch(witness),
         )
 
-    def _obligation(self, question: Question[Formula], evidence: Evidence) -> Obligation:
+    def _obligation(self, question: PriceQuestion[Formula], evidence: Evidence) -> Obligation:
         return evidence.obligation(question, self._rule, self._narrator.describe)
 
     def _one_sided(self, formula: Formula) -> tuple[str, ...]:
@@ -182,7 +182,9 @@ class DataJudge(_ProcedureJudge):
             for budget, claim in self._budgets_of_defences(statement.formula):
                 run_cost = self._run_cost
                 prices = [
-                    evidence.price(g) for g in evidence.quotes if g.claims in ((claim,), (-claim,))
+                    evidence.price(g)
+                    for g in evidence.strategies
+                    if g.claims in ((claim,), (-claim,))
                 ]
                 if budget < run_cost and not any(isinstance(price.low, float) for price in prices):
                     return self._vacuous(finding, budget, run_cost)
@@ -192,7 +194,7 @@ class DataJudge(_ProcedureJudge):
         question = reduced_term(statement.term, self._rule, self._bindings.claims)
         tables = self._evidence(1, self._evidence(0))
         bounds = tables.about(question, one_by_one=len(question.chances) > 1).bounds(question)
-        asked: list[tuple[Fresh | NewTasks, Family]] = []
+        asked: list[tuple[Fresh | NewTasks, SearchFamily]] = []
         if self._is_sampled:
             families = self._families
             fresh = sample_evidence(question, self._bindings, self._rule, families, tables, asked)
@@ -206,7 +208,7 @@ class DataJudge(_ProcedureJudge):
         return []
 
     @cached_property
-    def _families(self) -> list[tuple[Family, Data]]:
+    def _families(self) -> list[tuple[SearchFamily, Data]]:
         return [(family, s.data) for s in self._searches for family in self._bindings.families(s)]
 
     @cached_property
@@ -217,7 +219,7 @@ class DataJudge(_ProcedureJudge):
     def _is_sampled(self) -> bool:
         return any(search.data.confidence is not None for search in self._searches)
 
-    def _obligation(self, question: Question[Formula], evidence: Evidence) -> Obligation:
+    def _obligation(self, question: PriceQuestion[Formula], evidence: Evidence) -> Obligation:
         is_counted = not (question.prices or question.runs or question.gambles) and all(
             odds.claims and all(claim.reads_only_bests for claim in odds.claims.values())
             for odds in evidence.odds
@@ -230,7 +232,7 @@ class DataJudge(_ProcedureJudge):
         families = [family for family, _ in self._families]
         return TableEvidence(self._bindings, self._rule, families, EFFORTS[level], rough)
 
-    def _proved(self, question: Question[Formula], evidence: Evidence) -> Finding:
+    def _proved(self, question: PriceQuestion[Formula], evidence: Evidence) -> Finding:
         counted = partial(self._obligation, question, evidence)
         obligation = self._certificate(question, counted, partial(self._derived, evidence))
         return Finding(Verdict.HOLDS, obligation=obligation)
@@ -240,7 +242,7 @@ class DataJudge(_ProcedureJudge):
         cost = None if others or family.is_free else group_cost(family.plain, exact=True)
         return certifier.of_evidence(evidence, cost)
 
-    def _on_tables(self, question: Question[Formula]) -> tuple[Finding, Evidence]:
+    def _on_tables(self, question: PriceQuestion[Formula]) -> tuple[Finding, Evidence]:
         tables = None
         for level in range(len(EFFORTS)):
             tables = self._evidence(level, tables)
@@ -254,14 +256,14 @@ class DataJudge(_ProcedureJudge):
         return Finding(Verdict.UNKNOWN, story), evidence
 
     def _on_fresh_trials(
-        self, question: Question[Formula], finding: Finding, logged: Evidence
+        self, question: PriceQuestion[Formula], finding: Finding, logged: Evidence
     ) -> tuple[Finding, Evidence]:
         if finding.verdict is Verdict.FAILS and self._is_sampled:
             scope = "These figures are those of the logged trials. Fresh ones may differ."
             return replace(finding, story=(*finding.story, scope)), logged
         if finding.verdict is not Verdict.HOLDS or not self._is_sampled:
             return finding, logged
-        asked: list[tuple[Fresh | NewTasks, Family]] = []
+        asked: list[tuple[Fresh | NewTasks, SearchFamily]] = []
         tables = self._evidence(0)
         fresh = sample_evidence(question, self._bindings, self._rule, self._families, tables, asked)
         fresh = tables.with_gambles(question, fresh)
@@ -271,7 +273,7 @@ class DataJudge(_ProcedureJudge):
         story = reason, *self._narrator.bounds_reached(question, fresh), *doubts_of(asked)
         return Finding(Verdict.UNKNOWN, story), fresh
 
-    def _notes(self, question: Question[E]) -> tuple[str, ...]:
+    def _notes(self, question: PriceQuestion[E]) -> tuple[str, ...]:
         notes = [note for table in self._tables for note in table.notes]
         for table in self._tables:
             if table.set_aside:
@@ -324,26 +326,26 @@ class RatioJudge(_ProcedureJudge):
         least, most = min(value.low for value in seen), max(value.high for value in seen)
         return Bounds(least if proves(">=", least) else low, most if proves("<=", most) else high)
 
-    def _tasks(self, question: Question[E], widen: bool) -> Tasks:
+    def _tasks(self, question: PriceQuestion[E], widen: bool) -> Tasks:
         return Tasks(question, self._searches, self._rule, self._bindings.claims.diagrams, widen)
 
-    def _any_task(self, question: Question[E]) -> Evidence:
+    def _any_task(self, question: PriceQuestion[E]) -> Evidence:
         trials = Interval.point(min(search.trials for search in self._searches))
         rule, anything = self._rule, Interval(Fraction(0), Fraction(1))
 
-        def quote(goal: Goal) -> Quote:
+        def strategy(goal: Goal) -> Strategy:
             fewest: Exact = Fraction(rule.groups)
             if rule.boundary:
                 fewest = groups_to_reach(rule, goal, [anything], EFFORTS[0].precision).low
-            return Quote("", trials, (), Interval(fewest, float("inf")))
+            return Strategy("", trials, (), Interval(fewest, float("inf")))
 
-        odds = Odds("", dict.fromkeys(question.chances.values(), anything))
+        odds = SearchChances("", dict.fromkeys(question.chances.values(), anything))
         gambles = dict.fromkeys(question.gambles.values(), anything)
         return Evidence(
-            {goal: [quote(goal)] for goal in question.prices.values()}, [odds], gambles=gambles
+            {goal: [strategy(goal)] for goal in question.prices.values()}, [odds], gambles=gambles
         )
 
-    def _proved(self, question: Question[Formula], met: Obligation, tasks: Tasks) -> Finding:
+    def _proved(self, question: PriceQuestion[Formula], met: Obligation, tasks: Tasks) -> Finding:
         obligation = self._certificate(
             question, lambda: met, lambda own: own.of_every_task(self._searches, tasks.knots)
         )
@@ -352,7 +354,7 @@ class RatioJudge(_ProcedureJudge):
     def _derived(self, evidence: Evidence, certifier: Certifier) -> Obligation:
         return certifier.of_task(evidence, self._searches)
 
-    def _on_every_task(self, question: Question[Formula]) -> Finding:
+    def _on_every_task(self, question: PriceQuestion[Formula]) -> Finding:
         tasks, level = self._tasks(question, widen=False), 0
         goal, precision, describe = (
             question.expression,

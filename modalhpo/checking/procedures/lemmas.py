@@ -6,7 +6,7 @@ from functools import cache
 from itertools import combinations, permutations, product
 
 from modalhpo.chances.demons import Rule
-from modalhpo.chances.goals import Goal, Run, State
+from modalhpo.chances.goals import Goal, HonestRun, State
 from modalhpo.logic.diagrams import FALSE, Diagrams
 from modalhpo.logic.formulas import Arithmetic, Beats, Compare, Formula, Number, Variable, walk
 from modalhpo.solver.obligation import Fact, lemma
@@ -64,7 +64,7 @@ class Entailment:
 def lemmas(
     prices: Mapping[str, Goal],
     chances: Mapping[str, int],
-    runs: Mapping[str, Run],
+    runs: Mapping[str, HonestRun],
     rule: Rule,
     entailment: Entailment,
 ) -> Iterator[Fact]:
@@ -78,7 +78,7 @@ def lemmas(
     for (name, run), (other, rival) in combinations(list(runs.items())[:MOST_RELATED], 2):
         own = run.rule
         is_two_sided = not own.boundary.only if own.boundary else 2 * own.agree > own.groups
-        if is_two_sided and rival == Run(-run.claim, own):
+        if is_two_sided and rival == HonestRun(-run.claim, own):
             total = Compare("<=", Arithmetic("+", Variable(name), Variable(other)), _ONE)
             yield lemma("exclusive", total, "no run believes both a claim and its opposite")
     names = list(chances)[:MOST_RELATED]

@@ -17,14 +17,21 @@ from itertools import combinations, pairwise, permutations, product
 from typing import Any, TypeAlias
 
 from modalhpo.base.errors import Undecided
-from modalhpo.chances.budgets import Offer, best_chance
+from modalhpo.chances.budgets import CostAndChance, best_chance
 from modalhpo.chances.demons import Precision, Rule, chance_of_belief
-from modalhpo.chances.goals import Gamble, Goal, Run, groups_to_reach, groups_to_reach_jointly
+from modalhpo.chances.goals import (
+    BudgetedGoal,
+    Goal,
+    HonestRun,
+    groups_to_reach,
+    groups_to_reach_jointly,
+)
 from modalhpo.chances.stopping import shortened
-from modalhpo.checking.procedures.quotes import (
+from modalhpo.checking.procedures.reduction import Meaning, PriceQuestion
+from modalhpo.checking.procedures.strategies import (
     Evidence,
-    Odds,
-    Quote,
+    SearchChances,
+    Strategy,
     bound_on,
     horizon_of,
     inside,
@@ -32,7 +39,6 @@ from modalhpo.checking.procedures.quotes import (
     price_fact,
     unknowns_of,
 )
-from modalhpo.checking.procedures.reduction import Meaning, Question
 from modalhpo.language.theory import RatioSearch
 from modalhpo.logic.diagrams import FALSE, TRUE, Diagrams
 from modalhpo.logic.formulas import (
@@ -82,7 +88,7 @@ class _Probe:
 class Tasks:
     def __init__(
         self,
-        question: Question[Any],
+        question: PriceQuestion[Any],
         searches: Sequence[RatioSearch],
         rule: Rule,
         diagrams: Diagrams,
@@ -110,7 +116,7 @@ class Tasks:
         ]
         even = (factor / (1 + factor) for factor in self._factors.values())
         knots = {_ZERO, _HALF, _ONE, *(x for q in even for x in (q, 1 - q))}
-        self._knots: dict[Goal | Run | Gamble, list[Fraction]] = {
+        self._knots: dict[Goal | HonestRun | BudgetedGoal, list[Fraction]] = {
             goal: sorted(knots) for goal in question.prices.values()
         }
         self._thresholds = _thresholds(question) if question.runs or rule.boundary else []
@@ -118,7 +124,7 @@ class Tasks:
         self._knots |= {run: sorted(knots) for run in question.runs.values()}
         self._knots |= {gamble: sorted(knots) for gamble in question.gambles.values()}
 
-    def knots(self, subject: Goal | Run | Gamble) -> list[Fraction]:
+    def knots(self, subject: Goal | HonestRun | BudgetedGoal) -> list[Fraction]:
         """The chances at which its steps meet."""
         return self._knots[subject]
 
@@ -147,17 +153,17 @@ class Tasks:
         if not all(self._allows(search, laws) for search, laws in task.items()):
             return
         searches = [(search, law) for search, laws in task.items() for law in laws]
-        quotes = {
-            goal: [self._exact_quote(search, goal, law, precision) for search, law in searches]
+        strategies = {
+            goal: [self._exact_strategy(search, goal, law, precision) for search, law in searches]
             for goal in self._question.prices.values()
         }
         if not self._question.chances:
-            yield Evidence(quotes, [])
+            yield Evidence(strategies, [])
             return
         gambles = {}
         for gamble in self._question.gambles.values():
             offers = [
-                Offer(Fraction(s.trials), Interval.point(self._chance(law, gamble.claim)))
+                CostAndChance(Fraction(s.trials), Interval.point(self._chance(law, gamble.claim)))
                 for s, law in searches
             ]
             gambles[gamble] = best_chance(gamble, offers, offers, precision)
@@ -165,7 +171,9 @@ class Tasks:
             chances = {
                 c: Interval.point(self._chance(law, c)) for c in self._question.chances.values()
             }
-            yield Evidence(quotes, [Odds(search.name.text, chances)], precision, gambles)
+            yield Evidence(
+                strategies, [SearchChances(search.name.text, chances)], precision, gambles
+            )
 
     def refine(self, values: Mapping[str, Exact]) -> bool:
         """Cuts the steps on which a false solution stands. False if it is on their edges."""
@@ -176,7 +184,9 @@ class Tasks:
                 probes = [p for p in self._probes if p.goal == goal or not falls]
             else:
                 claims = (goal.claim,)
-                probes = [p for p in self._probes if p.goal is None or isinstance(goal, Gamble)]
+                probes = [
+                    p for p in self._probes if p.goal is None or isinstance(goal, BudgetedGoal)
+                ]
             laws = [[Fraction(values[cell.name]) for cell in probe.cells] for probe in probes]
             places = {
                 place
@@ -220,7 +230,9 @@ class Tasks:
             facts += self._gamble_facts(name, gamble, precision)
         return Obligation(tuple(unknowns), tuple(facts), goal)
 
-    def _gamble_facts(self, name: str, gamble: Gamble, precision: Precision) -> Iterator[Fact]:
+    def _gamble_facts(
+        self, name: str, gamble: BudgetedGoal, precision: Precision
+    ) -> Iterator[Fact]:
         """The likeliest search gives a floor, and the ratio bounds how rare any other can be."""
         (search,), knots = self._searches, self._knots[gamble]
         chances = {probe.name: self._term(probe, gamble.claim) for probe in self._probes}
@@ -236,11 +248,13 @@ class Tasks:
                 Interval(low, high),
                 Interval(max(low / factor, 1 - factor * (1 - low)), high),
             )
-            reached = best_chance(gamble, [Offer(cost, step)], [Offer(cost, every)], precision)
+            reached = best_chance(
+                gamble, [CostAndChance(cost, step)], [CostAndChance(cost, every)], precision
+            )
             bound = Implies(inside(best, step), inside(Variable(name), reached))
             yield Fact("enclosure", bound, "the best use of the budget, step by step")
 
-    def _run_fact(self, name: str, run: Run, precision: Precision) -> Fact:
+    def _run_fact(self, name: str, run: HonestRun, precision: Precision) -> Fact:
         chance, knots = Variable(self._question.chance_of(run.claim)), self._knots[run]
         steps = (
             Implies(
@@ -274,8 +288,8 @@ class Tasks:
             )
             yield lemma("price", And((*likeliest, *cheaper)), "a higher chance never costs more")
             for place, knot in enumerate(self._knots[goal]):
-                quote = self._quote(probe.search, goal, (Interval.point(knot),), precision)
-                q, (low, high) = Number(knot), quote.price
+                strategy = self._strategy(probe.search, goal, (Interval.point(knot),), precision)
+                q, (low, high) = Number(knot), strategy.price
                 step = And(
                     tuple(
                         Implies(
@@ -285,10 +299,10 @@ class Tasks:
                         if "=" in side or not self._rule.boundary
                     )
                 )
-                yield price_fact(f"{probe.name}_step_{place}", step, quote, goal, self._rule)
+                yield price_fact(f"{probe.name}_step_{place}", step, strategy, goal, self._rule)
             return
         for region in self._regions(goal):
-            low, high = self._quote(probe.search, goal, region, precision).price
+            low, high = self._strategy(probe.search, goal, region, precision).price
             floor, ceiling = (
                 bound_on(price, ">=", low, horizon),
                 bound_on(price, "<=", high, horizon),
@@ -322,15 +336,15 @@ class Tasks:
         near = all(0 <= max(cell) <= factor * min(cell) for cell in zip(*laws, strict=True))
         return near and all(sum(law) == 1 for law in laws)
 
-    def _quote(
+    def _strategy(
         self, search: RatioSearch, goal: Goal, chances: tuple[Interval, ...], precision: Precision
-    ) -> Quote:
+    ) -> Strategy:
         groups = groups_to_reach(self._rule, goal, chances, precision)
-        return Quote(search.name.text, Interval.point(search.trials), chances, groups)
+        return Strategy(search.name.text, Interval.point(search.trials), chances, groups)
 
-    def _exact_quote(
+    def _exact_strategy(
         self, search: RatioSearch, goal: Goal, law: Sequence[Fraction], precision: Precision
-    ) -> Quote:
+    ) -> Strategy:
         chances = tuple(Interval.point(self._chance(law, claim)) for claim in goal.claims)
         if len(chances) > 1:
             cells: dict[tuple[bool, ...], Fraction] = {}
@@ -339,8 +353,8 @@ class Tasks:
                 cells[cell] = cells.get(cell, _ZERO) + chance
             if (groups := groups_to_reach_jointly(self._rule, goal, cells)) is not None:
                 cost = Interval.point(search.trials)
-                return Quote(search.name.text, cost, chances, Interval.point(groups))
-        return self._quote(search, goal, chances, precision)
+                return Strategy(search.name.text, cost, chances, Interval.point(groups))
+        return self._strategy(search, goal, chances, precision)
 
     def _chance(self, law: Sequence[Fraction], claim: int) -> Fraction:
         return sum((p for met, p in zip(self._cells, law, strict=True) if claim in met), _ZERO)
@@ -352,7 +366,7 @@ class Tasks:
         return tuple(Variable(f"{name}_outcome_{i}") for i in range(1, len(self._cells) + 1))
 
 
-def _thresholds(question: Question[Any]) -> list[Fraction]:
+def _thresholds(question: PriceQuestion[Any]) -> list[Fraction]:
     """The numbers that the statement compares a chance with."""
     found = set()
     for node in walk(question.expression):

@@ -15,7 +15,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 
 from modalhpo.base.errors import InputError, Span, Undecided
 from modalhpo.chances.demons import Rule
-from modalhpo.chances.goals import Gamble, Goal, Run, State
+from modalhpo.chances.goals import BudgetedGoal, Goal, HonestRun, State
 from modalhpo.checking.procedures.lemmas import Entailment, lemmas
 from modalhpo.logic import formulas as f
 from modalhpo.logic.diagrams import Diagrams
@@ -30,7 +30,7 @@ MOST_CLAIMS = 6
 """Under one budget. Each multiplies the kinds of finished log by three."""
 _MOST_OPEN_CONDITIONS = 8
 
-Meaning: TypeAlias = Goal | Run | Gamble | int
+Meaning: TypeAlias = Goal | HonestRun | BudgetedGoal | int
 """What a variable stands for. A number is the chance of that claim."""
 E = TypeVar("E", Formula, Term)
 _TRUE, _FALSE, _ZERO = f.Truth(True), f.Truth(False), f.Number(Fraction(0))
@@ -63,15 +63,15 @@ class Claims:
 
 
 @dataclass(frozen=True)
-class Question(Generic[E]):
+class PriceQuestion(Generic[E]):
     expression: E
     """It holds no `B`, `cost` or `chance`, only the variables below."""
     prices: Mapping[str, Goal]
     chances: Mapping[str, int]
     """Each is of a claim, under the one search that the statement must hold for."""
     lemmas: tuple[Fact, ...]
-    runs: Mapping[str, Run] = field(default_factory=dict)
-    gambles: Mapping[str, Gamble] = field(default_factory=dict)
+    runs: Mapping[str, HonestRun] = field(default_factory=dict)
+    gambles: Mapping[str, BudgetedGoal] = field(default_factory=dict)
     """The claims of these and of the runs are among the `chances`."""
 
     def chance_of(self, claim: int) -> str:
@@ -87,12 +87,12 @@ class Question(Generic[E]):
         return needs
 
 
-def reduced_formula(formula: Formula, rule: Rule, claims: Claims) -> Question[Formula]:
+def reduced_formula(formula: Formula, rule: Rule, claims: Claims) -> PriceQuestion[Formula]:
     reduction = _Reduction(rule, claims)
     return reduction.question(reduction.world(()).truth_of(formula))
 
 
-def reduced_term(term: Term, rule: Rule, claims: Claims) -> Question[Term]:
+def reduced_term(term: Term, rule: Rule, claims: Claims) -> PriceQuestion[Term]:
     reduction = _Reduction(rule, claims)
     return reduction.question(reduction.world(()).value_of(term))
 
@@ -102,19 +102,21 @@ class _Reduction:
         self.rule, self.claims = rule, claims
         claims.forget_wordings()
         self._nodes: dict[Hashable, Any] = {}
-        self._worlds: dict[frozenset[int], _World] = {}
+        self._worlds: dict[frozenset[int], _BeliefState] = {}
         self._prices: dict[tuple[Formula, Exact | None], Term] = {}
         self._believed: dict[f.Expression, frozenset[int]] = {}
         self._meanings: dict[str, Meaning] = {}
         self._variables: dict[Meaning, f.Variable] = {}
 
-    def question(self, expression: E) -> Question[E]:
+    def question(self, expression: E) -> PriceQuestion[E]:
         used = {
             n.name: self._meanings[n.name] for n in f.walk(expression) if isinstance(n, f.Variable)
         }
-        runs: dict[str, Run] = {n: run for n, run in used.items() if isinstance(run, Run)}
-        gambles: dict[str, Gamble] = {
-            n: gamble for n, gamble in used.items() if isinstance(gamble, Gamble)
+        runs: dict[str, HonestRun] = {
+            n: run for n, run in used.items() if isinstance(run, HonestRun)
+        }
+        gambles: dict[str, BudgetedGoal] = {
+            n: gamble for n, gamble in used.items() if isinstance(gamble, BudgetedGoal)
         }
         claims = [*(r.claim for r in runs.values()), *(g.claim for g in gambles.values())]
         used |= {self.variable(claim).name: claim for claim in claims}
@@ -122,7 +124,7 @@ class _Reduction:
         chances: dict[str, int] = {n: claim for n, claim in used.items() if isinstance(claim, int)}
         claims = [*(claim for goal in prices.values() for claim in goal.claims), *chances.values()]
         known = lemmas(prices, chances, runs, self.rule, self.claims.entailment(claims))
-        return Question(expression, prices, chances, tuple(known), runs, gambles)
+        return PriceQuestion(expression, prices, chances, tuple(known), runs, gambles)
 
     def belief(self, node: f.Believes) -> int:
         """Its claim, or 0 for a negation that the rule never believes."""
@@ -138,14 +140,16 @@ class _Reduction:
             self._nodes[key] = kind(*parts, span=span)
         return self._nodes[key]
 
-    def world(self, believed: Sequence[int]) -> _World:
+    def world(self, believed: Sequence[int]) -> _BeliefState:
         if (key := frozenset(believed) - {0}) not in self._worlds:
-            self._worlds[key] = _World(self, key)
+            self._worlds[key] = _BeliefState(self, key)
         return self._worlds[key]
 
     def variable(self, meaning: Meaning) -> f.Variable:
         if meaning not in self._variables:
-            kind = {Goal: "price", Run: "run", Gamble: "reach", int: "chance"}[type(meaning)]
+            kind = {Goal: "price", HonestRun: "run", BudgetedGoal: "reach", int: "chance"}[
+                type(meaning)
+            ]
             name = f"{kind}_{len(self._variables) + 1}"
             self._variables[meaning], self._meanings[name] = f.Variable(name), meaning
         return self._variables[meaning]
@@ -177,7 +181,7 @@ class _Reduction:
     def run(self, claim: int, rule: Rule) -> Term:
         if rule.boundary is None:
             rule = Rule(rule.agree, rule.groups)
-        return self.variable(claim if rule == Rule(1, 1) else Run(claim, rule))
+        return self.variable(claim if rule == Rule(1, 1) else HonestRun(claim, rule))
 
     def tail(self, draws: Term, least: Term, chance: Term, span: Span | None) -> Term:
         """Of the chance of a claim, it is the chance that a majority rule believes the claim."""
@@ -255,7 +259,7 @@ class _Reduction:
             return start.choice(is_possible, start.number(Fraction(1)), _ZERO)
         if len(goal.claims) > 1:
             raise Undecided("reach takes beliefs in one claim and its opposite")
-        return self.variable(Gamble(goal, budget, self.rule))
+        return self.variable(BudgetedGoal(goal, budget, self.rule))
 
     def _goal(self, claims: list[int], states: set[State], span: Span | None) -> Goal | None:
         """None if no log will do."""
@@ -299,7 +303,7 @@ def _relevant(claims: list[int], states: set[State]) -> tuple[list[int], set[Sta
     return claims, states
 
 
-class _World(Semantics[Formula, Term]):
+class _BeliefState(Semantics[Formula, Term]):
     """The start or a finished log. What is settled is folded away, and the rest is rebuilt."""
 
     def __init__(self, reduction: _Reduction, believed: frozenset[int]) -> None:

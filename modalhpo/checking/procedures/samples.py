@@ -8,12 +8,12 @@ from functools import cache
 from modalhpo.chances.boxes.frontier import cost_range
 from modalhpo.chances.demons import Rule
 from modalhpo.chances.goals import Goal, groups_to_reach
-from modalhpo.chances.searches import Family, group_cost
+from modalhpo.chances.searches import SearchFamily, group_cost
 from modalhpo.checking.certificates.grounds import fresh_floor, logged_grounds
-from modalhpo.checking.certificates.obligations import Floor, Grounds, Offer, derived
+from modalhpo.checking.certificates.obligations import Floor, Grounds, SearchFloors, derived
 from modalhpo.checking.procedures.bindings import Bindings
-from modalhpo.checking.procedures.quotes import EFFORTS, Evidence, Odds, Quote
-from modalhpo.checking.procedures.reduction import E, Meaning, Question
+from modalhpo.checking.procedures.reduction import E, Meaning, PriceQuestion
+from modalhpo.checking.procedures.strategies import EFFORTS, Evidence, SearchChances, Strategy
 from modalhpo.checking.procedures.tables import TableEvidence
 from modalhpo.evidence.fresh import Fresh
 from modalhpo.evidence.new_tasks import NewTasks
@@ -32,7 +32,7 @@ class _SampleEvidence(Evidence):
 
 
 def certified(
-    question: Question[f.Formula],
+    question: PriceQuestion[f.Formula],
     evidence: Evidence,
     rule: Rule,
     describe: Callable[[Meaning], str],
@@ -47,12 +47,12 @@ def certified(
 
 
 def sample_evidence(
-    question: Question[E],
+    question: PriceQuestion[E],
     bindings: Bindings,
     rule: Rule,
-    families: Sequence[tuple[Family, Data]],
+    families: Sequence[tuple[SearchFamily, Data]],
     tables: TableEvidence,
-    asked: list[tuple[Fresh | NewTasks, Family]],
+    asked: list[tuple[Fresh | NewTasks, SearchFamily]],
 ) -> Evidence:
     """Each family comes with its log or table. The bounds that were sought are added to `asked`.
 
@@ -79,23 +79,23 @@ def sample_evidence(
     share = level / max(len(needed), 1)
 
     @cache
-    def at_least(family: Family, claim: int) -> Fraction:
+    def at_least(family: SearchFamily, claim: int) -> Fraction:
         if (family, claim) not in needed:
             return Fraction(0)
         asked.append((fresh := bindings.fresh(logs[family.pools], family, claim), family))
         return fresh.at_least(family, share)
 
-    def between(family: Family, claim: int) -> Interval:
+    def between(family: SearchFamily, claim: int) -> Interval:
         # Two bounds that cross show that one is wrong, and must not make the facts contradictory.
         return Interval(*sorted((at_least(family, claim), 1 - at_least(family, -claim))))
 
-    def quote(family: Family, goal: Goal, cost: Interval) -> Quote:
+    def strategy(family: SearchFamily, goal: Goal, cost: Interval) -> Strategy:
         chances = tuple(between(family, claim) for claim in goal.claims)
         groups = groups_to_reach(rule, goal, chances, EFFORTS[0].precision)
-        return Quote(family.name, cost, chances, groups, sampled=True)
+        return Strategy(family.name, cost, chances, groups, sampled=True)
 
     @cache
-    def floors(family: Family) -> dict[int, Floor]:
+    def floors(family: SearchFamily) -> dict[int, Floor]:
         data, claims = logs[family.pools], sorted(c for own, c in needed if own == family)
         return {
             c: fresh_floor(
@@ -104,32 +104,34 @@ def sample_evidence(
             for c in claims
         }
 
-    def offer(family: Family) -> Offer:
+    def offer(family: SearchFamily) -> SearchFloors:
         cost = Interval(cost_range(family).low, group_cost(family.plain, exact=False).high)
-        return Offer(family.name, floors(family), floors(_plain(family)), cost)
+        return SearchFloors(family.name, floors(family), floors(_plain(family)), cost)
 
     def grounds() -> Grounds:
-        offers = [Offer(own.name, {}, {}) if risk is None else offer(own) for own, risk in risks]
+        offers = [
+            SearchFloors(own.name, {}, {}) if risk is None else offer(own) for own, risk in risks
+        ]
         return Grounds(dict.fromkeys(question.prices.values(), offers), offers, level)
 
-    quotes: dict[Goal, list[Quote]] = {goal: [] for goal in question.prices.values()}
+    strategies: dict[Goal, list[Strategy]] = {goal: [] for goal in question.prices.values()}
     odds = []
     for family, risk in risks:
-        for goal, known in quotes.items():
+        for goal, known in strategies.items():
             if risk is None:
-                known += tables.quotes(family, goal)
+                known += tables.strategies(family, goal)
                 continue
-            overall = quote(family, goal, cost_range(family))
-            plain = quote(_plain(family), goal, group_cost(family.plain, exact=False))
+            overall = strategy(family, goal, cost_range(family))
+            plain = strategy(_plain(family), goal, group_cost(family.plain, exact=False))
             known.append(_floor_and_ceiling(overall, plain))
         if claims := question.chances.values():
             bound = tables.chance_range if risk is None else between
             chances = {claim: bound(family, claim) for claim in claims}
-            odds.append(Odds(family.name, chances, sampled=risk is not None))
-    return _SampleEvidence(quotes, odds, grounds=grounds)
+            odds.append(SearchChances(family.name, chances, sampled=risk is not None))
+    return _SampleEvidence(strategies, odds, grounds=grounds)
 
 
-def _floor_and_ceiling(overall: Quote, plain: Quote) -> Quote:
+def _floor_and_ceiling(overall: Strategy, plain: Strategy) -> Strategy:
     """No pick is cheaper than the family's floor, and the demon can always make the plain one."""
 
     def joined(floor: Interval, ceiling: Interval) -> Interval:
@@ -144,9 +146,9 @@ def _floor_and_ceiling(overall: Quote, plain: Quote) -> Quote:
     return replace(overall, group_cost=cost, chances=chances, groups=groups)
 
 
-def _plain(family: Family) -> Family:
-    fixed = (replace(a, freedom=None, keeping=Fraction(1)) for a in family.allowances)
-    return Family(tuple(fixed), family.name)
+def _plain(family: SearchFamily) -> SearchFamily:
+    fixed = (replace(a, freedom=None, keeping=Fraction(1)) for a in family.per_method)
+    return SearchFamily(tuple(fixed), family.name)
 
 
 def _helpful_bounds(root: f.Expression) -> Mapping[str, set[int]]:

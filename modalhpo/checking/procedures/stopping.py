@@ -12,12 +12,12 @@ from typing import NamedTuple
 from modalhpo.base.errors import Undecided
 from modalhpo.chances.claims import GroupClaim
 from modalhpo.chances.demons import Precision, Rule
-from modalhpo.chances.goals import Gamble, Goal, Run, groups_to_reach
+from modalhpo.chances.goals import BudgetedGoal, Goal, HonestRun, groups_to_reach
 from modalhpo.chances.searches import Pick
 from modalhpo.checking.procedures.derivations import counted_chance
-from modalhpo.checking.procedures.quotes import Evidence, unknowns_of
 from modalhpo.checking.procedures.recursions import Recursions, with_inputs
-from modalhpo.checking.procedures.reduction import Meaning, Question
+from modalhpo.checking.procedures.reduction import Meaning, PriceQuestion
+from modalhpo.checking.procedures.strategies import Evidence, unknowns_of
 from modalhpo.language.theory import RatioSearch, Stopping
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula, Term
@@ -49,7 +49,7 @@ class Certifier:
 
     def __init__(
         self,
-        question: Question[Formula],
+        question: PriceQuestion[Formula],
         stopping: Stopping,
         rule: Rule,
         describe: Callable[[Meaning], str],
@@ -89,7 +89,7 @@ class Certifier:
     def of_every_task(
         self,
         searches: Sequence[RatioSearch],
-        knots: Callable[[Goal | Run | Gamble], list[Fraction]],
+        knots: Callable[[Goal | HonestRun | BudgetedGoal], list[Fraction]],
     ) -> Obligation:
         question, factor, claim = self._question, self._factor(searches), self._claim()
         cost = self._working.input("group_cost", Fraction(searches[0].trials), "what a group costs")
@@ -104,7 +104,7 @@ class Certifier:
         ]
         points = cache(lambda value: _Knot(term(value), value))
 
-        def best(subject: Goal | Gamble, own: int) -> _Chance:
+        def best(subject: Goal | BudgetedGoal, own: int) -> _Chance:
             chance = likeliest if own == claim else of("-", 1, rarest)
             return _Chance(chance, [points(q) for q in knots(subject)])
 
@@ -126,11 +126,17 @@ class Certifier:
         question = self._question
         for name, goal in question.prices.items():
             parts = []
-            for place, quote in enumerate(evidence.quotes[goal], 1):
+            for place, strategy in enumerate(evidence.strategies[goal], 1):
                 part = f"{name}_{place}"
-                parts.append(self._working.unknown(part, "cost", f"with the search {quote.search}"))
-                chance = self._chance(goal.claims[0], quote.chances[0], quote.claim, quote.pick)
-                low, high = self._ends(f"group_cost_{part}", quote.group_cost, "what a group costs")
+                parts.append(
+                    self._working.unknown(part, "cost", f"with the search {strategy.search}")
+                )
+                chance = self._chance(
+                    goal.claims[0], strategy.chances[0], strategy.claim, strategy.pick
+                )
+                low, high = self._ends(
+                    f"group_cost_{part}", strategy.group_cost, "what a group costs"
+                )
                 self._price(parts[-1], goal, chance, low.term, high.term, not _is_point(chance))
             self._setting.append(ordered("==", f.Variable(name), of("min", *parts)))
         cases = [
@@ -195,7 +201,7 @@ class Certifier:
         self._duties.append(ordered("<=", least.term, most.term))
         return least, most
 
-    def _run(self, name: str, run: Run, knots: Sequence[_Knot]) -> None:
+    def _run(self, name: str, run: HonestRun, knots: Sequence[_Knot]) -> None:
         chance = f.Variable(self._question.chance_of(run.claim))
         for knot in knots:
             value = self._belief(knot.term, False)
@@ -244,7 +250,7 @@ class Certifier:
     def _gamble(
         self,
         name: str,
-        gamble: Gamble,
+        gamble: BudgetedGoal,
         chance: _Chance,
         cost: Term,
         price: Fraction,

@@ -10,11 +10,11 @@ import numpy as np
 
 from modalhpo.base.text import counted, listed, printable, quoted
 from modalhpo.chances.demons import Rule
-from modalhpo.chances.goals import Gamble, Goal, Run
+from modalhpo.chances.goals import BudgetedGoal, Goal, HonestRun
 from modalhpo.chances.searches import Limits, Pick, Sampling
 from modalhpo.checking.findings import Sketch
-from modalhpo.checking.procedures.quotes import Evidence, Quote
-from modalhpo.checking.procedures.reduction import Claims, Meaning, Question
+from modalhpo.checking.procedures.reduction import Claims, Meaning, PriceQuestion
+from modalhpo.checking.procedures.strategies import Evidence, Strategy
 from modalhpo.language.printing import written
 from modalhpo.logic.formulas import Beats, Claim, Compare, Formula, Not
 from modalhpo.logic.intervals import Interval
@@ -28,10 +28,10 @@ class Narrator:
         self._claims, self._rule, self._unit = claims, rule, unit
 
     def describe(self, subject: Meaning) -> str:
-        if isinstance(subject, Gamble):
+        if isinstance(subject, BudgetedGoal):
             budget = f"{spelled(subject.budget)} {self._unit}"
             return f"to lead a reader to {self.describe(subject.goal)} with at most {budget}"
-        if isinstance(subject, Run):
+        if isinstance(subject, HonestRun):
             rule, claim = subject.rule, self.describe(subject.claim)
             if rule.boundary:
                 return f"that one honest run ends up believing {claim}"
@@ -49,10 +49,10 @@ class Narrator:
         ]
         return ", or ".join(ways[:4]) + (", or the like" if ways[4:] else "")
 
-    def story(self, question: Question[Any], evidence: Evidence) -> tuple[str, ...]:
+    def story(self, question: PriceQuestion[Any], evidence: Evidence) -> tuple[str, ...]:
         lines = [
             line
-            for goal in list(evidence.quotes)[:_MOST_TOLD]
+            for goal in list(evidence.strategies)[:_MOST_TOLD]
             for line in self._strategy(goal, evidence)
         ]
         for odds in evidence.odds[:1]:
@@ -64,10 +64,10 @@ class Narrator:
         lines += self._of_runs(question, evidence)
         return tuple(lines) or ("It is false at the start, where nothing is believed yet.",)
 
-    def bounds_reached(self, question: Question[Any], evidence: Evidence) -> tuple[str, ...]:
+    def bounds_reached(self, question: PriceQuestion[Any], evidence: Evidence) -> tuple[str, ...]:
         lines = [
             f"The cost to {self.describe(g)} is {amount(evidence.price(g))}."
-            for g in evidence.quotes
+            for g in evidence.strategies
         ]
         for claim in evidence.odds[0].chances if evidence.odds else ():
             lows, highs = zip(*(odds.chances[claim] for odds in evidence.odds), strict=True)
@@ -75,7 +75,7 @@ class Narrator:
             lines.append(f"The chance of {self.describe(claim)} is {chance}.")
         return (*lines[:_MOST_TOLD], *self._of_runs(question, evidence))
 
-    def _of_runs(self, question: Question[Any], evidence: Evidence) -> Iterator[str]:
+    def _of_runs(self, question: PriceQuestion[Any], evidence: Evidence) -> Iterator[str]:
         for run in list(question.runs.values())[:_MOST_TOLD]:
             chance = reduce(Interval.hull, (o.of(run, evidence.precision) for o in evidence.odds))
             yield f"The chance {self.describe(run)} is {amount(chance)}."
@@ -86,12 +86,12 @@ class Narrator:
         strategies = [
             {
                 "goal": self.describe(goal),
-                **_search_keys(quote.search, quote.pick),
-                "chance": outward(*quote.chances[0]),
-                "group_cost": outward(*quote.group_cost),
+                **_search_keys(strategy.search, strategy.pick),
+                "chance": outward(*strategy.chances[0]),
+                "group_cost": outward(*strategy.group_cost),
                 "cost": outward(*evidence.price(goal)),
             }
-            for goal, quote in ((goal, evidence.cheapest(goal)) for goal in evidence.quotes)
+            for goal, strategy in ((goal, evidence.cheapest(goal)) for goal in evidence.strategies)
         ]
         chances = [
             {"claim": self.describe(claim), **_search_keys(o.search, o.pick), "chance": outward(*q)}
@@ -102,23 +102,24 @@ class Narrator:
 
     def sketch(self, evidence: Evidence) -> Sketch | None:
         worlds, arrows = {"start": "nothing is believed"}, []
-        for place, goal in enumerate(list(evidence.quotes)[:_MOST_TOLD], 1):
-            if isinstance((quote := evidence.cheapest(goal)).price.high, Fraction):
+        for place, goal in enumerate(list(evidence.strategies)[:_MOST_TOLD], 1):
+            if isinstance((strategy := evidence.cheapest(goal)).price.high, Fraction):
                 worlds[log := f"log {place}"] = self.describe(goal)
-                arrows.append(("start", log, f"{quote.search}: {amount(quote.price)}"))
+                arrows.append(("start", log, f"{strategy.search}: {amount(strategy.price)}"))
                 arrows.append((log, "start", "erase: 0"))
         return Sketch(worlds, tuple(arrows), "start") if arrows else None
 
     def _strategy(self, goal: Goal, evidence: Evidence) -> Iterator[str]:
-        quote, price = evidence.cheapest(goal), evidence.price(goal)
+        strategy, price = evidence.cheapest(goal), evidence.price(goal)
         if isinstance(price.low, float):
             yield f"No allowed search leads a reader to {self.describe(goal)}."
             return
         yield f"To lead a reader to {self.describe(goal)}:"
-        yield f"  run {_search(quote.search, quote.pick)}"
+        yield f"  run {_search(strategy.search, strategy.pick)}"
         yield f"  {self._method(goal)}."
-        yield f"  {self._odds(goal, quote)}, so expect to pay {amount(quote.price)} {self._unit}."
-        if amount(price) != amount(quote.price):
+        paid = amount(strategy.price)
+        yield f"  {self._odds(goal, strategy)}, so expect to pay {paid} {self._unit}."
+        if amount(price) != paid:
             yield f"  No allowed search costs less than {spelled(price.low, rounding=ROUND_FLOOR)}."
 
     def _method(self, goal: Goal) -> str:
@@ -138,12 +139,12 @@ class Narrator:
             "cherry_picks": f"group by group, hiding unwelcome groups, until {enough}",
         }[self._rule.demon]
 
-    def _odds(self, goal: Goal, quote: Quote) -> str:
+    def _odds(self, goal: Goal, strategy: Strategy) -> str:
         is_whole = self._rule.groups == 1 and not self._rule.boundary
-        run = f"One {'run' if is_whole else 'group'} costs {amount(quote.group_cost)}"
+        run = f"One {'run' if is_whole else 'group'} costs {amount(strategy.group_cost)}"
         if goal.is_one_belief:
-            return f"{run} and says so with chance {amount(quote.chances[0])}"
-        said = zip(goal.claims, quote.chances, strict=True)
+            return f"{run} and says so with chance {amount(strategy.chances[0])}"
+        said = zip(goal.claims, strategy.chances, strict=True)
         chances = (f"{self.describe(claim)} with chance {amount(q)}" for claim, q in said)
         return f"{run} and says {listed(chances)}"
 

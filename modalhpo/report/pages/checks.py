@@ -3,14 +3,14 @@
 from collections import Counter
 
 from modalhpo.checking.procedures.stories import amount
-from modalhpo.checking.results import Report
+from modalhpo.checking.results import CheckFacts
 from modalhpo.report.checks import summary
 from modalhpo.report.pages.layout import render
 
 _MOST_GRAPHS = 40
 
 
-def as_html(report: Report, whole: bool) -> str:
+def as_html(report: CheckFacts, whole: bool) -> str:
     """What is against expectation comes first."""
     results = sorted(report.results, key=lambda result: result.ok)
     sketches = [(at, result.sketch) for at, result in enumerate(results) if result.sketch]

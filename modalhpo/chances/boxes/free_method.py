@@ -12,37 +12,37 @@ from modalhpo.chances.boxes.regions import Weights
 from modalhpo.chances.boxes.spaces import Axis, axes_of
 from modalhpo.chances.claims import GroupClaim
 from modalhpo.chances.laws import Law, law_of, power
-from modalhpo.chances.searches import ROUNDING, Allowance, Sampling
+from modalhpo.chances.searches import ROUNDING, AllowedDraws, Sampling
 from modalhpo.logic.arrays import Floats, Ints, Mask, classes, places_in_class, run_starts
 
 _TINY = 1e-300
 
 
-def cost_varies(allowance: Allowance) -> bool:
-    costs, rows = allowance.pool.table.cost, allowance.pool.rows
-    if allowance.freedom is None or allowance.count is None:
-        return allowance.freedom is not None
+def cost_varies(allowed: AllowedDraws) -> bool:
+    costs, rows = allowed.pool.table.cost, allowed.pool.rows
+    if allowed.freedom is None or allowed.count is None:
+        return allowed.freedom is not None
     return costs is not None and int(costs.take(rows).ranks().max()) > 1
 
 
-class Leeway:
+class FreeMethod:
     """Weights here list the trials in `order`, which does not depend on the order of the rows.
 
     Masses have one column for each *step*: a run of outcomes that the claim treats alike.
     """
 
-    def __init__(self, allowance: Allowance, claim: GroupClaim, priced: bool) -> None:
-        self.allowance, self.claim = allowance, claim
-        self.pool, self.count = allowance.pool, allowance.count
+    def __init__(self, allowed: AllowedDraws, claim: GroupClaim, priced: bool) -> None:
+        self.allowed, self.claim = allowed, claim
+        self.pool, self.count = allowed.pool, allowed.count
         self.method = self.pool.method
-        self.priced = priced and cost_varies(allowance)
+        self.priced = priced and cost_varies(allowed)
         self.direction = claim.directions.get(self.method, 0)
         named, costs = claim.outcomes.get(self.method), self.pool.table.cost
         outcome = self.pool.level if named is None else named.of_trial
         keys = [outcome]
         if self.priced and costs is not None:
             keys.append(costs.take(self.pool.rows).ranks())
-        if allowance.freedom == "box":
+        if allowed.freedom == "box":
             keys.append(self.pool.configuration)
         self.order = np.argsort(classes(keys, len(self.pool)), kind="stable")
         self.step: Ints = self._step_of_outcome(int(outcome.max()) + 1)[outcome[self.order]]

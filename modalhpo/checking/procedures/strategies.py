@@ -11,10 +11,10 @@ from typing import Literal
 
 from modalhpo.chances.claims import AFFORDABLE, CHEAP, GroupClaim
 from modalhpo.chances.demons import Precision, Rule, chance_of_belief
-from modalhpo.chances.goals import Gamble, Goal, Run
+from modalhpo.chances.goals import BudgetedGoal, Goal, HonestRun
 from modalhpo.chances.searches import Pick
 from modalhpo.checking.procedures.derivations import derive_chance, derive_price
-from modalhpo.checking.procedures.reduction import E, Meaning, Question
+from modalhpo.checking.procedures.reduction import E, Meaning, PriceQuestion
 from modalhpo.logic.formulas import (
     And,
     Arithmetic,
@@ -32,7 +32,7 @@ from modalhpo.logic.numbers import Exact, Order
 from modalhpo.solver.deciding import decide
 from modalhpo.solver.obligation import Derivation, Fact, Obligation, Unknown
 
-_MOST_QUOTES_STATED = 12
+_MOST_STRATEGIES_STATED = 12
 _MOST_PARTS_FOR_Z3 = 2_000
 _LEAST_HORIZON = Fraction(10**300)
 
@@ -55,7 +55,7 @@ EFFORTS = (
 
 
 @dataclass(frozen=True, slots=True)
-class Quote:
+class Strategy:
     """What one search, or the best of several that were not told apart, charges for a goal."""
 
     search: str
@@ -75,7 +75,7 @@ class Quote:
 
 
 @dataclass(frozen=True, slots=True)
-class Odds:
+class SearchChances:
     """The chances of the statement's claims under one search, or under any of several."""
 
     search: str
@@ -84,53 +84,53 @@ class Odds:
     claims: Mapping[int, GroupClaim] | None = None
     sampled: bool = False
 
-    def values(self, question: Question[E], precision: Precision) -> dict[str, Interval]:
+    def values(self, question: PriceQuestion[E], precision: Precision) -> dict[str, Interval]:
         """Of the question's chances and runs."""
         values = {name: self.chances[claim] for name, claim in question.chances.items()}
         return values | {name: self.of(run, precision) for name, run in question.runs.items()}
 
-    def of(self, run: Run, precision: Precision) -> Interval:
+    def of(self, run: HonestRun, precision: Precision) -> Interval:
         return chance_of_belief(run.rule, self.chances[run.claim], precision)
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    """Each price is the least of its quotes, and the chances are among the odds."""
+    """Each price is the least of its strategies, and the chances are among the odds."""
 
-    quotes: Mapping[Goal, Sequence[Quote]]
-    odds: Sequence[Odds]
+    strategies: Mapping[Goal, Sequence[Strategy]]
+    odds: Sequence[SearchChances]
     """Empty if the statement asks for no chance."""
     precision: Precision = EFFORTS[0].precision
-    gambles: Mapping[Gamble, Interval] = field(default_factory=dict)
+    gambles: Mapping[BudgetedGoal, Interval] = field(default_factory=dict)
 
     def price(self, goal: Goal) -> Interval:
-        lows, highs = zip(*(quote.price for quote in self.quotes[goal]), strict=True)
+        lows, highs = zip(*(strategy.price for strategy in self.strategies[goal]), strict=True)
         return Interval(min(lows), min(highs))
 
-    def cheapest(self, goal: Goal) -> Quote:
-        return min(self.quotes[goal], key=lambda q: (q.price.high, q.pick is None, q.price.low))
+    def cheapest(self, goal: Goal) -> Strategy:
+        return min(self.strategies[goal], key=lambda q: (q.price.high, q.pick is None, q.price.low))
 
-    def semantics(self, question: Question[E]) -> list[IntervalSemantics]:
+    def semantics(self, question: PriceQuestion[E]) -> list[IntervalSemantics]:
         """One for each of the odds."""
         prices = {name: self.price(goal) for name, goal in question.prices.items()}
         prices |= {name: self.gambles[gamble] for name, gamble in question.gambles.items()}
         return [
             IntervalSemantics(prices | odds.values(question, self.precision))
-            for odds in self.odds or [Odds("", {})]
+            for odds in self.odds or [SearchChances("", {})]
         ]
 
-    def bounds(self, question: Question[Term]) -> Interval:
+    def bounds(self, question: PriceQuestion[Term]) -> Interval:
         values = (semantics.value_of(question.expression) for semantics in self.semantics(question))
         return reduce(Interval.hull, values)
 
-    def refutes(self, question: Question[Formula]) -> bool:
+    def refutes(self, question: PriceQuestion[Formula]) -> bool:
         return all(
             semantics.truth_of(question.expression) is False and not semantics.doubtful
             for semantics in self.semantics(question)
         )
 
     def proof(
-        self, question: Question[Formula], rule: Rule, describe: Callable[[Meaning], str]
+        self, question: PriceQuestion[Formula], rule: Rule, describe: Callable[[Meaning], str]
     ) -> Obligation | None:
         """The obligation, if it is met. Z3 drowns in a vast one, so enclosures try that first."""
         obligation = self.obligation(question, rule, describe)
@@ -144,20 +144,22 @@ class Evidence:
         return obligation if decide(obligation) is None else None
 
     def obligation(
-        self, question: Question[Formula], rule: Rule, describe: Callable[[Meaning], str]
+        self, question: PriceQuestion[Formula], rule: Rule, describe: Callable[[Meaning], str]
     ) -> Obligation:
         unknowns, facts = unknowns_of(question, describe), [*question.lemmas]
         horizon = horizon_of(question.expression)
         for name, goal in question.prices.items():
-            quotes = sorted(self.quotes[goal], key=lambda quote: quote.price.low)
+            strategies = sorted(self.strategies[goal], key=lambda strategy: strategy.price.low)
             # The others cannot move either end of the least price.
-            stated = [*quotes[:_MOST_QUOTES_STATED], self.cheapest(goal)]
+            stated = [*strategies[:_MOST_STRATEGIES_STATED], self.cheapest(goal)]
             parts: list[Term] = []
-            for place, quote in enumerate({id(quote): quote for quote in stated}.values(), 1):
+            for place, strategy in enumerate(
+                {id(strategy): strategy for strategy in stated}.values(), 1
+            ):
                 parts.append(Variable(part := f"{name}_{place}"))
-                unknowns.append(Unknown(part, "cost", f"{name} with the search {quote.search}"))
-                bounds = inside(parts[-1], quote.price, horizon)
-                facts.append(price_fact(part, bounds, quote, goal, rule))
+                unknowns.append(Unknown(part, "cost", f"{name} with the search {strategy.search}"))
+                bounds = inside(parts[-1], strategy.price, horizon)
+                facts.append(price_fact(part, bounds, strategy, goal, rule))
             facts.append(least_of(name, parts))
         if question.chances:
             facts.append(self._chance_fact(question))
@@ -169,14 +171,14 @@ class Evidence:
             )
         return Obligation(tuple(unknowns), tuple(facts), question.expression)
 
-    def _chance_fact(self, question: Question[Formula]) -> Fact:
+    def _chance_fact(self, question: PriceQuestion[Formula]) -> Fact:
         chances, values = question.chances, [o.values(question, self.precision) for o in self.odds]
         cases = [And(tuple(inside(Variable(n), v) for n, v in own.items())) for own in values]
         ranges = [chance for own in values for chance in own.values()]
         kind = _kind(any(odds.sampled for odds in self.odds), ranges)
         counted = [
             (odds.claims[c], odds.pick, odds.chances[c])
-            for odds in self.odds[:_MOST_QUOTES_STATED]
+            for odds in self.odds[:_MOST_STRATEGIES_STATED]
             for c in chances.values()
             if odds.pick and odds.claims
         ]
@@ -184,7 +186,7 @@ class Evidence:
         return Fact(kind, Or(tuple(cases)), reason, partial(derive_chance, "odds", counted))
 
 
-def unknowns_of(question: Question[E], describe: Callable[[Meaning], str]) -> list[Unknown]:
+def unknowns_of(question: PriceQuestion[E], describe: Callable[[Meaning], str]) -> list[Unknown]:
     return [
         *(Unknown(n, "cost", f"the cost to {describe(g)}") for n, g in question.prices.items()),
         *(Unknown(n, "real", f"the chance of {describe(c)}") for n, c in question.chances.items()),
@@ -228,15 +230,19 @@ def least_of(name: str, parts: Sequence[Term]) -> Fact:
     return Fact("exact", least, "the demon takes the cheapest search")
 
 
-def price_fact(name: str, formula: Formula, quote: Quote, goal: Goal, rule: Rule) -> Fact:
+def price_fact(name: str, formula: Formula, strategy: Strategy, goal: Goal, rule: Rule) -> Fact:
     def derive() -> Derivation | None:
         counted = (
-            [(quote.claim, quote.pick, quote.chances[0])] if quote.claim and quote.pick else []
+            [(strategy.claim, strategy.pick, strategy.chances[0])]
+            if strategy.claim and strategy.pick
+            else []
         )
-        return derive_price(name, rule, quote.group_cost, quote.chances[0], quote.price, counted)
+        return derive_price(
+            name, rule, strategy.group_cost, strategy.chances[0], strategy.price, counted
+        )
 
     reason = f"{rule.agree} of {rule.groups} groups must agree, and the demon {rule.demon}"
-    kind = _kind(quote.sampled, [quote.price])
+    kind = _kind(strategy.sampled, [strategy.price])
     if rule.boundary:
         return Fact(kind, formula, f"the rule stops early, and the demon {rule.demon}")
     return Fact(kind, formula, reason, derive if goal.is_one_belief else None)

@@ -72,7 +72,7 @@ class _Values(Semantics[bool, Fraction]):
         return done(self.named[term.name])
 
 
-class Sheet(Working):
+class CheckedWorking(Working):
     """Names get the current `prefix`. It raises `Undecided` once its room is used up."""
 
     def __init__(self) -> None:
@@ -80,14 +80,14 @@ class Sheet(Working):
         self.prefix = ""
         self._values = _Values(MOST_STEPS)
 
-    def draft(self, prefix: str) -> "Sheet":
+    def draft(self, prefix: str) -> "CheckedWorking":
         """One that may use this one's names. Nothing in it counts until it is kept."""
-        draft = Sheet()
+        draft = CheckedWorking()
         draft.prefix = f"{self.prefix}{prefix}_"
         draft._values.named, draft._values.room = dict(self._values.named), self._values.room
         return draft
 
-    def keep(self, draft: "Sheet") -> None:
+    def keep(self, draft: "CheckedWorking") -> None:
         self.inputs += draft.inputs
         self.unknowns += draft.unknowns
         self.definitions += draft.definitions
