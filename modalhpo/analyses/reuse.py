@@ -7,7 +7,7 @@ from modalhpo.logic.holdout import adaptive_error, fixed_error
 
 
 @dataclass(frozen=True)
-class Reuse:
+class ReuseFacts:
     test_size: int
     queries: int
     confidence: Fraction
@@ -26,6 +26,6 @@ class Reuse:
         }
 
 
-def reuse(test_size: int, queries: int, level: Fraction) -> Reuse:
+def reuse(test_size: int, queries: int, level: Fraction) -> ReuseFacts:
     errors = fixed_error(test_size, queries, level), adaptive_error(test_size, queries, level)
-    return Reuse(int(test_size), int(queries), level, *errors)
+    return ReuseFacts(int(test_size), int(queries), level, *errors)

@@ -21,7 +21,7 @@ from modalhpo.base.files import write_text
 from modalhpo.evidence.refusals import PooledData
 from modalhpo.logs.reading import read_entries
 from modalhpo.report.audit import appendix, screen
-from modalhpo.report.audit.markup import Table, latex, markdown
+from modalhpo.report.audit.markup import AppendixTable, latex, markdown
 from modalhpo.report.audit.steps import Step, next_steps
 from modalhpo.report.benchmark import appendix as task_appendix
 from modalhpo.report.benchmark import screen as task_screen
@@ -66,7 +66,7 @@ class _Shown(Paged):
     def _screen(self) -> str: ...
 
     @abstractmethod
-    def _appendix(self) -> tuple[str, list[Table]]: ...
+    def _appendix(self) -> tuple[str, list[AppendixTable]]: ...
 
 
 @dataclass(frozen=True, eq=False, repr=False)

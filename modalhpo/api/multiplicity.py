@@ -15,7 +15,7 @@ from modalhpo.report.multiplicity import as_text
 Names: TypeAlias = str | Sequence[str]
 
 
-class Multiplicity(Paged, results.Multiplicity):
+class Multiplicity(Paged, results.MultiplicityFacts):
     __repr__ = as_text
 
     def _page(self, whole: bool) -> str:

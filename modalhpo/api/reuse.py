@@ -7,7 +7,7 @@ from modalhpo.logic.holdout import DEFAULT_CONFIDENCE
 from modalhpo.report.reuse import as_text
 
 
-class Reuse(Printed, analysis.Reuse):
+class Reuse(Printed, analysis.ReuseFacts):
     __repr__ = as_text
 
 

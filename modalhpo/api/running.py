@@ -15,7 +15,7 @@ from modalhpo.base.errors import InputError
 from modalhpo.base.files import THEORY, require_replaceable, write_text
 from modalhpo.report.defended_runs import as_text
 from modalhpo.runner import conclusions
-from modalhpo.runner.design import Design, read_groups
+from modalhpo.runner.design import RunDesign, read_groups
 from modalhpo.runner.fixed import FixedDesign, fixed_design
 from modalhpo.runner.stopping import certify, read_sequential
 
@@ -28,7 +28,7 @@ Seeded: TypeAlias = Callable[[int], Any] | Mapping[str, Callable[[int], Any] | N
 _NO_OPTUNA = "running a comparison needs Optuna: pip install optuna"
 
 
-class DefendedRun(Printed, conclusions.DefendedRun):
+class DefendedRun(Printed, conclusions.RunFacts):
     __repr__ = as_text
 
 
@@ -99,7 +99,7 @@ def run_defended(
             raise InputError("bad-option", "a ratio needs a budget, in trials")
         demands = read_demands(2 * groups.trials, ratio, budget, demon or "reruns", chance, power)
 
-        def planner(stored: object, earlier: int, /) -> Design:
+        def planner(stored: object, earlier: int, /) -> RunDesign:
             return fixed_design(groups, demands, stored)
 
     if emit_theory is not None:
@@ -130,7 +130,7 @@ def run_file(file: FilePath, **given: Any) -> DefendedRun:
     return run_defended(**read_run_file(Path(file)) | stated)
 
 
-def write_proof(design: Design, theory: FilePath | None, certificates: FilePath | None) -> None:
+def write_proof(design: RunDesign, theory: FilePath | None, certificates: FilePath | None) -> None:
     if theory is not None:
         require_replaceable(theory, THEORY)
         write_text(theory, design.theory)

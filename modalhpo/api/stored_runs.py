@@ -11,12 +11,12 @@ from modalhpo.base.errors import InputError
 from modalhpo.logs.reading import read_entries
 from modalhpo.report import defended_runs
 from modalhpo.report.audit.markup import latex, markdown
-from modalhpo.runner.conclusions import DefendedRun
+from modalhpo.runner.conclusions import RunFacts
 from modalhpo.runner.stored import stored_run
 
 
 @dataclass(frozen=True, repr=False)
-class StoredRun(Paged, DefendedRun):
+class StoredRun(Paged, RunFacts):
     left_out: tuple[str, ...]
     """The storage's other runs and studies."""
 

@@ -12,7 +12,7 @@ from modalhpo.language.theory import Action, WrittenModel
 from modalhpo.logic.formulas import And, Claim, Expression, Formula, Implies, Or, Truth, walk
 from modalhpo.logic.names import Name
 from modalhpo.logic.numbers import Exact
-from modalhpo.solver.kripke.normal import Frame
+from modalhpo.solver.kripke.normal import FrameConditions
 from modalhpo.solver.obligation import Obligation
 from modalhpo.solver.outcomes import Countermodel
 from modalhpo.solver.rewriting import Rewriter
@@ -68,7 +68,7 @@ def successors_in(model: WrittenModel) -> dict[str, list[frozenset[int]]]:
     return relations
 
 
-def refutation(counter: Countermodel, frame: Frame) -> Obligation:
+def refutation(counter: Countermodel, frame: FrameConditions) -> Obligation:
     """That the model is one of the logic's, meets the assumption, and makes the formula false."""
     judge, formula = ModelJudge(from_written(counter.model)), counter.formula
     start = judge.worlds(counter.model.worlds[0].name)
@@ -89,7 +89,7 @@ def refutation(counter: Countermodel, frame: Frame) -> Obligation:
 
 
 def _laws(
-    frame: Frame, relation: str, rows: Sequence[frozenset[int]], arrow: Arrow
+    frame: FrameConditions, relation: str, rows: Sequence[frozenset[int]], arrow: Arrow
 ) -> Iterator[Formula]:
     def sees(source: int, target: int) -> Formula:
         return arrow(relation, source, target) if target in rows[source] else Truth(False)

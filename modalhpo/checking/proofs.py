@@ -13,7 +13,7 @@ from modalhpo.language.printing import written
 from modalhpo.language.theory import Check, Prove, Verdict, WrittenModel
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula, Logic
-from modalhpo.solver.kripke.normal import FRAMES, Frame
+from modalhpo.solver.kripke.normal import FRAMES, FrameConditions
 from modalhpo.solver.kripke.prover import KripkeProver
 from modalhpo.solver.kripke.structures import meets
 from modalhpo.solver.outcomes import Countermodel, Proof
@@ -153,7 +153,7 @@ def _belongs(model: WrittenModel, logic: Logic) -> bool:
     return all(meets(_frame(logic), rows) for rows in successors_in(model).values())
 
 
-def _frame(logic: Logic) -> Frame:
+def _frame(logic: Logic) -> FrameConditions:
     return FRAMES["KD" if logic == "demon" else logic]
 
 

@@ -7,9 +7,9 @@ from modalhpo.analyses.audit.question import Claimed
 from modalhpo.base.text import counted, listed, printable, quoted
 from modalhpo.evidence.sequential import Comparison
 from modalhpo.logic.numbers import spelled
-from modalhpo.report.audit.markup import Table
+from modalhpo.report.audit.markup import AppendixTable
 from modalhpo.report.plan import RARELY, enough, guarantee
-from modalhpo.runner.conclusions import DefendedRun
+from modalhpo.runner.conclusions import RunFacts
 from modalhpo.runner.fixed import FixedDesign
 from modalhpo.runner.stopping import SequentialDesign
 
@@ -20,7 +20,7 @@ _WHY = {
 }
 
 
-def as_text(run: DefendedRun, left_out: Sequence[str] = ()) -> str:
+def as_text(run: RunFacts, left_out: Sequence[str] = ()) -> str:
     paragraphs = [
         [*(_comparison(pair, run) for pair in run.pairs), *_scope(run)],
         [*_procedure(run), *(_method(run, method) for method in run.design.methods)],
@@ -32,7 +32,7 @@ def as_text(run: DefendedRun, left_out: Sequence[str] = ()) -> str:
     return "\n\n".join("\n".join(map(printable, lines)) for lines in paragraphs if lines)
 
 
-def written_up(run: DefendedRun) -> tuple[str, list[Table]]:
+def written_up(run: RunFacts) -> tuple[str, list[AppendixTable]]:
     methods = (f"{_method(run, method).strip()}." for method in run.design.methods)
     paragraph = " ".join([*_procedure(run), *methods, *_scope(run), *_promises(run)])
     rows = [
@@ -40,10 +40,12 @@ def written_up(run: DefendedRun) -> tuple[str, list[Table]]:
         for p in run.pairs
     ]
     header = ["Leader", "Other", "Verdict", "Groups", "Won", "Lost", "Close"]
-    return paragraph, [Table("The groups of each pair of methods.", header, rows, "wwlrrrr")]
+    return paragraph, [
+        AppendixTable("The groups of each pair of methods.", header, rows, "wwlrrrr")
+    ]
 
 
-def _comparison(pair: Comparison, run: DefendedRun) -> str:
+def _comparison(pair: Comparison, run: RunFacts) -> str:
     groups, margin = counted(pair.groups, "group"), spelled(run.design.margin)
     by = f" by more than {margin}" if run.design.margin else ""
     if pair.verdict == "defended":
@@ -60,7 +62,7 @@ def _comparison(pair: Comparison, run: DefendedRun) -> str:
     )
 
 
-def _scope(run: DefendedRun) -> list[str]:
+def _scope(run: RunFacts) -> list[str]:
     if isinstance(run.design, FixedDesign) or not run.groups:
         return []
     size = run.design.trials
@@ -71,7 +73,7 @@ def _scope(run: DefendedRun) -> list[str]:
     return [f"This is about studies of {counted(run.design.trials, 'trial')}, in the ranges below."]
 
 
-def _procedure(run: DefendedRun) -> list[str]:
+def _procedure(run: RunFacts) -> list[str]:
     design = run.design
     if isinstance(design, FixedDesign):
         return [
@@ -87,7 +89,7 @@ def _procedure(run: DefendedRun) -> list[str]:
     ]
 
 
-def _method(run: DefendedRun, method: str) -> str:
+def _method(run: RunFacts, method: str) -> str:
     design, trials = run.design, len(run.scores[method])
     ranges = listed(f"{name} {extent}" for name, extent in run.ranges[method].items())
     parts, lost = [ranges or ("no parameters" if trials else "no trials counted")], "failed"
@@ -101,7 +103,7 @@ def _method(run: DefendedRun, method: str) -> str:
     return f"  {method}: {'; '.join(parts)}"
 
 
-def _promises(run: DefendedRun) -> list[str]:
+def _promises(run: RunFacts) -> list[str]:
     design = run.design
     luck = f"Equal methods give a winner at most {RARELY}, over all pairs together."
     if isinstance(design, FixedDesign):
@@ -131,7 +133,7 @@ def _too_lax(design: FixedDesign) -> list[str]:
     ]
 
 
-def _next_steps(run: DefendedRun) -> list[str]:
+def _next_steps(run: RunFacts) -> list[str]:
     design, reasons = run.design, {pair.reason for pair in run.pairs}
     if reasons & {"unfinished", "failing"}:
         return ["To resume the run, start it again with the same storage."]
@@ -151,7 +153,7 @@ def _next_steps(run: DefendedRun) -> list[str]:
     ]
 
 
-def _others(run: DefendedRun, left_out: Sequence[str]) -> list[str]:
+def _others(run: RunFacts, left_out: Sequence[str]) -> list[str]:
     if not left_out:
         return []
     return [
@@ -160,7 +162,7 @@ def _others(run: DefendedRun, left_out: Sequence[str]) -> list[str]:
     ]
 
 
-def _claim(run: DefendedRun, claim: Claimed) -> str:
+def _claim(run: RunFacts, claim: Claimed) -> str:
     margin = spelled(claim.margin)
     if claim.kind == "within":
         text = f"{claim.winner} within {margin} of {claim.loser}"

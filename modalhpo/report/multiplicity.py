@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from modalhpo.analyses.multiplicity.consistency import Consistency
-from modalhpo.analyses.multiplicity.factors import Effect
-from modalhpo.analyses.multiplicity.gaps import Gap
-from modalhpo.analyses.multiplicity.results import Figures, Multiplicity
+from modalhpo.analyses.multiplicity.factors import FactorEffect
+from modalhpo.analyses.multiplicity.gaps import GroupGap
+from modalhpo.analyses.multiplicity.results import Figures, MultiplicityFacts
 from modalhpo.base.text import aligned, counted, listed, quoted
 
 _CDF_LEVELS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.99)
@@ -15,20 +15,20 @@ _MOST_NAMED = 5
 _MOST_PAIRS = 3
 
 
-class Table(NamedTuple):
+class FigureTable(NamedTuple):
     header: Sequence[str]
     rows: list[Sequence[str]]
 
 
-Block: TypeAlias = str | Table
+Block: TypeAlias = str | FigureTable
 
 
-def as_text(result: Multiplicity) -> str:
+def as_text(result: MultiplicityFacts) -> str:
     texts = ("\n".join(map(_laid_out, blocks)) for blocks in sections(result).values())
     return "\n\n".join([headline(result), *texts])
 
 
-def headline(result: Multiplicity) -> str:
+def headline(result: MultiplicityFacts) -> str:
     text = (
         f"{counted(result.models, 'model')} on {counted(result.overall.individuals, 'individual')}"
     )
@@ -40,7 +40,7 @@ def headline(result: Multiplicity) -> str:
     return text
 
 
-def sections(result: Multiplicity) -> dict[str, list[Block]]:
+def sections(result: MultiplicityFacts) -> dict[str, list[Block]]:
     """By heading, those that have something to say."""
     parts: dict[str, Iterable[Block]] = {
         "Self-consistency": _consistency(result),
@@ -54,15 +54,15 @@ def sections(result: Multiplicity) -> dict[str, list[Block]]:
     return {heading: blocks for heading, part in parts.items() if (blocks := list(part))}
 
 
-def _parts(result: Multiplicity) -> list[tuple[str, Figures]]:
+def _parts(result: MultiplicityFacts) -> list[tuple[str, Figures]]:
     return [("everybody", result.overall), *result.groups.items()]
 
 
-def _votes(result: Multiplicity) -> list[tuple[str, Consistency]]:
+def _votes(result: MultiplicityFacts) -> list[tuple[str, Consistency]]:
     return [(name, part.consistency) for name, part in _parts(result) if part.consistency]
 
 
-def _consistency(result: Multiplicity) -> Iterator[Block]:
+def _consistency(result: MultiplicityFacts) -> Iterator[Block]:
     if not (overall := result.overall.consistency):
         return
     yield f"Two models agree on an individual {_percent(overall.mean)} of the time."
@@ -87,7 +87,7 @@ def _share_at_most(votes: Consistency, level: float) -> float:
     return votes.cdf[steps - 1][1] if steps else 0
 
 
-def _abstention(result: Multiplicity) -> Iterator[Block]:
+def _abstention(result: MultiplicityFacts) -> Iterator[Block]:
     if not (overall := result.overall.consistency):
         return
     yield (
@@ -107,7 +107,7 @@ def _abstention(result: Multiplicity) -> Iterator[Block]:
         yield _table(header[:2], (row[:2] for row in rows))
 
 
-def _uncertainty(result: Multiplicity) -> Iterator[Block]:
+def _uncertainty(result: MultiplicityFacts) -> Iterator[Block]:
     if result.overall.predictive_variance is None:
         return
     yield f"Spread of the predictions, with the central {100 * result.interval:g}% of the models:"
@@ -130,7 +130,7 @@ def _uncertainty(result: Multiplicity) -> Iterator[Block]:
     )
 
 
-def _decomposition(result: Multiplicity) -> Iterator[Block]:
+def _decomposition(result: MultiplicityFacts) -> Iterator[Block]:
     if not (overall := result.overall.decomposition):
         return
     keys = ["error", "variance", "bias_plus_noise"]
@@ -146,7 +146,7 @@ def _decomposition(result: Multiplicity) -> Iterator[Block]:
     )
 
 
-def _gaps(result: Multiplicity) -> Iterator[Block]:
+def _gaps(result: MultiplicityFacts) -> Iterator[Block]:
     if not result.gaps:
         return
     needed = "all" if result.agree == result.models else f"{result.agree:,} of the"
@@ -166,18 +166,18 @@ def _gaps(result: Multiplicity) -> Iterator[Block]:
             )
 
 
-def _sign(gap: Gap) -> str:
+def _sign(gap: GroupGap) -> str:
     if gap.sign:
         return f"believed {gap.sign}"
     counts = ", ".join(f"{count:,} {sign}" for sign, count in gap.signs.items() if count)
     return f"no sign believed ({counts})"
 
 
-def _factors(result: Multiplicity) -> Iterator[Block]:
+def _factors(result: MultiplicityFacts) -> Iterator[Block]:
     if not result.factors:
         return
     factors = list(result.factors.values())
-    effects: dict[str, list[Effect]] = {}
+    effects: dict[str, list[FactorEffect]] = {}
     for factor in factors:
         for pattern, found in (("gap in {}", factor.gaps), ("overall {}", factor.overall)):
             for metric, effect in found.items():
@@ -199,14 +199,14 @@ def _factors(result: Multiplicity) -> Iterator[Block]:
             yield f"  The gap in {_words(metric)} is that of the widest pair, {pair}."
 
 
-def _effect(effect: Effect) -> str:
+def _effect(effect: FactorEffect) -> str:
     if effect.variance_alone is None:
         return _percent(effect.share)
     return f"{_percent(effect.share)} ({effect.variance_alone**0.5:.2g})"
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
-    return Table(header, list(rows))
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> FigureTable:
+    return FigureTable(header, list(rows))
 
 
 def _laid_out(block: Block) -> str:

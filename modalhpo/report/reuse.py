@@ -3,12 +3,12 @@
 from decimal import ROUND_CEILING
 from fractions import Fraction
 
-from modalhpo.analyses.reuse import Reuse
+from modalhpo.analyses.reuse import ReuseFacts
 from modalhpo.base.text import counted
 from modalhpo.logic.numbers import spelled
 
 
-def as_text(result: Reuse) -> str:
+def as_text(result: ReuseFacts) -> str:
     queries = counted(result.queries, "query", "queries")
     return "\n".join(
         [

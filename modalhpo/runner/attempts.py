@@ -11,11 +11,11 @@ from modalhpo.base.errors import InputError
 from modalhpo.base.text import quoted
 from modalhpo.logs.planned import Attempt
 from modalhpo.runner.conclusions import extent
-from modalhpo.runner.design import Design
+from modalhpo.runner.design import RunDesign
 from modalhpo.runner.fixed import FixedDesign
 from modalhpo.runner.ledger import Ledger, ranges_of
-from modalhpo.runner.scripts import Script, ScriptFailed
-from modalhpo.runner.trials import PRUNED, Search, SlotTrial, Tuner, seed_of
+from modalhpo.runner.scripts import ScriptFailed, TrainingScript
+from modalhpo.runner.trials import PRUNED, MemoryStudy, SlotTrial, Tuner, seed_of
 
 Objective = Callable[[optuna.Trial], float]
 Catch = tuple[type[Exception], ...]
@@ -25,11 +25,11 @@ class Method:
     """Its trials may run in several threads at once, but a tuner's group has one at a time."""
 
     def __init__(
-        self, ledger: Ledger, objective: Objective, tuner: Tuner, catch: Catch, design: Design
+        self, ledger: Ledger, objective: Objective, tuner: Tuner, catch: Catch, design: RunDesign
     ) -> None:
         self.ledger, self.objective, self.tuner = ledger, objective, tuner
         self._catch, self._design = catch, design
-        self._searches: dict[int, Search] = {}
+        self._studies: dict[int, MemoryStudy] = {}
         self._first_with: dict[str, FrozenTrial] = {}
         self._dependent: set[str] = set()
         for slot in sorted(ledger.outcomes.by_slot):
@@ -37,42 +37,42 @@ class Method:
             stored = self._stored(slot)
             self._first_with = dict.fromkeys(stored.params, stored) | self._first_with
 
-    def ask(self, slot: int, entropy: str) -> tuple[Search, SlotTrial]:
+    def ask(self, slot: int, entropy: str) -> tuple[MemoryStudy, SlotTrial]:
         design, method = self._design, self.ledger.method
         group, place = divmod(slot, design.trials)
         key = (method, slot, "training") if isinstance(design, FixedDesign) else (group,)
         seed = seed_of(entropy, *key) // 2  # some libraries want an int32
-        search = self._searches.pop(group, None)
-        if search is None:
-            search = self._search(self.tuner, entropy, slot - place if self.tuner else slot, seed)
-        while search.next_slot < slot:
-            search.replay(self._stored(search.next_slot))
-        trial = search.ask()
+        study = self._studies.pop(group, None)
+        if study is None:
+            study = self._study(self.tuner, entropy, slot - place if self.tuner else slot, seed)
+        while study.next_slot < slot:
+            study.replay(self._stored(study.next_slot))
+        trial = study.ask()
         trial.set_user_attr("group", group)
         trial.set_user_attr("seed", seed)
-        return search, trial
+        return study, trial
 
-    def run(self, search: Search, trial: SlotTrial) -> float | str:
+    def run(self, study: MemoryStudy, trial: SlotTrial) -> float | str:
         """A score, or the reason for a failure.
 
         An exception that is not caught leaves no outcome: a bug must not count against a method.
         """
         outcome = self._outcome(trial)
         self._require_same_ranges(trial.frozen(), trial.slot)
-        if self.tuner and search.next_slot % self._design.trials:
-            search.tell(trial, outcome)
+        if self.tuner and study.next_slot % self._design.trials:
+            study.tell(trial, outcome)
         return outcome
 
-    def keep(self, search: Search, attempt: Attempt) -> None:
+    def keep(self, study: MemoryStudy, attempt: Attempt) -> None:
         """Spares the group's next trial a replay, unless another worker's outcome counts."""
         counted = self.ledger.outcomes.by_slot.get(attempt.slot)
-        group, place = divmod(search.next_slot, self._design.trials)
+        group, place = divmod(study.next_slot, self._design.trials)
         if self.tuner and place and counted and counted.number == attempt.number:
-            self._searches[group] = search
+            self._studies[group] = study
 
-    def _search(self, tuner: Tuner, entropy: str, slot: int, seed: int) -> Search:
+    def _study(self, tuner: Tuner, entropy: str, slot: int, seed: int) -> MemoryStudy:
         name, method = self.ledger.name, self.ledger.method
-        return Search(name, method, self._design.direction, tuner, entropy, slot, seed)
+        return MemoryStudy(name, method, self._design.direction, tuner, entropy, slot, seed)
 
     def _stored(self, slot: int) -> FrozenTrial:
         return self.ledger.trials[self.ledger.outcomes.by_slot[slot].number]
@@ -112,8 +112,8 @@ class Method:
             first = self._first_with.setdefault(name, ran)
             if first.distributions[name] == new or name in self._dependent:
                 continue
-            search = self._search(Tuner(), "", slot, 0)
-            if search.range_given(self.objective, first, name) != first.distributions[name]:
+            study = self._study(Tuner(), "", slot, 0)
+            if study.range_given(self.objective, first, name) != first.distributions[name]:
                 old, now = (extent(ranges_of(trial)[name]) for trial in (first, ran))
                 message = (
                     f"the range of {quoted(name)} in {quoted(self.ledger.method)} changed: "
@@ -131,4 +131,4 @@ class Method:
 
     @property
     def script(self) -> str | None:
-        return self.objective.fingerprint if isinstance(self.objective, Script) else None
+        return self.objective.fingerprint if isinstance(self.objective, TrainingScript) else None

@@ -15,9 +15,9 @@ from modalhpo.evidence.sequential import Comparison, Reason, StoppingRule, Tourn
 from modalhpo.language.printing import written_number
 from modalhpo.logs.planned import Attempt
 from modalhpo.logs.tools.optuna_ranges import Choices, Range
-from modalhpo.runner.design import Design, Groups
+from modalhpo.runner.design import GroupSettings, RunDesign
 from modalhpo.runner.fixed import FixedDesign
-from modalhpo.runner.outcomes import Outcomes
+from modalhpo.runner.outcomes import MethodOutcomes
 from modalhpo.runner.stopping import SequentialDesign
 
 _OPENING_TRIALS = 6
@@ -25,8 +25,8 @@ _OPENING_TRIALS = 6
 
 
 @dataclass(frozen=True)
-class DefendedRun:
-    design: Design
+class RunFacts:
+    design: RunDesign
     pairs: tuple[Comparison, ...]
     scores: Mapping[str, Sequence[float]]
     """Each method's, in the groups that were counted, with NaN for a failed trial."""
@@ -136,7 +136,7 @@ class DefendedRun:
         }
 
 
-def read_claims(claim: str | Sequence[str] | None, groups: Groups) -> tuple[Claimed, ...]:
+def read_claims(claim: str | Sequence[str] | None, groups: GroupSettings) -> tuple[Claimed, ...]:
     """Groups are won by the plan's margin, which can speak only for some others."""
     claims = claims_in(claim, groups.methods, groups.margin)
     for stated in claims:
@@ -157,7 +157,7 @@ def read_claims(claim: str | Sequence[str] | None, groups: Groups) -> tuple[Clai
 class Referee:
     """Follows a run as its outcomes come in."""
 
-    def __init__(self, design: Design, outcomes: Sequence[Outcomes]) -> None:
+    def __init__(self, design: RunDesign, outcomes: Sequence[MethodOutcomes]) -> None:
         self._design, self._outcomes = design, outcomes
         self._bests = {own.method: own.bests for own in outcomes}
         self.opening = max(2, math.ceil(_OPENING_TRIALS / design.trials))
@@ -174,7 +174,7 @@ class Referee:
             return dict.fromkeys(self._bests, self.opening)
         return self._tournament.advance(self._bests)
 
-    def failing(self) -> list[Outcomes]:
+    def failing(self) -> list[MethodOutcomes]:
         """The methods that seem broken. A slip in one must not hand its rival the win."""
         opening = self.opening
         if any(len(bests) < opening for bests in self._bests.values()):
@@ -184,14 +184,14 @@ class Referee:
             return silent
         return [own for own in silent if "script" in own.by_slot[0].mark]
 
-    def result(self, study_name: str, claims: tuple[Claimed, ...]) -> DefendedRun:
+    def result(self, study_name: str, claims: tuple[Claimed, ...]) -> RunFacts:
         pairs, scores, ranges = self._pairs(), {}, {}
         for own in self._outcomes:
             groups = max(pair.groups for pair in pairs if own.method in (pair.leader, pair.other))
             slots = groups * self._design.trials
             scores[own.method] = own.scores(0, slots)
             ranges[own.method] = _extents([own.by_slot[slot] for slot in range(slots)])
-        return DefendedRun(self._design, pairs, scores, ranges, study_name, claims)
+        return RunFacts(self._design, pairs, scores, ranges, study_name, claims)
 
     def _pairs(self) -> tuple[Comparison, ...]:
         design = self._design

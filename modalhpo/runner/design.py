@@ -19,7 +19,7 @@ MOST_METHODS, MOST_TRIALS = 100, 1_000_000
 
 
 @dataclass(frozen=True)
-class Groups:
+class GroupSettings:
     """Who meets in a group, and what it takes to win one."""
 
     methods: tuple[str, ...]
@@ -31,7 +31,7 @@ class Groups:
 
 
 @dataclass(frozen=True)
-class Design(Groups, ABC):
+class RunDesign(GroupSettings, ABC):
     @property
     @abstractmethod
     def max_groups(self) -> int: ...
@@ -109,7 +109,7 @@ def plan_changed(study: str, how: str) -> InputError:
 
 def read_groups(
     objectives: object, direction: str, trials: int, margin: Amount, seed: int | None
-) -> Groups:
+) -> GroupSettings:
     if not isinstance(objectives, Mapping) or len(objectives) < 2:
         hint = "give each method's name and its objective"
         raise InputError("bad-option", "a comparison needs at least two methods", hint=hint)
@@ -122,7 +122,7 @@ def read_groups(
     if seed is not None and type(seed) is not int:
         raise InputError("bad-option", f"seed must be a whole number or None, not {seed!r}")
     size = required_count(trials, "trials", MOST_TRIALS)
-    return Groups(methods, direction, size, read_quantity(margin, "margin"), seed)
+    return GroupSettings(methods, direction, size, read_quantity(margin, "margin"), seed)
 
 
 def required_count(given: int, option: str, most: int) -> int:

@@ -7,11 +7,11 @@ from fractions import Fraction
 from modalhpo.analyses.plan import RISK, Demands, PlanFacts, plan
 from modalhpo.evidence.signs import wins_exceed
 from modalhpo.language.printing import written_number
-from modalhpo.runner.design import RECORD_VERSION, Design, Groups
+from modalhpo.runner.design import RECORD_VERSION, GroupSettings, RunDesign
 
 
 @dataclass(frozen=True)
-class FixedDesign(Design):
+class FixedDesign(RunDesign):
     demands: Demands
     """For one pair of methods, whose group is twice `trials`.
 
@@ -53,7 +53,7 @@ class FixedDesign(Design):
         }
 
 
-def fixed_design(groups: Groups, demands: Demands, stored: object) -> FixedDesign:
+def fixed_design(groups: GroupSettings, demands: Demands, stored: object) -> FixedDesign:
     """The stored design if it was planned for these demands, and otherwise a new one.
 
     A record of version 1 may have been planned with or without a limit on luck. Both are planned
@@ -73,6 +73,6 @@ def fixed_design(groups: Groups, demands: Demands, stored: object) -> FixedDesig
     return planned(_risk(groups))
 
 
-def _risk(groups: Groups) -> Fraction:
+def _risk(groups: GroupSettings) -> Fraction:
     """Each pair's share of the chance that equal methods give a winner."""
     return RISK / math.comb(len(groups.methods), 2)

@@ -15,16 +15,16 @@ from modalhpo.base.errors import InputError
 from modalhpo.base.text import quoted
 from modalhpo.logs.planned import ATTEMPT, BEAT, FAILURE, VOID, Attempt
 from modalhpo.logs.tools.optuna_ranges import Range, range_of
-from modalhpo.runner.design import Design
-from modalhpo.runner.outcomes import Outcomes
+from modalhpo.runner.design import RunDesign
+from modalhpo.runner.outcomes import MethodOutcomes
 
 
 class Ledger:
-    def __init__(self, method: str, name: str, storage: BaseStorage, design: Design) -> None:
+    def __init__(self, method: str, name: str, storage: BaseStorage, design: RunDesign) -> None:
         self.method, self.name, self.storage = method, name, storage
         self._id = storage.get_study_id_from_name(name)
         void = storage.get_study_system_attrs(self._id).get(VOID, 0)
-        self.outcomes = Outcomes(method, name, design, void)
+        self.outcomes = MethodOutcomes(method, name, design, void)
         self.trials: dict[int, FrozenTrial] = {}
         """By number, which Optuna gives without gaps or repeats on every storage."""
         self.attempts: dict[int, dict[int, Attempt]] = defaultdict(dict)

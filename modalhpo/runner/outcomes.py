@@ -7,14 +7,14 @@ from modalhpo.base.errors import InputError
 from modalhpo.base.text import quoted
 from modalhpo.evidence.sequential import Best, best_of
 from modalhpo.logs.planned import ATTEMPT, Attempt
-from modalhpo.runner.design import Design
+from modalhpo.runner.design import RunDesign
 
 
-class Outcomes:
+class MethodOutcomes:
     """An attempt has an outcome when the objective gave a score or failed. One that was
     interrupted has none, and its slot is run again with the same parameters."""
 
-    def __init__(self, method: str, study: str, design: Design, void: int) -> None:
+    def __init__(self, method: str, study: str, design: RunDesign, void: int) -> None:
         self.method, self.study, self.design, self.void = method, study, design, void
         self.by_slot: dict[int, Attempt] = {}
         self.bests: list[Best] = []

@@ -16,7 +16,7 @@ from optuna.distributions import (
 
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import quoted, suggestion
-from modalhpo.runner.scripts import BUILT_IN, PLACEHOLDER, Script
+from modalhpo.runner.scripts import BUILT_IN, PLACEHOLDER, TrainingScript
 
 _PASSED_ON = (
     *("direction", "trials", "margin", "overlap", "budget", "max_groups", "seed", "claim"),
@@ -65,7 +65,7 @@ def _keywords(table: dict[str, Any], path: Path) -> dict[str, Any]:
     return keywords | {"objectives": scripts, "sampler": samplers, "storage": storage}
 
 
-def _script(settings: Mapping[str, Any], place: str, folder: Path) -> Script:
+def _script(settings: Mapping[str, Any], place: str, folder: Path) -> TrainingScript:
     command, timeout = settings.get("command"), settings.get("timeout")
     if not (command and isinstance(command, list)) or any(
         type(argument) not in (str, int, float) for argument in command
@@ -87,7 +87,7 @@ def _script(settings: Mapping[str, Any], place: str, folder: Path) -> Script:
             hint = f"put {{{name}}} in the command"
             raise _bad(f"{place}.space.{name}", "never reaches the script", hint)
     space = {name: _range(it, f"{place}.space.{name}") for name, it in described.items()}
-    return Script(arguments, space, timeout, folder)
+    return TrainingScript(arguments, space, timeout, folder)
 
 
 def _range(given: object, place: str) -> BaseDistribution:

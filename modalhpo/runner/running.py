@@ -10,8 +10,8 @@ from optuna.storages import BaseStorage
 from modalhpo.analyses.audit.question import Claimed
 from modalhpo.base.errors import InputError
 from modalhpo.runner.attempts import Catch, Method, Objective
-from modalhpo.runner.conclusions import DefendedRun, Referee
-from modalhpo.runner.design import Design, Groups, readable, required_count
+from modalhpo.runner.conclusions import Referee, RunFacts
+from modalhpo.runner.design import GroupSettings, RunDesign, readable, required_count
 from modalhpo.runner.ledger import Ledger
 from modalhpo.runner.stopping import SequentialDesign, stored_design
 from modalhpo.runner.studies import Planner, method_studies, open_storage, settled_design
@@ -47,7 +47,7 @@ def read_conduct(
 
 
 def sequential_planner(asked: SequentialDesign, study_name: str) -> Planner:
-    def planner(stored: object, earlier: int) -> Design:
+    def planner(stored: object, earlier: int) -> RunDesign:
         if stored is None or "ratio" in readable(stored, study_name):
             return asked.after(earlier)
         planned = stored_design(stored, study_name)
@@ -57,7 +57,7 @@ def sequential_planner(asked: SequentialDesign, study_name: str) -> Planner:
 
 
 def run(
-    groups: Groups,
+    groups: GroupSettings,
     planner: Planner,
     objectives: Mapping[str, Objective],
     tuners: Mapping[str, Tuner],
@@ -65,8 +65,8 @@ def run(
     study_name: str,
     claims: tuple[Claimed, ...],
     conduct: Conduct,
-    on_plan: Callable[[Design], None],
-) -> DefendedRun:
+    on_plan: Callable[[RunDesign], None],
+) -> RunFacts:
     opened = open_storage(storage)
     design = settled_design(opened, study_name, groups, planner)
     on_plan(design)
@@ -81,7 +81,7 @@ def run(
     return worker.referee.result(study_name, claims)
 
 
-def _ledgers(storage: BaseStorage, study_name: str, design: Design) -> list[Ledger]:
+def _ledgers(storage: BaseStorage, study_name: str, design: RunDesign) -> list[Ledger]:
     """A run that stopped because a method seemed broken tries that method's failures again."""
     names = method_studies(storage, study_name, design)
     ledgers = {method: Ledger(method, name, storage, design) for method, name in names.items()}

@@ -33,7 +33,7 @@ class _Ended(BaseException):
     """The run ended the script, so its trial has no outcome."""
 
 
-class Script:
+class TrainingScript:
     def __init__(
         self,
         command: Sequence[str],

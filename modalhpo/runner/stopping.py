@@ -17,8 +17,8 @@ from modalhpo.language.printing import written_number
 from modalhpo.language.theories import parse_theory
 from modalhpo.runner.design import (
     MOST_TRIALS,
-    Design,
-    Groups,
+    GroupSettings,
+    RunDesign,
     damaged_plan,
     read_methods,
     readable,
@@ -30,7 +30,7 @@ _HALF, _NO_RULE = Fraction(1, 2), StoppingRule(())
 
 
 @dataclass(frozen=True)
-class SequentialDesign(Design):
+class SequentialDesign(RunDesign):
     overlap: Fraction
     budget: Fraction
     within: int
@@ -112,7 +112,11 @@ check equal_methods on run: chance(p) <= 1/2 -> chance(B p) <= {luck}
 
 
 def read_sequential(
-    groups: Groups, overlap: Share, budget: Amount, max_groups: int, tuners: Mapping[str, str]
+    groups: GroupSettings,
+    overlap: Share,
+    budget: Amount,
+    max_groups: int,
+    tuners: Mapping[str, str],
 ) -> SequentialDesign:
     """It has no rule yet."""
     kept, times = read_share(overlap, "overlap"), read_amount(budget, "budget")
@@ -142,7 +146,7 @@ def stored_design(stored: object, study: str) -> SequentialDesign:
 def _design_in(record: Mapping[str, Any]) -> SequentialDesign:
     trials = required_count(record["trials"], "trials", MOST_TRIALS)
     methods, margin = read_methods(record["methods"]), read_quantity(record["margin"], "margin")
-    groups = Groups(methods, record["direction"], trials, margin, record["seed"])
+    groups = GroupSettings(methods, record["direction"], trials, margin, record["seed"])
     overlap, budget, within = record["overlap"], record["budget"], record["max_groups"]
     design = read_sequential(groups, overlap, budget, within, dict(record["tuners"]))
     needed, earlier = sorted(map(int, record["wins_needed"])), int(record["earlier_runs"])

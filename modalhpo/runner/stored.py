@@ -12,18 +12,18 @@ from modalhpo.logic.formulas import Formula
 from modalhpo.logs.entries import Entries
 from modalhpo.logs.planned import RUN, VOID, PlannedStudy
 from modalhpo.logs.reading import truth_of
-from modalhpo.runner.conclusions import DefendedRun, Referee, read_claims
+from modalhpo.runner.conclusions import Referee, RunFacts, read_claims
 from modalhpo.runner.design import damaged_plan
-from modalhpo.runner.outcomes import Outcomes
+from modalhpo.runner.outcomes import MethodOutcomes
 from modalhpo.runner.stopping import SequentialDesign, stored_design
 
-_Run = dict[str, PlannedStudy]
+_StudiesByMethod = dict[str, PlannedStudy]
 """By method."""
 
 
 def stored_run(
     entries: Entries, where: Formula | None, options: Mapping[str, Any]
-) -> tuple[DefendedRun, list[str]] | None:
+) -> tuple[RunFacts, list[str]] | None:
     """The latest run that has the claims' methods, and the names of the other runs and studies.
 
     `options` are the audit's keywords that were given. They may only repeat the plan.
@@ -45,9 +45,11 @@ def stored_run(
     return None
 
 
-def _runs(entries: Entries, where: Formula | None) -> tuple[dict[tuple[str, str], _Run], list[str]]:
+def _runs(
+    entries: Entries, where: Formula | None
+) -> tuple[dict[tuple[str, str], _StudiesByMethod], list[str]]:
     """By storage and name, in the order in which they began; and the studies that are of none."""
-    runs: dict[tuple[str, str], _Run] = {}
+    runs: dict[tuple[str, str], _StudiesByMethod] = {}
     others, kept, dropped = [], set(), set()
     truth = np.ones(len(entries), dtype=np.bool_) if where is None else truth_of(where, entries)
     for part in entries.parts:
@@ -70,14 +72,14 @@ def _runs(entries: Entries, where: Formula | None) -> tuple[dict[tuple[str, str]
     return chosen, others
 
 
-def _referee(name: str, studies: _Run, design: SequentialDesign) -> Referee:
+def _referee(name: str, studies: _StudiesByMethod, design: SequentialDesign) -> Referee:
     if missing := set(design.methods) - studies.keys():
         message = f"the run {quoted(name)} lacks its study of {quoted(min(missing))}"
         raise InputError("missing-study", message, hint="give all of its studies")
     outcomes = []
     for method in design.methods:
         system, attempts = studies[method]
-        outcomes.append(Outcomes(method, f"{name}/{method}", design, system.get(VOID, 0)))
+        outcomes.append(MethodOutcomes(method, f"{name}/{method}", design, system.get(VOID, 0)))
         try:
             outcomes[-1].add(sorted(attempts, key=lambda attempt: attempt.number))
         except (KeyError, TypeError, AttributeError):

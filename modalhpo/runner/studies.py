@@ -16,14 +16,14 @@ from optuna.storages import BaseStorage
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import printable, quoted
 from modalhpo.logs.planned import RUN
-from modalhpo.runner.design import Design, Groups
+from modalhpo.runner.design import GroupSettings, RunDesign
 from modalhpo.runner.fixed import FixedDesign
 
 PLAN, METHODS = "modalhpo:plan", "modalhpo:methods"
 _TRIES_TO_OPEN = 6
 _LOGGERS = ("_in_memory", "_rdb.storage", "journal._storage")
 
-Planner = Callable[[object, int], Design]
+Planner = Callable[[object, int], RunDesign]
 """From the stored plan, or None, and the number of earlier runs."""
 
 
@@ -68,7 +68,9 @@ def create_study(storage: BaseStorage, name: str, direction: str) -> int:
     return storage.get_study_id_from_name(name)
 
 
-def settled_design(storage: BaseStorage, name: str, groups: Groups, planner: Planner) -> Design:
+def settled_design(
+    storage: BaseStorage, name: str, groups: GroupSettings, planner: Planner
+) -> RunDesign:
     """Stores the plan, or insists on the one that is stored, before any study can take a trial."""
     if not (isinstance(name, str) and name.isprintable() and 0 < len(name) <= 200):
         raise InputError("bad-option", "study_name must be printable text of 1 to 200 characters")
@@ -92,7 +94,7 @@ def settled_design(storage: BaseStorage, name: str, groups: Groups, planner: Pla
     return design
 
 
-def _earlier_runs(storage: BaseStorage, head: int, groups: Groups) -> int:
+def _earlier_runs(storage: BaseStorage, head: int, groups: GroupSettings) -> int:
     """Those that share a pair of methods with this one, finished or not."""
     count = 0
     for study in storage.get_all_studies():
@@ -103,7 +105,7 @@ def _earlier_runs(storage: BaseStorage, head: int, groups: Groups) -> int:
     return count
 
 
-def method_studies(storage: BaseStorage, name: str, design: Design) -> dict[str, str]:
+def method_studies(storage: BaseStorage, name: str, design: RunDesign) -> dict[str, str]:
     """Their names. Each has a copy of a stopping rule, so that an audit of these alone finds it."""
     names = {method: f"{name}/{printable(method)}" for method in design.methods}
     _require_none_deleted(storage, set(names.values()))

@@ -138,7 +138,7 @@ class SlotTrial(optuna.Trial):
         return copy.copy(self.storage.get_trial(self._trial_id))
 
 
-class Search:
+class MemoryStudy:
     """A method's study in memory, from some slot on."""
 
     def __init__(

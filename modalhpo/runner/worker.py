@@ -14,11 +14,11 @@ from modalhpo.base.text import counted, printable, quoted
 from modalhpo.logs.planned import ATTEMPT, FAILURE, STOPS_EARLY, TUNED, Attempt
 from modalhpo.runner.attempts import Method
 from modalhpo.runner.conclusions import Referee
-from modalhpo.runner.design import Design
+from modalhpo.runner.design import RunDesign
 from modalhpo.runner.fixed import FixedDesign
 from modalhpo.runner.liveness import Watch, beating, process_table
-from modalhpo.runner.outcomes import Outcomes
-from modalhpo.runner.scripts import Script
+from modalhpo.runner.outcomes import MethodOutcomes
+from modalhpo.runner.scripts import TrainingScript
 
 _STALE_SECONDS = 0.5
 _POLL_SECONDS = 0.05
@@ -40,7 +40,7 @@ class FailingMethod(InputError):
 class Worker:
     def __init__(
         self,
-        design: Design,
+        design: RunDesign,
         methods: Sequence[Method],
         patience: float,
         progress: Callable[[int, int], None],
@@ -59,7 +59,7 @@ class Worker:
     def run(self, threads: int) -> None:
         """Returns when the run has reached its end, whoever ran its trials."""
         self._tell()
-        scripts = [m.objective for m in self._methods if isinstance(m.objective, Script)]
+        scripts = [m.objective for m in self._methods if isinstance(m.objective, TrainingScript)]
         if threads == 1 and not scripts:
             self._work()
             return
@@ -200,11 +200,11 @@ class Worker:
             with beating(partial(ledger.beat, attempt), self._patience):
                 with self._turn:
                     entropy = self._entropy(method, attempt.slot)
-                search, trial = method.ask(attempt.slot, entropy)
-                outcome = method.run(search, trial)
+                study, trial = method.ask(attempt.slot, entropy)
+                outcome = method.run(study, trial)
             with self._turn:
                 ledger.finish(attempt, trial.frozen(), outcome)
-                method.keep(search, attempt)
+                method.keep(study, attempt)
                 self._own.discard((method, attempt.number))
                 self._turn.notify_all()
         except BaseException:
@@ -215,7 +215,7 @@ class Worker:
                     ledger.abandon(attempt)
             raise
 
-    def _failure(self, outcomes: Outcomes) -> FailingMethod:
+    def _failure(self, outcomes: MethodOutcomes) -> FailingMethod:
         ledger = next(m.ledger for m in self._methods if m.ledger.outcomes is outcomes)
         first, trials = outcomes.by_slot[0], self.referee.opening * self._design.trials
         error = FailingMethod(

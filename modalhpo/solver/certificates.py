@@ -2,7 +2,7 @@
 
 from modalhpo.base.errors import Undecided
 from modalhpo.solver.obligation import Fact, Obligation
-from modalhpo.solver.smtlib import Script
+from modalhpo.solver.smtlib import SmtScript
 
 
 def certificate(obligation: Obligation, title: str = "") -> str:
@@ -10,7 +10,7 @@ def certificate(obligation: Obligation, title: str = "") -> str:
 
     Raises `Undecided` if the file would assert `false`, since a solver would then check nothing.
     """
-    script = Script.of(obligation)
+    script = SmtScript.of(obligation)
     faults = [script.missed(obligation.goal)]
     lemmas: dict[str, list[Fact]] = {}
     for fact in obligation.facts:
@@ -31,7 +31,7 @@ def certificate(obligation: Obligation, title: str = "") -> str:
     script.comment(
         f"The goal is missed{', or some recomputed number differs' * (len(faults) > 1)}."
     )
-    heading = Script(())
+    heading = SmtScript(())
     heading.comment(f"{title}{'. ' if title else ''}A solver must answer 'unsat'.")
     lines = [*heading.lines, "(set-logic ALL)", *script.lines, f"(assert {any_fault})"]
     return "\n".join([*lines, "(check-sat)\n"])

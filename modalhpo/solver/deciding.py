@@ -13,7 +13,7 @@ from modalhpo.base.deadline import check_time, seconds_left
 from modalhpo.base.errors import OutOfTime, Undecided
 from modalhpo.logic.numbers import Exact
 from modalhpo.solver.obligation import Obligation
-from modalhpo.solver.smtlib import Script
+from modalhpo.solver.smtlib import SmtScript
 
 MOST_STEPS = 50_000_000
 """Z3's own count of its work, so that reruns agree."""
@@ -29,7 +29,7 @@ class Solution:
 
 def decide(obligation: Obligation) -> Solution | None:
     """None if the obligation is met."""
-    script = Script.of(obligation)
+    script = SmtScript.of(obligation)
     missed = script.missed(obligation.goal)
     for fact in obligation.facts:
         script.state(fact)

@@ -36,7 +36,7 @@ class Extended(NamedTuple):
     minus: str = "false"
 
 
-class Script(Semantics[str, Extended]):
+class SmtScript(Semantics[str, Extended]):
     def __init__(self, unknowns: Sequence[Unknown]) -> None:
         super().__init__()
         self.lines: list[str] = []
@@ -47,7 +47,7 @@ class Script(Semantics[str, Extended]):
             self.declare(unknown)
 
     @classmethod
-    def of(cls, obligation: Obligation) -> Script:
+    def of(cls, obligation: Obligation) -> SmtScript:
         """Its inputs, unknowns and definitions, but not yet its facts."""
         script = cls(())
         for given in obligation.inputs:

@@ -8,8 +8,8 @@ from modalhpo.base.deadline import time_limit
 from modalhpo.base.errors import InputError, Undecided
 from modalhpo.language.theories import parse_theory
 from modalhpo.solver.demon.laws import Laws
-from modalhpo.solver.demon.models import ModelSearch, Reader, Shape
-from modalhpo.solver.demon.question import Question
+from modalhpo.solver.demon.models import Believer, ModelSearch, ModelShape
+from modalhpo.solver.demon.statement import DemonStatement
 from tests.proofs.reference import Play, proved, random_game
 
 SKEPTIC = "def skeptic(p, t) = B p and not <t> B not p\n"
@@ -84,7 +84,7 @@ def random_text(random, size, atoms=("p", "q")):
 
 
 def follows_from_laws(statement):
-    laws = Laws(Question(statement.formula, statement.assuming))
+    laws = Laws(DemonStatement(statement.formula, statement.assuming))
     return any(laws.prove() for _ in range(4))
 
 
@@ -151,15 +151,17 @@ def test_what_the_laws_prove_is_true_of_procedures(tmp_path):
 @pytest.mark.parametrize("formula", THEOREMS[:9])
 def test_the_search_for_models_has_true_costs(formula):
     statement = parse_theory(f"prove it in demon: {formula}").statements[0]
-    search = ModelSearch(Question(statement.formula, None), Shape(3, 2), Reader.UNANIMOUS)
+    search = ModelSearch(
+        DemonStatement(statement.formula, None), ModelShape(3, 2), Believer.UNANIMOUS
+    )
     assert search.countermodel() is None
 
 
 def test_a_product_of_budgets_does_not_stall_the_search_for_models():
     text = "prove it in demon: t > 0 and s > 0 and <t * s / (t + s)> (p or q) -> <t> p or <s> q"
-    question = Question(parse_theory(text).statements[0].formula, None)
+    question = DemonStatement(parse_theory(text).statements[0].formula, None)
     with time_limit(60), suppress(Undecided):
-        assert ModelSearch(question, Shape(4, 3), Reader.UNANIMOUS).countermodel() is None
+        assert ModelSearch(question, ModelShape(4, 3), Believer.UNANIMOUS).countermodel() is None
     assert proved("prove it in demon: <t * t> p -> <t> p").verdict == "fails"
 
 

@@ -13,8 +13,8 @@ from modalhpo.language.theories import parse_theory
 from modalhpo.language.theory import Prove
 from modalhpo.logic import formulas as f
 from modalhpo.logic.names import Name
-from modalhpo.solver.kripke.elimination import Elimination
-from modalhpo.solver.kripke.normal import FRAMES, Graph
+from modalhpo.solver.kripke.elimination import TypeElimination
+from modalhpo.solver.kripke.normal import FRAMES, FormulaGraph
 from modalhpo.solver.kripke.prover import KripkeProver
 from modalhpo.solver.kripke.tableau import PATIENCE
 from modalhpo.solver.kripke.translation import Translation
@@ -101,9 +101,9 @@ def test_a_world_is_reused_only_where_it_fits(statement):
 @given(st.sampled_from(LOGICS), st.integers(0, 2**32))
 def test_tableau_agrees_with_elimination_of_types(logic, seed):
     formula, assuming = random_question(Random(seed), size=7)
-    graph = Graph(FRAMES[logic])
+    graph = FormulaGraph(FRAMES[logic])
     goal, everywhere = map(Translation(graph).literal, (formula, assuming or f.Truth(True)))
-    refutable = bool(Elimination(graph, goal ^ 1, everywhere, lambda _: None).worlds())
+    refutable = bool(TypeElimination(graph, goal ^ 1, everywhere, lambda _: None).worlds())
     assert isinstance(next(KripkeProver(logic, formula, assuming).attempts()), Proof) != refutable
 
 

@@ -12,7 +12,7 @@ from modalhpo.language.theories import parse_theory
 from modalhpo.logic import formulas as f
 from modalhpo.solver.deciding import decide
 from modalhpo.solver.kripke.branching import Branching
-from modalhpo.solver.kripke.normal import FRAMES, TRUE, Graph
+from modalhpo.solver.kripke.normal import FRAMES, TRUE, FormulaGraph
 from modalhpo.solver.kripke.prover import KripkeProver
 from modalhpo.solver.kripke.rules import Rules
 from modalhpo.solver.kripke.structures import meets
@@ -29,7 +29,11 @@ def number(value):
 
 @pytest.mark.parametrize("logic", LOGICS)
 def test_modalities_are_merged_only_where_they_mean_the_same(logic):
-    translation, models, meanings = Translation(Graph(FRAMES[logic])), small_models(logic, 3), {}
+    translation, models, meanings = (
+        Translation(FormulaGraph(FRAMES[logic])),
+        small_models(logic, 3),
+        {},
+    )
     formulas = [f.Atom("p"), f.Not(f.Atom("p"))]
     for _ in range(6):
         for formula in formulas:
@@ -47,7 +51,7 @@ def test_boxes_that_clash_still_hold_at_a_dead_end(options):
 
 
 def test_a_learned_clash_is_recalled_only_whole():
-    graph = Graph(FRAMES["K"])
+    graph = FormulaGraph(FRAMES["K"])
     p, q, r = map(graph.atom, "pqr")
     rules = Rules(graph, TRUE)
     rules.learn((p, q ^ 1, r))
@@ -101,7 +105,7 @@ def test_text_is_not_taken_for_the_number_that_codes_it():
 
 
 def test_a_shortened_clause_keeps_the_reasons_for_what_it_lost():
-    graph = Graph(FRAMES["K"])
+    graph = FormulaGraph(FRAMES["K"])
     p, q, r, s = map(graph.atom, "pqrs")
     demands = [
         graph.disjunction([p, q, r]),

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 import modalhpo
 from modalhpo.base.text import printable
-from modalhpo.report.audit.markup import Table, latex, markdown
+from modalhpo.report.audit.markup import AppendixTable, latex, markdown
 from tests.reports.samples import DIGITS, DIGITS_FLAGS, DIGITS_OPTIONS, HOSTILE, Page, audited, log
 
 PLAIN_TAGS = {"p", "table", "thead", "tbody", "tr", "th", "td"}
@@ -57,7 +57,7 @@ def test_names_stay_text_in_markdown():
 @given(st.text("\\`*_[]()<>|$~&#;!:.- a1\n\x1b", max_size=12))
 def test_markdown_reads_back_as_it_was_written(name):
     cell = f"a{name}a"
-    page = _read(markdown(cell, [Table("Caption.", ["Head"], [[cell]], "l")]))
+    page = _read(markdown(cell, [AppendixTable("Caption.", ["Head"], [[cell]], "l")]))
     assert page.tags == PLAIN_TAGS and page.texts.count(printable(cell)) == 2
 
 
@@ -71,7 +71,7 @@ def test_latex_is_escaped():
 def test_latex_compiles_with_no_package_however_long(tmp_path):
     everything = "".join(map(chr, range(0x500)))
     rows = [[f"[{at}", "*"] for at in range(2500)]
-    long = latex(everything, [Table("Long. Very.", ["*", "b"], rows, "wW")])
+    long = latex(everything, [AppendixTable("Long. Very.", ["*", "b"], rows, "wW")])
     appendix = audited(log(HOSTILE, params=HOSTILE)).to_latex()
     document = rf"\documentclass{{article}}\begin{{document}}{appendix} {long}\end{{document}}"
     (tmp_path / "paper.tex").write_text(document, encoding="ascii")

@@ -7,41 +7,41 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 
-from modalhpo.analyses.multiplicity.consistency import Reader
+from modalhpo.analyses.multiplicity.consistency import Abstainer
 from modalhpo.analyses.multiplicity.factors import are_crossed, attribute
 from modalhpo.analyses.multiplicity.gaps import compare_groups
 from modalhpo.analyses.multiplicity.metrics import (
-    Metric,
+    GroupedMetric,
     classification_metrics,
     regression_metrics,
 )
-from modalhpo.analyses.multiplicity.reading import Reading
-from modalhpo.analyses.multiplicity.results import Figures, Multiplicity, Range
-from modalhpo.analyses.multiplicity.uncertainty import Spread, decompose, spread_of
+from modalhpo.analyses.multiplicity.reading import TypedPredictions
+from modalhpo.analyses.multiplicity.results import Figures, MetricRange, MultiplicityFacts
+from modalhpo.analyses.multiplicity.uncertainty import PredictionSpread, decompose, spread_of
 from modalhpo.base.text import counted, listed, quoted
 from modalhpo.language.theory import Belief
 from modalhpo.logic.arrays import Floats, Mask
 
 
 def multiplicity(
-    reading: Reading,
+    reading: TypedPredictions,
     abstain_below: Fraction,
     coin_flip: Fraction,
     agree: Fraction,
     interval: Fraction,
-) -> Multiplicity:
+) -> MultiplicityFacts:
     table, decisions = reading.table, reading.decisions
     if decisions:
-        reader = Reader(decisions, table.seen, abstain_below, coin_flip)
+        abstainer = Abstainer(decisions, table.seen, abstain_below, coin_flip)
         metrics = classification_metrics(table, decisions)
     else:
-        reader, metrics = None, regression_metrics(table)
+        abstainer, metrics = None, regression_metrics(table)
     spread = None if reading.kind == "classes" else spread_of(table.values, interval)
 
     def figures(members: Mask, rates: dict[str, Floats]) -> Figures:
         return Figures(
             int(members.sum()),
-            reader.summary(members) if reader else None,
+            abstainer.summary(members) if abstainer else None,
             decompose(spread, table.seen, reading.targets, members) if spread else None,
             {name: _range(values) for name, values in rates.items()},
             float(spread.variance[members].mean()) if spread else None,
@@ -51,7 +51,7 @@ def multiplicity(
     belief = Belief(math.ceil(agree * len(table.models)), len(table.models))
     overall = {name: metric.overall() for name, metric in metrics.items()}
     gaps = {n: found for n, m in metrics.items() if (found := compare_groups(m, table, belief))}
-    return Multiplicity(
+    return MultiplicityFacts(
         kind=reading.kind,
         models=len(table.models),
         overall=figures(np.ones(len(table.individuals), dtype=np.bool_), overall),
@@ -61,7 +61,7 @@ def multiplicity(
         },
         gaps=gaps,
         factors=attribute(table.factors, {n: g.by_model for n, g in gaps.items()}, overall),
-        by_individual=_by_individual(reading, reader, spread),
+        by_individual=_by_individual(reading, abstainer, spread),
         classes=decisions.names if decisions else (),
         positive=decisions.positive_name if decisions else None,
         abstain_below=float(abstain_below),
@@ -72,31 +72,33 @@ def multiplicity(
     )
 
 
-def _within(metrics: dict[str, Metric], group: int) -> dict[str, Floats]:
+def _within(metrics: dict[str, GroupedMetric], group: int) -> dict[str, Floats]:
     return {name: metric.within(group) for name, metric in metrics.items() if group in metric.cases}
 
 
-def _range(values: Floats) -> Range:
-    return Range(float(values.min()), float(values.mean()), float(values.max()))
+def _range(values: Floats) -> MetricRange:
+    return MetricRange(float(values.min()), float(values.mean()), float(values.max()))
 
 
-def _by_individual(reading: Reading, reader: Reader | None, spread: Spread | None) -> pl.DataFrame:
+def _by_individual(
+    reading: TypedPredictions, abstainer: Abstainer | None, spread: PredictionSpread | None
+) -> pl.DataFrame:
     table = reading.table
     columns = [pl.Series("individual", table.individuals)]
     if table.groups.names:
         columns.append(pl.Series("group", [*table.groups.names, None]).gather(table.groups.codes))
-    if reader:
+    if abstainer:
         columns += [
-            pl.Series("self_consistency", reader.votes.self_consistency),
-            pl.Series("abstained", reader.abstains),
-            pl.Series("coin_flip", reader.flips),
+            pl.Series("self_consistency", abstainer.votes.self_consistency),
+            pl.Series("abstained", abstainer.abstains),
+            pl.Series("coin_flip", abstainer.flips),
         ]
     if spread:
         columns += [pl.Series(name, values) for name, values in vars(spread).items()]
     return pl.DataFrame(columns)
 
 
-def _notes(reading: Reading, metrics: dict[str, Metric]) -> Iterator[str]:
+def _notes(reading: TypedPredictions, metrics: dict[str, GroupedMetric]) -> Iterator[str]:
     table, decisions = reading.table, reading.decisions
     groups = table.groups.names
     labelled = len(np.unique(table.seen.individual))

@@ -89,7 +89,7 @@ class Consistency:
         return self.coin_flips / self.individuals
 
 
-class Reader:
+class Abstainer:
     """Follows the models' vote, and abstains where they agree less often than the level."""
 
     def __init__(

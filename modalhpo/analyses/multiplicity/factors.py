@@ -10,7 +10,7 @@ from modalhpo.logic.arrays import Floats, Ints, classes
 
 
 @dataclass(frozen=True)
-class Effect:
+class FactorEffect:
     share: float | None
     """The variance between the factor's levels over the whole; None if the figure is constant."""
     variance_alone: float | None
@@ -22,8 +22,8 @@ class Factor:
     levels: int
     by_chance: float
     """The expected share of a factor that has no effect."""
-    gaps: dict[str, Effect]
-    overall: dict[str, Effect]
+    gaps: dict[str, FactorEffect]
+    overall: dict[str, FactorEffect]
 
 
 def attribute(
@@ -52,7 +52,7 @@ def are_crossed(factors: Mapping[str, Ints]) -> bool:
     return len(sizes) == combinations and bool(sizes.min() == sizes.max())
 
 
-def _effect(values: Floats, levels: Ints, others: Ints) -> Effect:
+def _effect(values: Floats, levels: Ints, others: Ints) -> FactorEffect:
     values = values - values[0]  # a constant figure then has exactly no variance
     total = float(values.var())
     share = min(float(_means(values, levels).var()) / total, 1.0) if total else None
@@ -62,7 +62,7 @@ def _effect(values: Floats, levels: Ints, others: Ints) -> Effect:
     varied = np.bincount(others[firsts]) > 1
     freedom = int(varied[others].sum() - varied.sum())
     squares = float(np.square(values - _means(values, others))[varied[others]].sum())
-    return Effect(share, squares / freedom if freedom else None)
+    return FactorEffect(share, squares / freedom if freedom else None)
 
 
 def _means(values: Floats, codes: Ints) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal
 
-from modalhpo.analyses.multiplicity.metrics import Metric
+from modalhpo.analyses.multiplicity.metrics import GroupedMetric
 from modalhpo.analyses.multiplicity.predictions import Predictions
 from modalhpo.base.deadline import check_time
 from modalhpo.language.theory import Belief
@@ -33,7 +33,7 @@ class _Retrainings(RowSemantics):
 
 
 @dataclass(frozen=True)
-class Gap:
+class GroupGap:
     """The metric in the first group minus that in the second, over the models."""
 
     between: tuple[str, str]
@@ -49,31 +49,33 @@ class Gap:
 
 
 @dataclass(frozen=True, eq=False)
-class Gaps:
+class MetricGaps:
     """One metric, for every pair of groups in which it is defined."""
 
-    pairs: tuple[Gap, ...]
-    widest: Gap
+    pairs: tuple[GroupGap, ...]
+    widest: GroupGap
     """The pair that is furthest apart on average."""
     by_model: Floats
     """The widest pair's gap in each model."""
 
 
-def compare_groups(metric: Metric, table: Predictions, belief: Belief) -> Gaps | None:
+def compare_groups(metric: GroupedMetric, table: Predictions, belief: Belief) -> MetricGaps | None:
     groups = [group for group in metric.cases if group >= 0]
     pairs = {pair: _gap(metric, *pair, table, belief) for pair in combinations(groups, 2)}
     if not pairs:
         return None
     widest = max(pairs, key=lambda pair: abs(pairs[pair].mean))
-    return Gaps(tuple(pairs.values()), pairs[widest], metric.gap(*widest))
+    return MetricGaps(tuple(pairs.values()), pairs[widest], metric.gap(*widest))
 
 
-def _gap(metric: Metric, first: int, second: int, table: Predictions, belief: Belief) -> Gap:
+def _gap(
+    metric: GroupedMetric, first: int, second: int, table: Predictions, belief: Belief
+) -> GroupGap:
     check_time()
     gaps = metric.gap(first, second)
     worlds = _Retrainings(gaps, belief)
     believed = (sign for sign, claim in _SIGNS.items() if worlds.truth_of(Believes(claim))[0])
-    return Gap(
+    return GroupGap(
         between=(table.groups.names[first], table.groups.names[second]),
         min=float(gaps.min()),
         max=float(gaps.max()),

@@ -10,7 +10,7 @@ from modalhpo.analyses.multiplicity.predictions import (
     Columns,
     Layout,
     Observations,
-    Side,
+    Roster,
     is_blank,
     unequal,
 )
@@ -25,8 +25,10 @@ def lay_out(frame: Frame, columns: Columns) -> Layout:
     of_people = [*columns.individual, *columns.group]
     of_people += [] if columns.label is None else [columns.label]
 
-    def sides(models: Frame, people: Frame) -> tuple[Side, Side]:
-        return Side("model", models, columns.model), Side("individual", people, columns.individual)
+    def sides(models: Frame, people: Frame) -> tuple[Roster, Roster]:
+        return Roster("model", models, columns.model), Roster(
+            "individual", people, columns.individual
+        )
 
     for by_model, order in ((True, 1), (False, -1)):
         if blocks := find_blocks(frame, *(of_models, of_people)[::order]):
@@ -39,7 +41,7 @@ def lay_out(frame: Frame, columns: Columns) -> Layout:
 class _Looped(Layout):
     """One block of rows for each model, or for each individual."""
 
-    def __init__(self, frame: Frame, models: Side, individuals: Side, by_model: bool) -> None:
+    def __init__(self, frame: Frame, models: Roster, individuals: Roster, by_model: bool) -> None:
         super().__init__(frame, models, individuals)
         self._by_model = by_model
 
@@ -54,7 +56,7 @@ class _Looped(Layout):
 class _Scattered(Layout):
     """Rows in any order, which may lack a pair or repeat one."""
 
-    def __init__(self, frame: Frame, models: Side, individuals: Side) -> None:
+    def __init__(self, frame: Frame, models: Roster, individuals: Roster) -> None:
         super().__init__(frame, models, individuals)
         self._cells = np.multiply(models.codes, self.shape[1], dtype=np.int64)
         self._cells += individuals.codes

@@ -15,7 +15,7 @@ from modalhpo.base.deadline import check_time
 from modalhpo.logic.arrays import Floats, Ints
 
 
-class Metric(ABC):
+class GroupedMetric(ABC):
     """A mean over some cases. Group -1 holds those in no group, and -2 those left out."""
 
     def __init__(self, groups: Ints, count: int) -> None:
@@ -36,7 +36,7 @@ class Metric(ABC):
         """First minus second, for each model."""
 
 
-class Rate(Metric):
+class Rate(GroupedMetric):
     def __init__(self, hits: NDArray[np.bool_], groups: Ints, count: int) -> None:
         super().__init__(groups, count)
         for group, cases in self.cases.items():
@@ -48,7 +48,7 @@ class Rate(Metric):
         return np.asarray(difference / (ours * theirs))
 
 
-class Mean(Metric):
+class Mean(GroupedMetric):
     """The mean prediction or, given labels, the mean squared error."""
 
     def __init__(self, values: Floats, labels: Floats | None, groups: Ints, count: int) -> None:
@@ -94,10 +94,10 @@ def _decimals(doubles: Floats) -> NDArray[Any]:
     return np.array([Decimal(repr(double)) for double in distinct.tolist()])[where]
 
 
-def classification_metrics(table: Predictions, decisions: Decisions) -> dict[str, Metric]:
+def classification_metrics(table: Predictions, decisions: Decisions) -> dict[str, GroupedMetric]:
     groups, count = table.groups.codes, len(table.groups.names)
     seen, labelled = table.seen, groups[table.seen.individual]
-    metrics: dict[str, Metric] = {}
+    metrics: dict[str, GroupedMetric] = {}
     if decisions.positive is not None:
         selected = decisions.predicted == decisions.positive
         metrics["selection_rate"] = Rate(selected, groups, count)
@@ -109,10 +109,10 @@ def classification_metrics(table: Predictions, decisions: Decisions) -> dict[str
     return {name: metric for name, metric in metrics.items() if metric.cases}
 
 
-def regression_metrics(table: Predictions) -> dict[str, Metric]:
+def regression_metrics(table: Predictions) -> dict[str, GroupedMetric]:
     values, labels = table.values, table.seen.labels
     groups, count = table.groups.codes, len(table.groups.names)
-    metrics: dict[str, Metric] = {"mean_prediction": Mean(values, None, groups, count)}
+    metrics: dict[str, GroupedMetric] = {"mean_prediction": Mean(values, None, groups, count)}
     if len(labels):
         metrics["error"] = Mean(table.seen.of(values), labels, groups[table.seen.individual], count)
     return metrics

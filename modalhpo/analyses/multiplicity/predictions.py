@@ -53,7 +53,7 @@ class Predictions:
     """A level for each model."""
 
 
-class Side:
+class Roster:
     """The models or the individuals, in a frame that has at least one row for each."""
 
     def __init__(self, kind: str, frame: Frame, columns: Sequence[str]) -> None:
@@ -81,7 +81,7 @@ class Side:
 class Layout(ABC):
     """Which model and individual each row is about."""
 
-    def __init__(self, frame: Frame, models: Side, individuals: Side) -> None:
+    def __init__(self, frame: Frame, models: Roster, individuals: Roster) -> None:
         self.frame, self.models, self.individuals = frame, models, individuals
         self.shape = len(models.names), len(individuals.names)
         if len(models.names) < 2:

@@ -28,7 +28,7 @@ LARGEST = 1e50  # the variance of a squared error is then still a double
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class TypedPredictions:
     kind: Kind
     table: Predictions
     decisions: Decisions | None
@@ -40,7 +40,7 @@ class Reading:
 
 def read_predictions(
     source: object, columns: Columns, regression: bool, positive: object, threshold: Fraction
-) -> Reading:
+) -> TypedPredictions:
     wanted = [*columns.model, *columns.individual, *columns.group, *columns.factor]
     wanted += [name for name in (columns.prediction, columns.label) if name is not None]
     frame = read_frame(source, MOST_ROWS, wanted)
@@ -51,7 +51,7 @@ def read_predictions(
     if regression:
         targets = None if columns.label is None else _numbers(people, columns.label)
         table = layout.arrange(_numbers(frame, columns.prediction), targets, columns)
-        return Reading("regression", table, None, table.seen.labels, notes)
+        return TypedPredictions("regression", table, None, table.seen.labels, notes)
 
     labels = None if columns.label is None else _labels(people, columns.label)
     predicted = _classes_or_numbers(frame, columns.prediction)
@@ -61,13 +61,17 @@ def read_predictions(
     if isinstance(predicted, Coded):
         predicted = predicted._replace(codes=table.values)
         decisions = from_classes(predicted, seen, positive)
-        return Reading("classes", table, decisions, notes=(*notes, *_unmatched(predicted, seen)))
+        return TypedPredictions(
+            "classes", table, decisions, notes=(*notes, *_unmatched(predicted, seen))
+        )
     if (outside := (predicted < 0) | (predicted > 1)).any():
         raise _no_class(frame, columns.prediction, int(outside.argmax()), "class or probability")
     decisions = from_probabilities(table.values, seen, positive, threshold)
     if positive is not None and decisions.names[0] == "1":
         notes += (f"the predictions are read as the probability of {quoted(decisions.names[1])}",)
-    return Reading("probabilities", table, decisions, decisions.labels.astype(np.float64), notes)
+    return TypedPredictions(
+        "probabilities", table, decisions, decisions.labels.astype(np.float64), notes
+    )
 
 
 def _check_roles(frame: Frame, columns: Columns) -> None:

@@ -7,14 +7,14 @@ import polars as pl
 
 from modalhpo.analyses.multiplicity.consistency import Consistency
 from modalhpo.analyses.multiplicity.factors import Factor
-from modalhpo.analyses.multiplicity.gaps import Gaps
+from modalhpo.analyses.multiplicity.gaps import MetricGaps
 from modalhpo.analyses.multiplicity.uncertainty import Decomposition
 
 Kind = Literal["classes", "probabilities", "regression"]
 
 
 @dataclass(frozen=True)
-class Range:
+class MetricRange:
     """Of a metric over the models."""
 
     min: float
@@ -31,19 +31,19 @@ class Figures:
     """None for regression."""
     decomposition: Decomposition | None
     """None for classes, and where nobody has a label."""
-    metrics: dict[str, Range]
+    metrics: dict[str, MetricRange]
     predictive_variance: float | None
     """The mean over the individuals. None for classes, as is the width."""
     interval_width: float | None
 
 
 @dataclass(frozen=True, eq=False)
-class Multiplicity:
+class MultiplicityFacts:
     kind: Kind
     models: int
     overall: Figures
     groups: dict[str, Figures]
-    gaps: dict[str, Gaps]
+    gaps: dict[str, MetricGaps]
     factors: dict[str, Factor]
     by_individual: pl.DataFrame
     """One row for each individual."""

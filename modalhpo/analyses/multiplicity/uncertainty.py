@@ -10,7 +10,7 @@ from modalhpo.logic.arrays import Floats, Mask
 
 
 @dataclass(frozen=True, eq=False)
-class Spread:
+class PredictionSpread:
     """Each array has an entry for each individual, over the models as the whole population."""
 
     mean: Floats
@@ -19,7 +19,7 @@ class Spread:
     high: Floats
 
 
-def spread_of(values: Floats, interval: Fraction) -> Spread:
+def spread_of(values: Floats, interval: Fraction) -> PredictionSpread:
     # Sorting once is several times faster than the selections of `np.quantile`.
     ordered = values.T.copy()
     ordered.sort(axis=1)
@@ -31,7 +31,7 @@ def spread_of(values: Floats, interval: Fraction) -> Spread:
         return under + float(rest) * (over - under)
 
     low, high = quantile((1 - interval) / 2), quantile((1 + interval) / 2)
-    return Spread(ordered.mean(axis=1), ordered.var(axis=1), low, high)
+    return PredictionSpread(ordered.mean(axis=1), ordered.var(axis=1), low, high)
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Decomposition:
 
 
 def decompose(
-    spread: Spread, seen: Observations, labels: Floats, members: Mask
+    spread: PredictionSpread, seen: Observations, labels: Floats, members: Mask
 ) -> Decomposition | None:
     chosen = members[seen.individual]
     who, labels = seen.individual[chosen], labels[chosen]

@@ -8,10 +8,10 @@ from modalhpo.base.text import listed, tallied
 from modalhpo.evidence.notes import draw_notes
 from modalhpo.logic.numbers import spelled
 from modalhpo.report.audit import advice, figures, sentences
-from modalhpo.report.audit.markup import Table
+from modalhpo.report.audit.markup import AppendixTable
 
 
-def written_up(audit: Audit) -> tuple[str, list[Table]]:
+def written_up(audit: Audit) -> tuple[str, list[AppendixTable]]:
     return _paragraph(audit), _tables(audit)
 
 
@@ -65,7 +65,7 @@ def _scope(audit: Audit) -> Iterator[str]:
         yield f"We set aside {tallied(table.set_aside)}."
 
 
-def _tables(audit: Audit) -> list[Table]:
+def _tables(audit: Audit) -> list[AppendixTable]:
     if len(audit.pairs) == 1:
         return [_searches(audit)]
     header = ["Leader", "Other", "Verdict", "Trials", "Margin", "Effect", "Overlap"]
@@ -73,10 +73,13 @@ def _tables(audit: Audit) -> list[Table]:
         "Verdicts. Trials: for each method. Effect: the leader's median advantage. "
         "Overlap: the least at which its lead is established."
     )
-    return [_searches(audit), Table(caption, header, list(map(_verdict, audit.pairs)), "wwlrrrr")]
+    return [
+        _searches(audit),
+        AppendixTable(caption, header, list(map(_verdict, audit.pairs)), "wwlrrrr"),
+    ]
 
 
-def _searches(audit: Audit) -> Table:
+def _searches(audit: Audit) -> AppendixTable:
     """A row for each method and parameter."""
     table = audit.table
     header = ["Method", "Trials", "Failed", "Best", *["Compute"] * bool(table.cost_name), "Ranges"]
@@ -92,7 +95,7 @@ def _searches(audit: Audit) -> Table:
     if table.cost_name:
         caption += f" Compute: the total of {table.cost_name}."
     caption += " Ranges: the values that were tried."
-    return Table(caption, header, rows, f"w{'r' * (len(header) - 2)}W")
+    return AppendixTable(caption, header, rows, f"w{'r' * (len(header) - 2)}W")
 
 
 def _ranges(audit: Audit, name: str) -> Iterator[str]:

@@ -13,7 +13,7 @@ class Bold(str):
     """A cell that is set in bold."""
 
 
-class Table(NamedTuple):
+class AppendixTable(NamedTuple):
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -74,7 +74,7 @@ _ACCENTS = dict(
 )
 
 
-def markdown(paragraph: str, tables: Sequence[Table]) -> str:
+def markdown(paragraph: str, tables: Sequence[AppendixTable]) -> str:
     blocks = [_markdown_text(paragraph)]
     for table in tables:
         header, *rows = (map(_markdown_text, row) for row in (table.header, *table.rows))
@@ -89,7 +89,7 @@ def _markdown_text(text: str) -> str:
     return f"**{escaped}**" if isinstance(text, Bold) else escaped
 
 
-def latex(paragraph: str, tables: Sequence[Table]) -> str:
+def latex(paragraph: str, tables: Sequence[AppendixTable]) -> str:
     filled = textwrap.fill(
         _latex_text(paragraph), 100, break_long_words=False, break_on_hyphens=False
     )
@@ -100,7 +100,7 @@ def latex(paragraph: str, tables: Sequence[Table]) -> str:
     return "\n\n".join(blocks)
 
 
-def _pages(table: Table) -> Iterator[Table]:
+def _pages(table: AppendixTable) -> Iterator[AppendixTable]:
     """A float cannot break across pages, so a long table becomes several."""
     caption, rows, lines, name = table.caption, list[Sequence[str]](), 0, ""
     for row in table.rows:
@@ -115,7 +115,7 @@ def _pages(table: Table) -> Iterator[Table]:
     yield table._replace(caption=caption, rows=rows)
 
 
-def _float(table: Table) -> str:
+def _float(table: AppendixTable) -> str:
     header, *rows = (_latex_row(row, table.columns) for row in (table.header, *table.rows))
     lines = [
         r"\begin{table}[htbp]",

@@ -11,7 +11,7 @@ from modalhpo.analyses.benchmark.analysis import Benchmark
 from modalhpo.base.text import counted, listed
 from modalhpo.evidence.tasks import turned_in
 from modalhpo.report.audit.figures import share
-from modalhpo.report.audit.markup import Bold, Table
+from modalhpo.report.audit.markup import AppendixTable, Bold
 from modalhpo.report.audit.ranking import focus
 from modalhpo.report.audit.sentences import claim_sentence
 from modalhpo.report.benchmark import ranking, sentences
@@ -20,7 +20,7 @@ _MOST_TASKS, _MOST_METHODS = 150, 8
 """Beyond these, the scores of each task would not fit a paper."""
 
 
-def written_up(audit: Benchmark) -> tuple[str, list[Table]]:
+def written_up(audit: Benchmark) -> tuple[str, list[AppendixTable]]:
     return " ".join(_paragraph(audit)), list(_tables(audit))
 
 
@@ -47,7 +47,7 @@ def _paragraph(audit: Benchmark) -> Iterator[str]:
     yield from sentences.as_read(audit, advising=False)
 
 
-def _tables(audit: Benchmark) -> Iterator[Table]:
+def _tables(audit: Benchmark) -> Iterator[AppendixTable]:
     header, *rows = ranking.table(audit)
     rivals = ranking.against_the_first(audit)
     for row in rows:
@@ -59,7 +59,7 @@ def _tables(audit: Benchmark) -> Iterator[Table]:
         "The ranking. Beats: how many methods it is shown to beat. A verdict is bold if it is an "
         "established lead, and a name if its lead over every other method is established. "
     )
-    yield Table(
+    yield AppendixTable(
         caption + (ranking.GROUPS if audit.groups else "").strip(),
         header,
         rows,
@@ -70,7 +70,7 @@ def _tables(audit: Benchmark) -> Iterator[Table]:
             "The score in each task. One is bold only if the runs inside that task, taken by "
             "themselves, establish its lead over every other method here."
         )
-        yield Table(
+        yield AppendixTable(
             caption, ["Task", *audit.ranking], list(_scores(audit)), "w" + "r" * len(audit.methods)
         )
 

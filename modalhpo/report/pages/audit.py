@@ -32,7 +32,7 @@ class _Panels:
 
 
 @dataclass(frozen=True)
-class _Section:
+class _PairSection:
     anchor: str
     pair: Pair
     chances: Picture | None
@@ -90,7 +90,7 @@ def _neighbours_first(pairs: Sequence[Pair], methods: Sequence[str]) -> list[Pai
 
 
 def _cells(
-    pairs: Sequence[Pair], sections: Sequence[_Section]
+    pairs: Sequence[Pair], sections: Sequence[_PairSection]
 ) -> dict[tuple[str, str], list[tuple[Pair, str | None]]]:
     """Claims with different margins put one pair in its cell more than once."""
     cells: dict[tuple[str, str], list[tuple[Pair, str | None]]] = {}
@@ -105,15 +105,15 @@ class _Painter:
         self.audit, self.scores = audit, Scores(audit, methods[:_MOST_METHODS])
         self.colours = {name: COLOURS[at % len(COLOURS)] for at, name in enumerate(methods)}
 
-    def section(self, at: int, pair: Pair) -> _Section:
+    def section(self, at: int, pair: Pair) -> _PairSection:
         if at >= _MOST_CHARTED_PAIRS:
-            return _Section(f"pair-{at}", pair, None, None)
+            return _PairSection(f"pair-{at}", pair, None, None)
         ours, theirs = self.colours[pair.leader], self.colours[pair.other]
         chances = curves.chances(pair, (ours, theirs) if ours != theirs else COLOURS[:2])
         flip = None
         if pair.flip and len(self.audit.pairs) > 1:
             flip = self._panels(pair.flip.method, list(pair.flip.box), pair)
-        return _Section(f"pair-{at}", pair, chances, flip)
+        return _PairSection(f"pair-{at}", pair, chances, flip)
 
     def overview(self, method: str) -> _Panels:
         """With the largest of the boxes that narrow this method."""

@@ -1,11 +1,11 @@
 """What retraining changes, as a page."""
 
-from modalhpo.analyses.multiplicity.results import Multiplicity
+from modalhpo.analyses.multiplicity.results import MultiplicityFacts
 from modalhpo.report.multiplicity import headline, sections
 from modalhpo.report.pages.layout import render
 
 
-def as_html(result: Multiplicity, whole: bool) -> str:
+def as_html(result: MultiplicityFacts, whole: bool) -> str:
     groups = {name: part.consistency for name, part in result.groups.items() if part.consistency}
     cdf, drawn = None, {}
     if overall := result.overall.consistency:

@@ -48,7 +48,7 @@ class Scores:
     def picture(
         self, method: str, params: Sequence[str], colour: str, box: Limits, rival: str | None
     ) -> Picture:
-        sheet = _Sheet(len(params), self.columns, bool(self.table.score.missing.any()))
+        sheet = _PanelGrid(len(params), self.columns, bool(self.table.score.missing.any()))
         rows = self.table.rows_of(method)
         rank, heights = self.table.rank[rows], self.heights[rows]
         best = np.flatnonzero((rank == rank.max()) & (rank > 0))
@@ -91,7 +91,7 @@ def _title(param: str, scale: NumberScale | LabelScale, unset: int, letters: int
     return label(param, max(letters - len(remark), 9)) + remark
 
 
-class _Sheet:
+class _PanelGrid:
     """A grid of panels, numbered along its rows."""
 
     def __init__(self, panels: int, columns: int, has_failures: bool) -> None:

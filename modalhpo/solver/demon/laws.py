@@ -13,9 +13,9 @@ from modalhpo.base.deadline import check_time
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.numbers import Exact
-from modalhpo.solver.demon.question import START, ZERO, Question, Vocabulary, at_most, finite
+from modalhpo.solver.demon.statement import START, ZERO, DemonStatement, Vocabulary, at_most, finite
+from modalhpo.solver.incremental import IncrementalSolver
 from modalhpo.solver.obligation import Fact, Obligation, lemma
-from modalhpo.solver.searching import Search
 
 _MOST_FACTS = 4000
 _MOST_NEW_WITNESSES = 12
@@ -36,15 +36,15 @@ _CONSISTENT = "belief is consistent: some world satisfies any two beliefs"
 
 
 class Laws:
-    def __init__(self, question: Question) -> None:
-        self._question = question
-        self._words = Vocabulary(question)
-        self._goal = self._words.at(START, question.formula)
+    def __init__(self, statement: DemonStatement) -> None:
+        self._statement = statement
+        self._words = Vocabulary(statement)
+        self._goal = self._words.at(START, statement.formula)
         self._facts = [Fact("exact", self._words.budgets_are_not_negative(), "budgets")]
         self._witnesses: dict[tuple[object, ...], int] = {}
         self._solution: Mapping[str, Exact | bool] = {}
         self._solved_worlds = range(0)
-        self._search = Search()
+        self._search = IncrementalSolver()
         self._search.declare(self._words.unknowns.values())
         self._search.require_missed(self._goal)
         self._required = 0
@@ -68,7 +68,7 @@ class Laws:
 
     def lotteries(self) -> Iterator[tuple[Fraction, ...]]:
         """Chances that would give some goals the costs that they have in the last solution."""
-        for goal in self._question.goals if self._solution else ():
+        for goal in self._statement.goals if self._solution else ():
             odds = {g: chance for g, chance in self._chances(goal).items() if chance}
             for some in islice(self._covers(goal, dict.fromkeys(odds)), 1):
                 total = sum(odds[other] for other in some)
@@ -78,15 +78,15 @@ class Laws:
         return Obligation(tuple(self._words.unknowns.values()), tuple(self._facts), self._goal)
 
     def _describe(self, world: int) -> None:
-        words, question, facts = self._words, self._question, self._facts
-        if question.assuming is not None:
-            facts.append(Fact("exact", words.at(world, question.assuming), "the assumption"))
-        for body in dict.fromkeys((*question.goals, *question.opinions)):
+        words, statement, facts = self._words, self._statement, self._facts
+        if statement.assuming is not None:
+            facts.append(Fact("exact", words.at(world, statement.assuming), "the assumption"))
+        for body in dict.fromkeys((*statement.goals, *statement.opinions)):
             meaning = f.Iff(words.truth(world, body), words.at(world, body))
             facts.append(Fact("exact", meaning, "what this part of the formula means"))
-        for opinion in question.opinions:
+        for opinion in statement.opinions:
             words.belief(world, opinion)
-        for goal in question.goals:
+        for goal in statement.goals:
             cost = words.cost(world, goal)
             met = f.Implies(words.truth(world, goal), at_most(cost, ZERO))
             facts.append(lemma("goal_met", met, "a goal that is met costs nothing"))
@@ -103,14 +103,14 @@ class Laws:
         # Most proofs need only a detour from a goal to one that is written inside it.
         yield from self._detours(START, _inner_goals)
         for world in self._solved_worlds if len(self._facts) == self._required else ():
-            yield from self._detours(world, lambda _: self._question.goals)
+            yield from self._detours(world, lambda _: self._statement.goals)
             yield from self._beliefs(world)
         if len(self._facts) == self._required:
             yield from self._eithers()
 
     def _detours(self, world: int, onward: Callable[[Formula], list[Formula]]) -> Iterator[Fact]:
         words = self._words
-        for first in self._question.goals:
+        for first in self._statement.goals:
             check_time()
             if (paid := self._price(world, first)) == math.inf:
                 continue
@@ -124,7 +124,7 @@ class Laws:
                     yield lemma("detour", f.Implies(finite(words.cost(world, first)), law), _DETOUR)
 
     def _beliefs(self, world: int) -> Iterator[Fact]:
-        words, opinions = self._words, self._question.opinions
+        words, opinions = self._words, self._statement.opinions
         held = [o for o in opinions if self._solution[words.belief(world, o).name]]
         for one, other in product(held, opinions):
             check_time()
@@ -141,7 +141,7 @@ class Laws:
             yield lemma("belief", law, _CONSISTENT if alike else _MONOTONE)
 
     def _eithers(self) -> Iterator[Fact]:
-        for goal in self._question.goals:
+        for goal in self._statement.goals:
             chances = self._chances(goal)
             for some in islice(self._covers(goal, chances), _MOST_COVERS_USED):
                 if (parts := _parts_above([chances[other] for other in some])) is not None:
@@ -152,7 +152,7 @@ class Laws:
         paid = self._price(START, goal)
         return {
             other: None if price == math.inf else Fraction(paid) / Fraction(price)
-            for other in self._question.goals
+            for other in self._statement.goals
             if (price := self._price(START, other)) > paid
         }
 

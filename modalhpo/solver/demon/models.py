@@ -18,15 +18,15 @@ from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import BELIEF, Expression, Formula, Term
 from modalhpo.logic.names import Name
 from modalhpo.logic.numbers import Exact
-from modalhpo.solver.demon.question import START, ZERO, Question, Vocabulary, at_most, finite
+from modalhpo.solver.demon.statement import START, ZERO, DemonStatement, Vocabulary, at_most, finite
+from modalhpo.solver.incremental import IncrementalSolver
 from modalhpo.solver.outcomes import Countermodel, model_of
 from modalhpo.solver.rewriting import Rewriter
-from modalhpo.solver.searching import Search
 
 _ONE = f.Number(Fraction(1))
 
 
-class Reader(Enum):
+class Believer(Enum):
     """Ways to believe, plainest first. Each is monotone and consistent in every model."""
 
     UNANIMOUS = auto()
@@ -35,7 +35,7 @@ class Reader(Enum):
     """A majority, but only at the worlds with a flag: elsewhere not even `true` is believed."""
 
 
-class Shape(NamedTuple):
+class ModelShape(NamedTuple):
     worlds: int
     most_outcomes: int
     """Of an action whose outcomes are equally likely."""
@@ -52,26 +52,26 @@ class _Move(NamedTuple):
 
 
 class ModelSearch:
-    def __init__(self, question: Question, shape: Shape, reader: Reader) -> None:
-        self._question = question
+    def __init__(self, statement: DemonStatement, shape: ModelShape, believer: Believer) -> None:
+        self._statement = statement
         self._worlds = range(shape.worlds)
-        self._reader = reader
-        self._words = Vocabulary(question)
+        self._believer = believer
+        self._words = Vocabulary(statement)
         self._moves = [
             self._move(world, outcomes, (Fraction(1, count),) * count)
             for world in self._worlds
             for count in range(1, shape.most_outcomes + 1)
             for outcomes in combinations(self._worlds[world + 1 :], count)
-            if question.goals
+            if statement.goals
         ]
         if shape.lottery:
             self._moves.append(self._move(START, tuple(self._worlds[1:]), shape.lottery))
-        self._flags = [node for node in question.nodes if isinstance(node, f.Atom)]
+        self._flags = [node for node in statement.nodes if isinstance(node, f.Atom)]
 
     def countermodel(self) -> Countermodel | None:
         facts = list(self._facts())
         wishes = list(self._wishes())
-        search = Search(persistent=False)
+        search = IncrementalSolver(persistent=False)
         search.declare(self._words.unknowns.values())
         search.require(facts)
         search.require_defined()
@@ -90,16 +90,16 @@ class ModelSearch:
         return f.Atom(self._words.name("decision", None, world, "truth"))
 
     def _facts(self) -> Iterator[Formula]:
-        words, question = self._words, self._question
+        words, statement = self._words, self._statement
         yield words.budgets_are_not_negative()
-        yield f.Not(words.at(START, question.formula))
+        yield f.Not(words.at(START, statement.formula))
         yield from (at_most(ZERO, move.price) for move in self._moves)
         for world in self._worlds:
-            if question.assuming is not None:
-                yield words.at(world, question.assuming)
-            if question.opinions:
+            if statement.assuming is not None:
+                yield words.at(world, statement.assuming)
+            if statement.opinions:
                 yield f.Or(tuple(self._sees(world, other) for other in self._worlds))
-            for opinion in question.opinions:
+            for opinion in statement.opinions:
                 yield f.Iff(words.belief(world, opinion), self._believes(world, opinion))
         reached: list[Formula] = [f.Truth(True)]
         for world in self._worlds[1:]:
@@ -107,16 +107,16 @@ class ModelSearch:
                 f.And((m.offered, reached[m.world])) for m in self._moves if world in m.outcomes
             )
             reached.append(f.Or(tuple(ways)))
-        for goal in question.goals:
+        for goal in statement.goals:
             yield from self._least_costs(goal, reached)
 
     def _believes(self, world: int, opinion: Formula) -> Formula:
         views = [(self._sees(world, w), self._words.at(w, opinion)) for w in self._worlds]
-        if self._reader is Reader.UNANIMOUS:
+        if self._believer is Believer.UNANIMOUS:
             return f.And(tuple(f.Implies(seen, true) for seen, true in views))
         votes = (f.If(seen, f.If(true, _ONE, f.Number(Fraction(-1))), ZERO) for seen, true in views)
         majority = f.Compare(">", f.folded("+", votes), ZERO)
-        if self._reader is Reader.MAJORITY:
+        if self._believer is Believer.MAJORITY:
             return majority
         return f.And((self._decided(world), majority))
 
@@ -152,19 +152,19 @@ class ModelSearch:
         words = self._words
         yield from (f.Not(move.offered) for move in reversed(self._moves))
         budgets = [
-            f.Variable(words.name("budget", b, None, "real")) for b in self._question.budgets
+            f.Variable(words.name("budget", b, None, "real")) for b in self._statement.budgets
         ]
         for term in (*budgets, *(move.price for move in self._moves)):
             yield f.Compare("==", term, _ONE)
             yield f.Or(tuple(f.Compare("==", term, f.Number(Fraction(n))) for n in range(5)))
         for world in self._worlds:
             yield from (f.Not(words.truth(world, flag)) for flag in self._flags)
-            if self._question.opinions:
+            if self._statement.opinions:
                 others = (other for other in self._worlds if other != world)
                 yield from (f.Not(self._sees(world, other)) for other in (*others, world))
 
     def _written(self, solution: Mapping[str, Exact | bool]) -> Countermodel:
-        question, words = self._question, self._words
+        statement, words = self._statement, self._words
         names = [Name(f"w{world}" if world else "start") for world in self._worlds]
         actions = [
             Action(
@@ -177,34 +177,34 @@ class ModelSearch:
         ]
         actions += (Action(name, ((Fraction(1), names[START]),), Fraction(0)) for name in names[1:])
         relations = {}
-        if question.opinions:
+        if statement.opinions:
             relations[BELIEF] = [
                 frozenset(o for o in self._worlds if solution[self._sees(world, o).name])
                 for world in self._worlds
             ]
         flags = {flag.name for flag in self._flags}
-        if self._reader is Reader.HESITANT:
+        if self._believer is Believer.HESITANT:
             flags.add(self._decided_flag())
         values = (self._values(solution, world) for world in self._worlds)
         model = model_of(names, values, flags, relations, actions)
-        budgets = {b: solution[words.name("budget", b, None, "real")] for b in question.budgets}
+        budgets = {b: solution[words.name("budget", b, None, "real")] for b in statement.budgets}
         adapted = Rewriter(after=lambda node: self._adapted(node, budgets))
-        assuming = question.assuming and adapted(question.assuming)
-        return Countermodel(model, adapted(question.formula), assuming, self._remarks(budgets))
+        assuming = statement.assuming and adapted(statement.assuming)
+        return Countermodel(model, adapted(statement.formula), assuming, self._remarks(budgets))
 
     def _values(
         self, solution: Mapping[str, Exact | bool], world: int
     ) -> Iterator[tuple[str, Exact | str | bool]]:
-        question, words = self._question, self._words
+        statement, words = self._statement, self._words
         yield from ((a.name, True) for a in self._flags if solution[words.truth(world, a).name])
-        if self._reader is Reader.HESITANT and solution[self._decided(world).name]:
+        if self._believer is Believer.HESITANT and solution[self._decided(world).name]:
             yield self._decided_flag(), True
-        for name in question.variables:
+        for name in statement.variables:
             value = solution.get(words.name("value", name, world, "real"), Fraction(0))
-            yield name, question.comparisons.decoded(name, value)
+            yield name, statement.comparisons.decoded(name, value)
 
     def _decided_flag(self) -> str:
-        taken = {n.name for n in self._question.nodes if isinstance(n, f.Atom | f.Variable)}
+        taken = {n.name for n in self._statement.nodes if isinstance(n, f.Atom | f.Variable)}
         return next(
             name for n in range(len(taken) + 1) if (name := "decided" + "_" * n) not in taken
         )
@@ -215,19 +215,19 @@ class ModelSearch:
         # A theory may not spell out a negative budget, but it may compare a cost with anything.
         if isinstance(node, f.Within) and _may_be_negative(node.budget):
             return at_most(f.Cost(node.body), node.budget)
-        if not isinstance(node, f.Believes) or self._reader is Reader.UNANIMOUS:
+        if not isinstance(node, f.Believes) or self._believer is Believer.UNANIMOUS:
             return node
         majority = f.Compare(">", f.Share(BELIEF, node.body), f.Number(Fraction(1, 2)))
-        if self._reader is Reader.MAJORITY:
+        if self._believer is Believer.MAJORITY:
             return majority
         return f.And((f.Atom(self._decided_flag()), majority))
 
     def _remarks(self, budgets: Mapping[str, Exact]) -> tuple[str, ...]:
         chosen = (f"{written_name(name)} = {written_number(budgets[name])}" for name in budgets)
         remarks = [f"Take {listed(chosen)}."] if budgets else []
-        if self._reader is Reader.MAJORITY:
+        if self._believer is Believer.MAJORITY:
             remarks.append("Let B mean true in most of the worlds that belief reaches.")
-        elif self._reader is Reader.HESITANT:
+        elif self._believer is Believer.HESITANT:
             remarks.append(
                 "Let B mean true in most of the worlds that belief reaches, "
                 f"and let nothing be believed unless {self._decided_flag()} is set."

@@ -10,8 +10,8 @@ from modalhpo.base.text import quoted
 from modalhpo.logic.formulas import Formula, Variable, Within, walk
 from modalhpo.solver.comparisons import VALUES_NOTE
 from modalhpo.solver.demon.laws import Laws
-from modalhpo.solver.demon.models import ModelSearch, Reader, Shape
-from modalhpo.solver.demon.question import Question
+from modalhpo.solver.demon.models import Believer, ModelSearch, ModelShape
+from modalhpo.solver.demon.statement import DemonStatement
 from modalhpo.solver.outcomes import Countermodel, Proof
 
 MOST_BODIES = 300
@@ -27,33 +27,33 @@ _MOST_EQUATIONS = 1000
 
 
 def attempts(formula: Formula, assuming: Formula | None) -> Iterator[Proof | Countermodel]:
-    question = Question(formula, assuming)
-    bodies = len(question.goals) + len(question.opinions)
+    statement = DemonStatement(formula, assuming)
+    bodies = len(statement.goals) + len(statement.opinions)
     if bodies > MOST_BODIES:
         raise Undecided(f"more than {MOST_BODIES} different formulas stand under B, <t> or cost")
-    laws = Laws(question)
+    laws = Laws(statement)
     for size, outcomes in _SHAPES:
         if _proved(laws, _ROUNDS_PER_SHAPE):
             break
         if bodies * comb(size, outcomes + 1) <= _MOST_EQUATIONS:
-            yield from _countermodels(question, Shape(size, outcomes))
+            yield from _countermodels(statement, ModelShape(size, outcomes))
     else:
         if not _proved(laws, _LAST_ROUNDS):
             lotteries = dict.fromkeys(x for x in laws.lotteries() if 1 < len(x) <= _MOST_PRIZES)
             for lottery in islice(lotteries, _MOST_LOTTERIES):
-                yield from _countermodels(question, Shape(len(lottery) + 1, 1, lottery))
+                yield from _countermodels(statement, ModelShape(len(lottery) + 1, 1, lottery))
             raise Undecided(
-                question.comparisons.obstacle()
+                statement.comparisons.obstacle()
                 or "no proof was found from the laws of cost and belief, "
                 "and no countermodel among small and simple ones"
             )
-    yield Proof(laws.obligation, _notes(question))
+    yield Proof(laws.obligation, _notes(statement))
 
 
-def _countermodels(question: Question, shape: Shape) -> Iterator[Countermodel]:
+def _countermodels(statement: DemonStatement, shape: ModelShape) -> Iterator[Countermodel]:
     with suppress(Undecided):
-        for reader in Reader if question.opinions else [Reader.UNANIMOUS]:
-            if found := ModelSearch(question, shape, reader).countermodel():
+        for believer in Believer if statement.opinions else [Believer.UNANIMOUS]:
+            if found := ModelSearch(statement, shape, believer).countermodel():
                 yield found
 
 
@@ -65,13 +65,13 @@ def _proved(laws: Laws, rounds: int) -> bool:
         return False
 
 
-def _notes(question: Question) -> tuple[str, ...]:
-    notes = [VALUES_NOTE] if question.variables else []
-    spent = [node.budget for node in question.nodes if isinstance(node, Within)]
+def _notes(statement: DemonStatement) -> tuple[str, ...]:
+    notes = [VALUES_NOTE] if statement.variables else []
+    spent = [node.budget for node in statement.nodes if isinstance(node, Within)]
     plain = {node.name for node in walk(*spent) if isinstance(node, Variable)}
     notes += (
         f"{quoted(name)} is taken as a budget: a finite number from 0 up, the same in all worlds."
-        for name in question.budgets
+        for name in statement.budgets
         if name not in plain
     )
     return tuple(notes)

@@ -12,7 +12,7 @@ from modalhpo.base.errors import Undecided
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import And, Atom, Formula, Iff, Implies, Not, Truth
 from modalhpo.logic.steps import Step, each, run
-from modalhpo.solver.kripke.normal import TRUE, Frame, Graph, VerbatimGraph
+from modalhpo.solver.kripke.normal import TRUE, FormulaGraph, FrameConditions, VerbatimGraph
 from modalhpo.solver.kripke.rules import Clash, Rules, Successor
 from modalhpo.solver.kripke.tableau import Tableau
 from modalhpo.solver.kripke.translation import Translation
@@ -34,7 +34,7 @@ _LAWS = {
 }
 
 
-def obligation_of(frame: Frame, formula: Formula, assuming: Formula | None) -> Obligation:
+def obligation_of(frame: FrameConditions, formula: Formula, assuming: Formula | None) -> Obligation:
     """It proves the formula afresh, without the simplifications that the prover takes on trust."""
     graph = VerbatimGraph(frame)
     translation = Translation(graph)
@@ -48,7 +48,7 @@ def obligation_of(frame: Frame, formula: Formula, assuming: Formula | None) -> O
 
 
 class _Recording(Rules):
-    def __init__(self, graph: Graph, everywhere: int) -> None:
+    def __init__(self, graph: FormulaGraph, everywhere: int) -> None:
         super().__init__(graph, everywhere)
         self.clashes: list[Clash] = []
         self._tried = 0

@@ -16,7 +16,7 @@ from modalhpo.solver.kripke.normal import TRUE
 from modalhpo.solver.kripke.rules import Clash, Clause, Rules
 
 
-class Solving:
+class Z3Branching:
     """Does the job of `Branching`."""
 
     def __init__(self, context: z3.Context, rules: Rules, demands: Sequence[int]) -> None:

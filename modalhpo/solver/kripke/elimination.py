@@ -12,7 +12,7 @@ from typing import NamedTuple, cast
 
 from modalhpo.base.deadline import check_time
 from modalhpo.base.errors import Undecided
-from modalhpo.solver.kripke.normal import FALSE, TRUE, Graph
+from modalhpo.solver.kripke.normal import FALSE, TRUE, FormulaGraph
 from modalhpo.solver.kripke.rules import Clash
 
 MOST_ELEMENTS = 20
@@ -30,10 +30,10 @@ class _Outlook(NamedTuple):
     """The literals that some successor must satisfy."""
 
 
-class Elimination:
+class TypeElimination:
     def __init__(
         self,
-        graph: Graph,
+        graph: FormulaGraph,
         root: int,
         everywhere: int,
         clash_among: Callable[[Sequence[int]], Clash | None],

@@ -15,7 +15,7 @@ TRUE, FALSE = 0, 1
 _WIDEST_FLATTENED = 64
 
 
-class Frame(NamedTuple):
+class FrameConditions(NamedTuple):
     """What a logic asks of every relation."""
 
     serial: bool = False
@@ -24,17 +24,17 @@ class Frame(NamedTuple):
     euclidean: bool = False
 
 
-FRAMES: dict[Logic, Frame] = {
-    "K": Frame(),
-    "KD": Frame(serial=True),
-    "KT": Frame(serial=True, reflexive=True),
-    "S4": Frame(serial=True, reflexive=True, transitive=True),
-    "KD45": Frame(serial=True, transitive=True, euclidean=True),
-    "S5": Frame(serial=True, reflexive=True, transitive=True, euclidean=True),
+FRAMES: dict[Logic, FrameConditions] = {
+    "K": FrameConditions(),
+    "KD": FrameConditions(serial=True),
+    "KT": FrameConditions(serial=True, reflexive=True),
+    "S4": FrameConditions(serial=True, reflexive=True, transitive=True),
+    "KD45": FrameConditions(serial=True, transitive=True, euclidean=True),
+    "S5": FrameConditions(serial=True, reflexive=True, transitive=True, euclidean=True),
 }
 
 
-class Node(NamedTuple):
+class GraphNode(NamedTuple):
     kind: Literal["and", "atom", "box", "common"]
     parts: tuple[int, ...] = ()
     """Earlier literals. Those of `common` are the worlds that its paths keep to, and its body."""
@@ -42,16 +42,16 @@ class Node(NamedTuple):
     """What an atom stands for, the relation of a box, or the relations of `common`."""
 
 
-class Graph:
-    def __init__(self, frame: Frame) -> None:
+class FormulaGraph:
+    def __init__(self, frame: FrameConditions) -> None:
         self.frame = frame
-        self.nodes = [Node("and")]
+        self.nodes = [GraphNode("and")]
         self.unfoldings: dict[int, int] = {}
         """What each `common` says of the next step."""
         self._literals = {self.nodes[0]: TRUE}
 
     def atom(self, meaning: Hashable) -> int:
-        return self._literal(Node("atom", (), meaning))
+        return self._literal(GraphNode("atom", (), meaning))
 
     def conjunction(self, literals: Iterable[int]) -> int:
         parts: set[int] = set()
@@ -65,7 +65,7 @@ class Graph:
             return FALSE
         if len(parts) == 1:
             return parts.pop()
-        return self._literal(Node("and", tuple(sorted(parts))))
+        return self._literal(GraphNode("and", tuple(sorted(parts))))
 
     def disjunction(self, literals: Iterable[int]) -> int:
         return self.conjunction(literal ^ 1 for literal in literals) ^ 1
@@ -82,12 +82,12 @@ class Graph:
                 innermost = self.nodes[inner >> 1].parts[0]
                 if self._is_modal(innermost, relation) and innermost & 1:
                     return inner
-        return self._literal(Node("box", (body,), relation))
+        return self._literal(GraphNode("box", (body,), relation))
 
     def common(self, relations: tuple[str, ...], within: int, body: int) -> int:
         if body == TRUE:
             return TRUE
-        literal = self._literal(Node("common", (within, body), relations))
+        literal = self._literal(GraphNode("common", (within, body), relations))
         step = self.disjunction([within ^ 1, self.conjunction([body, literal])])
         self.unfoldings[literal] = self.conjunction([self.box(r, step) for r in relations])
         return literal
@@ -108,19 +108,19 @@ class Graph:
         node = self.nodes[literal >> 1]
         return node.kind == "box" and node.label == relation
 
-    def _literal(self, node: Node) -> int:
+    def _literal(self, node: GraphNode) -> int:
         literal = self._literals.setdefault(node, 2 * len(self.nodes))
         if literal == 2 * len(self.nodes):
             self.nodes.append(node)
         return literal
 
 
-class VerbatimGraph(Graph):
+class VerbatimGraph(FormulaGraph):
     """It simplifies nothing, so a proof over it takes no law for granted."""
 
     def conjunction(self, literals: Iterable[int]) -> int:
         parts = sorted(set(literals))
-        return parts[0] if len(parts) == 1 else self._literal(Node("and", tuple(parts)))
+        return parts[0] if len(parts) == 1 else self._literal(GraphNode("and", tuple(parts)))
 
     def box(self, relation: str, body: int) -> int:
-        return self._literal(Node("box", (body,), relation))
+        return self._literal(GraphNode("box", (body,), relation))

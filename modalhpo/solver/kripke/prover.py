@@ -9,12 +9,12 @@ from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula, Logic
 from modalhpo.logic.names import Name
 from modalhpo.solver.kripke.certificates import obligation_of
-from modalhpo.solver.kripke.elimination import Elimination
-from modalhpo.solver.kripke.normal import FRAMES, TRUE, Graph
+from modalhpo.solver.kripke.elimination import TypeElimination
+from modalhpo.solver.kripke.normal import FRAMES, TRUE, FormulaGraph
 from modalhpo.solver.kripke.rules import Rules
 from modalhpo.solver.kripke.shrinking import Shrinker
 from modalhpo.solver.kripke.structures import Structure, closed
-from modalhpo.solver.kripke.tableau import PATIENCE, Tableau, World
+from modalhpo.solver.kripke.tableau import PATIENCE, Tableau, TableauWorld
 from modalhpo.solver.kripke.translation import Translation
 from modalhpo.solver.kripke.values import Valuer
 from modalhpo.solver.outcomes import Countermodel, Proof, model_of
@@ -27,7 +27,7 @@ class KripkeProver:
     def __init__(self, logic: Logic, formula: Formula, assuming: Formula | None) -> None:
         self._formula = formula
         self._assuming = assuming
-        self._graph = Graph(FRAMES[logic])
+        self._graph = FormulaGraph(FRAMES[logic])
         translation = Translation(self._graph)
         self._goal = translation.literal(formula)
         self._everywhere = TRUE if assuming is None else translation.literal(assuming)
@@ -61,7 +61,7 @@ class KripkeProver:
             yield from map(self._written, self._guesses())
             raise Undecided(self._valuer.obstacle)
 
-    def _built(self, start: World) -> Structure:
+    def _built(self, start: TableauWorld) -> Structure:
         """With the tableau's arrows only, which may be far fewer than the frame calls for."""
         worlds, places = [start], {start: 0}
         relations: dict[str, list[list[int]]] = {name: [] for name in self._relations}
@@ -76,7 +76,9 @@ class KripkeProver:
         return Structure(valuations, {r: [*map(frozenset, rows)] for r, rows in relations.items()})
 
     def _by_elimination(self) -> Structure | None:
-        types = Elimination(self._graph, self._goal ^ 1, self._everywhere, self._valuer.clash_among)
+        types = TypeElimination(
+            self._graph, self._goal ^ 1, self._everywhere, self._valuer.clash_among
+        )
         if not (worlds := types.worlds()):
             return None
         relations = {r: [types.successors(w, r, worlds) for w in worlds] for r in self._relations}

@@ -4,7 +4,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple, TypeAlias
 
-from modalhpo.solver.kripke.normal import TRUE, Graph
+from modalhpo.solver.kripke.normal import TRUE, FormulaGraph
 
 Clause: TypeAlias = tuple[int, ...]
 Clash: TypeAlias = tuple[int, ...]
@@ -26,7 +26,7 @@ class Successor(NamedTuple):
 class Rules(dict[int, Expansion]):
     """Maps each literal to its expansion, worked out on first use."""
 
-    def __init__(self, graph: Graph, everywhere: int) -> None:
+    def __init__(self, graph: FormulaGraph, everywhere: int) -> None:
         self.graph = graph
         self.frame = graph.frame
         self.lemmas: dict[int, list[Clause]] = {}
@@ -151,7 +151,7 @@ class Rules(dict[int, Expansion]):
         return tuple(cuts)
 
 
-def _weights(graph: Graph) -> list[int]:
+def _weights(graph: FormulaGraph) -> list[int]:
     """For each literal, roughly how many further worlds it takes. Light ones are tried first."""
     weights: list[int] = []
     for kind, parts, _ in graph.nodes:

@@ -5,7 +5,7 @@ from itertools import product
 from typing import cast
 
 from modalhpo.base.deadline import check_time
-from modalhpo.solver.kripke.normal import TRUE, Graph
+from modalhpo.solver.kripke.normal import TRUE, FormulaGraph
 from modalhpo.solver.kripke.structures import Structure, closed, reachable
 
 # Roughly a count of loop steps. It keeps shrinking to a few hundredths of a second.
@@ -14,7 +14,7 @@ _MOST_WORLDS = 40
 
 
 class Shrinker:
-    def __init__(self, graph: Graph, root: int, everywhere: int) -> None:
+    def __init__(self, graph: FormulaGraph, root: int, everywhere: int) -> None:
         self._graph = graph
         self._root = root
         self._everywhere = everywhere

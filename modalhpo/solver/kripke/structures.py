@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 from modalhpo.base.deadline import check_time
 from modalhpo.base.errors import Undecided
 from modalhpo.logic.numbers import Exact
-from modalhpo.solver.kripke.normal import Frame
+from modalhpo.solver.kripke.normal import FrameConditions
 
 MOST_ARROWS = 5_000_000
 
@@ -27,13 +27,15 @@ class Structure(NamedTuple):
 
 
 def closed(
-    frame: Frame, worlds: Sequence[Valuation], relations: Mapping[str, Sequence[Collection[int]]]
+    frame: FrameConditions,
+    worlds: Sequence[Valuation],
+    relations: Mapping[str, Sequence[Collection[int]]],
 ) -> Structure:
     """The structure with the arrows added that the frame calls for."""
     return Structure(worlds, {name: _closure(frame, rows) for name, rows in relations.items()})
 
 
-def _closure(frame: Frame, given: Sequence[Collection[int]]) -> Rows:
+def _closure(frame: FrameConditions, given: Sequence[Collection[int]]) -> Rows:
     rows = [
         frozenset((*row, world) if frame.reflexive or (frame.serial and not row) else row)
         for world, row in enumerate(given)
@@ -89,7 +91,7 @@ def reachable(start: int, relations: Collection[Sequence[Iterable[int]]]) -> lis
     return found
 
 
-def meets(frame: Frame, rows: Rows) -> bool:
+def meets(frame: FrameConditions, rows: Rows) -> bool:
     """Whether the relation is one of the frame's, straight from the definitions."""
     if frame.serial and not all(rows):
         return False

@@ -21,19 +21,19 @@ from modalhpo.solver.kripke.rules import Clash, Rules, Successor
 if TYPE_CHECKING:
     import z3
 
-    from modalhpo.solver.kripke.clauses import Solving
+    from modalhpo.solver.kripke.clauses import Z3Branching
 
 PATIENCE = 100
 """The conflicts in one world that cost about as much as setting Z3 up for it."""
 
 
 @dataclass(slots=True, eq=False)
-class World:
+class TableauWorld:
     number: int
     atoms: list[int]
     """The literals over atoms that it needs. The other atoms are free."""
-    arrows: list[tuple[str, "World"]] = field(default_factory=list)
-    sources: list["World"] = field(default_factory=list)
+    arrows: list[tuple[str, "TableauWorld"]] = field(default_factory=list)
+    sources: list["TableauWorld"] = field(default_factory=list)
 
 
 class _Restart(Exception):
@@ -56,29 +56,29 @@ class Tableau:
         self._patience = patience
         nodes = enumerate(rules.graph.nodes)
         self._atoms = {2 * n + sign for n, node in nodes if node.kind == "atom" for sign in (0, 1)}
-        self._worlds: dict[int, World] = {}
+        self._worlds: dict[int, TableauWorld] = {}
         self._proposed = 0
         self._standing = 0
         """A bit for each world that has not been withdrawn."""
         self._holders: dict[Hashable, int] = {}
         """For each literal, a bit for each world that needs it."""
-        self._unfinished: list[World] = []
+        self._unfinished: list[TableauWorld] = []
         self._restarts = 0
         self._random = Random(0)
 
-    def world_with(self, literal: int) -> World | None:
+    def world_with(self, literal: int) -> TableauWorld | None:
         while True:
             try:
                 found = run(self._build([literal]))
-                return found if isinstance(found, World) else None
+                return found if isinstance(found, TableauWorld) else None
             except _Restart:
                 while self._unfinished:
                     self._withdraw(self._unfinished.pop())
                 self._restarts += 1
 
-    def _build(self, demands: Sequence[int]) -> Step[World | Clash]:
+    def _build(self, demands: Sequence[int]) -> Step[TableauWorld | Clash]:
         """A world that meets the demands, or those of them that none can."""
-        search: Branching | Solving = Branching(self._rules, demands, self._patience)
+        search: Branching | Z3Branching = Branching(self._rules, demands, self._patience)
         clash: Clash | None = None
         while True:
             try:
@@ -94,12 +94,12 @@ class Tableau:
             # A first proposal has been held against the lemmas already.
             if not clash or not (clash := self._rules.known_clash(needed)):
                 found = yield from self._complete(needed)
-                if isinstance(found, World) or not found:
+                if isinstance(found, TableauWorld) or not found:
                     return found
                 clash = found
                 self._rules.learn(clash)
 
-    def _complete(self, needed: Collection[int]) -> Step[World | Clash]:
+    def _complete(self, needed: Collection[int]) -> Step[TableauWorld | Clash]:
         """A world where the literals hold, with all its successors."""
         atoms = [*filter(self._atoms.__contains__, needed)]
         if clash := self._clash_among(atoms):
@@ -126,7 +126,7 @@ class Tableau:
                 )
                 or (yield self._build([*dict.fromkeys((*wanted, *passed_on))]))
             )
-            if not isinstance(found, World):
+            if not isinstance(found, TableauWorld):
                 self._withdraw(self._unfinished.pop())
                 return self._blame(successor, found)
             targets[relation] |= 1 << found.number
@@ -141,10 +141,10 @@ class Tableau:
             causes.insert(0, successor.diamond)
         return tuple(dict.fromkeys(causes))
 
-    def _propose(self, atoms: list[int], keys: Iterable[Hashable]) -> World:
+    def _propose(self, atoms: list[int], keys: Iterable[Hashable]) -> TableauWorld:
         if self._proposed > (5 * self._patience + 1) << self._restarts:
             raise _Restart
-        world = self._worlds[self._proposed] = World(self._proposed, atoms)
+        world = self._worlds[self._proposed] = TableauWorld(self._proposed, atoms)
         self._proposed += 1
         bit, holders = 1 << world.number, self._holders
         self._standing |= bit
@@ -152,7 +152,9 @@ class Tableau:
             holders[key] = holders.get(key, 0) | bit
         return world
 
-    def _existing(self, source: World, among: int, *demands: Iterable[int]) -> World | None:
+    def _existing(
+        self, source: TableauWorld, among: int, *demands: Iterable[int]
+    ) -> TableauWorld | None:
         if not (candidates := among & self._standing):
             return None
         for literal in chain(*demands):
@@ -163,22 +165,22 @@ class Tableau:
             return source
         return self._worlds[(candidates & -candidates).bit_length() - 1]
 
-    def _withdraw(self, world: World) -> None:
+    def _withdraw(self, world: TableauWorld) -> None:
         stack = [world]
         while stack:
             if self._worlds.pop((gone := stack.pop()).number, None):
                 self._standing ^= 1 << gone.number
                 stack += gone.sources
 
-    def _by_solver(self, demands: Sequence[int]) -> "Solving":
-        from modalhpo.solver.kripke.clauses import Solving
+    def _by_solver(self, demands: Sequence[int]) -> "Z3Branching":
+        from modalhpo.solver.kripke.clauses import Z3Branching
         from modalhpo.solver.kripke.counting import outnumbered
 
         start = Branching(self._rules, demands, 0)
         forced = start.forced_clauses()
         if outnumbered(self._context, [clause for clause, _ in forced]):
             raise start.impossible(reduce(or_, (reasons for _, reasons in forced)))
-        return Solving(self._context, self._rules, demands)
+        return Z3Branching(self._context, self._rules, demands)
 
     @cached_property
     def _context(self) -> "z3.Context":

@@ -22,11 +22,11 @@ from modalhpo.logic.formulas import (
     walk,
 )
 from modalhpo.logic.steps import Step, each, run
-from modalhpo.solver.kripke.normal import FALSE, TRUE, Graph
+from modalhpo.solver.kripke.normal import FALSE, TRUE, FormulaGraph
 from modalhpo.solver.rewriting import sharing
 
 
-class Comparison(NamedTuple):
+class ComparisonAtom(NamedTuple):
     """The meaning of an atom that is more than a name."""
 
     formula: Formula
@@ -35,7 +35,7 @@ class Comparison(NamedTuple):
 
 
 class Translation:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: FormulaGraph) -> None:
         self.graph = graph
         self._shared = sharing()
         self._done: dict[tuple[Formula, int], int] = {}
@@ -82,7 +82,9 @@ class Translation:
                 literal = yield self._translate(body, within)
             case _:
                 counts = any(isinstance(n, Share) for n in walk(formula, stop_at=(Share,)))
-                literal = graph.atom(Comparison(self._shared(formula), within if counts else TRUE))
+                literal = graph.atom(
+                    ComparisonAtom(self._shared(formula), within if counts else TRUE)
+                )
         self._done[formula, within] = literal
         return literal
 

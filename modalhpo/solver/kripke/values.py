@@ -10,22 +10,22 @@ from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Expression, Formula
 from modalhpo.logic.numbers import Exact
 from modalhpo.solver.comparisons import VALUES_NOTE, Comparisons
-from modalhpo.solver.kripke.normal import Graph
+from modalhpo.solver.kripke.normal import FormulaGraph
 from modalhpo.solver.kripke.rules import Clash
 from modalhpo.solver.kripke.structures import Valuation
-from modalhpo.solver.kripke.translation import Comparison
+from modalhpo.solver.kripke.translation import ComparisonAtom
 from modalhpo.solver.obligation import Unknown
 from modalhpo.solver.rewriting import Rewriter
 
 if TYPE_CHECKING:
-    from modalhpo.solver.searching import Search
+    from modalhpo.solver.incremental import IncrementalSolver
 
 
 class Valuer:
-    def __init__(self, graph: Graph, nodes: Sequence[Expression]) -> None:
+    def __init__(self, graph: FormulaGraph, nodes: Sequence[Expression]) -> None:
         labels = {2 * n: node.label for n, node in enumerate(graph.nodes) if node.kind == "atom"}
         self._flags = {atom: name for atom, name in labels.items() if isinstance(name, str)}
-        compared = {a: c.formula for a, c in labels.items() if isinstance(c, Comparison)}
+        compared = {a: c.formula for a, c in labels.items() if isinstance(c, ComparisonAtom)}
         self._all_flags = sorted({node.name for node in nodes if isinstance(node, f.Atom)})
         variables = sorted({node.name for node in nodes if isinstance(node, f.Variable)})
         self._unknowns = {name: f"value_{n}" for n, name in enumerate(variables)}
@@ -88,10 +88,10 @@ class Valuer:
         return self._solutions[literals]
 
     @cached_property
-    def _search(self) -> "Search":
-        from modalhpo.solver.searching import Search
+    def _search(self) -> "IncrementalSolver":
+        from modalhpo.solver.incremental import IncrementalSolver
 
-        search = Search()
+        search = IncrementalSolver()
         search.declare(Unknown(name, "real") for name in self._unknowns.values())
         search.declare(Unknown(f"atom_{atom}", "truth") for atom in self._read)
         renamed = Rewriter(self._unknown)

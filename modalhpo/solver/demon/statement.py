@@ -16,7 +16,7 @@ START = 0
 ZERO = f.Number(Fraction(0))
 
 
-class Question:
+class DemonStatement:
     def __init__(self, formula: Formula, assuming: Formula | None) -> None:
         shared = sharing()
         self.formula = shared(formula)
@@ -35,8 +35,8 @@ class Question:
 class Vocabulary:
     """Names the unknowns. Each is made on first use."""
 
-    def __init__(self, question: Question) -> None:
-        self.question = question
+    def __init__(self, statement: DemonStatement) -> None:
+        self.statement = statement
         self.unknowns: dict[object, Unknown] = {}
         self._translators: dict[int, Rewriter] = {}
 
@@ -67,7 +67,7 @@ class Vocabulary:
         return self.unknowns[key].name
 
     def budgets_are_not_negative(self) -> Formula:
-        budgets = (self.name("budget", name, None, "real") for name in self.question.budgets)
+        budgets = (self.name("budget", name, None, "real") for name in self.statement.budgets)
         return f.And(tuple(at_most(ZERO, f.Variable(name)) for name in budgets))
 
     def _local(self, node: Expression, world: int) -> Expression | None:
@@ -78,15 +78,15 @@ class Vocabulary:
                 return self.cost(world, goal)
             case f.Believes(opinion):
                 return self.belief(world, opinion)
-            case f.Variable(name) if name in self.question.budgets:
+            case f.Variable(name) if name in self.statement.budgets:
                 return f.Variable(self.name("budget", name, None, "real"))
             case f.Variable(name):
                 return f.Variable(self.name("value", name, world, "real"))
             case f.Atom():
                 return self.truth(world, node)
             case f.Text(text):
-                return self.question.comparisons.code(text)
-            case f.Compare() | f.Beats() if node in self.question.comparisons.unread:
+                return self.statement.comparisons.code(text)
+            case f.Compare() | f.Beats() if node in self.statement.comparisons.unread:
                 return self.truth(world, node)
             case _:
                 return None

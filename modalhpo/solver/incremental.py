@@ -10,16 +10,16 @@ from modalhpo.logic.formulas import Formula
 from modalhpo.logic.numbers import Exact
 from modalhpo.solver.deciding import Values, satisfiable
 from modalhpo.solver.obligation import Unknown
-from modalhpo.solver.smtlib import Script
+from modalhpo.solver.smtlib import SmtScript
 
 # Z3's own count of its work on one question, so that reruns agree.
 _MOST_STEPS = 5_000_000
 
 
-class Search:
+class IncrementalSolver:
     def __init__(self, persistent: bool = True) -> None:
         """Only a persistent one uses Z3's full method for products, which overruns any limit."""
-        self._script = Script(())
+        self._script = SmtScript(())
         self._sorts: dict[str, str] = {}
         self._solver = z3.SimpleSolver(ctx=z3.Context())
         self._solver.set(rlimit=_MOST_STEPS)
