@@ -36,6 +36,12 @@ def run_console(cli, text):
         assert_shows(result.output, shown)
 
 
+def anchors_of(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"(?m)^#+ (.*)", FENCE.sub("", page.read_text(encoding="utf-8")))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run_and_links_lead_somewhere(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -55,7 +61,8 @@ def test_examples_run_and_links_lead_somewhere(page, cli, tmp_path, monkeypatch)
             Path("example.mhpo").write_text(body, encoding="utf-8")
             result = cli("check", "example.mhpo")
             assert result.exit_code == 0, result.output
-    for target in re.findall(
-        r"\]\((?!https?:|#)([^)#]+)", re.sub("`.*?`", "", FENCE.sub("", text))
-    ):
-        assert (page.parent / target).exists(), target
+    prose = re.sub("`.*?`", "", FENCE.sub("", text))
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        path = page.parent / (target or page.name)
+        assert path.exists(), target
+        assert not anchor or anchor in anchors_of(path), f"{target}#{anchor}"
