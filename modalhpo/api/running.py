@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -14,6 +15,7 @@ from modalhpo.base.amounts import Amount, Share
 from modalhpo.base.errors import InputError
 from modalhpo.base.files import THEORY, require_replaceable, write_text
 from modalhpo.report.defended_runs import as_text
+from modalhpo.report.progress import showing_progress, working_on_trial
 from modalhpo.runner import conclusions
 from modalhpo.runner.design import RunDesign, read_groups
 from modalhpo.runner.fixed import FixedDesign, fixed_design
@@ -104,17 +106,15 @@ def run_defended(
 
     if emit_theory is not None:
         require_replaceable(emit_theory, THEORY)
-    found = run(
-        groups,
-        planner,
-        objectives,
-        tuners,
-        storage,
-        study_name,
-        conclusions.read_claims(claim, groups),
-        read_conduct(catch, patience, workers, progress),
-        lambda design: write_proof(design, emit_theory, certificates),
+    claims = conclusions.read_claims(claim, groups)
+    conduct = read_conduct(
+        catch, patience, workers, progress if callable(progress) else working_on_trial
     )
+    on_plan = partial(write_proof, theory=emit_theory, certificates=certificates)
+    with showing_progress(bool(progress) and not callable(progress)):
+        found = run(
+            groups, planner, objectives, tuners, storage, study_name, claims, conduct, on_plan
+        )
     if isinstance(design := found.design, FixedDesign):
         design = replace(design, plan=Plan.of(design.plan))
     return DefendedRun.of(found, design=design)

@@ -14,8 +14,8 @@ from modalhpo.base.text import quoted
 from modalhpo.cli import options
 from modalhpo.cli.options import option
 from modalhpo.cli.output import reporting_errors, show, within_memory
-from modalhpo.cli.progress import working_on
 from modalhpo.report.annotations import of_report
+from modalhpo.report.progress import working_on
 
 _PATH = click.Path(readable=False, path_type=Path)
 

@@ -10,8 +10,8 @@ from typing import Protocol, TypeVar
 import click
 
 from modalhpo.base.errors import InputError
-from modalhpo.cli.progress import end_progress, showing_progress
 from modalhpo.report import annotations
+from modalhpo.report.progress import end_progress, on_terminal, showing_progress
 
 _COLOURS = {
     "holds": "green",
@@ -61,7 +61,7 @@ def show(
 def reporting_errors(as_json: bool) -> Iterator[None]:
     """Goes around a command's work, and shows progress while it lasts."""
     try:
-        with showing_progress(), within_memory():
+        with showing_progress(on_terminal()), within_memory():
             yield
     except InputError as error:
         _print(str(error), err=True)

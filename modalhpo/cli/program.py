@@ -70,11 +70,11 @@ class _Interrupt:
 
 def _leave() -> NoReturn:
     """Does not wait for the libraries' threads."""
-    from modalhpo.cli.progress import ERASE, on_terminal
+    from modalhpo.report.progress import on_terminal
 
     with suppress(OSError):
         if on_terminal():
-            os.write(2, ERASE.encode())
+            os.write(2, b"\r\x1b[K")  # erases the progress line
     os._exit(INTERRUPTED)
 
 

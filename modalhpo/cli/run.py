@@ -13,7 +13,7 @@ from modalhpo.base.text import counted
 from modalhpo.cli import options
 from modalhpo.cli.options import option, repeatable
 from modalhpo.cli.output import reporting_errors, show
-from modalhpo.cli.progress import working_on
+from modalhpo.report.progress import working_on_trial
 
 
 @click.command()
@@ -36,7 +36,7 @@ def run(file: str, as_json: bool, **given: Any) -> None:
 
     def progress(done: int, most: int) -> None:
         counts.add(done)
-        working_on(f"trial {done + 1:,} of at most {most:,}")
+        working_on_trial(done, most)
 
     with reporting_errors(as_json), _unwinding_on_signals():
         result = run_file(file, progress=progress, **given)

@@ -1,7 +1,7 @@
 """What `run_defended` records in a method's study. A planned trial is a *slot*, and an Optuna
 trial is an *attempt* at one."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any, NamedTuple
 
 from modalhpo.logs.tools.optuna_ranges import Range
@@ -30,9 +30,9 @@ class Attempt(NamedTuple):
         """In version 1, the first attempt at a slot has its number."""
         return int(self.mark.get("slot", self.number))
 
-    def has_outcome(self, void: int) -> bool:
-        """An interrupted attempt has none. Nor has a failure among the first `void` attempts."""
-        has_failed = self.state == "FAIL" and FAILURE in self.system and self.number >= void
+    def has_outcome(self, void: Container[int]) -> bool:
+        """An interrupted attempt has none. Nor has a failure whose number is `void`."""
+        has_failed = self.state == "FAIL" and FAILURE in self.system and self.number not in void
         return has_failed or self.state == "COMPLETE"
 
 

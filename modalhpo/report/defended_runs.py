@@ -16,7 +16,7 @@ from modalhpo.runner.stopping import SequentialDesign
 _WHY = {
     "beaten": "The run stopped comparing them, since one was beaten by a third method.",
     "unfinished": "The run has not finished.",
-    "failing": "The run stopped, since a method's first trials all failed.",
+    "failing": "The run stopped, since a method's trials kept failing.",
 }
 
 

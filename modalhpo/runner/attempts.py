@@ -33,7 +33,7 @@ class Method:
         self._first_with: dict[str, FrozenTrial] = {}
         self._dependent: set[str] = set()
         for slot in sorted(ledger.outcomes.by_slot):
-            self._require_same_script(ledger.outcomes.by_slot[slot])
+            self._require_same_settings(ledger.outcomes.by_slot[slot])
             stored = self._stored(slot)
             self._first_with = dict.fromkeys(stored.params, stored) | self._first_with
 
@@ -123,12 +123,23 @@ class Method:
                 raise InputError("range-changed", message, hint=hint)
             self._dependent.add(name)
 
-    def _require_same_script(self, attempt: Attempt) -> None:
-        if attempt.mark.get("script") != self.script:
-            method = quoted(self.ledger.method)
-            message = f"the stored trials of {method} had another command, space or timeout"
+    def _require_same_settings(self, attempt: Attempt) -> None:
+        """Only the tuner's settings that both sides have, since Optuna's versions differ."""
+        stored, now = attempt.mark.get("tuner", {}), self.tuner.settings
+        changed = [
+            f"{k} {stored[k]}, not {now[k]}" for k in stored if stored[k] != now.get(k, stored[k])
+        ]
+        if attempt.mark.get("script") != self.settings(attempt.slot).get("script"):
+            changed = ["another command, space or timeout"]
+        if changed:
+            message = f"the stored trials of {quoted(self.ledger.method)} had {changed[0]}"
             raise InputError("plan-changed", message, hint="restore it, or give a new study_name")
 
-    @property
-    def script(self) -> str | None:
-        return self.objective.fingerprint if isinstance(self.objective, TrainingScript) else None
+    def settings(self, slot: int) -> dict[str, object]:
+        """What an attempt records beyond the plan. A group's first speaks for its tuner."""
+        found: dict[str, object] = {}
+        if isinstance(self.objective, TrainingScript):
+            found["script"] = self.objective.fingerprint
+        if self.tuner and not slot % self._design.trials:
+            found["tuner"] = self.tuner.settings
+        return found

@@ -5,13 +5,13 @@ import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import combinations
-from typing import Any
+from typing import Any, Literal
 
 from modalhpo.analyses.audit.facts import plain
 from modalhpo.analyses.audit.question import Claimed, claims_in
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import quoted
-from modalhpo.evidence.sequential import Comparison, Reason, StoppingRule, Tournament
+from modalhpo.evidence.sequential import Comparison, StoppingRule, Tournament
 from modalhpo.language.printing import written_number
 from modalhpo.logs.planned import Attempt
 from modalhpo.logs.tools.optuna_ranges import Choices, Range
@@ -19,9 +19,6 @@ from modalhpo.runner.design import GroupSettings, RunDesign
 from modalhpo.runner.fixed import FixedDesign
 from modalhpo.runner.outcomes import MethodOutcomes
 from modalhpo.runner.stopping import SequentialDesign
-
-_OPENING_TRIALS = 6
-"""No design concludes from fewer groups, so a broken method is found before it is beaten."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +52,7 @@ class RunFacts:
         """What the checker proved of the design, before the first trial."""
         return self.design.theory
 
-    def about(self, pair: Comparison) -> str:
+    def about(self, pair: Comparison) -> Literal["studies", "configurations"]:
         is_searched = self.ranges[pair.leader] and self.ranges[pair.other]
         return "studies" if is_searched else "configurations"
 
@@ -159,59 +156,55 @@ class Referee:
 
     def __init__(self, design: RunDesign, outcomes: Sequence[MethodOutcomes]) -> None:
         self._design, self._outcomes = design, outcomes
-        self._bests = {own.method: own.bests for own in outcomes}
-        self.opening = max(2, math.ceil(_OPENING_TRIALS / design.trials))
         self._tournament = None
         if isinstance(design, SequentialDesign):
             self._tournament = Tournament(design.methods, design.rule, design.margin, design.chance)
 
-    def needs(self) -> dict[str, int]:
+    def needs(self) -> dict[MethodOutcomes, int]:
         """How many groups each method must have for the run to get further. Empty at its end."""
         if self._tournament is None:
-            groups = self._design.max_groups
-            return {method: groups for method, own in self._bests.items() if len(own) < groups}
-        if self.failing():
-            return dict.fromkeys(self._bests, self.opening)
-        return self._tournament.advance(self._bests)
+            wanted = dict.fromkeys(self._design.methods, self._design.max_groups)
+        else:
+            bests = {own.method: own.bests[: own.settled] for own in self._outcomes}
+            wanted = self._tournament.advance(bests)
+        return {
+            own: max(wanted[own.method], len(own.bests) + 1)
+            for own in self._outcomes
+            if wanted.get(own.method, 0) > own.settled
+        }
 
-    def failing(self) -> list[MethodOutcomes]:
-        """The methods that seem broken. A slip in one must not hand its rival the win."""
-        opening = self.opening
-        if any(len(bests) < opening for bests in self._bests.values()):
-            return []
-        silent = [own for own in self._outcomes if own.bests[:opening].count(None) == opening]
-        if self._tournament is not None:
-            return silent
-        return [own for own in silent if "script" in own.by_slot[0].mark]
+    def broken(self) -> MethodOutcomes | None:
+        """A method that the run needs, and that has stopped giving scores."""
+        return next((own for own in self.needs() if own.is_broken), None)
 
     def result(self, study_name: str, claims: tuple[Claimed, ...]) -> RunFacts:
         pairs, scores, ranges = self._pairs(), {}, {}
         for own in self._outcomes:
             groups = max(pair.groups for pair in pairs if own.method in (pair.leader, pair.other))
             slots = groups * self._design.trials
-            scores[own.method] = own.scores(0, slots)
+            scores[own.method] = own.scores(range(slots))
             ranges[own.method] = _extents([own.by_slot[slot] for slot in range(slots)])
         return RunFacts(self._design, pairs, scores, ranges, study_name, claims)
 
     def _pairs(self) -> tuple[Comparison, ...]:
         design = self._design
         if self._tournament is not None:
-            self.needs()
-            pairs = self._tournament.pairs
-            return _undecided(pairs, "failing") if self.failing() else pairs
+            is_stopped = self.broken() is not None
+            return tuple(
+                replace(pair, reason="failing")
+                if is_stopped and pair.reason == "unfinished"
+                else pair
+                for pair in self._tournament.pairs
+            )
         assert isinstance(design, FixedDesign)
         tallies = [Comparison(*pair) for pair in combinations(design.methods, 2)]
         for group in range(design.max_groups):
-            bests = {method: own[group] for method, own in self._bests.items()}
+            bests = {own.method: own.bests[group] for own in self._outcomes}
             tallies = [pair.with_group(bests, design.margin) for pair in tallies]
         if design.is_lax:
-            return _undecided(tallies, "too lax")
+            return tuple(replace(pair, reason="too lax") for pair in tallies)
         rule = StoppingRule.fixed(design.plan.agree, design.plan.groups)
         return tuple(pair.judged(rule, design.margin) for pair in tallies)
-
-
-def _undecided(pairs: Sequence[Comparison], reason: Reason) -> tuple[Comparison, ...]:
-    return tuple(replace(pair, verdict="undecided", reason=reason) for pair in pairs)
 
 
 def _extents(attempts: Sequence[Attempt]) -> dict[str, str]:

@@ -7,13 +7,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, cast, get_args
 
 from modalhpo.base.amounts import Amount, read_count, read_quantity
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import listed, printable, quoted
 from modalhpo.language.printing import written_number
 
+Direction = Literal["maximize", "minimize"]
 RECORD_VERSION = 2
 MOST_METHODS, MOST_TRIALS = 100, 1_000_000
 
@@ -23,7 +24,7 @@ class GroupSettings:
     """Who meets in a group, and what it takes to win one."""
 
     methods: tuple[str, ...]
-    direction: str
+    direction: Direction
     trials: int
     """For each method, in each group."""
     margin: Fraction
@@ -116,13 +117,15 @@ def read_groups(
     methods = read_methods(objectives)
     if strange := [name for name in methods if not callable(objectives[name])]:
         raise InputError("bad-option", f"the objective of {quoted(strange[0])} is not a function")
-    if direction not in ("maximize", "minimize"):
+    if direction not in get_args(Direction):
         message = f"direction is 'maximize' or 'minimize', not {quoted(str(direction))}"
         raise InputError("bad-option", message)
     if seed is not None and type(seed) is not int:
         raise InputError("bad-option", f"seed must be a whole number or None, not {seed!r}")
     size = required_count(trials, "trials", MOST_TRIALS)
-    return GroupSettings(methods, direction, size, read_quantity(margin, "margin"), seed)
+    return GroupSettings(
+        methods, cast(Direction, direction), size, read_quantity(margin, "margin"), seed
+    )
 
 
 def required_count(given: int, option: str, most: int) -> int:

@@ -85,8 +85,9 @@ class Ledger:
         self.storage.set_trial_system_attr(self.trials[attempt.number]._trial_id, BEAT, count)
 
     def void_failures(self) -> None:
-        """A ledger that is made after this runs them again."""
-        self.storage.set_study_system_attr(self._id, VOID, len(self.trials))
+        """Those that do not count yet. A ledger that is made after this runs them again."""
+        void = [*self.outcomes.void, *(it.number for it in self.outcomes.unsettled_failures())]
+        self.storage.set_study_system_attr(self._id, VOID, void)
 
     def _copy(self, ran: FrozenTrial, key: int, curve: bool = True) -> None:
         for name, value in ran.user_attrs.items():

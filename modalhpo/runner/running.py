@@ -1,8 +1,7 @@
 """A whole run: its studies, this process's share of the trials, and the conclusions."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from optuna.storages import BaseStorage
@@ -29,14 +28,14 @@ class Conduct:
     catch: Catch
     patience: float
     workers: int
-    progress: bool | Progress
+    progress: Progress
 
 
 def read_conduct(
     catch: type[Exception] | Sequence[type[Exception]],
     patience: float,
     workers: int,
-    progress: bool | Progress,
+    progress: Progress,
 ) -> Conduct:
     caught = tuple(catch) if isinstance(catch, Sequence) else (catch,)
     if not all(isinstance(kind, type) and issubclass(kind, Exception) for kind in caught):
@@ -74,37 +73,17 @@ def run(
         Method(ledger, objectives[ledger.method], tuners[ledger.method], conduct.catch, design)
         for ledger in _ledgers(opened, study_name, design)
     ]
-    done = sum(len(method.ledger.outcomes.by_slot) for method in methods)
-    with _reporter(conduct.progress, done, isinstance(design, SequentialDesign)) as tell:
-        worker = Worker(design, methods, conduct.patience, tell)
-        worker.run(conduct.workers)
+    worker = Worker(design, methods, conduct.patience, conduct.progress)
+    worker.run(conduct.workers)
     return worker.referee.result(study_name, claims)
 
 
 def _ledgers(storage: BaseStorage, study_name: str, design: RunDesign) -> list[Ledger]:
-    """A run that stopped because a method seemed broken tries that method's failures again."""
+    """A run that stopped at a broken method tries the latest failures again, its rivals' too."""
     names = method_studies(storage, study_name, design)
-    ledgers = {method: Ledger(method, name, storage, design) for method, name in names.items()}
-    for own in Referee(design, [ledger.outcomes for ledger in ledgers.values()]).failing():
-        ledgers[own.method].void_failures()
-        ledgers[own.method] = Ledger(own.method, own.study, storage, design)
-    return list(ledgers.values())
-
-
-@contextmanager
-def _reporter(progress: bool | Progress, done_before: int, may_stop: bool) -> Iterator[Progress]:
-    if callable(progress):
-        yield progress
-        return
-    from tqdm.auto import tqdm
-
-    # With None, tqdm draws on a terminal or in a notebook only.
-    with tqdm(initial=done_before, unit=" trials", disable=None if progress else True) as bar:
-
-        def tell(done: int, most: int) -> None:
-            if bar.total != most and not may_stop:
-                bar.total = most
-                bar.refresh()
-            bar.update(done - bar.n)
-
-        yield tell
+    ledgers = [Ledger(method, name, storage, design) for method, name in names.items()]
+    if not Referee(design, [ledger.outcomes for ledger in ledgers]).broken():
+        return ledgers
+    for ledger in ledgers:
+        ledger.void_failures()
+    return [Ledger(method, name, storage, design) for method, name in names.items()]

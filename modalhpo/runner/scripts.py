@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,6 +24,7 @@ PLACEHOLDER = re.compile(r"\{\{([^\W\d][\w.-]*)\}\}|\{([^\W\d][\w.-]*)\}")
 """`{{name}}` stands for the text `{name}`. Other braces, as in JSON, are left alone."""
 BUILT_IN = ("seed", "group", "trial")
 _KEPT_BYTES = 8_000
+_GUARD = "import os, sys; getattr(os, 'killpg', os.kill)(int(sys.stdin.read()), 9)"
 
 
 class ScriptFailed(Exception):
@@ -57,8 +59,8 @@ class TrainingScript:
 
         arguments = [PLACEHOLDER.sub(filled, argument) for argument in self._command]
         # Files, since a pipe would fill the memory, and stay open while any grandchild lives.
-        with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
-            failure = self._run(arguments, out, errors)
+        with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors, _guard() as guard:
+            failure = self._run(arguments, out, errors, guard)
             printed, complaints = _tail(out), _tail(errors)
         last = (printed.strip().splitlines() or [""])[-1].strip()
         if failure is None:
@@ -75,7 +77,9 @@ class TrainingScript:
             for child in self._children:
                 _kill(child)
 
-    def _run(self, arguments: list[str], out: IO[bytes], errors: IO[bytes]) -> str | None:
+    def _run(
+        self, arguments: list[str], out: IO[bytes], errors: IO[bytes], guard: IO[bytes]
+    ) -> str | None:
         """How it failed, if it did."""
         with self._lock, _interrupts_let_through():
             if self._is_ended:
@@ -94,6 +98,7 @@ class TrainingScript:
                 why = error.strerror if isinstance(error, OSError) else error
                 message = f"cannot start {quoted(arguments[0])}: {why}"
                 raise InputError("cannot-start", message) from None
+            guard.write(b"%d" % child.pid)
             self._children.add(child)
         try:
             status = child.wait(self._timeout)
@@ -109,6 +114,23 @@ class TrainingScript:
             if self._is_ended:
                 raise _Ended
         return f"signal {-status}" if status < 0 else f"exit status {status}" if status else None
+
+
+@contextmanager
+def _guard() -> Iterator[IO[bytes]]:
+    """A pipe to a process that ends the script whose number it is sent, if the pipe closes.
+
+    The system closes it however the runner dies, even by a SIGKILL to its whole process group.
+    """
+    command, quiet = [sys.executable, "-SI", "-c", _GUARD], subprocess.DEVNULL
+    with subprocess.Popen(
+        command, 0, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
+    ) as guard:
+        assert guard.stdin is not None
+        try:
+            yield guard.stdin
+        finally:
+            guard.kill()
 
 
 @contextmanager

@@ -8,11 +8,13 @@ import copy
 import hashlib
 import inspect
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
+import numpy as np
 import optuna
 from optuna.distributions import BaseDistribution, FloatDistribution
 from optuna.pruners import BasePruner, NopPruner
@@ -22,9 +24,11 @@ from optuna.trial import FrozenTrial, TrialState
 from modalhpo.base.errors import InputError, unknown_name
 from modalhpo.base.text import listed, quoted
 from modalhpo.logs.planned import FAILURE
+from modalhpo.runner.design import digest
 from modalhpo.runner.studies import create_study
 
 PRUNED = "TrialPruned"
+_DEEPEST_SETTING = 4
 Maker: TypeAlias = Callable[[int], Any]
 
 
@@ -45,6 +49,37 @@ class Tuner:
     @property
     def name(self) -> str:
         return listed(type(make(0)).__name__ for make in (self.sampler, self.pruner) if make)
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        """Those that follow from the seed, and not from the clock or from chance."""
+        makers = {"sampler": self.sampler, "pruner": self.pruner}
+        first, again = (
+            dict(it for role, make in makers.items() if make for it in _settings(role, make(0)))
+            for _ in range(2)
+        )
+        return {name: value for name, value in first.items() if again.get(name) == value}
+
+
+def _settings(name: str, value: Any) -> Iterator[tuple[str, str]]:
+    """Optuna has no way to ask a sampler for its settings, so its attributes are read."""
+    is_optunas = any(kind.__module__.startswith("optuna.") for kind in type(value).__mro__)
+    if is_optunas and name.count(".") < _DEEPEST_SETTING:
+        parts = value._asdict() if hasattr(value, "_asdict") else getattr(value, "__dict__", {})
+        for key, part in parts.items():
+            yield from _settings(f"{name}.{key.lstrip('_')}", part)
+    try:
+        text = json.dumps(value, default=_plain)
+    except (TypeError, ValueError):  # keys that are no text, or a cycle
+        return
+    yield name, text if len(text) <= 60 else digest(text)
+
+
+def _plain(value: Any) -> object:
+    """Of a function or any other object only the name, since its `repr` may hold an address."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return getattr(value, "__name__", type(value).__name__)
 
 
 def read_tuners(methods: Sequence[str], sampler: object, pruner: object) -> dict[str, Tuner]:

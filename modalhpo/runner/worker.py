@@ -6,11 +6,12 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from contextvars import copy_context
 from functools import partial
 from typing import Any
 
 from modalhpo.base.errors import InputError
-from modalhpo.base.text import counted, printable, quoted
+from modalhpo.base.text import printable, quoted
 from modalhpo.logs.planned import ATTEMPT, FAILURE, STOPS_EARLY, TUNED, Attempt
 from modalhpo.runner.attempts import Method
 from modalhpo.runner.conclusions import Referee
@@ -73,7 +74,10 @@ class Worker:
             finally:
                 self._is_over = True
 
-        pool = [threading.Thread(target=work, daemon=True) for _ in range(threads)]
+        pool = [
+            threading.Thread(target=copy_context().run, args=[work], daemon=True)
+            for _ in range(threads)
+        ]
         try:
             for thread in pool:
                 thread.start()
@@ -112,8 +116,8 @@ class Worker:
                 if self._has_company or time.monotonic() - self._looked > _STALE_SECONDS:
                     self._refresh()
                 self._tell()
-                if failing := self.referee.failing():
-                    raise self._failure(failing[0])
+                if broken := self.referee.broken():
+                    raise self._failure(broken)
                 if not (needs := self.referee.needs()):
                     return None
                 if (free := next(self._free_slots(needs), None)) is None:
@@ -130,14 +134,16 @@ class Worker:
             self._has_company |= len(method.ledger.trials) > known
         self._looked = time.monotonic()
 
-    def _free_slots(self, needs: dict[str, int]) -> Iterator[tuple[Method, int]]:
+    def _free_slots(self, needs: dict[MethodOutcomes, int]) -> Iterator[tuple[Method, int]]:
         """In the planned order. The methods take turns, so that a change in the machines meets
         them all alike. Idle workers run a few groups ahead, which may turn out not to count."""
-        wanted = [method for method in self._methods if method.ledger.method in needs]
+        wanted = [method for method in self._methods if method.ledger.outcomes in needs]
         ahead = 2 * sum(len(method.ledger.running) for method in self._methods)
         first = min(len(method.ledger.outcomes.bests) for method in wanted)
-        for group in range(first, min(max(needs.values()) + ahead, self._design.max_groups)):
-            near = [method for method in wanted if group < needs[method.ledger.method] + ahead]
+        # Past the plan's last group, a method runs only to show that it still works.
+        ends = {own: max(n, min(n + ahead, self._design.max_groups)) for own, n in needs.items()}
+        for group in range(first, max(ends.values())):
+            near = [method for method in wanted if group < ends[method.ledger.outcomes]]
             for slot in wanted[0].ledger.outcomes.slots_of(group):
                 for method in [it for it in near if slot not in it.ledger.outcomes.by_slot]:
                     if not self._is_taken(method, slot):
@@ -180,9 +186,7 @@ class Worker:
         entropy = secrets.token_hex(16) if design.seed is None else design.fingerprint
         mark = {"plan": design.fingerprint, "slot": slot, "silences": silences, "entropy": entropy}
         mark |= {"processes": self._table, "pid": os.getpid()}
-        marks: dict[str, Any] = {
-            ATTEMPT: mark | ({"script": method.script} if method.script else {})
-        }
+        marks: dict[str, Any] = {ATTEMPT: mark | method.settings(slot)}
         marks |= {} if isinstance(design, FixedDesign) else {STOPS_EARLY: True}
         return marks | ({TUNED: True} if method.tuner else {})
 
@@ -217,10 +221,11 @@ class Worker:
 
     def _failure(self, outcomes: MethodOutcomes) -> FailingMethod:
         ledger = next(m.ledger for m in self._methods if m.ledger.outcomes is outcomes)
-        first, trials = outcomes.by_slot[0], self.referee.opening * self._design.trials
+        failures = outcomes.unsettled_failures()
+        first, trials = failures[0], f"{len(failures):,} trials of {quoted(outcomes.method)}"
         error = FailingMethod(
             "all-failed",
-            f"the first {counted(trials, 'trial')} of {quoted(outcomes.method)} all failed. "
+            f"the {'latest' if outcomes.settled else 'first'} {trials} all failed. "
             f"The first of them gave: {first.system[FAILURE]}",
             hint="mend that and run again, and these failures will not count",
         )
@@ -229,4 +234,4 @@ class Worker:
 
     def _tell(self) -> None:
         done = sum(len(method.ledger.outcomes.by_slot) for method in self._methods)
-        self._progress(done, self._design.slots * len(self._methods))
+        self._progress(done, max(done, self._design.slots * len(self._methods)))

@@ -107,7 +107,7 @@ def test_only_long_work_shows_progress_and_erases_it(folder, seconds):
     shown = os.read(screen, 4096)
     os.close(screen), os.close(terminal)
     assert run.stdout == b"done\n" and (b"Working for" in shown) == bool(seconds)
-    assert not seconds or shown.rstrip(b"$").endswith(b"\r\x1b[K")
+    assert not seconds or shown.split(b"\r")[-2].isspace()
 
 
 @pytest.mark.parametrize("methods", [["A", "B"], ["in", 'a`"#\n\x1b<b>'], ["alone"]])

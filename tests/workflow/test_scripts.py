@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,12 @@ def write(folder, script, top="", space=SPACE, arguments=("{x}",)):
 def stored(folder, method):
     url = f"sqlite:///{folder}/compare.db"
     return optuna.load_study(study_name=f"defended/{method}", storage=url).trials
+
+
+def is_running(pid):
+    with suppress(OSError):
+        return Path("/proc", pid, "stat").read_text().rpartition(")")[2].split()[0] not in "ZX"
+    return False
 
 
 LEAD = "print('epoch 1\\n', 2 * (name == 'a') + float(given[0]), '\\n')"
@@ -90,7 +97,7 @@ def test_a_broken_script_stops_the_run_and_is_not_held_against_its_method(cli, t
 
 
 @pytest.mark.skipif(not Path("/proc/self/stat").exists(), reason="needs Linux")
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupt_ends_the_children_and_loses_no_finished_trial(ending, cli, tmp_path):
     script = f"""
 import os, signal, time
@@ -110,10 +117,11 @@ if trial == '2':
         while len(children := list(tmp_path.glob("*.pid"))) < 2 and program.poll() is None:
             time.sleep(0.02)
         program.send_signal(ending)
-        assert program.wait(30) == 128 + ending
-    for child in children:
-        stat = Path("/proc", child.stem, "stat")
-        assert not stat.exists() or stat.read_text().rpartition(")")[2].split()[0] in "ZX"
+        assert program.wait(30) == (-ending if ending == signal.SIGKILL else 128 + ending)
+    deadline = time.monotonic() + 10 * (ending == signal.SIGKILL)
+    while any(is_running(child.stem) for child in children):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
     before = [trial.value for trial in stored(tmp_path, "a")]
     assert [value is not None for value in before] == [True, True, False]
     facts = json.loads(cli("run", write(tmp_path, LEAD), "--json").stdout)

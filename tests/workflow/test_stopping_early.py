@@ -165,15 +165,70 @@ def test_earlier_runs_of_the_same_methods_share_the_level(memory):
     assert run(storage=memory).to_dict()["level"] == 1 / 20
 
 
-def test_failures_lose_unless_a_method_never_works(memory):
-    def broken(trial):
-        raise OSError("no data")
+def broken(trial):
+    raise OSError("no data")
 
-    def breaking(trial):
-        return broken(trial) if trial.user_attrs["group"] else 9.0
 
-    late = run({"a": breaking, "b": shifted(0)}, catch=OSError)
-    assert late.winner == "b" and f"In {late.groups - 1} of those, a only failed" in str(late)
+def failing_in(groups, by):
+    return lambda trial: (
+        broken(trial) if trial.user_attrs["group"] in groups else shifted(by)(trial)
+    )
+
+
+@pytest.mark.parametrize(
+    ("first", "by", "options"),
+    [(1, 2, {}), (3, 2, {"trials": 3, "workers": 3}), (7, -2, {}), (5, -2, {"max_groups": 8})],
+)
+def test_no_winner_rests_on_a_method_that_broke_for_good(first, by, options, journal, tmp_path):
+    objectives = {"a": failing_in(range(first, 1000), by), "b": shifted(0)}
+    for _ in range(2):
+        with pytest.raises(InputError, match=r"(?s)all-failed.*latest.*no data"):
+            run(objectives, catch=OSError, storage=journal, **options)
+        audit = modalhpo.audit(tmp_path / "runs.log", claim="b beats a")
+        assert (audit.exit_status, audit.pairs[0].reason, audit.groups) == (3, "failing", first)
+    mended = {"a": shifted(by), "b": shifted(0)}
+    assert run(mended, storage=journal, **options).scores == run(mended, **options).scores
+
+
+def test_a_fault_that_hits_every_method_is_forgotten_for_all(memory):
+    objectives = {"a": failing_in(range(4, 100), 2), "b": failing_in(range(4, 100), 0)}
+    with pytest.raises(InputError, match="all-failed"):
+        run(objectives, catch=OSError, storage=memory)
+    assert run(storage=memory).scores == run().scores
+
+
+@pytest.mark.parametrize("max_groups", [6, 100])
+def test_failures_count_once_the_method_scores_again(max_groups):
+    objectives = {"a": failing_in({1, 3, 5, 6, 7}, -2), "b": shifted(0)}
+    result = run(objectives, catch=OSError, max_groups=max_groups)
+    assert result.winner == "b" and "of those, a only failed" in str(result)
+    assert result.failed("a") == (3 if max_groups == 6 else 5)
+
+
+def test_a_method_that_was_only_unlucky_gets_past_its_failures(memory):
+    objectives = {"a": failing_in(range(7), -2), "b": shifted(0)}
+    with pytest.raises(InputError, match="first 6 trials"):
+        run(objectives, catch=OSError, storage=memory)
+    assert run(objectives, catch=OSError, storage=memory).failed("a") == 7
+
+
+def test_a_tuners_settings_may_not_change(memory):
+    def tuner(startup=2, patience=1):
+        pruners = optuna.pruners
+        return {
+            "sampler": lambda seed: optuna.samplers.TPESampler(seed=seed, n_startup_trials=startup),
+            "pruner": lambda seed: pruners.MedianPruner(n_warmup_steps=patience),
+        }
+
+    interrupted({"a": shifted(2), "b": shifted(0)}, 3, storage=memory, **tuner())
+    with pytest.raises(InputError, match=r"sampler\.n_startup_trials 2, not 3"):
+        run(storage=memory, **tuner(startup=3))
+    with pytest.raises(InputError, match=r"pruner\.n_warmup_steps 1, not 5"):
+        run(storage=memory, **tuner(patience=5))
+    assert run(storage=memory, **tuner()).winner == "a"
+
+
+def test_a_method_that_never_works_stops_the_run(memory):
     with pytest.raises(InputError, match="all-failed"):
         run({"a": broken, "b": shifted(0)}, catch=OSError)
     with pytest.raises(InputError, match=r"(?s)all-failed.*no data"):
