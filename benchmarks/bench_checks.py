@@ -10,6 +10,7 @@ import modalhpo
 from benchmarks import measure
 from benchmarks.measure import Row, Timing, call, patiently
 from modalhpo.chances import demons
+from modalhpo.chances.precision import Precision
 from modalhpo.logic.intervals import Interval
 
 CASES = Path(__file__).parents[1] / "tests" / "cases"
@@ -24,8 +25,9 @@ check c on it: defended(p, 1000)
 
 
 def our_cost(rule):
-    demons.groups_for.cache_clear()
-    low, high = demons.groups_to_believe(rule, Interval.point(CHANCE), demons.Precision(64, 10**9))
+    demons._by_formula.cache_clear()
+    demons._by_sweeps.cache_clear()
+    low, high = demons.groups_to_believe(rule, Interval.point(CHANCE), Precision(64, 10**9))
     if low != high:
         raise AssertionError(f"the cost for {rule} is not exact")
     return low
@@ -91,6 +93,8 @@ def rows(scratch, data):
         yield Row(job, measure.modalhpo("check", scratch / "defence.mhpo", status=status))
     options = ["--trials", "3", "--ratio", "2", "--budget", "1e6"]
     yield Row("`plan`, whole process", measure.modalhpo("plan", *options))
+    options = "--trials 4 --ratio 1.1 --budget 1e5 --chance 0.65 --power 0.9 --demon abandons"
+    yield Row(f"`plan {options}`, whole process", measure.modalhpo("plan", *options.split()))
     for groups in (20, 200, 2000):
         for demon in ("reruns", "abandons", "cherry_picks"):
             yield exact_cost(demons.Rule(groups * 7 // 10, groups, demon))

@@ -11,6 +11,7 @@ from typing import NamedTuple, get_args
 
 from modalhpo.base.amounts import Amount, Share, read_amount, read_quantity, read_share
 from modalhpo.base.errors import InputError, Undecided, unknown_name
+from modalhpo.chances.attempts import LARGEST, dissent_that_pays
 from modalhpo.chances.binomial import tail, tail_reaches
 from modalhpo.chances.demons import Rule, groups_to_believe
 from modalhpo.checking.procedures.ratios import factor_of
@@ -155,10 +156,13 @@ class _WorstTask:
         return Interval(self.trials * low, self.trials * high)
 
     def defends(self, agree: int, groups: int) -> bool:
-        if self.demon == "abandons":  # his cost is slow to find, and lies near that of `reruns`
-            low, high = self.cost(Rule(agree, groups), 0)
-            if high <= self.budget or low > self.budget * groups:
-                return high > self.budget
+        if self.demon == "abandons" and agree < groups and self.budget < LARGEST:
+            # Doubles err by less than moving the budget this far, so they settle all but a tie.
+            size = min(1 << groups.bit_length(), MOST_GROUPS_WITH_POWER)
+            worths = (float(self.budget / self.trials) * (1 + e) for e in (1e-9, -1e-9))
+            safe, unsafe = (dissent_that_pays(float(self._chance.low), w, size) for w in worths)
+            if not safe[groups] <= groups - agree < unsafe[groups]:
+                return groups - agree < safe[groups]
         for level in range(len(EFFORTS)):
             low, high = self.cost(Rule(agree, groups, self.demon), level)
             if not low <= self.budget < high:

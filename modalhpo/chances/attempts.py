@@ -1,13 +1,17 @@
-"""The demon who abandons runs of a stopping rule.
+"""The demon who looks after each group and may start over: optimal stopping.
 
 If the belief is worth V groups, the *gain* of an attempt is V times its chance of the belief, less
-its expected groups. The best gain rises with V, and is 0 where V is the cost. Over a range of
-chances, each step may take the end that is best, or worst, for the demon.
+its expected groups. One backward sweep finds the best gain. It rises with V, and is 0 where V is
+the cost. Over a range of chances, each step takes the end that is best, or worst, for the demon.
 """
 
+from __future__ import annotations
+
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -15,98 +19,173 @@ from flint import fmpz
 
 from modalhpo.base.deadline import check_time
 from modalhpo.chances.boundaries import GOES_ON, Boundary
+from modalhpo.chances.precision import Precision, shortened
+from modalhpo.logic.arrays import Ints
 from modalhpo.logic.intervals import Interval
 
-_SLACK = 2.0**-50  # covers the five roundings of one step
-_LARGEST = 1e280
-_MOST_SWEEPS = 60
+MOST_TALLIES = 3e8
+"""In one sweep in doubles."""
+MOST_SWEEP_BITS = 2e10
+"""Tallies times the length of their numbers, in one sweep in integers."""
+LARGEST = 1e280
+"""Of a worth in doubles. What underflows is then far less than the rounding of one group."""
+_LEVEL = 1_000  # a level takes as long as this many more tallies
+_SHORTEST_NUMBER = 2_500  # handling any Python integer takes as long as this many more bits
+_DOUBLE = 50  # bits; a slack of the last one covers the five roundings of a step
+_MOST_SWEEPS = 80
 
 
-def enclosed(boundary: Boundary, either: bool, chance: Interval, reruns: Interval) -> Interval:
-    """In doubles. `reruns` encloses what the demon who finishes every run would pay."""
-    ends = sorted(set(chance.fractions))
-    # An attempt ends in the belief no more often than a whole run does.
-    low, high = reruns.low / (len(boundary.levels) - 1), reruns.high
-    if low > _LARGEST or any(0 < side < 1 / _LARGEST for q in ends for side in (q, 1 - q)):
-        return Interval(low, high)
-    start = float(min(high, Fraction(_LARGEST)))
-    worth, gain, _ = _root(boundary, either, ends, start, True)
-    # The best attempt draws at least one group, so it gains at least worth / cost - 1.
-    low = max(low, Fraction(worth) / (1 + max(Fraction(gain), Fraction(0))))
-    worth, gain, slope = _root(boundary, either, ends, worth if len(ends) == 1 else start, False)
-    for margin in (1e-13, 1e-10, 1e-6) if slope else ():
-        enough = min((worth - gain / slope) * (1 + margin), _LARGEST)
-        if _gain(boundary, either, ends, enough, False)[0] >= 0:
-            return Interval(low, min(high, Fraction(enough)))
-    return Interval(low, high)
+@dataclass(frozen=True, eq=False)
+class Attempts:
+    """The runs of one rule, as they bear on one goal."""
 
+    firsts: Ints
+    ends: Ints
+    """For each number of groups from 0, the range of wins that matter."""
+    endings: Mapping[int, tuple[Ints, Ints]]
+    """For some numbers of groups: the wins that meet the goal, and all that end the run."""
 
-def exactly(boundary: Boundary, either: bool, chance: Fraction, guess: Fraction) -> Fraction:
-    """`guess` is at least the answer. Each sweep replaces it by what its best attempts cost."""
-    yes, total = fmpz(chance.numerator), fmpz(chance.denominator)
-    while True:
-        top, bottom, one = fmpz(guess.numerator), fmpz(guess.denominator), fmpz(1)
-        finishes = boundary.levels[-1].meets(either).astype(object) * one
-        draws = finishes * 0
-        for groups in reversed(range(len(boundary.levels) - 1)):
+    @staticmethod
+    def of_majority(agree: int, groups: int, either: bool) -> Attempts:
+        wins = np.arange(groups + 1)
+        met = wins[(wins >= agree) | (either & (groups - wins >= agree))]
+        return Attempts(np.maximum(wins - groups + met[0], 0), wins + 1, {groups: (met, met)})
+
+    @staticmethod
+    @lru_cache(maxsize=8)
+    def of_boundary(boundary: Boundary, either: bool) -> Attempts:
+        firsts, sizes = np.array([(level.first, len(level.fates)) for level in boundary.levels]).T
+        endings = {
+            groups: (level.first + np.flatnonzero(level.meets(either)), level.first + ended)
+            for groups, level in enumerate(boundary.levels)
+            if len(ended := np.flatnonzero(level.fates != GOES_ON))
+        }
+        return Attempts(firsts, firsts + sizes, endings)
+
+    @property
+    def groups(self) -> int:
+        return len(self.firsts) - 1
+
+    def cost(self, chance: Interval, known: Interval, precision: Precision) -> Interval:
+        """Narrows what is known of the expected groups, as far as the work limits allow."""
+        ends, tallies = sorted(set(chance.fractions)), int((self.ends - self.firsts).sum())
+        rarest = min(side for q in ends for side in (q, 1 - q) if side)
+        has_doubles = known.low < LARGEST and rarest > 1 / LARGEST
+        if has_doubles and tallies + _LEVEL * self.groups <= MOST_TALLIES:
+            known = self._enclosed(ends, known, _DOUBLE)
+        room = min(MOST_SWEEP_BITS, precision.sweep_bits if has_doubles else math.inf)
+        longest, bits = room / tallies - _SHORTEST_NUMBER, min(precision.bits, 400)
+        if known.high == math.inf or int(known.high).bit_length() + bits > longest:
+            return known
+        is_short = self.groups * math.log2(ends[0].denominator) <= longest
+        is_exact = chance.is_point and is_short and not precision.bits_for(self.groups, ends[0])
+        if not (is_exact and has_doubles):  # exact secants grow long unless they start close
+            known = self._enclosed(ends, known, bits + 32)
+        if is_exact:
+            gain = partial(self._gain, ends, hopeful=True, bits=None)
+            return Interval.point(_root(gain, Fraction(known.high), None))
+        return known
+
+    def _enclosed(self, chances: Sequence[Fraction], known: Interval, bits: int) -> Interval:
+        """A worth is below the cost if its hopeful gain is not positive, and likewise above."""
+        bounds, blur = list(known), Fraction(self.groups + 4, 2 ** (bits - 2))
+        start = Fraction(min(known.high, LARGEST) if bits == _DOUBLE else known.high)
+        for end, sign in enumerate((-1, 1)):
+            gain = partial(self._gain, chances, hopeful=sign < 0, bits=bits)
+            if end < len(chances):
+                root = _root(gain, start, blur)
+            guesses = (root * (1 + sign * blur * 64**wider) for wider in range(4))
+            if bound := next((worth for worth in guesses if sign * gain(worth) >= 0), None):
+                bounds[end] = min(max(bound, known.low), known.high)
+        return Interval(*bounds)
+
+    def _gain(
+        self, chances: Sequence[Fraction], worth: Fraction, hopeful: bool, bits: int | None
+    ) -> Fraction:
+        """A bound on the best gain, from above if hopeful and else from below; or with no bits,
+        the exact one."""
+        sign, firsts, ends, error = 1 if hopeful else -1, self.firsts, self.ends, Fraction(0)
+        sides, shift, growth = [(1 - q, q) for q in chances], 0, 1
+        one: Any
+        prize: Any
+        odds: Any
+        if bits is None:  # each level is on a scale of its own
+            one, growth = fmpz(worth.denominator), chances[0].denominator
+            prize, odds = fmpz(worth.numerator), [[fmpz(int(p * growth)) for p in sides[0]]]
+        elif bits == _DOUBLE:
+            slack = 1 + sign * 2.0**-bits
+            one, prize, odds = 1.0, float(worth) * slack, np.array(sides, np.float64) * slack
+        else:
+            rounded = math.ceil if hopeful else math.floor
+            shift = bits + int(1 / min(p for pair in sides for p in pair if p)).bit_length()
+            one, prize = 2**bits, rounded(worth * 2**bits)
+            odds = [[rounded(p * 2**shift) for p in pair] for pair in sides]
+        if bits is not None:
+            # By Hoeffding's bound, a run strays this far so rarely that any value will do there.
+            error, drawn = Fraction(1, 2**bits), np.arange(self.groups + 1)
+            rarity = int(worth * 4 * self.groups / error).bit_length() * math.log(2)
+            stray = np.sqrt(drawn * rarity / 2) + 2
+            firsts = np.maximum(firsts, (drawn * float(chances[0]) - stray).astype(int))
+            ends = np.minimum(ends, (drawn * float(chances[-1]) + stray).astype(int) + 1)
+            error += error * self.groups * (hopeful and shift > 0)  # each shift rounds down
+        gains = np.zeros(self.groups + 2, np.float64 if bits == _DOUBLE else object)
+        kernel, *others = np.array(odds, gains.dtype)
+        better = np.maximum if hopeful else np.minimum
+        floor = len(gains)  # all gains below it are 0
+
+        def onward(window: Any) -> Any:
+            values = np.correlate(window, kernel)
+            for other in others:
+                values = better(values, np.correlate(window, other))
+            return (values >> shift if shift else values) - one
+
+        spans = zip(range(self.groups + 1), firsts.tolist(), ends.tolist(), strict=True)
+        for groups, first, end in reversed(list(spans)[1:]):
             check_time()
-            one *= total
-            finishes, draws = (x[1:] * yes + x[:-1] * (total - yes) for x in (finishes, draws))
-            draws += one
-            worthwhile = (finishes * top >= draws * bottom) | (groups == 0)
-            finishes = _placed(boundary, groups, either, finishes, worthwhile, one)
-            draws = _placed(boundary, groups, either, draws, worthwhile, 0)
-        if (cost := Fraction(int(draws[0]), int(finishes[0]))) == guess:
-            return cost
-        guess = cost
+            if (first := max(first, floor - 1)) < end:
+                np.maximum(onward(gains[first : end + 1]), 0, out=gains[first:end])
+                if floor < first:
+                    gains[floor:first] = 0
+                floor = first
+            if ending := self.endings.get(groups):
+                gains[ending[1]], gains[ending[0]] = 0, prize
+                floor = min([floor, *ending[0][:1].tolist()])
+            while floor < end and not gains[floor]:
+                floor += 1
+            one, prize = one * growth, prize * growth
+        gain = onward(gains[:2])[0]
+        return (Fraction(gain) if bits == _DOUBLE else Fraction(int(gain), int(one))) + sign * error
 
 
-def _root(
-    boundary: Boundary, either: bool, ends: Sequence[Fraction], worth: float, hopeful: bool
-) -> tuple[float, float, float]:
-    """By Newton's method: a worth, with its gain and the gain's slope."""
-    for sweep in range(_MOST_SWEEPS):
-        gain, slope = _gain(boundary, either, ends, worth, hopeful)
-        if not slope or abs(gain) < 1e-12 * worth * slope or sweep == _MOST_SWEEPS - 1:
-            break
-        # Far above the cost, rounding swamps what is left of the worth after the step.
-        better = max(worth - gain / slope, worth * 1e-9, 1.0)
-        if not math.isfinite(better) or better > _LARGEST:
-            break
-        worth = better
-    return worth, gain, slope
+def _root(gain: Callable[[Fraction], Fraction], near: Fraction, blur: Fraction | None) -> Fraction:
+    """By secants from above. The exact gain is convex and has few pieces, so they end on its 0."""
+    far = near * (1 + Fraction(1, 2**24))
+    far_gain, sweeps = gain(far), 0
+    while (near_gain := gain(near)) and near_gain != far_gain:
+        better = near - near_gain * (near - far) / (near_gain - far_gain)
+        if blur is not None:
+            # Far above the cost, rounding swamps what is left of the worth after the step.
+            better = min(max(better, near / 2**20, Fraction(1)), 2 * near)
+            better = shortened(better, blur.denominator.bit_length() + 8, upward=True)
+            if abs(better - near) < blur * near or (sweeps := sweeps + 1) == _MOST_SWEEPS:
+                return better
+        if near_gain > -1:  # else no attempt is worth a second group, and the gain has no slope
+            far, far_gain = near, near_gain
+        near = better
+    return near
 
 
-def _gain(
-    boundary: Boundary, either: bool, ends: Sequence[Fraction], worth: float, hopeful: bool
-) -> tuple[float, float]:
-    """A bound on the best gain, from above if hopeful and else from below, and about its slope."""
-    slack = 1 + _SLACK if hopeful else 1 - _SLACK
-    odds = [(float(q) * slack, float(1 - q) * slack) for q in ends]
-    finishes = boundary.levels[-1].meets(either).astype(np.float64)
-    gains = finishes * worth
-    for groups in reversed(range(len(boundary.levels) - 1)):
-        check_time()
-        yes, no = odds[0]
-        if odds[1:]:
-            higher = (gains[1:] > gains[:-1]) == hopeful
-            yes, no = np.where(higher, odds[1][0], yes), np.where(higher, odds[1][1], no)  # type: ignore[assignment]
-        gains, finishes = (x[1:] * yes + x[:-1] * no for x in (gains, finishes))
-        gains -= 1
-        worthwhile = (gains > 0) | (groups == 0)
-        gains = _placed(boundary, groups, either, gains, worthwhile, worth)
-        finishes = _placed(boundary, groups, either, finishes, worthwhile, 1)
-    return float(gains[0]), float(finishes[0])
-
-
-def _placed(
-    boundary: Boundary, groups: int, either: bool, onward: Any, kept: Any, goal: Any
-) -> Any:
-    """The values of a level, from those of drawing another group."""
-    level = boundary.levels[groups]
-    values = np.zeros(len(level.fates), dtype=onward.dtype)
-    start = boundary.levels[groups + 1].first - level.first
-    span = slice(start, start + len(onward))
-    np.copyto(values[span], onward, where=kept & (level.fates[span] == GOES_ON))
-    values[level.meets(either)] = goal
-    return values
+@lru_cache(maxsize=16)
+def dissent_that_pays(chance: float, worth: float, groups: int) -> list[int]:
+    """For each size of log up to `groups`, about the fewest groups that a majority rule must let
+    disagree for an attempt to gain. A gain depends only on the groups and the losses still to come,
+    so one sweep serves all rules."""
+    gains, least, odds = np.zeros(groups + 1), [0], np.array([1 - chance, chance])
+    # Each place is one more than the losses that he can afford.
+    for drawn in range(1, groups + 1):
+        first = least[-1]
+        gains[drawn] = max(worth - drawn + 1, 0)
+        onward = np.correlate(gains[first : drawn + 1], odds) - 1
+        np.maximum(onward, 0, out=gains[first + 1 : drawn + 1])
+        least.append(first + int(onward.searchsorted(0)))
+    return least

@@ -1,8 +1,4 @@
-"""A reader who looks after every group: where a run ends, and with what chance.
-
-`Boundary.staircase([8, 11, 13], within=100).belief.at(Fraction(1, 2))` is the exact chance that a
-fair run ever has 8 wins and no loss, 11 wins and one, or 13 and two.
-"""
+"""A reader who looks after every group: where a run ends, and with what chance."""
 
 from __future__ import annotations
 
@@ -61,14 +57,6 @@ class Boundary:
             rows = zip(fates[seen.any(axis=1)], starts.tolist(), ends.tolist(), strict=False)
             levels += [Level(first + start, row[start:end]) for row, start, end in rows]
         return Boundary(levels, only)
-
-    @staticmethod
-    def staircase(wins_needed: Sequence[int], within: int, only: bool = True) -> Boundary:
-        """With i losses, `wins_needed[i]` wins end the run. With more losses, none do."""
-        needed = np.array([*wins_needed, within + 1])
-        return Boundary.of(
-            lambda wins, losses: wins >= needed[np.minimum(losses, len(needed) - 1)], within, only
-        )
 
     @cached_property
     def belief(self) -> RationalFunction:

@@ -13,8 +13,9 @@ import numpy as np
 from modalhpo.base.deadline import check_time
 from modalhpo.chances.binomial import MOST_BITS, tail
 from modalhpo.chances.boundaries import GOES_ON, Boundary, Level
-from modalhpo.chances.demons import Precision, Rule, chance_of_belief, grid
+from modalhpo.chances.demons import Rule, chance_of_belief
 from modalhpo.chances.goals import BudgetedGoal
+from modalhpo.chances.precision import Precision, on_grid
 from modalhpo.logic.arrays import Ints
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.spending import balances
@@ -135,7 +136,7 @@ def _once_in(tries: int, chance: Interval, precision: Precision) -> Interval:
 def _short(chance: Any, upward: bool, precision: Precision) -> Fraction:
     """One less a tiny number is very long."""
     is_long = chance.denominator.bit_length() > min(precision.exact_up_to, MOST_BITS)
-    return grid(chance, precision.bits + 32, upward) if is_long else Fraction(chance)
+    return on_grid(chance, precision.bits + 32, upward) if is_long else Fraction(chance)
 
 
 def _majorities(rule: Rule, either: bool) -> list[tuple[int, int]]:

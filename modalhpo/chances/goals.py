@@ -13,7 +13,8 @@ from flint import fmpz_mpoly_ctx
 
 from modalhpo.base.deadline import check_time
 from modalhpo.chances.binomial import tail
-from modalhpo.chances.demons import Precision, Rule, groups_to_believe, groups_to_conclude
+from modalhpo.chances.demons import Rule, groups_to_believe
+from modalhpo.chances.precision import Precision
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Exact
 
@@ -76,8 +77,7 @@ def groups_to_reach(
 ) -> Interval:
     """For any chances of the claims within the intervals, however the claims go together."""
     if len(chances) == 1:
-        needed = groups_to_believe if goal.is_one_belief else groups_to_conclude
-        return needed(rule, chances[0], precision)
+        return groups_to_believe(rule, chances[0], precision, either=not goal.is_one_belief)
     ceilings = [_state_ceilings(rule, chance, precision) for chance in chances]
 
     def at_most(states: frozenset[State]) -> Exact:

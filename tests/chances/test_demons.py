@@ -1,18 +1,21 @@
 import itertools
 import math
 from fractions import Fraction
+from functools import partial
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from modalhpo.chances import demons
-from modalhpo.chances.demons import Precision, Rule, groups_to_believe, groups_to_conclude
+from modalhpo.chances import attempts
+from modalhpo.chances.demons import Rule, groups_to_believe
 from modalhpo.chances.goals import Goal, groups_to_reach, groups_to_reach_jointly
+from modalhpo.chances.precision import Precision
 from modalhpo.language.theory import Belief
 from modalhpo.logic.intervals import Interval
 from tests import game
 
+groups_to_conclude = partial(groups_to_believe, either=True)
 DEMONS = ["reruns", "abandons", "cherry_picks"]
 EXACT, ROUGH = Precision(64, 10**9), Precision(64, -1)
 CHANCES = st.fractions(0, 1, max_denominator=20)
@@ -68,7 +71,8 @@ def test_enclosures_are_tight_for_many_groups(demon, chance):
 def test_past_the_work_limit_abandons_is_still_enclosed(monkeypatch):
     rule, chance = Rule(31, 40, "abandons"), Interval.point(Fraction(2, 5))
     exact, _ = groups_to_believe(rule, chance, EXACT)
-    monkeypatch.setattr(demons, "MOST_SWEEP_BITS", 0)
+    monkeypatch.setattr(attempts, "MOST_SWEEP_BITS", 0)
+    monkeypatch.setattr(attempts, "MOST_TALLIES", 0)
     low, high = groups_to_believe(rule, chance, Precision(65, 0))
 
     assert 40 < low < exact < high < math.inf

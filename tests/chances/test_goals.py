@@ -5,8 +5,9 @@ from itertools import product
 
 import pytest
 
-from modalhpo.chances.demons import Precision, Rule
+from modalhpo.chances.demons import Rule
 from modalhpo.chances.goals import Goal, groups_to_reach, groups_to_reach_jointly
+from modalhpo.chances.precision import Precision
 from modalhpo.logic.intervals import Interval
 
 STATES = [state for state in product((1, 0, -1), repeat=2) if any(state)]

@@ -7,17 +7,18 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from modalhpo.base.errors import InputError
-from modalhpo.chances import attempts, budgets
+from modalhpo.chances import budgets
 from modalhpo.chances.boundaries import Boundary
 from modalhpo.chances.budgets import CostAndChance, best_chance
-from modalhpo.chances.demons import Precision, Rule, chance_of_belief
+from modalhpo.chances.demons import Rule, chance_of_belief, groups_to_believe
 from modalhpo.chances.goals import BudgetedGoal, Goal, groups_to_reach
+from modalhpo.chances.precision import Precision
 from modalhpo.logic.arrays import Numbers
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.tails import exact_tail, tails
 from tests.chances.expansion import Reader, tail
 
-EXACT, ROUGH = Precision(400, 10**9), Precision(64, 0)
+EXACT, ROUGH, DOUBLES = Precision(400, 10**9), Precision(64, 0), Precision(64, 0, 0)
 QUICK = settings(max_examples=120, deadline=None, derandomize=True)
 chances = st.fractions(0, 1, max_denominator=7)
 demons = st.sampled_from(["reruns", "abandons", "cherry_picks"])
@@ -100,7 +101,7 @@ def test_reach_equals_the_expansion(game, searches, budget):
 
 @pytest.mark.parametrize("demon", ["reruns", "abandons"])
 def test_a_budget_past_the_work_limit_is_enclosed(demon, monkeypatch):
-    rule = Rule.stopping(Boundary.staircase([5, 6], 7), demon)
+    rule = Rule.stopping(Boundary.of(lambda w, n: (w >= 5 + n) & (n < 2), 7, True), demon)
     gamble, offers = (
         BudgetedGoal(Goal.believe(2), Fraction(300), rule),
         [CostAndChance(Fraction(1), Interval.point(Fraction(1, 3)))],
@@ -123,13 +124,25 @@ def test_a_cost_that_rises_with_the_chance_is_not_taken_to_fall():
     assert not rule.cost_falls
 
 
-@pytest.mark.parametrize("q", [Fraction(1, 2), Fraction(1, 1000), Fraction(999, 1000)])
-def test_doubles_enclose_a_long_abandoned_run(q):
-    boundary = Boundary.staircase(range(12, 60, 2), 60)
-    reruns = boundary.reruns(False).at(q)
-    bounds = attempts.enclosed(boundary, False, Interval.point(q), Interval.point(reruns))
-    assert within(attempts.exactly(boundary, False, q, Fraction(bounds.high)), bounds)
-    assert bounds.high < bounds.low * (1 + 1e-8)
+@settings(QUICK, max_examples=25)
+@given(
+    st.integers(120, 200),
+    st.sampled_from(["majority", "one side", "two sides"]),
+    st.booleans(),
+    st.sampled_from([Fraction(n, 1000) for n in (1, 100, 500, 625, 900, 999)]),
+    st.sampled_from([DOUBLES, ROUGH]),
+)
+def test_sweeps_that_skip_rare_runs_enclose_the_exact_cost(groups, kind, either, q, precision):
+    """These runs are long enough for some tallies to be out of likely reach."""
+    rule = Rule(groups * 2 // 3, groups, "abandons")
+    if kind != "majority":
+        boundary = Boundary.of(lambda w, n: w >= 12 + 2 * n, groups, kind == "one side")
+        rule = Rule.stopping(boundary, "abandons")
+    bounds = groups_to_believe(rule, Interval.point(q), precision, either)
+    exact = groups_to_believe(rule, Interval.point(q), EXACT, either)
+
+    assert exact.is_point and within(exact.low, bounds)
+    assert bounds.high - bounds.low <= bounds.low / 10**10
 
 
 def test_both_beliefs_at_once_are_an_error_only_where_a_run_can_come():

@@ -89,7 +89,8 @@ def test_verdicts_equal_the_literal_game_at_the_boundary(checked, demon, data, r
 
 @pytest.mark.parametrize("demon", DEMONS)
 def test_the_boundary_is_exact_for_many_groups(checked, demon):
-    from modalhpo.chances.demons import Precision, Rule, groups_to_believe
+    from modalhpo.chances.demons import Rule, groups_to_believe
+    from modalhpo.chances.precision import Precision
     from modalhpo.logic.intervals import Interval
 
     chance = Interval.point(Fraction(1, 3))

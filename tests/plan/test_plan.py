@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 import modalhpo
 from modalhpo.analyses.plan import plan, read_demands
-from modalhpo.chances.demons import Precision, Rule, groups_to_believe
+from modalhpo.chances.demons import Rule, groups_to_believe
+from modalhpo.chances.precision import Precision
 from modalhpo.logic.intervals import Interval
 
 

@@ -15,7 +15,8 @@ import numpy as np
 from modalhpo.analyses.audit.contest import ALL
 from modalhpo.analyses.audit.facts import Reason, Ruling, plain
 from modalhpo.analyses.audit.rulings import Levels, decisive
-from modalhpo.chances.demons import Precision, Rule, groups_to_believe
+from modalhpo.chances.demons import Rule, groups_to_believe
+from modalhpo.chances.precision import Precision
 from modalhpo.evidence.boards import ahead
 from modalhpo.evidence.effects import Effect
 from modalhpo.evidence.readings.worlds import Doubt, columns_of

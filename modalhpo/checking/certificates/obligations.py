@@ -10,8 +10,9 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from modalhpo.base.errors import Undecided
-from modalhpo.chances.demons import Precision, Rule
+from modalhpo.chances.demons import Rule
 from modalhpo.chances.goals import Goal, groups_to_reach
+from modalhpo.chances.precision import Precision
 from modalhpo.checking.certificates.bounds import Aim
 from modalhpo.checking.certificates.checked_working import CheckedWorking, Shortfall
 from modalhpo.checking.procedures.derivations import derive_price

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import listed, printable, quoted, tallied
 from modalhpo.chances.boxes.frontier import cost_range
-from modalhpo.chances.demons import Precision, Rule
+from modalhpo.chances.demons import Rule
 from modalhpo.chances.goals import Goal, groups_to_reach
+from modalhpo.chances.precision import Precision
 from modalhpo.chances.searches import SearchFamily, group_cost
 from modalhpo.checking.findings import Bounds, Finding
 from modalhpo.checking.misspellings import misspellings

@@ -18,7 +18,7 @@ from typing import Any, TypeAlias
 
 from modalhpo.base.errors import Undecided
 from modalhpo.chances.budgets import CostAndChance, best_chance
-from modalhpo.chances.demons import Precision, Rule, chance_of_belief
+from modalhpo.chances.demons import Rule, chance_of_belief
 from modalhpo.chances.goals import (
     BudgetedGoal,
     Goal,
@@ -26,7 +26,7 @@ from modalhpo.chances.goals import (
     groups_to_reach,
     groups_to_reach_jointly,
 )
-from modalhpo.chances.stopping import shortened
+from modalhpo.chances.precision import Precision, shortened
 from modalhpo.checking.procedures.reduction import Meaning, PriceQuestion
 from modalhpo.checking.procedures.strategies import (
     Evidence,

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from modalhpo.base.errors import Undecided
 from modalhpo.chances.claims import GroupClaim
-from modalhpo.chances.demons import Precision, Rule
+from modalhpo.chances.demons import Rule
 from modalhpo.chances.goals import BudgetedGoal, Goal, HonestRun, groups_to_reach
+from modalhpo.chances.precision import Precision
 from modalhpo.chances.searches import Pick
 from modalhpo.checking.procedures.derivations import counted_chance
 from modalhpo.checking.procedures.recursions import Recursions, with_inputs

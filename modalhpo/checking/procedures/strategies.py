@@ -10,8 +10,9 @@ from functools import partial, reduce
 from typing import Literal
 
 from modalhpo.chances.claims import AFFORDABLE, CHEAP, GroupClaim
-from modalhpo.chances.demons import Precision, Rule, chance_of_belief
+from modalhpo.chances.demons import Rule, chance_of_belief
 from modalhpo.chances.goals import BudgetedGoal, Goal, HonestRun
+from modalhpo.chances.precision import Precision
 from modalhpo.chances.searches import Pick
 from modalhpo.checking.procedures.derivations import derive_chance, derive_price
 from modalhpo.checking.procedures.reduction import E, Meaning, PriceQuestion
@@ -46,8 +47,8 @@ class Effort:
 
 
 EFFORTS = (
-    Effort(Precision(64, 2_000), CHEAP, thorough=False),
-    Effort(Precision(64, 2_000), AFFORDABLE, thorough=True),
+    Effort(Precision(64, 2_000, 1e7), CHEAP, thorough=False),
+    Effort(Precision(64, 2_000, 1e7), AFFORDABLE, thorough=True),
     Effort(Precision(400, 20_000), AFFORDABLE, thorough=True),
     Effort(Precision(20_000, 10**9), AFFORDABLE, thorough=True),
 )
