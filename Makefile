@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Without cached bytecode, every start would compile NumPy and Polars again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench grammar
 
 demo: .venv/has-demo
 	@$(BIN)/modalhpo demo
@@ -20,6 +20,9 @@ lint: .venv/has-lint
 
 bench: .venv/has-benchmarks
 	$(BIN)/python -m benchmarks $(ARGS)
+
+grammar: .venv/has-demo
+	$(BIN)/python -m modalhpo.language.grammar
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

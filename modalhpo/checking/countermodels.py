@@ -28,7 +28,7 @@ _LONGEST_FORMULA = 50_000_000
 def theory_lines(name: str, counter: Countermodel) -> list[str]:
     """A theory that stands alone, and can also be added to the one that it came from."""
     model = written_name(f"against_{name}")
-    start = counter.model.worlds[0].name.text
+    start = counter.model.first_world.text
     lines = model_block(replace(counter.model, name=Name(f"against_{name}"))).split("\n")
     if counter.assuming is not None:
         lines.append(
@@ -39,31 +39,31 @@ def theory_lines(name: str, counter: Countermodel) -> list[str]:
 
 
 def sketch_of(model: WrittenModel) -> Sketch:
-    worlds = {world.name.text: written_values(world) for world in model.worlds[:_MOST_DRAWN]}
+    names = list(model.worlds)
+    worlds = {name: written_values(model.worlds[name]) for name in names[:_MOST_DRAWN]}
     arrows = [
-        (source, target, relation)
+        (names[source], names[target], relation)
         for relation, groups in model.relations.items()
         for group in groups
-        for source in (name.text for name in group.sources if name.text in worlds)
-        for target in (name.text for name in group.targets if name.text in worlds)
+        for source in (world for world in group.sources if world < _MOST_DRAWN)
+        for target in (world for world in group.targets if world < _MOST_DRAWN)
     ]
     arrows += (
-        (action.world.text, target.text, _label(action, chance))
+        (names[action.world], names[target], _label(action, chance))
         for action in model.actions
-        for chance, target in action.outcomes
+        for chance, target in zip(action.chances, action.targets, strict=True)
     )
-    return Sketch(worlds, tuple(arrows), model.worlds[0].name.text)
+    return Sketch(worlds, tuple(arrows), model.first_world.text)
 
 
 def successors_in(model: WrittenModel) -> dict[str, list[frozenset[int]]]:
     """For each relation and world."""
-    places = {world.name.text: place for place, world in enumerate(model.worlds)}
     relations: dict[str, list[frozenset[int]]] = {}
     for name, groups in model.relations.items():
-        rows = relations[name] = [frozenset()] * len(places)
+        rows = relations[name] = [frozenset()] * len(model.worlds)
         for group in groups:
-            targets = frozenset(places[target.text] for target in group.targets)
-            for place in (places[source.text] for source in group.sources):
+            targets = frozenset(group.targets)
+            for place in group.sources:
                 rows[place] = targets | rows[place] if rows[place] else targets
     return relations
 
@@ -71,7 +71,7 @@ def successors_in(model: WrittenModel) -> dict[str, list[frozenset[int]]]:
 def refutation(counter: Countermodel, frame: FrameConditions) -> Obligation:
     """That the model is one of the logic's, meets the assumption, and makes the formula false."""
     judge, formula = ModelJudge(from_written(counter.model)), counter.formula
-    start = judge.worlds(counter.model.worlds[0].name)
+    start = judge.worlds(counter.model.first_world)
     semantics = judge.evaluated(formula, start)
     if counter.assuming is not None:
         semantics.truth_of(counter.assuming)

@@ -128,7 +128,7 @@ def _doubts_about_assumption(statement: Prove) -> tuple[str, ...]:
 
 def _is_confirmed(statement: Prove, counter: Countermodel) -> bool:
     model, name = counter.model, statement.name
-    checks = [Check(name, model, f.Not(counter.formula), model.worlds[0].name)]
+    checks = [Check(name, model, f.Not(counter.formula), model.first_world)]
     if counter.assuming is not None:
         checks.append(Check(name, model, counter.assuming))
     try:
@@ -144,11 +144,8 @@ def _is_confirmed(statement: Prove, counter: Countermodel) -> bool:
 def _belongs(model: WrittenModel, logic: Logic) -> bool:
     """Whether the model, as written, is one of the logic's."""
     if logic == "demon":
-        start = model.worlds[0].name
-        free = (a for a in model.actions if not a.cost and {w for _, w in a.outcomes} == {start})
-        if {start.text, *(action.world.text for action in free)} != {
-            w.name.text for w in model.worlds
-        }:
+        free = {a.world for a in model.actions if not a.cost and set(a.targets) == {0}}
+        if len(free | {0}) < len(model.worlds):
             return False
     return all(meets(_frame(logic), rows) for rows in successors_in(model).values())
 
@@ -159,7 +156,7 @@ def _frame(logic: Logic) -> FrameConditions:
 
 def _refuted(statement: Prove, counter: Countermodel) -> Finding:
     lines = theory_lines(statement.name.text, counter)
-    model, start = counter.model, counter.model.worlds[0].name
+    model, start = counter.model, counter.model.first_world
     found = f"It is false at {start.text} in a model with {counted(len(model.worlds), 'world')}."
     if len(model.worlds) > _MOST_WORLDS_TOLD or max(map(len, lines)) > _LONGEST_LINE_TOLD:
         story = [found, "The countermodel is too long to print here. --json gives it in full."]

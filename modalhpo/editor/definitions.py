@@ -1,115 +1,113 @@
 """Where a name is declared. It works on the syntax alone, so a theory may have mistakes."""
 
 import os
-import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from modalhpo.base.errors import InputError, SourceText, Span
-from modalhpo.language.parser import declaration_words, parse_leniently
+from modalhpo.language.parser import parse_leniently
 from modalhpo.language.sources import prelude
-from modalhpo.language.syntax import Syntax
+from modalhpo.language.syntax import STATEMENTS, Syntax
 
-_TOKEN = re.compile(r'#.*|"[^"]*"|`[^`]*`|\w+')
-_WORD = re.compile(r"\w*")
-_BINDS = re.compile(r"\s+in\b")
-_STATEMENTS = {"check", "show", "prove"}
-"""Nothing refers to their names."""
-_OF_MODELS = {"world", "relation"}
-_REFERS_TO = {"on": {"procedure", "model"}, "from": {"table", "log"}, "choose": {"search"}}
+_REFERS_TO = {
+    "on": ("procedure", "model", "trial_model"),
+    "from": ("data",),
+    "choose": ("search", "ratio_search"),
+}
 """These have names of their own, so the keyword before a name says which is meant."""
+_BINDERS = ("loop", "forall", "exists")
+_OF_MODELS = ("world", "relation", "rule")
+_DEFINITIONS = ("const", "def", "claim")
+_DECLARING = {*STATEMENTS, *_BINDERS, *_OF_MODELS, *_DEFINITIONS}.union(*_REFERS_TO.values())
 
 
 class _Declared(NamedTuple):
     name: Syntax
-    keyword: str
-    scope: Syntax | None = None
-    """For a parameter or a bound name."""
-    model: Syntax | None = None
+    kind: str
+    scope: Syntax | None
+    """The `def` of a parameter, the loop of a variable, or the model of a world or a relation."""
 
 
 def definition(source: SourceText, place: int, read: Callable[[Path], SourceText]) -> Span | None:
     """Of the name at the place, or the file that is imported there. `read` gives imports."""
-    start = source.text.rfind("\n", 0, place) + 1
-    line = source.text[start:].partition("\n")[0]
-    token = next((t for t in _TOKEN.finditer(line) if t.start() <= place - start <= t.end()), None)
-    if token is None or token[0].startswith("#"):
+    if not (parts := parse_leniently(source)[0]):
         return None
-    tree = parse_leniently(source)[0]
-    around = [n for n in tree.descendants() if n.span.start <= start + token.start() < n.span.end]
-    if token[0].startswith('"'):
-        found = (_imported(node, read) for node in around if node.kind == "import")
-        return next((Span(file, 0, 0) for file in found if file), None)
-    text = token[0].strip("`")
-    named = [d for t in _trees(tree, read) for d in _declared(t) if d.name.text.strip("`") == text]
-    for declared in named:
-        if declared.name in around:
-            return declared.name.span
-    keywords = (word for word in reversed(re.findall(r"\w+", line[: token.start()])))
-    previous = "choose" if any(n.kind == "choose" for n in around) else next(keywords, "")
+    tokens = parts[0].tokens
+    touched = range(*(bisect_right(tokens.starts, place + step) + step for step in (-1, 0)))
+    words = (t for t in touched if t >= 0 and place <= tokens.span(t, t).end)
+    token = next(
+        (t for t in words if tokens.terminals[t] == "STRING" or _is_word(tokens.words[t])), None
+    )
+    if token is None:
+        return None
+    around = _around(parts, token)
+    if around and around[0].kind == "import":
+        return (file := _imported(around[0], read)) and Span(file, 0, 0)
+    name = tokens.words[token].strip("`")
+    named = [declared for file in _files(parts, read) for declared in _declared(name, file)]
+    previous = "choose" if any(n.kind == "choose" for n in around) else tokens.words[token - 1]
+    found = [d for d in named if d.name in around]
     if previous in _REFERS_TO:
-        return next((d.name.span for d in named if d.keyword in _REFERS_TO[previous]), None)
-    return _nearest(named, around)
+        found += [d for d in named if d.kind in _REFERS_TO[previous]]
+    else:
+        subjects = [n.part(1).text.strip("`") for n in around if n.kind in ("check", "show")]
+        found += [d for d in reversed(named) if d.scope in around]
+        of_models = (d for d in named if d.kind in _OF_MODELS)
+        found += [d for d in of_models if d.scope and d.scope.part(0).text.strip("`") in subjects]
+        found += [d for d in named if d.kind in _DEFINITIONS and not d.scope]
+    return found[0].name.span if found else None
 
 
-def _nearest(named: list[_Declared], around: list[Syntax]) -> Span | None:
-    subjects = {
-        part.text.strip("`")
-        for node in around
-        if _keyword(node) in {*_STATEMENTS, "model"}
-        for part in node.parts[:2]
-        if part and part.kind == "name"
-    }
-    others = _STATEMENTS.union(_OF_MODELS, *_REFERS_TO.values())
-    bound = [d for d in reversed(named) if d.scope in around]
-    of_model = [d for d in named if d.model and d.model.text.strip("`") in subjects]
-    anywhere = [d for d in named if not d.scope and d.keyword not in others]
-    return next((declared.name.span for declared in (*bound, *of_model, *anywhere)), None)
+def _is_word(word: str) -> bool:
+    return word.isidentifier() or word.startswith("`")
 
 
-def _declared(tree: Syntax) -> Iterator[_Declared]:
-    """A name is declared by the keyword that it follows, or bound by the `in` that follows it."""
-    model = None
-    for node in tree.descendants():
-        name = node.parts[0] if node.parts else None
-        if not name or name.kind != "name":
-            names = [part for part in node.parts[:2] if part and part.kind == "name"]
-            if not (name := next(iter(names), None)):
-                continue
-        text, keyword = node.span.source.text, _keyword(node)
-        if not keyword or text[node.span.start : name.span.start].strip() != keyword:
-            continue
-        if keyword in _OF_MODELS:
-            yield _Declared(name, keyword, model=model)
-        elif keyword not in {*_STATEMENTS, "model"} and _BINDS.match(text, name.span.end):
-            yield _Declared(name, keyword, scope=node)
-        elif keyword in declaration_words():
-            model = name if keyword == "model" else model
-            yield _Declared(name, keyword)
-            lists = (part for part in node.parts if part and part.kind == "names")
-            yield from (_Declared(own, keyword, node) for part in lists for own in part.parts)
+def _around(parts: list[Syntax], token: int) -> list[Syntax]:
+    """The nodes that hold a token, outermost first."""
+    before = reversed(range(bisect_right(parts, token, key=lambda part: part.at)))
+    node, path = next((parts[n] for n in before if _holds(parts[n], token)), None), []
+    while node and _holds(node, token):
+        path.append(node)
+        place = bisect_right(node.shape.parts, token - node.at, key=lambda part: part[1]) - 1
+        if place < 0 or node.shape.parts[place][0] is None:
+            break
+        node = node.part(place)
+    return path
 
 
-def _keyword(node: Syntax) -> str:
-    word = _WORD.match(node.span.source.text, node.span.start)
-    return word[0] if word else ""
+def _holds(node: Syntax, token: int) -> bool:
+    return node.at <= token < node.at + node.shape.width
 
 
-def _trees(tree: Syntax, read: Callable[[Path], SourceText]) -> list[Syntax]:
-    """Its own, those of all that it imports, and last the prelude."""
-    trees, seen = [tree], {os.path.realpath(tree.span.source.path)}
-    for each in trees:
-        for part in each.parts:
+def _declared(name: str, parts: list[Syntax]) -> Iterator[_Declared]:
+    """A name is declared by the keyword that it follows, or as a parameter of a `def`."""
+    spellings = name, f"`{name}`"
+    for token, word in enumerate(parts[0].tokens.words if parts else ()):
+        match [None, *_around(parts, token)] if word in spellings else []:
+            case [*_, Syntax(kind="def") as function, Syntax(kind="names"), Syntax() as own]:
+                yield _Declared(own, "def", function)
+            case [*_, outer, Syntax(kind=kind) as node, Syntax(kind="name") as own]:
+                if kind in _DECLARING and node.at == token - 1:
+                    scope = node if kind in _BINDERS else outer if kind in _OF_MODELS else None
+                    yield _Declared(own, kind, scope)
+
+
+def _files(parts: list[Syntax], read: Callable[[Path], SourceText]) -> list[list[Syntax]]:
+    """Its own parts, those of all that it imports, and last the prelude."""
+    files, seen = [parts], {os.path.realpath(parts[0].tokens.source.path)}
+    for each in files:
+        for part in each:
             file = _imported(part, read) if part.kind == "import" else None
             if file and os.path.realpath(file.path) not in seen:
                 seen.add(os.path.realpath(file.path))
-                trees.append(parse_leniently(file)[0])
-    return [*trees, prelude()]
+                files.append(parse_leniently(file)[0])
+    return [*files, prelude()]
 
 
 def _imported(declaration: Syntax, read: Callable[[Path], SourceText]) -> SourceText | None:
     with suppress(InputError):
-        return read(Path(declaration.span.source.path).parent / declaration.parts[0].name().text)
+        return read(Path(declaration.span.source.path).parent / declaration.part(0).unquoted)
     return None

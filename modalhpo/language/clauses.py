@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from modalhpo.base.errors import InputError, unknown_name
+from modalhpo.base.errors import InputError, Span, unknown_name
+from modalhpo.base.text import quoted
 from modalhpo.language.syntax import Syntax
+from modalhpo.logic.names import Name
 
 T = TypeVar("T")
 W = TypeVar("W", bound=str)
@@ -27,7 +29,25 @@ def one_of(word: Syntax, what: str, choices: Sequence[W]) -> W:
 
 
 def declared(name: Syntax, what: str, known: Mapping[str, T]) -> T:
-    text = name.name().text
-    if text not in known:
-        raise unknown_name(what, text, known, name.span)
-    return known[text]
+    if (found := known.get(name.unquoted)) is None:
+        raise unknown_name(what, name.unquoted, known, name.span)
+    return found
+
+
+def by_name(declarations: Iterable[Syntax]) -> dict[str, Syntax]:
+    named: dict[str, Syntax] = {}
+    for declaration in declarations:
+        name = name_of(declaration)
+        if (first := named.setdefault(name.unquoted, declaration)) is not declaration:
+            raise declared_twice(name.name(), name_of(first).span)
+    return named
+
+
+def declared_twice(name: Name, first: Span | None) -> InputError:
+    message = f"{quoted(name.text)} is declared twice"
+    return InputError("duplicate", message, name.span, f"the first is at {first}")
+
+
+def name_of(declaration: Syntax) -> Syntax:
+    kind = declaration.shape.kind
+    return declaration if kind == "name" else declaration.part(kind == "data")

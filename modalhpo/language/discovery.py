@@ -7,14 +7,15 @@ from pathlib import Path
 from modalhpo.base.errors import InputError
 from modalhpo.language.parser import parse
 from modalhpo.language.sources import read_source
+from modalhpo.language.syntax import STATEMENTS
 
 _INSTALLED = ("site-packages", "node_modules")
 
 
 def has_statements(path: str | os.PathLike[str]) -> bool:
     """Looks at syntax alone: a file of definitions may use names that its importers declare."""
-    declarations = parse(read_source(path), "theory").parts
-    return any(declaration.kind in ("check", "show", "prove") for declaration in declarations)
+    declarations = parse(read_source(path))
+    return any(declaration.kind in STATEMENTS for declaration in declarations)
 
 
 def theories_at(path: Path) -> list[Path]:

@@ -3,24 +3,27 @@
 from __future__ import annotations
 
 import math
+from collections import ChainMap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import reduce
-from itertools import pairwise
 from typing import Any, Literal, cast
 
-from modalhpo.base.errors import InputError, SourceText, Span
+from modalhpo.base.errors import InputError, Span
 from modalhpo.base.text import quoted, suggestion
+from modalhpo.language.clauses import by_name, declared_twice, name_of
 from modalhpo.language.definitions import (
     OF_METHODS,
     check_call,
     check_definitions,
     is_built_in,
     parameters,
+    recursion,
 )
 from modalhpo.language.literals import bounded, literal
-from modalhpo.language.syntax import Syntax
+from modalhpo.language.sources import prelude
+from modalhpo.language.syntax import Shape, Syntax
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula, Term
 from modalhpo.logic.numbers import Exact, Operator, calculate, spelled
@@ -34,15 +37,15 @@ MOST_FACTORS = 25_000
 """In one product, once `def`s are expanded: each call of one that squares doubles them."""
 
 _OPERATORS: dict[str, Operator] = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
-_BINARY: dict[str, type[f.Implies | f.Iff | f.Announce]] = {
-    "implies": f.Implies,
-    "iff": f.Iff,
-    "announce": f.Announce,
-}
+_PLAIN = {"group", "not", "conjunction", "disjunction", "implies", "iff", "box", "diamond"}
+_PLAIN |= {"name", "comparison", "order", "number", "text"}
+"""A formula of only these forms is right or wrong alike, wherever among them it stands."""
+_MOST_SHARED = 12  # tokens: longer formulas are seldom repeated
+_MOST_NESTED = 40  # tokens, and so levels, that Python's own stack can be trusted with
 Sort = Literal["formula", "term"]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Scope:
     arguments: Mapping[str, Argument] = field(default_factory=dict)
     budgets: bool = False
@@ -65,36 +68,36 @@ class Argument:
 
 
 class Expressions:
-    def __init__(self, definitions: Mapping[str, Syntax], prelude: SourceText, size: int) -> None:
-        self._definitions = definitions
-        self._prelude = prelude
-        self._meanings: dict[tuple[str, bool], Any] = {}
-        self._factors: dict[Term, tuple[int, int]] = {}
-        self._room = MOST_EXPANSION + size
-        self._outermost = self
+    """Making one reports the mistakes in its definitions, even in those that are never used."""
 
-    def with_more(self, definitions: Mapping[str, Syntax]) -> Expressions:
+    def __init__(self, own: dict[str, Syntax], size: int, outer: Expressions | None = None) -> None:
+        self._definitions: Mapping[str, Syntax] = (
+            ChainMap(own, cast(Any, outer._definitions)) if outer else by_name(prelude()) | own
+        )
+        self._meanings: dict[tuple[str, bool], Any] = {}
+        self._unfinished: dict[str, None] = {}
+        self._constants: dict[object, Exact] = {}
+        self._factors: dict[Term, tuple[int, int]] = {}
+        self._plain: dict[Shape, bool] = outer._plain if outer else {}
+        self._room = MOST_EXPANSION + size
+        self._outermost: Expressions = outer._outermost if outer else self
+        check_definitions(own, self._definitions)
+        for name, definition in own.items():
+            if definition.shape.kind != "def":  # which has no type until it is called
+                run(self._defined(name, definition, False))
+
+    def with_more(self, own: dict[str, Syntax]) -> Expressions:
         """For the inside of a loop. The two share one limit."""
-        inner = Expressions({**self._definitions, **definitions}, self._prelude, 0)
-        inner._outermost = self._outermost
-        # All of them are checked again, so all count.
-        sizes = (sum(1 for _ in known.descendants()) for known in inner._definitions.values())
-        self._spend(next(iter(definitions.values())), Scope(in_def=True), sum(sizes))
-        check_definitions(inner._definitions)
-        return inner
+        for name, definition in own.items():
+            if (first := self._definitions.get(name)) and first not in prelude():
+                raise declared_twice(name_of(definition).name(), name_of(first).span)
+        return Expressions(own, 0, self) if own else self
 
     def values(self, syntax: Syntax, body: Iterable[Syntax]) -> list[Syntax]:
-        """Of a loop, which will copy the body for each."""
+        """Of a loop, which will repeat the body for each."""
         values = run(self._values(syntax, Scope()))
-        self._spend(
-            syntax, Scope(in_def=True), len(values) * sum(1 for b in body for _ in b.descendants())
-        )
+        self._spend(syntax.span, len(values) * sum(1 for b in body for _ in b.descendants()))
         return values
-
-    def check(self, definition: Syntax) -> None:
-        """A `def` has no type until it is called, so this covers constants and claims."""
-        if definition.kind != "def":
-            run(self._defined(definition.parts[0].text, definition, False))
 
     def is_defined(self, name: str) -> bool:
         return name in self._definitions and self._definitions[name].kind != "def"
@@ -106,36 +109,76 @@ class Expressions:
         return run(self._number(syntax, Scope()))
 
     def constant(self, syntax: Syntax) -> Exact:
-        return run(self._constant(syntax, Scope()))
+        if (value := self._constants.get(key := syntax.key)) is None:
+            is_literal = syntax.kind == "number"
+            value = self._constants[key] = (
+                literal(syntax) if is_literal else run(self._constant(syntax, Scope()))
+            )
+        return value
 
     def finite(self, syntax: Syntax) -> Fraction:
-        return _finite(self.constant(syntax), syntax.span)
+        value = self.constant(syntax)
+        return value if type(value) is Fraction else _finite(value, syntax.span)
 
     def whole(self, syntax: Syntax, what: str, most: int) -> int:
         return _whole(self.constant(syntax), what, most, syntax.span)
 
-    def _formula(self, syntax: Syntax, scope: Scope) -> Step[Formula]:
-        self._spend(syntax, scope)
-        span, parts = scope.span(syntax), syntax.parts
+    def _formula(
+        self, syntax: Syntax, scope: Scope, seen: dict[object, Formula] | None = None
+    ) -> Step[Formula]:
+        """A long formula repeats its small parts. Those `seen` before are built and judged once."""
+        shape = syntax.shape
+        if seen is None or shape.kind not in _PLAIN:
+            seen = {}
+        if shape.width > _MOST_NESTED:
+            result: Formula = yield self._new_formula(syntax, scope, seen)
+            return result
+        is_shared = shape.width <= _MOST_SHARED and self._is_plain(shape)
+        if is_shared and (key := syntax.key) in seen:
+            return seen[key]
+        result = yield from self._new_formula(syntax, scope, seen)
+        if is_shared:
+            seen[key] = result
+        return result
+
+    def _is_plain(self, shape: Shape) -> bool:
+        if shape not in self._plain:
+            parts = (part and self._is_plain(part) for part, _ in shape.parts)
+            self._plain[shape] = shape.kind in _PLAIN and all(parts)
+        return self._plain[shape]
+
+    def _new_formula(
+        self, syntax: Syntax, scope: Scope, seen: dict[object, Formula]
+    ) -> Step[Formula]:
+        span, parts, kind = scope.call_site or syntax.span, syntax.parts, syntax.shape.kind
+        if scope.in_def:
+            self._spend(span)
         result: Formula
-        match syntax.kind:
+        match kind:
             case "group":
-                result = yield self._formula(parts[0], scope)
+                result = yield from self._formula(parts[0], scope, seen)
             case "name" | "column":
-                result = yield self._named(syntax, scope, "formula")
-            case "call" if not is_built_in(parts[0].name().text, self._definitions):
-                result = yield self._formula(*self._expanded(syntax, scope))
+                result = yield from self._named(syntax, scope, "formula", span)
+            case "conjunction" | "disjunction" | "implies" | "iff":
+                for place, part in enumerate(parts):
+                    parts[place] = yield from self._formula(part, scope, seen)
+                if kind in ("implies", "iff"):
+                    return (f.Iff if kind == "iff" else f.Implies)(*parts, span=span)
+                result = (f.And if kind == "conjunction" else f.Or)(tuple(parts), span=span)
             case "not" | "believes":
-                body = yield self._formula(parts[0], scope)
-                result = (f.Not if syntax.kind == "not" else f.Believes)(body, span=span)
-            case "conjunction" | "disjunction":
-                joined = tuple((yield from each(self._formula(part, scope) for part in parts)))
-                result = (f.And if syntax.kind == "conjunction" else f.Or)(joined, span=span)
-            case "implies" | "iff" | "announce":
-                left, right = yield from each(self._formula(part, scope) for part in parts)
-                result = _BINARY[syntax.kind](left, right, span=span)
+                body = yield from self._formula(parts[0], scope, seen)
+                result = (f.Not if kind == "not" else f.Believes)(body, span=span)
             case "box" | "diamond":
-                result = yield self._bracketed(syntax, scope)
+                index = yield from self._number(parts[0], scope)
+                body = yield from self._formula(parts[1], scope, seen)
+                result = _bracketed(kind == "box", index, body, scope.budgets, span)
+            case "comparison":
+                result = yield from self._comparison(parts, scope, span)
+            case "call" if not is_built_in(parts[0].unquoted, self._definitions):
+                result = yield self._formula(*self._expanded(syntax, scope))
+            case "announce":
+                announced, body = yield from each(self._formula(part, scope) for part in parts)
+                result = f.Announce(announced, body, span=span)
             case "common":
                 relations = tuple(self._label(name, scope) for name in parts[0].parts)
                 result = f.Common(relations, (yield self._formula(parts[1], scope)), span=span)
@@ -149,8 +192,6 @@ class Expressions:
                 result = f.Beats(winner, loser, _finite(margin, span), span=span)
             case "forall" | "exists":
                 result = yield self._quantified(syntax, scope)
-            case "comparison":
-                result = yield self._comparison(syntax, scope)
             case _:
                 if syntax.kind == "call":
                     check_call(syntax, self._definitions)
@@ -183,39 +224,27 @@ class Expressions:
             raise InputError("range", "this range is empty", span, "put the smaller first")
         if last - first >= MOST_VALUES:
             raise InputError("limit", f"a range can have at most {MOST_VALUES:,} values", span)
-        return [Syntax("number", [], span, str(n)) for n in range(int(first), int(last) + 1)]
+        return [syntax.spelled_as("number", str(n)) for n in range(int(first), int(last) + 1)]
 
-    def _comparison(self, syntax: Syntax, scope: Scope) -> Step[Formula]:
-        span, orders = scope.span(syntax), [order.text for order in syntax.parts[1::2]]
-        side = self._term if set(orders) <= {"==", "!="} else self._number
-        terms = yield from each(side(part, scope) for part in syntax.parts[::2])
-        links = tuple(
-            f.Compare(order, *pair, span=span)
-            for order, pair in zip(orders, pairwise(terms), strict=True)
-        )
-        return links[0] if len(links) == 1 else f.And(links, span=span)
-
-    def _bracketed(self, syntax: Syntax, scope: Scope) -> Step[Formula]:
-        span, is_box = scope.span(syntax), syntax.kind == "box"
-        index = yield self._number(syntax.parts[0], scope)
-        body = yield self._formula(syntax.parts[1], scope)
-        if isinstance(index, f.Variable) and not scope.budgets:
-            return (f.Box if is_box else f.Diamond)(index.name, body, span=span)
-        if isinstance(index, f.Number) and index.value < 0:
-            raise InputError("range", "a budget cannot be negative", index.span)
-        if is_box:
-            return f.Not(f.Within(index, f.Not(body, span=body.span), span=span), span=span)
-        return f.Within(index, body, span=span)
+    def _comparison(self, parts: list[Syntax], scope: Scope, span: Span) -> Step[Formula]:
+        orders: list[Any] = [order.text for order in parts[1::2]]
+        side = self._term if {"==", "!="}.issuperset(orders) else self._number
+        left, links = (yield from side(parts[0], scope)), []
+        for order, part in zip(orders, parts[2::2], strict=True):
+            right = yield from side(part, scope)
+            links.append(f.Compare(order, left, right, span=span))
+            left = right
+        return links[0] if len(links) == 1 else f.And(tuple(links), span=span)
 
     def _number(self, syntax: Syntax, scope: Scope) -> Step[Term]:
-        term: Term = yield self._term(syntax, scope)
+        term = yield from self._term(syntax, scope)
         if isinstance(term, f.Text):
             hint = "text can only be compared by == or !="
             raise InputError("type", "this is text, where a number is needed", term.span, hint)
         return term
 
     def _constant(self, syntax: Syntax, scope: Scope) -> Step[Exact]:
-        term = yield self._number(syntax, scope)
+        term = yield from self._number(syntax, scope)
         if isinstance(term, f.Number):
             return term.value
         for node in f.walk(term):
@@ -227,18 +256,20 @@ class Expressions:
         raise InputError("type", "this must be a constant number", scope.span(syntax))
 
     def _term(self, syntax: Syntax, scope: Scope) -> Step[Term]:
-        self._spend(syntax, scope)
-        span, parts = scope.span(syntax), syntax.parts
+        span = scope.call_site or syntax.span
+        if scope.in_def:
+            self._spend(span)
+        if syntax.shape.kind in ("name", "column"):
+            return (yield from self._named(syntax, scope, "term", span))
+        if syntax.shape.kind in ("number", "percent"):
+            return f.Number(literal(syntax), span=span)
+        parts = syntax.parts
         result: Term
         match syntax.kind:
             case "group":
                 result = yield self._term(parts[0], scope)
-            case "name" | "column":
-                result = yield self._named(syntax, scope, "term")
-            case "number" | "percent":
-                result = f.Number(literal(syntax.text, span), span=span)
             case "text":
-                result = f.Text(syntax.name().text, span=span)
+                result = f.Text(syntax.unquoted, span=span)
             case "negative":
                 result = self._negative((yield self._number(parts[0], scope)), span)
             case kind if kind in _OPERATORS:
@@ -252,7 +283,7 @@ class Expressions:
                 if not isinstance(best, f.Best) or best.column is not None or best.summary:
                     raise InputError("type", "only best(METHOD) has columns", span)
                 result = f.Best(best.method, self._label(parts[1], scope), span=span)
-            case "call" if is_built_in(parts[0].name().text, self._definitions):
+            case "call" if is_built_in(parts[0].unquoted, self._definitions):
                 result = yield self._built_in(syntax, scope)
             case "call":
                 result = yield self._term(*self._expanded(syntax, scope))
@@ -262,7 +293,7 @@ class Expressions:
 
     def _built_in(self, call: Syntax, scope: Scope) -> Step[Term]:
         check_call(call, self._definitions)
-        span, name, arguments = scope.span(call), call.parts[0].name().text, call.parts[1:]
+        span, name, arguments = scope.span(call), call.parts[0].unquoted, call.parts[1:]
         if name in OF_METHODS:
             summary = None if name == "best" else name
             return f.Best(self._label(arguments[0], scope), None, summary, span=span)
@@ -284,12 +315,12 @@ class Expressions:
             return self._arithmetic("max", terms[0], self._negative(terms[0], span), span)
         return reduce(lambda a, b: self._arithmetic(cast(Operator, name), a, b, span), terms)
 
-    def _named(self, syntax: Syntax, scope: Scope, sort: Sort) -> Step[Any]:
-        span, word = scope.span(syntax), syntax.bare
+    def _named(self, syntax: Syntax, scope: Scope, sort: Sort, span: Span) -> Step[Any]:
+        word = syntax.bare
         if word and (argument := scope.arguments.get(word)):
             if sort not in argument.meanings:
-                meaning = self._formula if sort == "formula" else self._term
-                argument.meanings[sort] = yield meaning(argument.syntax, argument.scope)
+                read = self._formula if sort == "formula" else self._term
+                argument.meanings[sort] = yield read(argument.syntax, argument.scope)
             return argument.meanings[sort]
         definition = self._definitions.get(word) if word else None
         kind = definition.kind if definition else None
@@ -305,34 +336,41 @@ class Expressions:
                 else f.Truth(word == "true", span=span)
             )
         if word is None or definition is None or kind == "def":
-            return (f.Atom if sort == "formula" else f.Variable)(syntax.name().text, span=span)
-        meaning_of = yield self._defined(word, definition, scope.budgets)
-        return (
-            replace(meaning_of, span=span)
-            if kind == "const"
-            else f.Claim(word, meaning_of, span=span)
-        )
+            return (f.Atom if sort == "formula" else f.Variable)(syntax.unquoted, span=span)
+        meaning = self._meanings.get((word, scope.budgets))
+        meaning = meaning or (yield self._defined(word, definition, scope.budgets))
+        if kind == "const":
+            return type(meaning)(meaning.value, span=span)
+        return f.Claim(word, meaning, span=span)
 
     def _defined(self, name: str, definition: Syntax, budgets: bool) -> Step[Any]:
-        if (name, budgets) not in self._meanings:
-            body = definition.parts[1]
-            if body is None:
-                meaning: Any = f.Atom(name, span=definition.parts[0].span)
-            elif definition.kind == "claim":
-                meaning = yield self._formula(body, Scope(budgets=budgets))
-            elif body.kind == "text":
-                meaning = yield self._term(body, Scope())
-            else:
-                meaning = f.Number((yield self._constant(body, Scope())))
-            self._meanings[name, budgets] = meaning
-        return self._meanings[name, budgets]
+        if (name, budgets) in self._meanings:
+            return self._meanings[name, budgets]
+        if name in self._unfinished:
+            cycle = [*self._unfinished]
+            raise recursion([*cycle[cycle.index(name) :], name], self._definitions)
+        self._unfinished[name] = None
+        head, body = definition.parts
+        # An inner loop evaluates the outer definitions anew, which counts against the limit.
+        scope = Scope({}, budgets, self._outermost is not self)
+        if body is None:
+            meaning: Any = f.Atom(name, span=head.span)
+        elif definition.kind == "claim":
+            meaning = yield from self._formula(body, scope)
+        elif body.kind == "text":
+            meaning = yield from self._term(body, scope)
+        else:
+            meaning = f.Number((yield from self._constant(body, scope)))
+        del self._unfinished[name]
+        self._meanings[name, budgets] = meaning
+        return meaning
 
     def _expanded(self, call: Syntax, scope: Scope) -> tuple[Syntax, Scope]:
         check_call(call, self._definitions)
-        definition = self._definitions[call.parts[0].name().text]
+        definition = self._definitions[call.parts[0].unquoted]
         given = zip(parameters(definition), call.parts[1:], strict=True)
         arguments = {name: Argument(syntax, scope) for name, syntax in given}
-        site = scope.span(call) if definition.span.source is self._prelude else None
+        site = scope.span(call) if definition.tokens is prelude()[0].tokens else None
         return definition.parts[2], Scope(arguments, scope.budgets, True, site)
 
     def _label(self, syntax: Syntax, scope: Scope) -> str:
@@ -342,7 +380,7 @@ class Expressions:
         if syntax.kind not in ("name", "column"):
             hint = "put it in backticks, unless it is one plain word"
             raise InputError("type", "a name is needed here", scope.span(syntax), hint)
-        return syntax.name().text
+        return syntax.unquoted
 
     def _arithmetic(self, how: Operator, left: Term, right: Term, span: Span) -> Term:
         if isinstance(left, f.Number) and isinstance(right, f.Number):
@@ -356,11 +394,21 @@ class Expressions:
     def _negative(self, term: Term, span: Span) -> Term:
         return self._arithmetic("-", f.Number(Fraction(0), span=span), term, span)
 
-    def _spend(self, syntax: Syntax, scope: Scope, parts: int = 1) -> None:
-        self._outermost._room -= scope.in_def * parts
+    def _spend(self, span: Span, parts: int = 1) -> None:
+        self._outermost._room -= parts
         if self._outermost._room < 0:
             message = f"the definitions and loops expand to more than {MOST_EXPANSION:,} parts"
-            raise InputError("limit", message, scope.span(syntax))
+            raise InputError("limit", message, span)
+
+
+def _bracketed(is_box: bool, index: Term, body: Formula, budgets: bool, span: Span) -> Formula:
+    if isinstance(index, f.Variable) and not budgets:
+        return (f.Box if is_box else f.Diamond)(index.name, body, span=span)
+    if isinstance(index, f.Number) and index.value < 0:
+        raise InputError("range", "a budget cannot be negative", index.span)
+    if is_box:
+        return f.Not(f.Within(index, f.Not(body, span=body.span), span=span), span=span)
+    return f.Within(index, body, span=span)
 
 
 def _wrong_sort(found: Sort, span: Span) -> InputError:

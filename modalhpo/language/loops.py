@@ -1,33 +1,37 @@
-"""`for`: declarations, copied once for each value."""
+"""`for`: declarations, repeated with each value in place of a variable."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from modalhpo.language.definitions import parameters
 from modalhpo.language.syntax import Syntax
-from modalhpo.logic.steps import Step, run
 
 _HEADED = {"const", "def", "claim", "call", "check", "show", "prove", "loop", "forall", "exists"}
 """The first part of these is a name that is being declared or called, and never a value."""
 
 
-def copies(loop: Syntax, values: list[Syntax]) -> Iterator[tuple[str, list[Syntax]]]:
+def rounds(loop: Syntax, values: list[Syntax]) -> Iterator[tuple[str, list[Syntax]]]:
     """For each value: the mark that its names get, such as "[k=1]", and the declarations."""
     variable, _, *body = loop.parts
+    uses = list(_uses(variable.text, body))
     for value in values:
-        mark = f"[{variable.name().text}={' '.join(value.text.replace('`', '').split())}]"
-        yield mark, [run(_with(part, variable.text, value)) for part in body]
+        mark = f"[{variable.unquoted}={' '.join(value.text.replace('`', '').split())}]"
+        nodes = {
+            use.place: value if value.shape.parts else use.spelled_as(value.kind, value.text)
+            for use in uses
+        }
+        yield mark, loop.replacing(nodes).parts[2:]
 
 
-def _with(syntax: Syntax, variable: str, value: Syntax) -> Step[Syntax]:
-    if syntax.bare == variable:
-        return value if value.parts else replace(value, span=syntax.span, spelling=value.text)
-    if not syntax.parts or syntax.kind == "column" or variable in parameters(syntax):
-        return syntax
-    # An inner loop over the same name hides this one, except in its own values.
-    is_hidden = syntax.kind in ("loop", "forall", "exists") and syntax.parts[0].text == variable
-    parts = list(syntax.parts)
-    for place in range(syntax.kind in _HEADED, 2 if is_hidden else len(parts)):
-        if parts[place] and not (syntax.kind == "data" and place == 1):
-            parts[place] = yield _with(parts[place], variable, value)
-    return replace(syntax, parts=parts)
+def _uses(variable: str, body: list[Syntax]) -> Iterator[Syntax]:
+    stack = [*body]
+    while stack:
+        node = stack.pop()
+        parts = node.parts
+        if node.bare == variable and not node.spelling:
+            yield node
+        elif node.kind != "column" and variable not in parameters(node):
+            if node.kind in ("loop", "forall", "exists") and parts[0].text == variable:
+                del parts[2:]  # the inner variable hides this one, except in its own values
+            if node.kind in _HEADED or node.kind == "data":
+                del parts[node.kind == "data"]
+            stack += filter(None, parts)

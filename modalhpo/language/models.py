@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from modalhpo.base.errors import InputError
-from modalhpo.language.clauses import declared, one_of
-from modalhpo.language.definitions import by_name
+from modalhpo.language.clauses import by_name, declared, one_of
 from modalhpo.language.expressions import Expressions
 from modalhpo.language.syntax import Syntax
 from modalhpo.language.theory import (
@@ -15,34 +14,74 @@ from modalhpo.language.theory import (
     NearBest,
     Same,
     TrialModel,
+    Value,
     Where,
-    World,
     WrittenModel,
 )
 from modalhpo.logic.formulas import Truth
-from modalhpo.logic.names import Name
-from modalhpo.logic.numbers import Exact, spelled
+from modalhpo.logic.numbers import spelled
+
+_ONE = Fraction(1)
 
 
 def written_model(syntax: Syntax, expressions: Expressions) -> WrittenModel:
     head, logic, *items = syntax.parts
-    worlds = by_name(item for item in items if item.kind == "world")
+    worlds, relations, actions = (
+        [item for item in items if item.shape.kind == kind]
+        for kind in ("world", "relation", "action")
+    )
     if not worlds:
         raise InputError("missing", "this model has no world", head.span, "add 'world NAME'")
-    relations = {
-        name: tuple(
-            Arrows(*(tuple(_world(end, worlds) for end in ends.parts) for ends in arrows.parts))
-            for arrows in relation.parts[1:]
-        )
-        for name, relation in by_name(item for item in items if item.kind == "relation").items()
-    }
+    named = by_name(worlds)
+    reader = _ModelReader({name: number for number, name in enumerate(named)}, expressions)
     return WrittenModel(
         head.name(),
-        tuple(_declared_world(world, expressions) for world in worlds.values()),
-        relations,
-        tuple(_action(item, worlds, expressions) for item in items if item.kind == "action"),
+        {name: reader.values(world) for name, world in named.items()},
+        {name: [*map(reader.arrows, own.parts[1:])] for name, own in by_name(relations).items()},
+        [*map(reader.action, actions)],
         _in_k(logic),
     )
+
+
+class _ModelReader:
+    def __init__(self, numbers: Mapping[str, int], expressions: Expressions) -> None:
+        self._numbers, self._expressions = numbers, expressions
+        self._chances: dict[tuple[object, ...], tuple[Fraction, ...]] = {}
+        """Those that were found to sum to 1, by their spelling."""
+
+    def values(self, world: Syntax) -> dict[str, Value]:
+        values = world.parts[1:]
+        given = {name.unquoted: self._value(value) for name, value in (v.parts for v in values)}
+        if len(given) < len(values):
+            by_name(values)
+        return given
+
+    def arrows(self, arrows: Syntax) -> Arrows:
+        sources, targets = arrows.parts
+        return Arrows((*map(self._world, sources.parts),), (*map(self._world, targets.parts),))
+
+    def action(self, action: Syntax) -> Action:
+        source, listing, cost = action.parts
+        given, ends = zip(*[outcome.parts for outcome in listing.parts], strict=True)
+        targets = tuple(map(self._world, ends))
+        key = tuple([chance and chance.key for chance in given])
+        if key not in self._chances:
+            chances = tuple(_amount(each, "a probability", self._expressions) for each in given)
+            if (total := sum(chances[1:], chances[0])) != 1:
+                message = f"these probabilities sum to {spelled(total, 30)}, not 1"
+                hint = "fractions such as 1/3 are exact" * (abs(total - 1) < Fraction(1, 50))
+                raise InputError("probabilities", message, listing.span, hint)
+            self._chances[key] = chances
+        price = _amount(cost, "a cost", self._expressions)
+        return Action(self._world(source), self._chances[key], targets, price)
+
+    def _world(self, name: Syntax) -> int:
+        return declared(name, "world", self._numbers)
+
+    def _value(self, syntax: Syntax | None) -> Value:
+        if syntax is None or syntax.bare in ("true", "false"):
+            return syntax is None or syntax.bare == "true"
+        return syntax.unquoted if syntax.kind == "text" else self._expressions.constant(syntax)
 
 
 def trial_model(
@@ -59,45 +98,13 @@ def _in_k(logic: Syntax | None) -> bool:
     return logic is not None and one_of(logic, "logic of models", ("K", "KD")) == "K"
 
 
-def _world(name: Syntax, worlds: Mapping[str, Syntax]) -> Name:
-    declared(name, "world", worlds)
-    return name.name()
-
-
-def _declared_world(syntax: Syntax, expressions: Expressions) -> World:
-    head, *values = syntax.parts
-    given = {name: _value(value.parts[1], expressions) for name, value in by_name(values).items()}
-    return World(head.name(), given)
-
-
-def _value(syntax: Syntax | None, expressions: Expressions) -> Exact | str | bool:
-    if syntax is None or syntax.bare in ("true", "false"):
-        return syntax is None or syntax.bare == "true"
-    return syntax.name().text if syntax.kind == "text" else expressions.constant(syntax)
-
-
-def _not_negative(syntax: Syntax | None, what: str, expressions: Expressions) -> Fraction:
+def _amount(syntax: Syntax | None, what: str, expressions: Expressions) -> Fraction:
     """One, if it is left out."""
     if syntax is None:
-        return Fraction(1)
-    if (value := expressions.finite(syntax)) < 0:
+        return _ONE
+    if (value := expressions.finite(syntax)).numerator < 0:
         raise InputError("range", f"{what} cannot be negative", syntax.span)
     return value
-
-
-def _action(syntax: Syntax, worlds: Mapping[str, Syntax], expressions: Expressions) -> Action:
-    source, listing, cost = syntax.parts
-    outcomes = tuple(
-        (_not_negative(chance, "a probability", expressions), _world(target, worlds))
-        for chance, target in (outcome.parts for outcome in listing.parts)
-    )
-    total = sum((chance for chance, _ in outcomes), Fraction(0))
-    if total != 1:
-        message = f"these probabilities sum to {spelled(total, 30)}, not 1"
-        hint = "fractions such as 1/3 are exact" if abs(total - 1) < Fraction(1, 50) else ""
-        raise InputError("probabilities", message, listing.span, hint)
-    price = _not_negative(cost, "a cost", expressions)
-    return Action(_world(source, worlds), outcomes, price, syntax.span)
 
 
 def _rule(syntax: Syntax, expressions: Expressions) -> Same | Where | NearBest:
@@ -109,4 +116,4 @@ def _rule(syntax: Syntax, expressions: Expressions) -> Same | Where | NearBest:
         case "where":
             return Where(expressions.formula(syntax.parts[0]))
         case _:
-            return NearBest(_not_negative(syntax.parts[0], "a distance", expressions))
+            return NearBest(_amount(syntax.parts[0], "a distance", expressions))

@@ -1,38 +1,29 @@
-"""Text to syntax, by the grammar in grammars/."""
+"""Text to syntax, with every syntax error that is not just an echo of another."""
 
 import difflib
-import re
 from collections.abc import Iterator
-from contextvars import ContextVar
-from functools import cache
+from copy import copy
 from itertools import islice
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
-
-from modalhpo.base.errors import InputError, SourceText, Span
+from modalhpo.base.errors import InputError, SourceText
 from modalhpo.base.text import listed, quoted
-from modalhpo.language.syntax import Syntax
+from modalhpo.language.automaton import Stacks, read, shape_of
+from modalhpo.language.grammar import grammar, keywords
+from modalhpo.language.syntax import Shape, Syntax
+from modalhpo.language.tokens import END, STRAY, Tokens, tokens_of
 
 MOST_CHARACTERS = 32_000_000
-MOST_OPEN_PARTS = 200_000
-"""Brackets and operators still waiting for their operand: about 4 for each level of nesting."""
 MOST_ERRORS = 100
 
 _TOKENS_TO_TRUST = 3
 """Once a line has been read this far, it is taken to start a new part."""
 _MOST_BLOCKS = 8
-_LINE_START = re.compile(r"^[^\S\n]*(?=[^\s#])", re.MULTILINE)
-_BRACE = re.compile(r'"[^"\n]*"|`[^`\n]*`|#[^\n]*|[{}]')
-_GRAMMAR = Path(__file__).parent.parent / "grammars" / "modalhpo.lark"
-_CONTENT = {"NAME", "STRING", "TABLE", "LOG"}
-_LEAVES = {"name", "order", "number", "percent", "text"}
 _DESCRIPTIONS = {
     "NAME": "a name",
     "NUMBER": "a number",
     "STRING": "text in double quotes",
-    "$END": "the end",
+    END: "the end",
 }
 _HINTS = {
     "=": "compare with '=='",
@@ -46,257 +37,158 @@ _HINTS = {
     "-": "put a name that holds '-' in backticks",
     ";": "nothing needs to separate declarations",
 }
-_source: ContextVar[SourceText] = ContextVar("source")
 
 
-def parse(source: SourceText, start: Literal["theory", "phrase"]) -> Syntax:
-    """For a theory, the error that it raises holds the `others` too."""
-    tree, errors = parse_leniently(source, start)
+def parse(source: SourceText, start: Literal["theory", "phrase"] = "theory") -> list[Syntax]:
+    """The declarations, or the one expression. An error holds the `others` of the theory too."""
+    parts, errors = parse_leniently(source, start)
     if errors:
         errors[0].others = errors[1:]
         raise errors[0]
-    return tree
+    return parts
 
 
 def parse_leniently(
     source: SourceText, start: Literal["theory", "phrase"] = "theory"
-) -> tuple[Syntax, list[InputError]]:
-    """With errors, the tree holds whichever parts could be read."""
+) -> tuple[list[Syntax], list[InputError]]:
+    """With errors, it gives whichever parts could be read."""
     if len(source.text) > MOST_CHARACTERS:
         raise InputError("limit", f"{source.path} is longer than {MOST_CHARACTERS:,} characters")
-    reading = _source.set(source)
-    try:
-        attempt = _Attempt(start)
-        if attempt.tree is not None:
-            return attempt.tree, []
-        attempts = (
-            [*islice(_recovered(attempt), MOST_ERRORS + 1)] if start == "theory" else [attempt]
-        )
-    finally:
-        _source.reset(reading)
-    errors = [each.error for each in attempts if each.error]
+    first = _Stretch(tokens_of(source), 0, _Opening([grammar().starts[start]], [], 0, None))
+    stretches = [*islice(_recovered(first), MOST_ERRORS + 1)] if start == "theory" else [first]
+    errors = [stretch.error() for stretch in stretches if not stretch.is_sound]
     if len(errors) > MOST_ERRORS:
         message = f"there are more than {MOST_ERRORS} mistakes, and the rest is not read"
         errors[-1] = InputError("limit", message, errors[-1].span)
-    parts = dict.fromkeys(part for each in attempts for part in each.parts())
-    return Syntax(start, list(parts), Span(source, 0, len(source.text))), errors
+    parts = [part for stretch in stretches for part in stretch.parts()]
+    return sorted(parts, key=lambda part: part.at) if errors else parts, errors
 
 
-@cache
-def declaration_words() -> frozenset[str]:
-    """The keywords that a declaration starts with."""
-    parser, spellings = _lark().parse_interactive("", start="theory"), _spellings()
-    first = parser.choices()  # type: ignore[no-untyped-call]
-    return frozenset(spellings[name] for name in first if name in spellings)
+class _Opening(NamedTuple):
+    """The parser's stacks at an open brace, or at the top of the file."""
 
-
-class _Block(NamedTuple):
-    """The parser's stacks just inside an open brace, or at the top of the file."""
-
-    states: list[Any]
+    states: list[int]
     values: list[Any]
-    start: int
+    first: int
+    brace: int | None
 
 
-class _Attempt:
-    """Reads from a place in the text to its end, or to the first error."""
+class _Stretch:
+    """The tokens from one inside an opening to the end, or to the first error."""
 
-    def __init__(self, start: str, place: int = 0, block: _Block | None = None) -> None:
-        parser = _lark().parse_interactive(_source.get().text, start=start)
-        self._states, self._values = (
-            parser.parser_state.state_stack,
-            parser.parser_state.value_stack,
-        )
-        if block:
-            self._states[:], self._values[:] = block.states, block.values
-            parser.lexer_thread.state.line_ctr.char_pos = place  # type: ignore[union-attr]
-        self.tree: Syntax | None = None
-        self.start = place
-        self._fault: UnexpectedCharacters | UnexpectedToken | None = None
-        token, open_parts, offered = None, self._states, 0
-        try:
-            for token in parser.iter_parse():
-                offered += 1
-                if len(open_parts) > MOST_OPEN_PARTS:
-                    raise InputError("limit", "this is nested too deeply", _span(token))
-            self.tree = parser.feed_eof(token)  # type: ignore[no-untyped-call]
-            self.end = len(_source.get().text)
-        except UnexpectedCharacters as fault:
-            self._fault, self.end = fault, fault.pos_in_stream or 0
-        except UnexpectedToken as fault:
-            is_over = fault.token.type == "$END"
-            self._fault, offered = fault, offered - (fault.token is token)
-            self.end = len(_source.get().text) if is_over else fault.token.start_pos or 0
-        self.taken = offered
-        """How many tokens were read."""
-        self._source = _source.get()
+    def __init__(self, tokens: Tokens, start: int, opening: _Opening) -> None:
+        self.tokens, self.start = tokens, start
+        states, values, first, brace = opening
+        if brace is None:
+            self._stacks = Stacks([*states], [], start)
+        else:  # the brace takes in what was skipped
+            self._stacks = Stacks([*states], [*map(copy, values), Shape("", start - brace)], first)
+        fault = read(tokens, self._stacks, start)
+        self.is_sound, self.end = fault is None, len(tokens.words) - 1 if fault is None else fault
 
-    @property
-    def error(self) -> InputError | None:
-        if isinstance(self._fault, UnexpectedToken):
-            token = self._fault.token
-            span = Span(self._source, token.start_pos or 0, token.end_pos or 0)
-            return _unexpected(token, self._fault.expected, span)
-        if self._fault is None:
-            return None
-        span, character = Span(self._source, self.end, self.end + 1), self._fault.char
-        return InputError(
-            "syntax", f"unexpected {quoted(character)}", span, _HINTS.get(character, "")
-        )
+    def error(self) -> InputError:
+        tokens, expected = self.tokens, grammar().moves[self._stacks.states[-1]]
+        word, terminal = tokens.words[self.end], tokens.terminals[self.end]
+        token = self.end - (terminal == END)
+        span, spellings = tokens.span(token, token), grammar().spellings
+        words = sorted(spellings[name] for name in expected if name in spellings)
+        choices = [text for name, text in _DESCRIPTIONS.items() if name in expected]
+        if "NUMBER" in expected:
+            choices = ["a name, a number or a formula"]
+        else:
+            choices += [quoted(own) for own in words if own not in ("share", "common", "<->")]
+            choices += ["an operator"] * ("<->" in words)
+        hint = f"expected {listed(choices, 'or')}" if len(choices) <= 14 else ""
+        if terminal == END:
+            return InputError("syntax", "the text ends too soon", span, hint)
+        if terminal == STRAY:
+            hint = _HINTS.get(word, "")
+        elif near := difflib.get_close_matches(word.lower(), words, n=1, cutoff=0.7):
+            hint = f"did you mean {quoted(near[0])}?"
+        elif word in _HINTS and (word != "=" or "==" in words):
+            hint = _HINTS[word]
+        elif word == "beats":
+            hint = (
+                "put a method's name in backticks, as in `resnet-50`, unless it is one plain word"
+            )
+        elif terminal in ("NUMBER", "STRING") and "QUOTED" in expected:
+            hint = "a name goes in backticks, unless it is one plain word"
+        elif word in keywords() and not hint:
+            hint = "if this is a name, put it in backticks"
+        return InputError("syntax", f"unexpected {quoted(word)}", span, hint)
 
-    def blocks(self) -> list[_Block]:
-        """The top of the file, and the innermost of those that were open at the error."""
-        opened: list[int] = []
-        for at, value in enumerate(self._values):
-            if type(value) is Token and value == "{":
-                opened.append(at + 1)
-            elif type(value) is Token and value == "}":
+    def openings(self) -> list[_Opening]:
+        """The top of the file, and the innermost braces that were open at the error."""
+        (states, _, first), values, opened = self._stacks, list[Any](), []
+        for (at, shapes), value in zip(self._stacks.placed(), self._stacks.values, strict=True):
+            sign = "" if shapes[0].kind else self.tokens.words[at]
+            if sign == "{":
+                opened.append((len(values), at))
+            elif sign == "}":
                 opened.pop()
-        states, values = self._states, self._values
+            is_list = value is shapes  # its items are not needed again, only their room
+            values.append([Shape("", sum(shape.width for shape in shapes))] if is_list else value)
         inner = opened[-_MOST_BLOCKS:]
         return [
-            _Block(states[:1], [], 0),
-            *(_Block(states[: at + 1], values[:at], values[at - 1].end_pos) for at in inner),
+            _Opening(states[:1], [], 0, None),
+            *(_Opening(states[: n + 2], values[:n], first, at) for n, at in inner),
         ]
 
-    def parts(self) -> Iterator[Syntax]:
-        for value in self.tree.parts if self.tree else self._values:
-            found = value.children if isinstance(value, Tree) else [value]
-            yield from (part for part in found if type(part) is Syntax)
+    def parts(self) -> list[Syntax]:
+        shapes = [shape for _, own in self._stacks.placed() for shape in own]
+        whole = shapes[0] if self.is_sound else shape_of("theory", shapes)
+        return Syntax(whole, self._stacks.first, self.tokens).parts
 
 
-def _recovered(attempt: _Attempt | None) -> Iterator[_Attempt]:
-    """Each attempt that ended in a mistake of its own, and last any that reached the end.
+def _recovered(stretch: _Stretch | None) -> Iterator[_Stretch]:
+    """Each stretch that ended in a mistake of its own, and last any that reached the end.
 
     It knows only of lines and braces, so it serves for any declaration that the grammar may have.
     """
     owed = 0
-    while attempt:
-        text = _source.get().text
-        if owed and text.startswith("}", attempt.end):
-            owed -= 1  # its brace was skipped, and its contents were read as declarations
-            attempt, owed = _resumed(attempt, attempt.end + 1, owed)
-        else:
-            yield attempt
-            attempt, owed = _resumed(attempt, attempt.end, owed)
+    while stretch:
+        # Then its brace was skipped, and its contents were read as declarations.
+        if not (is_echo := owed > 0 and stretch.tokens.words[stretch.end] == "}"):
+            yield stretch
+        stretch, owed = _resumed(stretch, stretch.end + is_echo, owed - is_echo)
 
 
-def _resumed(failed: _Attempt, skip_from: int, owed: int) -> tuple[_Attempt | None, int]:
+def _resumed(failed: _Stretch, skip_from: int, owed: int) -> tuple[_Stretch | None, int]:
     """At the first line that starts a part of an open block. `owed` counts skipped open braces."""
-    text, blocks = _source.get().text, failed.blocks()
-    if failed.end >= len(text):
+    tokens, end, line = failed.tokens, len(failed.tokens.words) - 1, failed.end
+    if failed.end == end:
         return None, owed
-    # The line of the error may be sound, and the one before it unfinished.
-    for line in _LINE_START.finditer(text, text.rfind("\n", 0, failed.end) + 1):
-        place = line.end()
-        if place <= failed.start:
+    while tokens.indent(line) is None:  # this line may be sound, and the one before it unfinished
+        line -= 1
+    openings = failed.openings()
+    for at in range(max(line, failed.start + 1), end):
+        if tokens.indent(at) is None:
             continue
-        for piece in _BRACE.finditer(text, skip_from, place):
-            if piece[0] == "{" or (piece[0] == "}" and owed):
-                owed += 1 if piece[0] == "{" else -1
-            elif piece[0] == "}" and len(blocks) > 1:
-                blocks.pop()
-        skip_from = max(skip_from, place)
+        for word in tokens.words[skip_from:at]:
+            if word == "{" or (word == "}" and owed):
+                owed += 1 if word == "{" else -1
+            elif word == "}" and len(openings) > 1:
+                openings.pop()
+        skip_from = max(skip_from, at)
         doubtful = []
-        for block in reversed(blocks) if text[place] != "}" else ():
-            attempt = _Attempt("theory", place, block)
-            if attempt.end <= failed.end:
+        for opening in reversed(openings) if tokens.words[at] != "}" else ():
+            stretch = _Stretch(tokens, at, opening)
+            if stretch.end <= failed.end:
                 continue
-            if attempt.tree or attempt.taken >= _TOKENS_TO_TRUST:
-                return attempt, owed
-            if _starts_a_part(text, line, block, attempt.taken, owed):
-                doubtful.append(attempt)
+            if stretch.is_sound or stretch.end - at >= _TOKENS_TO_TRUST:
+                return stretch, owed
+            if not owed and _starts_a_part(stretch, opening):
+                doubtful.append(stretch)
         if doubtful:
-            return max(doubtful, key=lambda attempt: attempt.taken), owed
+            return max(doubtful, key=lambda stretch: stretch.end), owed
     return None, owed
 
 
-def _starts_a_part(text: str, line: re.Match[str], block: _Block, taken: int, owed: int) -> bool:
+def _starts_a_part(stretch: _Stretch, opening: _Opening) -> bool:
     """Or else it continues the broken one: it is indented further, or starts with an operator."""
-    first = _LINE_START.search(text, block.start)
-    if first is None or len(line[0]) > len(first[0]) or owed:
+    tokens, at = stretch.tokens, stretch.start
+    indents = map(tokens.indent, range(0 if opening.brace is None else opening.brace + 1, at + 1))
+    if (tokens.indent(at) or 0) > next(indent for indent in indents if indent is not None):
         return False
-    word = re.compile(r"\w+|\S").match(text, line.end())
-    assert word is not None
-    return taken > 0 or not any(fixed.startswith(word[0]) for fixed in _spellings().values())
-
-
-@cache
-def keywords() -> frozenset[str]:
-    """Read from the grammar's text: building the parser takes longer than a small audit."""
-    return frozenset(re.findall(r'"([A-Za-z]+)"', _GRAMMAR.read_text(encoding="utf-8")))
-
-
-class _WholeWords:
-    """Lets a name match everywhere, so that `order` is never read as `or der`."""
-
-    always_accept = ("NAME",)
-
-    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
-        return stream
-
-
-@cache
-def _lark() -> Lark:
-    return Lark(
-        _GRAMMAR.read_text(encoding="utf-8"),
-        parser="lalr",
-        start=["theory", "phrase"],
-        keep_all_tokens=True,
-        postlex=_WholeWords(),
-        tree_class=_node,
-    )
-
-
-def _node(kind: str, children: list[Any]) -> Any:
-    if kind[0] == "_":  # Lark splices these into their parent
-        return Tree(kind, children)
-    present = [child for child in children if child is not None]
-    source = _source.get()
-    if not present:
-        return Syntax(kind, [], Span(source, 0, 0))
-    first, last = present[0], present[-1]
-    start = first.span.start if type(first) is Syntax else first.start_pos
-    end = last.span.end if type(last) is Syntax else last.end_pos
-    if len(present) < len(children):  # Lark gives a None for each word of a clause left out
-        children = [c for i, c in enumerate(children) if c or not i or children[i - 1]]
-    parts = [
-        Syntax(child.type, [], _span(child)) if type(child) is Token else child
-        for child in (() if kind in _LEAVES else children)
-        if type(child) is not Token or child.type in _CONTENT
-    ]
-    return Syntax(str(kind), parts, Span(source, start, end))
-
-
-def _span(token: Token) -> Span:
-    return Span(_source.get(), token.start_pos or 0, token.end_pos or 0)
-
-
-@cache
-def _spellings() -> dict[str, str]:
-    return {t.name: t.pattern.value for t in _lark().terminals if t.pattern.type == "str"}
-
-
-def _unexpected(token: Token, expected: set[str], span: Span) -> InputError:
-    spellings = _spellings()
-    words = sorted(spellings[name] for name in expected if name in spellings)
-    choices = [text for name, text in _DESCRIPTIONS.items() if name in expected]
-    if "NUMBER" in expected:
-        choices = ["a name, a number or a formula"]
-    else:
-        choices += [quoted(word) for word in words if word not in ("share", "common", "<->")]
-        choices += ["an operator"] * ("<->" in words)
-    hint = f"expected {listed(choices, 'or')}" if len(choices) <= 14 else ""
-    if token.type == "$END":
-        return InputError("syntax", "the text ends too soon", span, hint)
-    if near := difflib.get_close_matches(token.lower(), words, n=1, cutoff=0.7):
-        hint = f"did you mean {quoted(near[0])}?"
-    elif token in _HINTS and (token != "=" or "==" in words):
-        hint = _HINTS[token]
-    elif token == "beats":
-        hint = "put a method's name in backticks, as in `resnet-50`, unless it is one plain word"
-    elif token.type in ("NUMBER", "STRING") and "QUOTED" in expected:
-        hint = "a name goes in backticks, unless it is one plain word"
-    elif token in keywords() and not hint:
-        hint = "if this is a name, put it in backticks"
-    return InputError("syntax", f"unexpected {quoted(token)}", span, hint)
+    fixed = grammar().spellings.values()
+    return stretch.end > at or not any(word.startswith(tokens.words[at]) for word in fixed)

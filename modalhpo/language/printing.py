@@ -5,7 +5,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import assert_never
 
-from modalhpo.language.parser import keywords
+from modalhpo.language.grammar import keywords
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Expression
 from modalhpo.logic.names import Name

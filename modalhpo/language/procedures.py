@@ -7,8 +7,7 @@ from typing import Any, Literal, get_args
 
 from modalhpo.base.addresses import Address, place_of
 from modalhpo.base.errors import InputError, unknown_name
-from modalhpo.language.clauses import declared, once_each, one_of
-from modalhpo.language.definitions import by_name
+from modalhpo.language.clauses import by_name, declared, once_each, one_of
 from modalhpo.language.expressions import Expressions
 from modalhpo.language.syntax import Syntax
 from modalhpo.language.theory import (
@@ -82,7 +81,7 @@ def data(syntax: Syntax, expressions: Expressions, paths: Mapping[str, Path | Ad
         task=settings["task"].parts[0].names() if "task" in settings else (),
         minimize_where=condition("minimize_where"),
         columns=word("layout", Layout),
-        sheet=settings["sheet"].parts[0].name().text if "sheet" in settings else None,
+        sheet=settings["sheet"].parts[0].unquoted if "sheet" in settings else None,
         span=name.span,
     )
     sources = tuple(_file(file, name.text, len(files.parts), paths) for file in files.parts)
@@ -91,14 +90,14 @@ def data(syntax: Syntax, expressions: Expressions, paths: Mapping[str, Path | Ad
 
 def path_keys(syntax: Syntax) -> list[str]:
     """The names by which `--data` can replace this declaration's paths."""
-    name, files = syntax.parts[1].name().text, syntax.parts[2].parts
+    name, files = syntax.parts[1].unquoted, syntax.parts[2].parts
     return [key for file in files for key in _keys(file, name, len(files))]
 
 
 def _keys(file: Syntax, data_name: str, files: int) -> list[str]:
     keys = [data_name] if files == 1 else []
     if method := file.parts[1]:
-        keys.append(f"{data_name}.{method.name().text}")
+        keys.append(f"{data_name}.{method.unquoted}")
     return keys
 
 
@@ -107,8 +106,8 @@ def _file(
 ) -> DataFile:
     string, method = file.parts
     replacements = [paths[key] for key in _keys(file, data_name, files) if key in paths]
-    path = place_of(string.name().text, Path(file.span.source.path).parent, string.span)
-    label = method.name().text if method else None
+    path = place_of(string.unquoted, Path(file.span.source.path).parent, string.span)
+    label = method.unquoted if method else None
     return DataFile(replacements[0] if replacements else path, label, string.span)
 
 

@@ -26,17 +26,17 @@ def read_source(path: str | os.PathLike[str], span: Span | None = None) -> Sourc
 
 
 @cache
-def prelude() -> Syntax:
-    return parse(read_source(THEORIES / "prelude.mhpo"), "theory")
+def prelude() -> list[Syntax]:
+    return parse(read_source(THEORIES / "prelude.mhpo"))
 
 
-def with_imports(source: SourceText) -> list[Syntax]:
-    """The trees of all that the file imports, each once, and last its own."""
-    trees: dict[str, Syntax] = {}
+def with_imports(source: SourceText) -> dict[SourceText, list[Syntax]]:
+    """The declarations of all that the file imports, each once, and last its own."""
+    files: dict[str, tuple[SourceText, list[Syntax]]] = {}
 
     def visit(source: SourceText, chain: list[str]) -> None:
-        tree = parse(source, "theory")
-        for declaration in tree.parts:
+        declarations = parse(source)
+        for declaration in declarations:
             if declaration.kind != "import":
                 continue
             name, span = declaration.parts[0].name()
@@ -47,9 +47,9 @@ def with_imports(source: SourceText) -> list[Syntax]:
                 raise InputError("import-cycle", f"these files import each other: {cycle}", span)
             if len(chain) > MOST_IMPORT_DEPTH:
                 raise InputError("limit", f"imports nest more than {MOST_IMPORT_DEPTH} deep", span)
-            if real not in trees:
+            if real not in files:
                 visit(imported, [*chain, real])
-        trees[chain[-1]] = tree
+        files[chain[-1]] = source, declarations
 
     visit(source, [os.path.realpath(source.path)])
-    return list(trees.values())
+    return dict(files.values())

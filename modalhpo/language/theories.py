@@ -4,24 +4,23 @@ from __future__ import annotations
 
 import gc
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from modalhpo.base.addresses import Address
 from modalhpo.base.errors import InputError, SourceText, unknown_name
-from modalhpo.base.text import quoted
 from modalhpo.language import models, procedures
-from modalhpo.language.clauses import declared, one_of
-from modalhpo.language.definitions import by_name, check_definitions, name_of
+from modalhpo.language.clauses import by_name, declared, declared_twice, name_of, one_of
 from modalhpo.language.expressions import Expressions
-from modalhpo.language.loops import copies
+from modalhpo.language.loops import rounds
 from modalhpo.language.parser import parse
 from modalhpo.language.printing import written_text
-from modalhpo.language.sources import prelude, read_source, with_imports
-from modalhpo.language.syntax import Syntax
+from modalhpo.language.sources import read_source, with_imports
+from modalhpo.language.syntax import STATEMENTS, Syntax
 from modalhpo.language.theory import (
     Check,
     Data,
@@ -39,7 +38,6 @@ from modalhpo.logic.names import Name
 
 MOST_LOOPS = 20
 
-D = TypeVar("D", bound=Data | DataSearch | RatioSearch | Subject | Statement)
 _DEFINITIONS = ("const", "def", "claim")
 
 
@@ -62,14 +60,14 @@ def load_theories(
     data: Mapping[str, Path | Address],
 ) -> list[Theory]:
     """Each replacement of a constant or a path must apply to at least one of the theories."""
-    forests = [with_imports(read_source(path)) for path in paths]
-    everything = [tree for trees in forests for tree in trees]
-    declared_constants = {d.parts[0].text for d in _of_kind(everything, "const")}
-    keys = {key for d in _of_kind(everything, "data") for key in procedures.path_keys(d)}
-    for what, given, known in (("constant", constants, declared_constants), ("data", data, keys)):
-        if unknown := sorted(set(given) - known):
+    theories = [with_imports(read_source(path)) for path in paths]
+    everything = [part for files in theories for parts in files.values() for part in parts]
+    names = (d.part(0).text for d in everything if d.kind == "const")
+    keys = (key for d in everything if d.kind == "data" for key in procedures.path_keys(d))
+    for what, given, listing in (("constant", constants, names), ("data", data, keys)):
+        if given and (unknown := sorted(set(given) - (known := set(listing)))):
             raise unknown_name(f"{what} named", unknown[0], known, None)
-    return [_theory(trees, constants, data) for trees in forests]
+    return [_theory(files, constants, data) for files in theories]
 
 
 @_collector_paused()
@@ -79,134 +77,122 @@ def parse_theory(text: str, path: str = "<text>") -> Theory:
 
 
 def parse_formula(text: str, origin: str = "<formula>") -> Formula:
-    return _expressions({}, len(text)).formula(_phrase(text, origin))
+    return Expressions({}, len(text)).formula(_phrase(text, origin))
 
 
 def parse_term(text: str, origin: str = "<term>") -> Term:
-    return _expressions({}, len(text)).term(_phrase(text, origin))
+    return Expressions({}, len(text)).term(_phrase(text, origin))
 
 
 def _phrase(text: str, origin: str) -> Syntax:
-    phrase: Syntax = parse(SourceText(origin, text), "phrase").parts[0]
-    return phrase
+    return parse(SourceText(origin, text), "phrase")[0]
 
 
-def _of_kind(trees: Sequence[Syntax], *kinds: str) -> list[Syntax]:
-    return [part for tree in trees for part in tree.parts if part.kind in kinds]
-
-
-def _expressions(definitions: Mapping[str, Syntax], size: int) -> Expressions:
-    definitions = {**by_name(prelude().parts), **definitions}
-    check_definitions(definitions)
-    return Expressions(definitions, prelude().span.source, size)
+def _of_kind(declarations: Iterable[Syntax], *kinds: str) -> list[Syntax]:
+    return [declaration for declaration in declarations if declaration.shape.kind in kinds]
 
 
 def _theory(
-    trees: Sequence[Syntax], constants: Mapping[str, str], paths: Mapping[str, Path | Address]
+    files: Mapping[SourceText, list[Syntax]],
+    constants: Mapping[str, str],
+    paths: Mapping[str, Path | Address],
 ) -> Theory:
-    declarations = [part for tree in trees for part in tree.parts]
-    definitions = by_name(_of_kind(trees, *_DEFINITIONS))
-    for name, definition in definitions.items():
-        if definition.kind == "const" and name in constants:
-            definitions[name] = _overridden(definition, constants[name])
-    expressions = _expressions(definitions, sum(len(tree.span.source.text) for tree in trees))
-    source = trees[-1].span.source
-    reader = _Reader(source, paths)
-    reader.read(declarations, _Block(expressions, definitions))
+    declarations, source = [part for parts in files.values() for part in parts], [*files][-1]
+    definitions = by_name(_of_kind(declarations, *_DEFINITIONS))
+    for name, text in constants.items():
+        if name in definitions and definitions[name].kind == "const":
+            definitions[name] = _overridden(definitions[name], text)
+    reader = _TheoryReader(source, paths)
+    expressions = Expressions(definitions, sum(len(file.text) for file in files))
+    reader.read(declarations, _Namespace(expressions))
     return Theory(
         source.path,
         tuple(reader.statements.values()),
         tuple(d for d in reader.declared if d.name.span and d.name.span.source is source),
-        tuple(name for name, definition in definitions.items() if definition.kind != "def"),
+        tuple(name for name, definition in definitions.items() if definition.shape.kind != "def"),
     )
 
 
 @dataclass(frozen=True)
-class _Block:
+class _Namespace:
     """What can be named at the top of a theory, or in one round of a loop."""
 
     expressions: Expressions
-    definitions: Mapping[str, Syntax]
-    data: dict[str, Data] = field(default_factory=dict)
-    searches: dict[str, DataSearch | RatioSearch] = field(default_factory=dict)
-    subjects: dict[str, Subject] = field(default_factory=dict)
+    data: ChainMap[str, Data] = field(default_factory=ChainMap)
+    searches: ChainMap[str, DataSearch | RatioSearch] = field(default_factory=ChainMap)
+    subjects: ChainMap[str, Subject] = field(default_factory=ChainMap)
     marks: tuple[str, ...] = ()
 
-    def inner(self, declarations: Sequence[Syntax], mark: str) -> _Block:
-        own = [d for d in declarations if d.kind in _DEFINITIONS]
-        definitions = by_name([*self.definitions.values(), *own]) if own else self.definitions
-        expressions = self.expressions.with_more(by_name(own)) if own else self.expressions
-        known = dict(self.data), dict(self.searches), dict(self.subjects)
-        return _Block(expressions, definitions, *known, (*self.marks, mark))
+    def inner(self, declarations: Sequence[Syntax], mark: str) -> _Namespace:
+        expressions = self.expressions.with_more(by_name(_of_kind(declarations, *_DEFINITIONS)))
+        known = self.data.new_child(), self.searches.new_child(), self.subjects.new_child()
+        return _Namespace(expressions, *known, (*self.marks, mark))
 
-    def marked(self, declared: D) -> D:
-        name = declared.name._replace(text=declared.name.text + "".join(self.marks))
-        return replace(declared, name=name) if self.marks else declared
+    def marked(self, name: Syntax) -> Name:
+        return Name(name.unquoted + "".join(self.marks), name.span)
 
 
-class _Reader:
+class _TheoryReader:
     def __init__(self, source: SourceText, paths: Mapping[str, Path | Address]) -> None:
         self._source, self._paths = source, paths
         self.declared: list[Data | DataSearch | RatioSearch | Subject] = []
         self.statements: dict[str, Statement] = {}
 
-    def read(self, declarations: Sequence[Syntax], block: _Block) -> None:
-        def declare(known: dict[str, Any], read: Callable[[Syntax], Any], *kinds: str) -> None:
-            for name, syntax in by_name(d for d in declarations if d.kind in kinds).items():
-                _require_new(name_of(syntax).name(), known)
-                known[name] = block.marked(read(syntax))
-                self.declared.append(known[name])
-
-        def subject(syntax: Syntax) -> Subject:
-            if syntax.kind == "procedure":
-                return procedures.procedure(syntax, expressions, block.searches)
-            if syntax.kind == "model":
-                return models.written_model(syntax, expressions)
-            return models.trial_model(syntax, expressions, block.data)
-
-        expressions = block.expressions
-        for definition in block.definitions.values():  # a mistake is reported even if it is unused
-            expressions.check(definition)
-        declare(block.data, lambda d: procedures.data(d, expressions, self._paths), "data")
-        declare(
-            block.searches,
-            lambda d: procedures.search(d, expressions, block.data),
-            "search",
-            "ratio_search",
-        )
-        declare(block.subjects, subject, "procedure", "model", "trial_model")
-        for syntax in (d for d in declarations if d.span.source is self._source):
+    def read(self, declarations: Sequence[Syntax], names: _Namespace) -> None:
+        stages: list[tuple[ChainMap[str, Any], tuple[str, ...]]] = [
+            (names.data, ("data",)),
+            (names.searches, ("search", "ratio_search")),
+            (names.subjects, ("procedure", "model", "trial_model")),
+        ]
+        for known, kinds in stages:
+            for name, syntax in by_name(_of_kind(declarations, *kinds)).items():
+                if name in known:
+                    raise declared_twice(name_of(syntax).name(), known[name].name.span)
+                own = self._declaration(syntax, names)
+                known[name] = own = replace(own, name=names.marked(name_of(syntax)))
+                self.declared.append(own)
+        for syntax in _of_kind(declarations, "loop", *STATEMENTS):
+            if syntax.tokens.source is not self._source:
+                continue
             if syntax.kind == "loop":
-                self._loop(syntax, block)
-            elif syntax.kind in ("check", "show", "prove"):
-                statement = block.marked(_statement(syntax, expressions, block.subjects))
-                _require_new(statement.name, self.statements)
-                self.statements[statement.name.text] = statement
+                self._loop(syntax, names)
+                continue
+            statement = _statement(syntax, names)
+            if (first := self.statements.setdefault(statement.name.text, statement)) != statement:
+                raise declared_twice(statement.name, first.name.span)
 
-    def _loop(self, loop: Syntax, block: _Block) -> None:
-        if len(block.marks) == MOST_LOOPS:
+    def _declaration(
+        self, syntax: Syntax, names: _Namespace
+    ) -> Data | DataSearch | RatioSearch | Subject:
+        match syntax.kind:
+            case "data":
+                return procedures.data(syntax, names.expressions, self._paths)
+            case "procedure":
+                return procedures.procedure(syntax, names.expressions, names.searches)
+            case "model":
+                return models.written_model(syntax, names.expressions)
+            case "trial_model":
+                return models.trial_model(syntax, names.expressions, names.data)
+            case _:
+                return procedures.search(syntax, names.expressions, names.data)
+
+    def _loop(self, loop: Syntax, names: _Namespace) -> None:
+        if len(names.marks) == MOST_LOOPS:
             raise InputError("limit", f"loops can be nested {MOST_LOOPS} deep", loop.parts[0].span)
-        for mark, body in copies(loop, block.expressions.values(loop.parts[1], loop.parts[2:])):
-            self.read(body, block.inner(body, mark))
-
-
-def _require_new(name: Name, known: Mapping[str, Any]) -> None:
-    if name.text in known:
-        hint = f"the first is at {known[name.text].name.span}"
-        raise InputError("duplicate", f"{quoted(name.text)} is declared twice", name.span, hint)
+        for mark, body in rounds(loop, names.expressions.values(loop.parts[1], loop.parts[2:])):
+            self.read(body, names.inner(body, mark))
 
 
 def _overridden(constant: Syntax, text: str) -> Syntax:
     name, value = constant.parts
     if value.kind == "text" and not text.startswith('"'):  # a shell takes the quotes away
         text = written_text(text)
-    return replace(constant, parts=[name, _phrase(text, f"--const {name.text}")])
+    return constant.replacing({value.place: _phrase(text, f"--const {name.text}")})
 
 
-def _statement(
-    syntax: Syntax, expressions: Expressions, subjects: Mapping[str, Subject]
-) -> Statement:
+def _statement(syntax: Syntax, names: _Namespace) -> Statement:
     head, about, given, body, *rest = syntax.parts
+    name, expressions = names.marked(head), names.expressions
     expect = one_of(rest[0], "verdict", list(Verdict)) if rest and rest[0] else Verdict.HOLDS
     if syntax.kind == "prove":
         logic = one_of(about, "logic", get_args(Logic))
@@ -219,9 +205,9 @@ def _statement(
                     "check it on a procedure or a model",
                 )
                 raise InputError("misplaced", message, node.span, hint)
-        return Prove(head.name(), logic, formula, assuming, expect)
-    subject = declared(about, "procedure or model", subjects)
+        return Prove(name, logic, formula, assuming, expect)
+    subject = declared(about, "procedure or model", names.subjects)
     world = given.name() if given else None
     if syntax.kind == "show":
-        return Show(head.name(), subject, expressions.term(body), world)
-    return Check(head.name(), subject, expressions.formula(body), world, expect)
+        return Show(name, subject, expressions.term(body), world)
+    return Check(name, subject, expressions.formula(body), world, expect)

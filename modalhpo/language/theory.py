@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from fractions import Fraction
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from modalhpo.base.addresses import Address
 from modalhpo.base.errors import Span
@@ -100,40 +100,39 @@ class Procedure:
     demon: Demon = "reruns"
 
 
-@dataclass(frozen=True, eq=False)
-class World:
-    name: Name
-    values: Mapping[str, Exact | str | bool]
-    """A bare flag is True."""
+Value: TypeAlias = Exact | str | bool
+"""A bare flag is True."""
 
 
-@dataclass(frozen=True, eq=False)
-class Arrows:
+class Arrows(NamedTuple):
     """Each source reaches each target."""
 
-    sources: tuple[Name, ...]
-    targets: tuple[Name, ...]
+    sources: Sequence[int]
+    targets: Sequence[int]
 
 
-@dataclass(frozen=True, eq=False)
-class Action:
-    world: Name
-    outcomes: tuple[tuple[Fraction, Name], ...]
-    """The probabilities are not negative, and sum to 1."""
+class Action(NamedTuple):
+    world: int
+    chances: Sequence[Fraction]
+    """One for each target. They are not negative, and sum to 1."""
+    targets: Sequence[int]
     cost: Fraction
-    span: Span | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class WrittenModel:
-    """Every world that its arrows and actions name is declared, once."""
+    """Arrows and actions refer to a world by its place among `worlds`, of which there are some."""
 
     name: Name
-    worlds: tuple[World, ...]
-    relations: Mapping[str, tuple[Arrows, ...]]
-    actions: tuple[Action, ...]
+    worlds: Mapping[str, Mapping[str, Value]]
+    relations: Mapping[str, Sequence[Arrows]]
+    actions: Sequence[Action]
     in_k: bool = False
     """Whether `belief` may leave a world without a successor."""
+
+    @property
+    def first_world(self) -> Name:
+        return Name(next(iter(self.worlds)))
 
 
 @dataclass(frozen=True, eq=False)

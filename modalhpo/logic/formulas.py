@@ -21,7 +21,8 @@ BELIEF = "belief"
 @dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
 class Node:
     def __init_subclass__(cls) -> None:
-        dataclass(frozen=True, eq=False, repr=False)(cls)
+        # The type checker keeps nodes frozen. Python's own guard would make them slow to build.
+        dataclass(eq=False, repr=False)(cls)
 
 
 class Located(Node):

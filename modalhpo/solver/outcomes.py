@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from modalhpo.language.theory import Action, Arrows, World, WrittenModel
+from modalhpo.language.theory import Action, Arrows, WrittenModel
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.names import Name
 from modalhpo.logic.numbers import Exact
@@ -26,7 +26,7 @@ class Countermodel(NamedTuple):
 
 
 def model_of(
-    names: Sequence[Name],
+    names: Sequence[str],
     values: Iterable[Iterable[tuple[str, Exact | str | bool]]],
     flags: Collection[str],
     relations: Mapping[str, Sequence[frozenset[int]]],
@@ -36,17 +36,14 @@ def model_of(
     given = [dict(pairs) for pairs in values]
     # A model knows a flag only if some world mentions it.
     given[0] |= dict.fromkeys(sorted(set(flags).difference(*given)), False)
-    worlds = tuple(World(*world) for world in zip(names, given, strict=True))
-    arrows = {name: _arrows(names, rows) for name, rows in relations.items()}
+    worlds = dict(zip(names, given, strict=True))
+    arrows = {name: _arrows(rows) for name, rows in relations.items()}
     return WrittenModel(Name("countermodel"), worlds, arrows, tuple(actions), in_k)
 
 
-def _arrows(names: Sequence[Name], rows: Sequence[frozenset[int]]) -> tuple[Arrows, ...]:
-    sources: dict[frozenset[int], list[Name]] = {}
-    for name, row in zip(names, rows, strict=True):
+def _arrows(rows: Sequence[frozenset[int]]) -> list[Arrows]:
+    sources: dict[frozenset[int], list[int]] = {}
+    for world, row in enumerate(rows):
         if row:
-            sources.setdefault(row, []).append(name)
-    return tuple(
-        Arrows(tuple(alike), tuple(names[target] for target in sorted(row)))
-        for row, alike in sources.items()
-    )
+            sources.setdefault(row, []).append(world)
+    return [Arrows(alike, sorted(row)) for row, alike in sources.items()]

@@ -2,15 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import TypeAlias
 
 import numpy as np
 
-from modalhpo.base.deadline import check_time
-from modalhpo.logic.arrays import Column, Ints, Labels, Numbers, classes, examples
+from modalhpo.language.theory import Value
+from modalhpo.logic.arrays import Column, Ints, Labels, Numbers, Objects, classes, examples, objects
 from modalhpo.logic.numbers import Exact, nearest_double
-
-Value: TypeAlias = Exact | str | bool
 
 
 def are_flags(given: Mapping[int, Value]) -> bool:
@@ -45,18 +42,14 @@ def _word(value: Value) -> str:
 
 def numbers_of(values: Sequence[Exact | bool | None]) -> Numbers:
     """Like `Numbers.of`, but quick when few of the values are distinct."""
-    codes: dict[object, int] = {}
-    distinct: list[Exact | None] = []
-    places = []
-    for value in values:
-        # Hashing a fraction takes a modular inverse, which its two integers do not.
-        key = value.as_integer_ratio() if isinstance(value, Fraction) else value
-        if key not in codes:
-            check_time()
-            codes[key] = len(distinct)
-            distinct.append(Fraction(value) if isinstance(value, int) else value)
-        places.append(codes[key])
-    return Numbers.of(distinct).take(np.array(places, dtype=np.int64))
+    found, places = distinct(objects(values))
+    return Numbers.of([Fraction(x) if isinstance(x, int) else x for x in found]).take(places)
+
+
+def distinct(values: Objects) -> tuple[Objects, Ints]:
+    """Equal numbers are mostly one object, and identity is far cheaper to test than equality."""
+    places = np.unique(np.fromiter(map(id, values), np.int64), return_inverse=True)[1]
+    return values[examples(places)], places
 
 
 def quotients(tops: Ints, bottoms: Ints) -> Numbers:

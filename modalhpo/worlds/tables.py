@@ -11,10 +11,11 @@ import numpy as np
 
 from modalhpo.base.errors import InputError, unknown_name
 from modalhpo.base.text import counted, quoted
+from modalhpo.language.theory import Value
 from modalhpo.logic.arrays import Column, Ints, Labels, Numbers, Objects, classes, objects
 from modalhpo.logic.numbers import fraction, logged, spelled
 from modalhpo.worlds.actions import Actions
-from modalhpo.worlds.columns import Value, are_flags, column_of, numbers_of, quotients
+from modalhpo.worlds.columns import are_flags, column_of, numbers_of, quotients
 from modalhpo.worlds.graphs import offsets
 from modalhpo.worlds.kripke import NamedWorlds
 from modalhpo.worlds.relations import Relation

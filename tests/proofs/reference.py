@@ -59,9 +59,9 @@ def small_models(logic, size, most=6000):
 
 
 def as_models(written):
-    names = [world.name.text for world in written.worlds]
+    names = list(written.worlds)
     flags = {
-        flag: np.array([[world.values.get(flag, False) for world in written.worlds]])
+        flag: np.array([[values.get(flag, False) for values in written.worlds.values()]])
         for flag in "pq"
     }
     relations = {}
@@ -69,7 +69,7 @@ def as_models(written):
         relations[relation] = np.zeros((1, len(names), len(names)), dtype=bool)
         for group in groups:
             for source, target in itertools.product(group.sources, group.targets):
-                relations[relation][0, names.index(source.text), names.index(target.text)] = True
+                relations[relation][0, source, target] = True
     return Models(flags, relations)
 
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import yaml
 
 import modalhpo
-from modalhpo.language.parser import keywords
+from modalhpo.language.grammar import keywords
 from modalhpo.report.annotations import annotation, defused
 
 ROOT = Path(__file__).parents[2]

@@ -3,10 +3,11 @@
 import itertools
 import math
 from fractions import Fraction
+from types import SimpleNamespace
 
 from hypothesis import strategies as st
 
-from modalhpo.language.theory import Action, Arrows, World, WrittenModel
+from modalhpo.language.theory import Action, Arrows, WrittenModel
 from modalhpo.logic import formulas as f
 from modalhpo.logic.names import Name
 from modalhpo.logic.numbers import ORDERS, calculate
@@ -20,15 +21,16 @@ class Undefined(Exception):
 
 class Reference:
     def __init__(self, model):
-        self.values = {world.name.text: world.values for world in model.worlds}
+        self.values = model.worlds
+        self.everything = names = tuple(model.worlds)
         self.pairs = {
-            name: {(s.text, t.text) for a in arrows for s in a.sources for t in a.targets}
+            name: {(names[s], names[t]) for a in arrows for s in a.sources for t in a.targets}
             for name, arrows in model.relations.items()
         }
-        self.actions = {
-            world: [a for a in model.actions if a.world.text == world] for world in self.values
-        }
-        self.everything = tuple(self.values)
+        self.actions = {world: [] for world in names}
+        for world, chances, targets, cost in model.actions:
+            outcomes = [(chance, names[to]) for chance, to in zip(chances, targets, strict=True)]
+            self.actions[names[world]].append(SimpleNamespace(outcomes=outcomes, cost=cost))
         self.known = {}
 
     def near(self, relation, world, alive):
@@ -115,7 +117,7 @@ class Reference:
         reach = {world: {world} for world in self.everything}
         for _ in reach:
             for world, action in policy.items():
-                reach[world].update(*(reach[to.text] for chance, to in action.outcomes if chance))
+                reach[world].update(*(reach[to] for chance, to in action.outcomes if chance))
         sure = [world for world in policy if all(reach[other] & goal for other in reach[world])]
         rows = [
             [(world == other) - chance_of(policy[world], other) for other in sure]
@@ -135,27 +137,27 @@ class Reference:
 
 
 def chance_of(action, world):
-    return sum((chance for chance, to in action.outcomes if to.text == world), Fraction(0))
+    return sum((chance for chance, to in action.outcomes if to == world), Fraction(0))
 
 
 def random_model(random, most=5):
-    names = [Name(f"w{number}") for number in range(random.randint(2, most))]
+    names = range(random.randint(2, most))
 
     def some():
         return tuple(random.choices(names, k=random.randint(1, 3)))
 
     def world(name):
         values = {flag: random.random() < 0.4 for flag in "pq"}
-        if name is names[0] or random.random() < 0.8:
+        if name == 0 or random.random() < 0.8:
             values["x"] = Fraction(random.randint(0, 6), random.choice([1, 3, 10]))
-        return World(name, values)
+        return f"w{name}", values
 
     def action(name):
         targets = some()
         weights = [random.randint(place == 0, 3) for place in range(len(targets))]
         chances = (Fraction(weight, sum(weights)) for weight in weights)
         cost = Fraction(random.choice([0, 0, 1, 2, 5]), random.choice([1, 1, 3]))
-        return Action(name, tuple(zip(chances, targets, strict=True)), cost)
+        return Action(name, tuple(chances), targets, cost)
 
     actions = [action(name) for name in names for _ in range(random.choice([0, 1, 2, 2, 2, 3]))]
     random.shuffle(actions)
@@ -163,7 +165,7 @@ def random_model(random, most=5):
         name: tuple(Arrows(some(), some()) for _ in range(random.randint(0, 4)))
         for name in RELATIONS
     }
-    return WrittenModel(Name("m"), tuple(map(world, names)), relations, tuple(actions), True)
+    return WrittenModel(Name("m"), dict(map(world, names)), relations, tuple(actions), True)
 
 
 def random_formula(random, depth, costs=True, total=False):

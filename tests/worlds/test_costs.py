@@ -30,7 +30,7 @@ def test_costs_agree_with_every_policy_tried_in_turn(seed):
     random = Random(seed)
     model = random_model(random)
     reference, kripke = Reference(model), from_written(model)
-    goal = np.array([random.random() < 0.15 for _ in model.worlds[1:]] + [True])
+    goal = np.array([random.random() < 0.15 for _ in range(len(model.worlds) - 1)] + [True])
     names = frozenset(np.array(reference.everything)[goal])
     expected = list(reference.costs(names).values())
     for few_actions in (0, 1000):  # with bounds first, and without

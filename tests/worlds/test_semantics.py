@@ -29,9 +29,9 @@ def test_verdicts_and_errors_agree_with_the_reference(seed):
     model, formula = random_model(random, 4), random_formula(random, random.randint(1, 4))
     reference, judge = Reference(model), written_model_judge(model)
     for world in model.worlds:
-        check = Check(Name("c"), model, formula, world.name)
+        check = Check(Name("c"), model, formula, Name(world))
         try:
-            expected = reference.holds(formula, world.name.text)
+            expected = reference.holds(formula, world)
         except (Undefined, InputError):
             with pytest.raises(InputError, match="undefined"):
                 judge.check(check)
@@ -39,7 +39,7 @@ def test_verdicts_and_errors_agree_with_the_reference(seed):
         finding = judge.check(check)
         assert finding.verdict == ("holds" if expected else "fails")
         if not expected:
-            assert finding.story[0] == f"At world '{world.name.text}':"
+            assert finding.story[0] == f"At world '{world}':"
             ends = {end for arrow in finding.sketch.arrows for end in arrow[:2]}
             assert ends | {finding.sketch.at_fault} == set(finding.sketch.worlds)
 
@@ -50,9 +50,7 @@ def test_a_printed_model_reads_back(seed):
     [read] = parse_theory(model_block(model)).declarations
     ours, theirs = Reference(model), Reference(read)
     assert (ours.values, ours.pairs) == (theirs.values, theirs.pairs)
-    assert [(a.world.text, a.cost, [(p, w.text) for p, w in a.outcomes]) for a in read.actions] == [
-        (a.world.text, a.cost, [(p, w.text) for p, w in a.outcomes]) for a in model.actions
-    ]
+    assert read.actions == list(model.actions)
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from modalhpo.base.errors import InputError, SourceText, Span, unknown_name
 from modalhpo.base.text import listed, quoted
 from modalhpo.evidence.duels import Metric
 from modalhpo.evidence.names import higher_is_better
-from modalhpo.language.syntax import Syntax
+from modalhpo.language.syntax import unquoted
 from modalhpo.logic.arrays import Labels
 from modalhpo.logic.holdout import LARGEST_COUNT
 from modalhpo.logs.headings import short
@@ -185,7 +185,7 @@ def _method(side: str, methods: Sequence[str]) -> str:
     if side in methods:
         return side
     if re.fullmatch(r"`[^`]+`", side):
-        name = Syntax("name", [], Span(SourceText("--claim", side), 0, len(side))).name().text
+        name = unquoted(side, Span(SourceText("--claim", side), 0, len(side)))
         if name in methods:
             return name
     return side.strip("`'\"")

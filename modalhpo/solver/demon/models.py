@@ -16,7 +16,6 @@ from modalhpo.language.printing import written_name, written_number
 from modalhpo.language.theory import Action
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import BELIEF, Expression, Formula, Term
-from modalhpo.logic.names import Name
 from modalhpo.logic.numbers import Exact
 from modalhpo.solver.demon.statement import START, ZERO, DemonStatement, Vocabulary, at_most, finite
 from modalhpo.solver.incremental import IncrementalSolver
@@ -165,17 +164,15 @@ class ModelSearch:
 
     def _written(self, solution: Mapping[str, Exact | bool]) -> Countermodel:
         statement, words = self._statement, self._words
-        names = [Name(f"w{world}" if world else "start") for world in self._worlds]
+        names = [f"w{world}" if world else "start" for world in self._worlds]
         actions = [
-            Action(
-                names[move.world],
-                tuple(zip(move.chances, (names[o] for o in move.outcomes), strict=True)),
-                Fraction(solution[move.price.name]),
-            )
+            Action(move.world, move.chances, move.outcomes, Fraction(solution[move.price.name]))
             for move in self._moves
             if solution[move.offered.name]
         ]
-        actions += (Action(name, ((Fraction(1), names[START]),), Fraction(0)) for name in names[1:])
+        actions += (
+            Action(world, [Fraction(1)], [START], Fraction(0)) for world in self._worlds[1:]
+        )
         relations = {}
         if statement.opinions:
             relations[BELIEF] = [

@@ -7,7 +7,6 @@ from random import Random
 from modalhpo.base.errors import Undecided
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula, Logic
-from modalhpo.logic.names import Name
 from modalhpo.solver.kripke.certificates import obligation_of
 from modalhpo.solver.kripke.elimination import TypeElimination
 from modalhpo.solver.kripke.normal import FRAMES, TRUE, FormulaGraph
@@ -100,7 +99,7 @@ class KripkeProver:
 
     def _written(self, structure: Structure) -> Countermodel:
         model = model_of(
-            [Name(f"w{number}") for number in range(len(structure.worlds))],
+            [f"w{number}" for number in range(len(structure.worlds))],
             (world.values for world in structure.worlds),
             self._flags,
             structure.relations,
