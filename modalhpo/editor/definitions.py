@@ -45,7 +45,7 @@ def definition(source: SourceText, place: int, read: Callable[[Path], SourceText
         return None
     around = _around(parts, token)
     if around and around[0].kind == "import":
-        return (file := _imported(around[0], read)) and Span(file, 0, 0)
+        return Span(file, 0, 0) if (file := _imported(around[0], read)) else None
     name = tokens.words[token].strip("`")
     named = [declared for file in _files(parts, read) for declared in _declared(name, file)]
     previous = "choose" if any(n.kind == "choose" for n in around) else tokens.words[token - 1]

@@ -48,7 +48,9 @@ def read(tokens: Tokens, stacks: Stacks, at: int) -> int | None:
     shapes: dict[tuple[Any, ...], Shape] = {}
     items: dict[int, dict[str, Any]] = {}
     """For each state, a tree of terminals. A leaf has the item, and the next state and terminal."""
-    room, state, terminal, known = _MOST_REMEMBERED, states[-1], "", None
+    known: Any = None
+    value: Any
+    room, state, terminal = _MOST_REMEMBERED, states[-1], ""
     while True:
         if not terminal:
             terminal = terminals[at]

@@ -260,7 +260,7 @@ class Expressions:
         if scope.in_def:
             self._spend(span)
         if syntax.shape.kind in ("name", "column"):
-            return (yield from self._named(syntax, scope, "term", span))
+            return cast(Term, (yield from self._named(syntax, scope, "term", span)))
         if syntax.shape.kind in ("number", "percent"):
             return f.Number(literal(syntax), span=span)
         parts = syntax.parts
