@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from modalhpo.logic.arrays import Ints, Objects, above, below, classes, run_starts
+from modalhpo.logic.arrays import Ints, Objects, above, below, classes, run_starts, sorting
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Exact
@@ -38,7 +38,7 @@ class Pool:
 
     @staticmethod
     def of(table: TrialTable, method: str, rows: Ints, where: Formula | None = None) -> Pool:
-        return Pool(table, method, rows[np.argsort(table.rank[rows])], where)
+        return Pool(table, method, rows[sorting(table.rank[rows])], where)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -6,8 +6,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import lru_cache
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -63,6 +62,14 @@ class SignTest:
 Test: TypeAlias = SubsetTest | SignTest
 
 
+class Trim(NamedTuple):
+    """The parts of a `SubsetTest` that need no scores."""
+
+    parts: Mapping[str, range]
+    risk: Fraction
+    keeps: Fraction
+
+
 def no_test(risk: Fraction) -> Test:
     """One that establishes nothing."""
     return SubsetTest(Fraction(0), 0, risk)
@@ -76,7 +83,9 @@ def tests(
     With a growth above 1, they are those of a log that looks the same and is so many times as long.
     """
     if not claim.is_paired:
-        yield from _unpaired_tests(family.per_method, claim, risk, growth)
+        for parts, own_risk, keeps in trims(family.per_method, slopes_of(claim), risk, growth):
+            share, groups = _statistic(family.per_method, parts, claim)
+            yield SubsetTest(share, int(groups * growth), own_risk, keeps, parts)
         return
     pairs, count = claim.pairing, shared_count(family.plain, claim.outcomes)
     keeps, size = shared_keeps(family, claim.outcomes), int(pairs.size * growth)
@@ -88,31 +97,27 @@ def tests(
         yield SubsetTest(Fraction(pairs.share_of_subsets(count).low), size // count, risk, keeps)
 
 
-_subset_masses = lru_cache(maxsize=4)(best_of_random_subset)
-
-
 def slopes_of(claim: GroupClaim) -> dict[str, int]:
     return slopes(claim.formula, next(iter(claim.outcomes.values())).pool.table.maximize)
 
 
-def _unpaired_tests(
-    per_method: Sequence[AllowedDraws], claim: GroupClaim, risk: Fraction, growth: Fraction
-) -> Iterator[SubsetTest]:
-    slope = slopes_of(claim)
-    free = [a for a in per_method if a.count is not None and a.freedom and a.keeping < 1]
+def trims(
+    allowances: Sequence[AllowedDraws], slope: Mapping[str, int], risk: Fraction, growth: Fraction
+) -> Iterator[Trim]:
+    """One for each test that must pass. They depend on the pools' sizes, and on no score."""
+    free = [a for a in allowances if a.count is not None and a.freedom and a.keeping < 1]
     trimmed = [a for a in free if slope[a.pool.method] and _trimming_pays(a, growth)]
     keeps = math.prod(
         (_kept(a, slope[a.pool.method]) for a in free if a not in trimmed), start=Fraction(1)
     )
     for shortfall, own_risk in _rungs(risk) if trimmed else [(risk, risk)]:
         parts = {}
-        for allowed in trimmed:
-            size, method = len(allowed.pool), allowed.pool.method
+        for allowance in trimmed:
+            size, method = len(allowance.pool), allowance.pool.method
             grown = int(size * growth)
-            kept = count_at_least(grown, allowed.keeping, shortfall / len(trimmed)) // growth
+            kept = count_at_least(grown, allowance.keeping, shortfall / len(trimmed)) // growth
             parts[method] = range(kept) if slope[method] > 0 else range(size - kept, size)
-        share, groups = _statistic(per_method, parts, claim)
-        yield SubsetTest(share, int(groups * growth), own_risk, keeps, parts)
+        yield Trim(parts, own_risk, keeps)
 
 
 def _trimming_pays(allowed: AllowedDraws, growth: Fraction) -> bool:
@@ -156,7 +161,7 @@ def _statistic(
     picks = every_pick(grids, MOST_GRID_BOXES) if grids.is_free else [grids.plain]
     if not groups or not picks:
         return Fraction(0), 0
-    laws = {m: subset_law(claim.outcomes[m], *how) for m, how in drawn.items()}
+    laws = {m: _subset_law(claim.outcomes[m], *how) for m, how in drawn.items()}
     shares = (
         claim.chance_under(laws | {m: law_of(s, claim.outcomes[m], False) for m, s in pick.items()})
         for pick in picks
@@ -164,12 +169,12 @@ def _statistic(
     return Fraction(min(share.low for share in shares)), groups
 
 
-def subset_law(outcomes: BestTrials, part: range, count: int) -> Law:
+def _subset_law(outcomes: BestTrials, part: range, count: int) -> Law:
     """Of the best of `count` distinct trials from a run of the pool."""
     pool = outcomes.pool
     if outcomes.columns:  # such a method is never trimmed
         return law_of(Sampling(pool, count, replacement=False), outcomes, exact=False)
-    law = _subset_masses(len(part), count)
+    law = best_of_random_subset(len(part), count)
     level = pool.level[part.stop - len(law.masses) : part.stop]
     masses = np.bincount(level, law.masses, len(outcomes)).astype(np.float64, copy=False)
     return Law(masses, 1, law.error)

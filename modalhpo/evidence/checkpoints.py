@@ -15,7 +15,7 @@ from modalhpo.base.errors import InputError
 from modalhpo.evidence import names
 from modalhpo.evidence.roles import Roles
 from modalhpo.evidence.surprise import normal_tail, rank_correlation
-from modalhpo.logic.arrays import Column, Floats, Ints, Labels, classes
+from modalhpo.logic.arrays import Column, Floats, Ints, Labels, classes, distinct, sorting
 
 FEWEST_STEPS = 3
 _MOST_ROWS = 20_000
@@ -30,6 +30,8 @@ _IN_ORDER = 1.645
 def checkpoint_column(roles: Roles, rows: Ints, columns: list[str]) -> tuple[str, int] | None:
     """One of the columns, and the entry of its last step."""
     table = roles.trials
+    if not (columns := [c for c in columns if _may_count_steps(roles, c)]):
+        return None
     kind = table.configuration
     if table.params and kind.max() + 1 > len(table) / 2:
         # A schedule changes a parameter at each step, but such a table is usually one of trials.
@@ -37,7 +39,8 @@ def checkpoint_column(roles: Roles, rows: Ints, columns: list[str]) -> tuple[str
         columns = [c for c in columns if names.is_step(c) or "checkpoint" in names.words(c)]
     if not columns:
         return None
-    rows = rows[np.lexsort((rows, kind[rows]))][:_MOST_ROWS]
+    rows = np.sort(rows)
+    rows = rows[sorting(kind[rows])[:_MOST_ROWS]]
     entry = table.entry[rows]
     setting = classes([roles.entries.log_of[entry], kind[rows]], len(rows))
     kept = np.zeros(len(roles.entries), dtype=np.bool_)
@@ -52,8 +55,6 @@ def checkpoint_column(roles: Roles, rows: Ints, columns: list[str]) -> tuple[str
             return None
 
     for name in columns:
-        if _is_other(name) or roles.spare[name].distinct < FEWEST_STEPS:
-            continue
         if (steps := _numbers(values(name))) is None:
             continue
         others = ((other, values(other)) for other in roles.spare if other != name)
@@ -63,8 +64,9 @@ def checkpoint_column(roles: Roles, rows: Ints, columns: list[str]) -> tuple[str
     return None
 
 
-def _is_other(name: str) -> bool:
-    return any(f(name) for f in (names.is_seed, names.is_run, names.is_data_set, names.is_outcome))
+def _may_count_steps(roles: Roles, name: str) -> bool:
+    others = names.is_seed, names.is_run, names.is_data_set, names.is_outcome
+    return roles.spare[name].distinct >= FEWEST_STEPS and not any(f(name) for f in others)
 
 
 def _numbers(column: Column | None) -> Floats | None:
@@ -77,7 +79,7 @@ def _numbers(column: Column | None) -> Floats | None:
         values = np.array([float(digits[-1]) if digits else math.nan for digits in found])[codes]
     else:
         values = column.low
-    recur = np.isfinite(values).all() and len(np.unique(values)) <= _MOST * len(values)
+    recur = np.isfinite(values).all() and len(distinct(values)) <= _MOST * len(values)
     return values if recur else None
 
 

@@ -20,7 +20,18 @@ from modalhpo.evidence.surprise import (
     rise_together,
     together,
 )
-from modalhpo.logic.arrays import Column, Floats, Ints, Labels, Mask, Numbers, classes, examples
+from modalhpo.logic.arrays import (
+    Column,
+    Floats,
+    Ints,
+    Labels,
+    Mask,
+    Numbers,
+    classes,
+    distinct,
+    examples,
+    sorting,
+)
 from modalhpo.logs.entries import Entries
 from modalhpo.logs.log import Log
 from modalhpo.logs.trials import Origin, TrialTable
@@ -99,7 +110,7 @@ def after_pruning(table: TrialTable, entries: Entries) -> Ints:
     invalid configuration is, unless that happens more and more.
     """
     pruned, logs, origin = entries.pruned, entries.log_of, table.origin.copy()
-    for log in np.unique(logs[pruned]).tolist():
+    for log in distinct(logs[pruned]).tolist():
         order, own = entries.parts[log].log.order, np.flatnonzero(logs == log)
         if not _has_pruner(entries.parts[log].log, pruned[own]):
             continue
@@ -130,9 +141,9 @@ def _changed_range(table: TrialTable, rows: Ints, roles: Roles) -> str | None:
     order = np.lexsort((entry if table.order is None else table.order[rows], logs))
     for name in table.params or ():
         ranges = entries.ranges(name)[entry][order]
-        for log in np.unique(logs).tolist():
+        for log in distinct(logs).tolist():
             own = ranges[(logs[order] == log) & (ranges >= 0)]
-            changes, kinds = np.count_nonzero(np.diff(own)), len(np.unique(own))
+            changes, kinds = np.count_nonzero(np.diff(own)), len(distinct(own))
             # Workers in parallel may blur an edit a little.
             if kinds > 1 and changes <= max(kinds - 1, len(own) / 10) and kinds <= len(own) / 2:
                 return name
@@ -143,7 +154,7 @@ def _changed_range(table: TrialTable, rows: Ints, roles: Roles) -> str | None:
 def _signs(table: TrialTable, rows: Ints, roles: Roles, declared: bool) -> tuple[Basis, str | None]:
     table = table.without_params(identifiers(table, rows))
     if len(rows) > _MOST_TESTED:  # evenly by score, so that the order of the rows does not matter
-        by_score = rows[np.argsort(table.rank[rows], kind="stable")]
+        by_score = rows[sorting(table.rank[rows])]
         rows = np.sort(by_score[:: math.ceil(len(rows) / _MOST_TESTED)])
     table = table.take(rows)
     sizes = np.bincount(table.configuration)
@@ -155,7 +166,7 @@ def _signs(table: TrialTable, rows: Ints, roles: Roles, declared: bool) -> tuple
         return Basis.NO_TREND, None
     drawn = once = np.arange(len(table))
     if (reruns := _without_reruns(table, sizes)) is not None:
-        drawn, once = reruns, np.unique(reruns)
+        drawn, once = reruns, distinct(reruns)
         gains = (np.bincount(table.configuration, gains) / sizes)[table.configuration]
     drifts = [(_drift(times[once], gains[once]), name) for name, times in clocks]
     drift, clock = min(drifts, key=lambda pair: pair[0], default=(1.0, None))
@@ -200,7 +211,7 @@ def _clocks(table: TrialTable, roles: Roles) -> Iterator[tuple[str | None, Float
         clocks.append((None, table.order))
     for label, times in clocks:
         is_trusted = any(np.array_equal(times, t) for t in trusted) or roles.is_trusted(label or "")
-        if not is_trusted and len(np.unique(times[~np.isnan(times)])) > 1:
+        if not is_trusted and len(distinct(times[~np.isnan(times)])) > 1:
             yield label, times
 
 
@@ -231,7 +242,7 @@ def _is_grid(table: TrialTable, sizes: Ints, clocks: list[Floats]) -> bool:
     # A choice, such as a kernel, may have a grid of its own.
     choices = (axis for name, axis in axes.items() if isinstance(params[name], Labels))
     for branch in (np.zeros_like(points), *choices):
-        branches = (branch == value for value in np.unique(branch))
+        branches = (branch == value for value in distinct(branch))
         if len(points) >= 0.9 * sum(
             math.prod(_count(a[b]) for a in axes.values()) for b in branches
         ):

@@ -12,28 +12,37 @@ from modalhpo.evidence.readings.worlds import World
 from modalhpo.evidence.refusals import option
 from modalhpo.evidence.roles import Roles
 from modalhpo.evidence.studies import Studies, kind_of
-from modalhpo.logic.arrays import classes, examples
-from modalhpo.logic.selection import About, Selection
+from modalhpo.evidence.summaries import once, repeats_in
+from modalhpo.logic.arrays import Ints, classes, examples
+from modalhpo.logic.selection import About
 from modalhpo.logs.trials import TrialTable
 
 
+def drawn(table: TrialTable, roles: Roles) -> TrialTable:
+    """One row for each thing that a search draws."""
+    selection = roles.selection
+    if selection.study:
+        table = roles.changed(table, by_study, roles)
+    if selection.paired:
+        return roles.changed(table, _by_shared_value, roles)
+    if selection.average_repeats:
+        return roles.changed(table, _by_configuration, roles, frozenset())
+    return table
+
+
 def by_study(table: TrialTable, roles: Roles) -> TrialTable:
-    if roles.selection.study is None:
-        return table
     studies = roles.studies[table.entry]
     return best_of_each_study(table, studies, lambda: roles.entries.hashes()[table.entry])
 
 
-def by_mean(
-    table: TrialTable, roles: Roles, selection: Selection, whole: frozenset[str] = frozenset()
-) -> TrialTable:
+def _by_shared_value(table: TrialTable, roles: Roles) -> TrialTable:
+    shared = roles.shared[table.entry]
+    return averaged(replace(table, shared=shared), classes([table.entrant, shared], len(table)))
+
+
+def _by_configuration(table: TrialTable, roles: Roles, whole: frozenset[str]) -> TrialTable:
     """The rows of the `whole` methods are draws as they stand."""
-    if selection.paired:
-        shared = roles.shared[table.entry]
-        return averaged(replace(table, shared=shared), classes([table.entrant, shared], len(table)))
-    if not selection.average_repeats:
-        return table
-    if table.tasks is not None and selection.study:  # in a task, the studies are the repeats
+    if table.tasks is not None and roles.selection.study:  # in a task, studies are the repeats
         return averaged(table, table.entrant)
     kept = np.isin(table.method.codes, [table.method.names.index(name) for name in whole])
     return averaged(
@@ -66,29 +75,35 @@ def with_scope(world: World, roles: Roles) -> World:
     table, about = world.table, set[About]()
     kinds = {}
     for method, rows in world.rows.items():
-        configuration = table.configuration[rows]
         if world.selection.study:
-            kinds[method] = kind_of(roles.studies[table.entry[rows]], configuration)
-        sizes = np.bincount(classes([configuration], len(rows)))
+            kinds[method] = _studies_in(roles, table, rows)
+        configurations, most, _ = repeats_in(roles, table, rows)
         # A single trial may be the start of a search like its rival's.
-        is_one = len(sizes) == 1 and (len(rows) > 1 or not table.params or bool(kinds))
-        asked = world.selection.about == "configurations" and sizes.max() > 1
+        is_one = configurations == 1 and (len(rows) > 1 or not table.params or bool(kinds))
+        asked = world.selection.about == "configurations" and most > 1
         if kinds.get(method) is Studies.SEARCHES:
             about.add("studies")
         elif is_one or kinds.get(method) is Studies.RERUNS or asked:
             about.add("configurations")
-    widest: tuple[About, ...] = ("configurations", "studies")
-    world = replace(world, about=next((scope for scope in widest if scope in about), "searches"))
+    if about:
+        world = replace(world, about=min(about))  # configurations, if any method's are
     if not kinds:
         return world
-    whole = world.whole | frozenset(
-        method for method, kind in kinds.items() if kind is not Studies.TRIALS
-    )
-    return replace(world.on(by_study(world.compact().table, roles)), whole=whole)
+    whole = {method for method, kind in kinds.items() if kind is not Studies.TRIALS}
+    return replace(world.changed(roles, by_study, roles), whole=world.whole | whole)
+
+
+@once
+def _studies_in(roles: Roles, table: TrialTable, rows: Ints) -> Studies:
+    return kind_of(roles.studies[table.entry[rows]], table.configuration[rows])
 
 
 def with_means(world: World, roles: Roles) -> World:
-    if not (world.selection.paired or world.selection.average_repeats):
+    if world.selection.paired:
+        return world.changed(roles, _by_shared_value, roles)
+    if not world.selection.average_repeats:
         return world
-    whole = frozenset[str]() if roles.selection.average_repeats else world.whole
-    return world.on(by_mean(world.compact().table, roles, world.selection, whole))
+    if world.whole and not roles.selection.average_repeats:  # few other pairs have the same
+        world = world.compact()
+        return world.changed(roles, _by_configuration, roles, world.whole)
+    return world.changed(roles, _by_configuration, roles, frozenset())

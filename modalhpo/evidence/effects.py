@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TypeAlias
 
 import numpy as np
 
-from modalhpo.chances.laws import BestTrials, best_of_draws, best_of_random_subset, law_of
+from modalhpo.chances.laws import best_of_draws, best_of_random_subset
 from modalhpo.chances.pairs import shared_places, won_from_the_top
-from modalhpo.chances.searches import Pool, Sampling
-from modalhpo.evidence.bounds import subset_law
-from modalhpo.evidence.duels import Metric
-from modalhpo.evidence.fresh import Fresh
+from modalhpo.chances.searches import Pool
+from modalhpo.evidence.fresh_duels import Counts, FreshDuel
 from modalhpo.evidence.signs import wins_needed
+from modalhpo.evidence.sorted_scores import SortedScores
 from modalhpo.evidence.tails import share_needed
-from modalhpo.logic.arrays import Floats
-from modalhpo.logic.rows import as_numbers
+from modalhpo.logic.arrays import Floats, distinct
 
 _MOST_VALUES = 2_000
 """A longer law is thinned to so many quantiles, each rounded against the winner."""
@@ -42,38 +40,44 @@ class Effect:
         return {name: getattr(self, name) for name in self.__slots__}
 
 
-def effect_of(
-    wins: Fresh,
-    loses: Fresh,
-    leader: str,
-    counts: Mapping[str, int],
-    metric: Metric,
-    risk: Fraction,
-) -> Effect:
-    """`wins` is the leader's claim, and `loses` the other's. Their margins do not matter."""
-    (other,) = counts.keys() - {leader}
-    pools = wins.readings[0].pools or tuple(own.pool for own in wins.claim.outcomes.values())
+def typical_lead(wins: FreshDuel, counts: Counts) -> float | None:
+    """`Effect.estimate`, where `wins` is the leader's claim. Its margin does not matter."""
+    ours, theirs = _sides(wins, wins.readings[0].pools or wins.logged)
     ahead, behind = (
-        _greatest_margin(*_shares(pools, name, counts, metric, subsets=False), 0.5 - _SLACK)
-        for name in (leader, other)
+        _greatest_margin(*_shares(*sides, counts, subsets=False), 0.5 - _SLACK)
+        for sides in ((ours, theirs), (theirs, ours))
     )
-    estimate = ahead / 2 - behind / 2
-    low = _established(wins, leader, counts, metric, risk)
-    high = -_established(loses, other, counts, metric, risk)
-    if math.isfinite(estimate):
+    return _rounded(ahead / 2 - behind / 2, ours, theirs)
+
+
+def effect_of(
+    wins: FreshDuel, loses: FreshDuel, estimate: float | None, counts: Counts, risk: Fraction
+) -> Effect:
+    low, high = _established(wins, counts, risk), -_established(loses, counts, risk)
+    if estimate is not None:
         low, high = min(low, estimate), max(high, estimate)
-    columns = (metric.column,) if metric.column else ()
-    scale = _typical(np.concatenate([_gains(BestTrials(pool, columns), metric) for pool in pools]))
-    digits = 11 - math.ceil(math.log10(scale))  # subtraction leaves noise beyond these
-    return Effect(
-        *(round(v, digits) + 0.0 if math.isfinite(v) else None for v in (estimate, low, high))
-    )
+    sides = _sides(wins, wins.readings[0].pools or wins.logged)
+    return Effect(estimate, _rounded(low, *sides), _rounded(high, *sides))
 
 
-def _established(
-    fresh: Fresh, winner: str, counts: Mapping[str, int], metric: Metric, risk: Fraction
-) -> float:
-    """The greatest margin by which the winner is shown to win, in every reading."""
+def _rounded(difference: float, ours: SortedScores, theirs: SortedScores) -> float | None:
+    """Subtraction leaves noise beyond 11 digits of the scores."""
+    digits = 11 - math.ceil(math.log10(_typical_size(ours, theirs)))
+    return round(difference, digits) + 0.0 if math.isfinite(difference) else None
+
+
+def _typical_size(ours: SortedScores, theirs: SortedScores) -> float:
+    sizes = np.sort(np.concatenate([ours.sizes, theirs.sizes]))
+    return float(sizes[len(sizes) // 2]) if len(sizes) else 1.0
+
+
+def _sides(fresh: FreshDuel, pools: tuple[Pool, ...]) -> list[SortedScores]:
+    ordered = sorted(pools, key=lambda pool: pool.method != fresh.duel.ours)
+    return [fresh.sample.scores(pool, fresh.duel.metric) for pool in ordered]
+
+
+def _established(fresh: FreshDuel, counts: Counts, risk: Fraction) -> float:
+    """The greatest margin by which our method is shown to win, in every reading."""
     margins = []
     for reading in fresh.readings:
         if not reading.pools:
@@ -83,81 +87,62 @@ def _established(
             (reading.size if paired else len(p)) // counts[p.method] for p in reading.pools
         )
         needed = share_needed(groups, risk)
-        if paired and groups and counts[winner] == 1:
+        if paired and groups and counts[fresh.duel.ours] == 1:
             needed = wins_needed(groups, risk) / groups - _SLACK
         if needed > 1:
             return -math.inf
-        margins.append(
-            _greatest_margin(*_shares(reading.pools, winner, counts, metric, True), needed)
-        )
+        ours, theirs = _sides(fresh, reading.pools)
+        margins.append(_greatest_margin(*_shares(ours, theirs, counts, subsets=True), needed))
     return min(margins)
 
 
 def _shares(
-    pools: tuple[Pool, ...], winner: str, counts: Mapping[str, int], metric: Metric, subsets: bool
-) -> tuple[_Share, Floats]:
-    """The share, and the values that it compares."""
-    columns = (metric.column,) if metric.column else ()
-    ours, theirs = (
-        BestTrials(pool, columns) for pool in sorted(pools, key=lambda p: p.method != winner)
-    )
-    # A failure loses to any score, but against a missing reported value nobody wins.
-    high = np.nan_to_num(_gains(ours, metric), nan=-np.inf, posinf=np.inf, neginf=-np.inf)
-    low = _gains(theirs, metric)
-    low = np.where(np.isnan(low), np.inf if columns else -np.inf, low)
+    ours: SortedScores, theirs: SortedScores, counts: Counts, subsets: bool
+) -> tuple[_Share, Floats, float]:
+    """The share, the values that it compares, and their typical size."""
+    size = _typical_size(ours, theirs)
     if ours.pool.table.shared is not None:
         first, second = shared_places([ours.pool, theirs.pool])
-        high, low, count = high[ours.of_trial[first]], low[theirs.of_trial[second]], counts[winner]
+        # A failure loses to any score, but against a missing reported value nobody wins.
+        high = _filled(ours.of_trials.approximate[first], -np.inf)
+        low = _filled(theirs.of_trials.approximate[second], np.inf if ours.column else -np.inf)
         if not len(high):
-            return lambda margin: 0.0, high
+            return lambda margin: 0.0, high, size
+        count = counts[ours.pool.method]
         law = (
             best_of_random_subset(len(high), count)
             if subsets
             else best_of_draws(np.arange(1, len(high) + 1), count, False)
         )
         masses = np.asarray(law.masses, dtype=np.float64)
-        return lambda m: float(masses @ won_from_the_top(high, low + m)[-len(masses) :]), np.r_[
-            high, low
-        ]
-    (high, our_masses), (low, their_masses) = (
-        _thinned(values, _masses(own, counts[own.pool.method], subsets), down)
-        for values, own, down in ((high, ours, True), (low, theirs, False))
+
+        def share(margin: float) -> float:
+            return float(masses[won_from_the_top(high, low + margin)[-len(masses) :]].sum())
+
+        return share, np.r_[high, low], size
+    (high, ahead), (low, below) = (
+        _thinned(own, counts[own.pool.method], subsets, down=own is ours) for own in (ours, theirs)
     )
-    below = np.r_[0, np.cumsum(their_masses)]
-    return lambda m: float(our_masses @ below[np.searchsorted(low + m, high)]), np.r_[high, low]
+    masses, values = np.diff(ahead), np.concatenate([high, low])
+    return lambda m: float(masses.dot(below[(low + m).searchsorted(high)])), values, size
 
 
-def _gains(outcomes: BestTrials, metric: Metric) -> Floats:
-    values = as_numbers(outcomes.values(metric.column), None).approximate
-    return values if metric.higher else -values
+def _filled(values: Floats, missing: float) -> Floats:
+    return np.where(np.isnan(values), missing, values)
 
 
-def _masses(outcomes: BestTrials, count: int, subsets: bool) -> Floats:
-    pool = outcomes.pool
-    law = (
-        subset_law(outcomes, range(len(pool)), count)
-        if subsets
-        else law_of(Sampling(pool, count), outcomes, False)
-    )
-    return np.asarray(law.masses, dtype=np.float64)
+def _thinned(scores: SortedScores, count: int, subsets: bool, down: bool) -> tuple[Floats, Floats]:
+    """The values that the best trial may have, and the mass before each one and after the last."""
+    first, masses, below = scores.bests(count, range(len(scores.pool)) if subsets else None)
+    cuts = np.arange(len(below))
+    if len(masses) > _MOST_VALUES:
+        quantiles = below.searchsorted(np.arange(1, _MOST_VALUES) / _MOST_VALUES) - 1
+        cuts = distinct(np.r_[0, quantiles.clip(0), len(masses)])
+    values = scores.values.take(first + (cuts[:-1] if down else cuts[1:] - 1)).approximate
+    return np.maximum.accumulate(_filled(values, -np.inf)), below[cuts]
 
 
-def _typical(values: Floats) -> float:
-    sizes = abs(values[np.isfinite(values) & (values != 0)])
-    return float(np.median(sizes)) if len(sizes) else 1.0
-
-
-def _thinned(values: Floats, masses: Floats, down: bool) -> tuple[Floats, Floats]:
-    order = np.argsort(values, kind="stable")
-    values, masses = values[order], masses[order]
-    if len(values) <= _MOST_VALUES:
-        return values, masses
-    starts = np.unique(np.searchsorted(np.cumsum(masses), np.arange(_MOST_VALUES) / _MOST_VALUES))
-    ends = np.r_[starts[1:], len(values)] - 1
-    return values[starts if down else ends], np.add.reduceat(masses, starts)
-
-
-def _greatest_margin(share: _Share, values: Floats, needed: float) -> float:
+def _greatest_margin(share: _Share, values: Floats, size: float, needed: float) -> float:
     """The least margin at which the share falls below what is needed; it may be infinite."""
     values = values[np.isfinite(values)]
     with np.errstate(over="ignore"):
@@ -169,7 +154,7 @@ def _greatest_margin(share: _Share, values: Floats, needed: float) -> float:
         if share(-reach) < needed or share(reach) >= needed:
             return math.inf if share(reach) >= needed else -math.inf
         # One diverged score may dwarf the rest, so halve on a scale that is logarithmic far out.
-        unit = max(_typical(values), 1e-300 * reach)
+        unit = max(size, 1e-300 * reach)
         low, high = -math.asinh(reach / unit), math.asinh(reach / unit)
         while high - low > 1e-14 * max(1.0, abs(low)):
             middle = (low + high) / 2

@@ -22,6 +22,7 @@ if TYPE_CHECKING:  # it imports Polars, which a theory without data never needs
     from modalhpo.evidence.samples import Reading, Sample
 
 T = TypeVar("T")
+ONCE = Fraction(1)
 _GROWTHS = [Fraction(quarters * 2**power, 4) for power in range(14) for quarters in (5, 6, 7, 8)]
 
 
@@ -41,13 +42,11 @@ class Fresh:
         outcomes = self.claim.outcomes.values()
         leaders = frozenset(method for method, slope in slopes_of(self.claim).items() if slope >= 0)
         columns = tuple(sorted({column for own in outcomes for column in own.columns}))
-        return self.sample.readings(
-            tuple(own.pool for own in outcomes), leaders, columns, self._grids
-        )
+        return self.sample.readings(self.logged, leaders, columns, self._grids)
 
     def claim_in(self, reading: Reading) -> GroupClaim:
         if reading not in self._claims:
-            is_same = reading.pools == self._logged
+            is_same = reading.pools == self.logged
             self._claims[reading] = (
                 self.claim if is_same else GroupClaim.of(self.claim.formula, reading.pools)
             )
@@ -69,7 +68,7 @@ class Fresh:
         family: SearchFamily,
         risk: Fraction,
         readings: Iterable[Reading] | None = None,
-        growth: Fraction = Fraction(1),
+        growth: Fraction = ONCE,
     ) -> bool:
         """Whether `at_least` is above 1/2, without the search for its value."""
         found = self._tests(family, risk, readings or self.readings, growth)
@@ -99,7 +98,7 @@ class Fresh:
         return is_lead(self.claim.formula)
 
     @cached_property
-    def _logged(self) -> tuple[Pool, ...]:
+    def logged(self) -> tuple[Pool, ...]:
         return tuple(own.pool for own in self.claim.outcomes.values())
 
     def _tests(
@@ -107,9 +106,9 @@ class Fresh:
         family: SearchFamily,
         risk: Fraction,
         readings: Iterable[Reading],
-        growth: Fraction = Fraction(1),
+        growth: Fraction = ONCE,
     ) -> Iterator[Test]:
-        grids = [pool for pool in self._logged if pool.method in self._grids]
+        grids = [pool for pool in self.logged if pool.method in self._grids]
         # A grid that lost trials could have lost points.
         if any((drawn := self.sample.draws(pool)).independent < drawn.logged for pool in grids):
             yield no_test(risk)

@@ -21,9 +21,9 @@ def pairing_column(sample: Sample, first: str, second: str) -> tuple[str, bool] 
     spare = (name for name, glance in roles.spare.items() if glance.distinct >= _FEWEST_PAIRS)
     found = []
     for name in [study.text] if study else [*seeds, *spare]:
-        if names.is_result(name) or (column := roles.values(name)) is None:
+        if names.is_result(name) or (ranks := roles.ranks(name)) is None:
             continue
-        keys = column.ranks()[table.entry]
+        keys = ranks[table.entry]
         if not keys.all():
             continue
         keys, sides = classes([keys], len(keys)), []

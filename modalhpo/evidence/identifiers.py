@@ -9,7 +9,7 @@ import numpy as np
 
 from modalhpo.evidence import names
 from modalhpo.evidence.surprise import between_kinds, centred_ranks, chi_square_tail
-from modalhpo.logic.arrays import Column, Ints, Labels, classes
+from modalhpo.logic.arrays import Column, Ints, Labels, classes, distinct
 from modalhpo.logs.trials import TrialTable
 
 _FEWEST_VALUES = 4
@@ -22,16 +22,17 @@ def identifiers(table: TrialTable, rows: Ints) -> list[str]:
     """Of one method's trials: by their names, or else by their values."""
     params = table.params or {}
     found = [name for name in params if names.is_seed(name) or names.is_run(name)]
-    columns = {name: params[name].take(rows) for name in params if name not in found}
+    rest = [name for name in params if name not in found]
     # Two columns of different real numbers leave no repeats, whichever is dropped.
-    if sum(map(_is_continuous, columns.values())) > 1:
+    if sum(_is_continuous(params[name].take(rows[:: len(rows) // 200 + 1])) for name in rest) > 1:
         return found
+    columns = {name: params[name].take(rows) for name in rest}
     ranks = {name: column.ranks() for name, column in columns.items()}
-    distinct = {name: int(classes([r], len(rows)).max()) + 1 for name, r in ranks.items()}
-    varying = [name for name in columns if distinct[name] >= _FEWEST_VALUES]
-    unique = [name for name in varying if distinct[name] >= 0.9 * len(rows)]
+    sizes = {name: int(classes([r], len(rows)).max()) + 1 for name, r in ranks.items()}
+    varying = [name for name in columns if sizes[name] >= _FEWEST_VALUES]
+    unique = [name for name in varying if sizes[name] >= 0.9 * len(rows)]
     labels = [name for name in unique if isinstance(columns[name], Labels)]
-    if all(distinct[name] == 1 or name in labels for name in columns):
+    if all(sizes[name] == 1 or name in labels for name in columns):
         labels = []  # then such names are all that tells configurations apart
     found += [
         name for name in varying if name in labels or (name in unique and names.is_place(name))
@@ -48,9 +49,9 @@ def identifiers(table: TrialTable, rows: Ints) -> list[str]:
 def _is_continuous(column: Column) -> bool:
     if isinstance(column, Labels):
         return False
-    values = column.low[:: len(column) // 200 + 1]
+    values = column.low
     return bool(
-        len(np.unique(values[np.isfinite(values) & (values != values.round())])) > 0.9 * len(values)
+        len(distinct(values[np.isfinite(values) & (values != values.round())])) > 0.9 * len(values)
     )
 
 

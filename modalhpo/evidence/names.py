@@ -1,6 +1,7 @@
 """What a column's name suggests, where its values cannot tell."""
 
 import re
+from functools import lru_cache
 
 from modalhpo.logs.headings import short
 
@@ -118,5 +119,6 @@ def is_of_data(name: str) -> bool:
     return not _DATA.isdisjoint(words(name))
 
 
+@lru_cache(maxsize=2**16)
 def _matches(pattern: str, name: str) -> bool:
     return bool(re.fullmatch(pattern, "_".join(words(name))))

@@ -14,7 +14,7 @@ from modalhpo.evidence.checkpoints import FEWEST_STEPS, checkpoint_column
 from modalhpo.evidence.roles import Roles
 from modalhpo.evidence.surprise import between_kinds, centred_ranks
 from modalhpo.evidence.tasks import turned_in
-from modalhpo.logic.arrays import Ints, Labels, Numbers, classes
+from modalhpo.logic.arrays import Ints, Labels, Numbers, classes, distinct
 from modalhpo.logic.names import Name
 from modalhpo.logic.rows import columns_in
 from modalhpo.logs.objective import recorded_directions
@@ -107,7 +107,7 @@ def _recorded_directions(roles: Roles, name: str, rows: Ints) -> Iterator[InputE
         for w, way in zip(column.names, ways, strict=True)
     )
     is_outright = any(outright)
-    if wrong.any() and (is_outright or len(np.unique(recorded[recorded >= 0])) > 1):
+    if wrong.any() and (is_outright or len(distinct(recorded[recorded >= 0])) > 1):
         row = int(wrong.argmax())
         message = (
             f"{table.place(int(rows[row]))}: by {quoted(name)}, "
@@ -132,7 +132,7 @@ def _stages(roles: Roles, name: str, entry: Ints) -> Iterator[InputError]:
         column := roles.values(name), Labels
     ):
         return
-    values = [column.names[code] for code in np.unique(column.codes[entry]).tolist() if code >= 0]
+    values = [column.names[code] for code in distinct(column.codes[entry]).tolist() if code >= 0]
     if len(values) > 1 and all(map(names.is_stage, values)):
         message = f"the rows mix scores on {listed(map(quoted, values))}, by {quoted(name)}"
         chosen = next((value for value in values if value.casefold() == "test"), values[-1])
@@ -181,17 +181,16 @@ def _no_score(roles: Roles, method: str, rows: Ints) -> Iterator[InputError]:
 
 def stand_ins(roles: Roles, unscored: Ints, scored: Ints) -> Iterator[str]:
     """Columns of numbers that are filled where the score is missing, and only there."""
-    for name, glance in roles.spare.items():
-        column = roles.values(name) if glance.blank and not glance.whole else None
-        if isinstance(column, Numbers):
-            filled = ~column.missing
-            if filled[unscored].mean() > 0.5 and not filled[scored].any():
+    for name in roles.patchy:
+        if isinstance(column := roles.values(name), Numbers):
+            blank = np.isnan(column.low[unscored]).mean()
+            if blank < 0.5 and np.isnan(column.low[scored]).all():
                 yield name
 
 
 def _data_sets(roles: Roles, name: str, entry: Ints) -> Iterator[InputError]:
     labels = roles.entries.labels(Name(name))
-    values = [labels.names[code] for code in np.unique(labels.codes[entry]).tolist() if code >= 0]
+    values = [labels.names[code] for code in distinct(labels.codes[entry]).tolist() if code >= 0]
     if len(values) > 1:
         message = (
             f"the trials pool {len(values):,} data sets: {quoted(name)} holds "
@@ -247,7 +246,7 @@ def _are_steps_of(roles: Roles, heading: str, entry: Ints, steps: Ints) -> bool:
     keys = roles.entries.log_of, roles.methods, roles.entries.labels(Name(heading)).ranks()
     run = classes([key[entry] for key in keys], len(entry))
     points = int(classes([run, steps], len(entry)).max()) + 1
-    return points == len(entry) >= 2 * max(int(run.max()) + 1, len(np.unique(steps)))
+    return points == len(entry) >= 2 * max(int(run.max()) + 1, len(distinct(steps)))
 
 
 def _counts_up(steps: Numbers) -> bool:

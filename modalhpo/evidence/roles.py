@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import quoted
 from modalhpo.evidence import names
-from modalhpo.logic.arrays import Column, Floats, Ints, Mask, Numbers, classes
+from modalhpo.logic.arrays import Column, Floats, Ints, Mask, Numbers, classes, distinct
 from modalhpo.logic.names import Name
 from modalhpo.logic.selection import Selection
-from modalhpo.logs.curves import Curves
 from modalhpo.logs.entries import Entries, Glance
 from modalhpo.logs.headings import short
 from modalhpo.logs.reading import marked_failed
@@ -41,6 +41,8 @@ class Roles:
     """All that the logs hold, with what is set aside."""
     selection: Selection
     trials: TrialTable
+    found: dict[Hashable, Any] = field(default_factory=dict)
+    """What several pairs of methods need."""
     _ranks: dict[str, Ints] = field(default_factory=dict)
     _same: dict[tuple[str, str], bool] = field(default_factory=dict)
 
@@ -48,7 +50,16 @@ class Roles:
         return any(self._is_same(column.text, heading) for column in columns if column)
 
     def is_trusted(self, heading: str) -> bool:
-        return self.is_among(heading, self.selection.trust)
+        return bool(self.selection.trust) and self.is_among(heading, self.selection.trust)
+
+    def changed(
+        self, table: TrialTable, change: Callable[..., TrialTable], *how: Hashable
+    ) -> TrialTable:
+        """`change(table, *how)`, which is kept for the next pair that needs it."""
+        if (key := (change, table, how)) not in self.found:
+            self.found[key] = change(table, *how)
+        changed: TrialTable = self.found[key]
+        return changed
 
     def values(self, heading: str) -> Column | None:
         """For every entry. None if they cannot be read, which is no fault in an unused column."""
@@ -56,6 +67,14 @@ class Roles:
             return self.entries.column(heading, None, as_curve=False)
         except InputError:
             return None
+
+    def ranks(self, heading: str) -> Ints | None:
+        """Of `values`."""
+        if (key := ("ranks", heading)) not in self.found:
+            column = self.values(heading)
+            self.found[key] = None if column is None else column.ranks()
+        ranks: Ints | None = self.found[key]
+        return ranks
 
     def name_of(self, heading: str) -> str:
         """As a user would type it."""
@@ -85,6 +104,11 @@ class Roles:
         return glances
 
     @cached_property
+    def seeds(self) -> list[str]:
+        """The columns that are named as a seed, split or fold is."""
+        return list(filter(names.is_seed, [*self.spare, *(self.trials.params or ())]))
+
+    @cached_property
     def methods(self) -> Ints:
         """Equal for the entries of one method, whether they are trials or not."""
         column = self.selection.method
@@ -103,8 +127,18 @@ class Roles:
         return self._labels(self.selection.paired)
 
     @cached_property
-    def curves(self) -> Curves | None:
-        return self.entries.curves(Name(self.trials.objective))
+    def rises(self) -> Floats | None:
+        """If the scores are lists: for every entry, 1 if its later half is the better one."""
+        if (curves := self.entries.curves(Name(self.trials.objective))) is None:
+            return None
+        early, late = curves.halves()
+        signs: Floats = np.sign(late - early) * (1 if self.trials.maximize else -1)
+        return signs
+
+    @cached_property
+    def patchy(self) -> list[str]:
+        """The spare columns with blanks, which may hold scores."""
+        return [name for name, glance in self.spare.items() if glance.blank and not glance.whole]
 
     @cached_property
     def failed(self) -> Mask:
@@ -147,7 +181,7 @@ class Roles:
                 break
         if named and numbers.min() <= np.ptp(numbers) + 1:
             return Counter(name, column.low, series)
-        runs = (numbers[methods[known] == method] for method in np.unique(methods[known])[:20])
+        runs = (numbers[methods[known] == method] for method in distinct(methods[known])[:20])
         counts = any(len(run) == np.ptp(run) + 1 >= _FEWEST_COUNTED for run in runs)
         return Counter(name, column.low, series) if unique and counts else None
 

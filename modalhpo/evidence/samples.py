@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 
@@ -13,17 +13,20 @@ from modalhpo.base.errors import InputError
 from modalhpo.chances.pairs import shared_places
 from modalhpo.chances.searches import Pool
 from modalhpo.evidence import draws, names
+from modalhpo.evidence.averaging import averaged
 from modalhpo.evidence.design import Basis, Design, after_pruning, design_of
 from modalhpo.evidence.identifiers import identifiers
 from modalhpo.evidence.readings import favours, repeats, scores
 from modalhpo.evidence.readings.worlds import Doubt, Doubter, Inquiry, World, doubted
 from modalhpo.evidence.refusals import refusals
 from modalhpo.evidence.roles import Roles
+from modalhpo.evidence.sorted_scores import SortedScores
 from modalhpo.evidence.studies import Studies, kind_of, with_own_seed
 from modalhpo.evidence.suites import Suite
+from modalhpo.evidence.summaries import Repeats, once, repeats_in
 from modalhpo.evidence.tasks import with_tasks
 from modalhpo.logic import formulas as f
-from modalhpo.logic.arrays import Ints, classes
+from modalhpo.logic.arrays import Ints
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.names import Name
 from modalhpo.logic.rows import columns_in
@@ -115,6 +118,13 @@ class Sample:
         draws.require_one_for_each_pair(self.trials, self.roles)
         self.readings, self.suite = cache(self._readings), cache(partial(Suite, self))
         self._design, self.identifiers = cache(self._design_of), cache(self._identifiers_of)
+        self.draws, self._counted = cache(self._draws), cache(self._counted_rows)
+        self.inquiry, self.scores = cache(self._inquiry), cache(SortedScores)
+        self.thresholds: dict[Hashable, list[tuple[tuple[range, range], float]]] = {}
+        """Of the tests of duels, for each size of pools."""
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Sample, (self._entries, self.selection)
 
     @staticmethod
     def read(sources: Sequence[Source], selection: Selection) -> Sample:
@@ -123,7 +133,7 @@ class Sample:
     @cached_property
     def table(self) -> TrialTable:
         """One row for each thing that a search draws."""
-        return draws.by_mean(draws.by_study(self.trials, self.roles), self.roles, self.selection)
+        return draws.drawn(self.trials, self.roles)
 
     def within(self, task: int) -> Sample:
         """One task of a benchmark, as a log of its own."""
@@ -134,7 +144,7 @@ class Sample:
         selection = replace(self.selection, task=(), params=params, average_repeats=False)
         return Sample(self._entries.as_whole(kept), selection)
 
-    def inquiry(
+    def _inquiry(
         self, leaders: frozenset[str], compared: tuple[str, ...], *conditions: Formula | None
     ) -> Inquiry:
         picked = tuple(name for c in (self.selection.where, *conditions) for name in columns_in(c))
@@ -155,13 +165,37 @@ class Sample:
         if fault := next(self.faults(pools), None):
             raise fault
 
-    def draws(self, pool: Pool) -> Draws:
+    def pool(self, method: str, table: TrialTable | None = None) -> Pool:
+        """All that the method draws from, or all its rows in another table."""
+        table = self.table if table is None else table
+        return _pool(self.roles, table, table.rows_of(method), method)
+
+    def repeats(self, method: str) -> Repeats:
+        """Among all its trials."""
+        return repeats_in(self.roles, self.trials, self.trials.rows_of(method))
+
+    def configurations(self, method: str) -> Pool:
+        """With one row for each: its mean."""
+        return self.pool(method, self._configurations)
+
+    @cached_property
+    def _configurations(self) -> TrialTable:
+        table = self.trials
+        has_repeats = any(self.repeats(m).most > 1 for m in table.method.names)
+        return averaged(table, table.configuration) if has_repeats else table
+
+    def _draws(self, pool: Pool) -> Draws:
         design, table = self._design(pool.method, self._early(pool.where)), pool.table
-        counted = pool.rows[np.isin(table.entry[pool.rows], design.counted, kind="table")]
+        rows = table.rows_of(pool.method)
+        counted = _among(table, rows if len(rows) == len(pool) else pool.rows, design)
         kinds = len(counted)
         if kinds and design.basis not in (Basis.STUDIES, Basis.ONE_SEED):
-            kinds = int(classes([table.configuration[counted]], kinds).max()) + 1
+            kinds = repeats_in(self.roles, table, counted).configurations
         return Draws(design.basis, design.column, len(pool), len(counted), kinds)
+
+    def _counted_rows(self, pool: Pool) -> Ints:
+        design = self._design(pool.method, self._early(pool.where))
+        return _among(self.trials, self._trial_rows(pool), design)
 
     def _readings(
         self,
@@ -173,31 +207,25 @@ class Sample:
         """The plain reading first. `compared` are the columns that a claim reads, and the
         repeats of `grids` are seeds by design."""
         table, selection, roles = self.trials, self.selection, self.roles
-        logged = World(table, {pool.method: self._trial_rows(pool) for pool in pools}, selection)
-        rows = {}
-        for pool in pools:
-            own, design = (
-                logged.rows[pool.method],
-                self._design(pool.method, self._early(pool.where)),
-            )
-            rows[pool.method] = own[np.isin(table.entry[own], design.counted, kind="table")]
-        if not all(map(len, rows.values())):
+        plain = World(table, {p.method: self._counted(p) for p in pools}, selection, whole=grids)
+        if not plain.has_rows:
+            logged = World(table, {p.method: self._trial_rows(p) for p in pools}, selection)
             return (Reading((), draws.with_scope(logged, roles).about, (), selection),)
         inquiry = self.inquiry(leaders, compared, *(pool.where for pool in pools))
-        worlds = doubted([replace(logged, rows=rows, whole=grids)], _OF_TRIALS, inquiry)
+        worlds = doubted([plain], _OF_TRIALS, inquiry)
         worlds = doubted([draws.with_scope(w, roles) for w in worlds], _OF_DRAWS, inquiry)
         return tuple(self._reading(world, pools) for world in worlds)
 
     def _reading(self, world: World, logged: Sequence[Pool]) -> Reading:
         pools: list[Pool] = []
-        if all(map(len, world.rows.values())):
+        if world.has_rows:
             world = draws.with_means(world, self.roles)
             for pool in logged:
-                rows = world.rows[pool.method]
+                table, rows = world.table, world.rows[pool.method]
                 if pool.where is not None and self.table is not self.trials:
-                    rows = world.table.satisfying(pool.where, rows)
-                is_same = world.table is pool.table and len(rows) == len(pool)
-                pools.append(pool if is_same else Pool.of(world.table, pool.method, rows))
+                    rows = table.satisfying(pool.where, rows)
+                is_same = table is pool.table and len(rows) == len(pool.rows)
+                pools.append(pool if is_same else _pool(self.roles, table, rows, pool.method))
         selection = world.selection if world.can_be_chosen else None
         return Reading(tuple(pools) * all(map(len, pools)), world.about, world.doubts, selection)
 
@@ -275,6 +303,17 @@ class Sample:
         ):
             return Design(Basis.STUDIES, entry)
         return Design(Basis.ONE_SEED, entry[own], self.selection.study.text)
+
+
+@once
+def _pool(roles: Roles, table: TrialTable, rows: Ints, method: str) -> Pool:
+    return Pool.of(table, method, rows)
+
+
+def _among(table: TrialTable, rows: Ints, design: Design) -> Ints:
+    """Those that count. If all do, it is the very same array."""
+    counted = np.isin(table.entry[rows], design.counted, kind="table")
+    return rows if counted.all() else rows[counted]
 
 
 def _conjuncts(condition: Formula | None) -> tuple[Formula, ...]:

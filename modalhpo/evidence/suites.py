@@ -17,12 +17,14 @@ from modalhpo.evidence.boards import Entrant
 from modalhpo.evidence.duels import Metric
 from modalhpo.evidence.readings import scores
 from modalhpo.evidence.readings.worlds import Doubt, Inquiry, Side, World, doubted, trusting
+from modalhpo.evidence.roles import Roles
 from modalhpo.evidence.signs import HALF, chance_won, wins_needed
+from modalhpo.evidence.summaries import once
 from modalhpo.evidence.surprise import between_kinds, centred_ranks, chi_square_tail
 from modalhpo.logic import formulas as f
-from modalhpo.logic.arrays import Labels, Mask, classes
+from modalhpo.logic.arrays import Ints, Labels, Mask, classes
 from modalhpo.logic.names import Name
-from modalhpo.logs.trials import LazyColumns
+from modalhpo.logs.trials import LazyColumns, TrialTable
 
 if TYPE_CHECKING:
     from modalhpo.evidence.samples import Sample
@@ -66,13 +68,10 @@ class _Board:
 def _blanks(world: World, inquiry: Inquiry) -> Iterator[World]:
     """One blank run fails its task's mean, though it may just not have finished."""
     table, roles = world.table, inquiry.roles
-    blank = table.score.missing & ~roles.failed[table.entry]
-    blank &= np.bincount(table.entrant, ~table.score.missing)[table.entrant] > 0
-    if (
-        not (count := int(blank[world.all_rows].sum()))
-        or roles.is_trusted(table.objective)
-        or world.doubts
-    ):
+    if world.doubts or roles.is_trusted(table.objective):
+        return
+    rows = {method: _without_blanks(roles, table, own) for method, own in world.rows.items()}
+    if not (count := sum(len(world.rows[method]) - len(own) for method, own in rows.items())):
         return
     scored = f.Compare("<=", f.Variable(table.objective), f.Number(np.inf))
     doubt = Doubt(
@@ -83,8 +82,15 @@ def _blanks(world: World, inquiry: Inquiry) -> Iterator[World]:
             trusting("they failed", table.objective),
         ),
     )
-    rows = {method: own[~blank[own]] for method, own in world.rows.items()}
     yield replace(world.chosen(doubt, world.selection), rows=rows)
+
+
+@once
+def _without_blanks(roles: Roles, table: TrialTable, rows: Ints) -> Ints:
+    missing, task = np.isnan(table.score.low[rows]), table.entrant[rows]
+    has_scores = np.bincount(task, ~missing)[task] > 0
+    kept: Ints = rows[~missing | roles.failed[table.entry[rows]] | ~has_scores]
+    return kept
 
 
 class Suite:
@@ -92,8 +98,7 @@ class Suite:
         assert sample.trials.tasks is not None
         self.sample, self.metric, self.tasks = sample, metric, sample.trials.tasks.names
         self.entrant, self.records = cache(self._entrant), cache(self._records)
-        self._boards, self._traits = cache(self._boards_of), cache(self._traits_of)
-        self._tuned = cache(self._tuned_by)
+        self._boards, self._tuned = cache(self._boards_of), cache(self._tuned_by)
 
     def _entrant(self, method: str) -> Entrant:
         table = self.sample.trials
@@ -151,31 +156,14 @@ class Suite:
         table, methods = self.sample.trials, (first, second)
         boards = [_Board({method: self.entrant(method) for method in methods})]
         plain = World(table, {m: table.rows_of(m) for m in methods}, self.sample.selection)
-        worlds = [plain]
-        (odd, size), (other_odd, other_size) = map(self._traits, methods)
-        # Most pairs show no cause for any doubt, and a look at every row for each would be slow.
-        if odd or other_odd or max(size, other_size) > 10 * min(size, other_size):
-            inquiry = self.sample.inquiry(
-                frozenset(methods), tuple(filter(None, [self.metric.column]))
-            )
-            worlds = doubted(worlds, (*_OF_SCORES, _blanks), inquiry)
+        reported = tuple(filter(None, [self.metric.column]))
+        inquiry = self.sample.inquiry(frozenset(methods), reported)
+        worlds = doubted([plain], (*_OF_SCORES, _blanks), inquiry)
         worlds += [other for world in worlds for other in self._untold(world)]
         for world in worlds[1:]:
             entrants = {method: self._in(world, method) for method in methods}
             boards.append(_Board(entrants, world.doubts, world.can_be_chosen))
         return boards
-
-    def _traits_of(self, method: str) -> tuple[bool, float]:
-        """Whether its scores are odd in any way, and their usual size."""
-        table, rows = self.sample.trials, self.sample.trials.rows_of(method)
-        columns = [
-            table.score,
-            *([table.column(self.metric.column, None)] if self.metric.column else []),
-        ]
-        values = np.concatenate([c.low[rows] for c in columns if not isinstance(c, Labels)])
-        odd = np.isnan(values) | np.isin(values, (0, -1)) | (abs(values) >= 999)
-        size = float(np.median(abs(values[~odd]))) if not odd.all() else 0.0
-        return bool(odd.any()) or self.sample.roles.curves is not None, size
 
     def _untold(self, world: World) -> Iterator[World]:
         """Rows that are taken as repeats may be a whole search, whose mean is not its result."""

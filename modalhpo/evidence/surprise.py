@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from modalhpo.logic.arrays import Floats, Ints
+from modalhpo.logic.arrays import Floats, Ints, dot
 
 _LEAST = 1e-300
 
@@ -45,8 +45,8 @@ def centred_ranks(values: Floats | Ints) -> Floats:
 
 def correlation(first: Floats, second: Floats) -> float:
     first, second = first - first.mean(), second - second.mean()
-    spread = math.sqrt((first @ first) * (second @ second))
-    return float(first @ second) / spread if spread > 1e-12 else 0.0
+    spread = math.sqrt(dot(first, first) * dot(second, second))
+    return dot(first, second) / spread if spread > 1e-12 else 0.0
 
 
 def rank_correlation(first: Floats | Ints, second: Floats | Ints) -> float:
@@ -62,7 +62,7 @@ def between_kinds(kinds: Ints, scores: Floats) -> tuple[float, int]:
     """Kruskal and Wallis's statistic, if the scores are ranks, and its degrees of freedom."""
     scores, sizes = scores - scores.mean(), np.bincount(kinds)
     sums, sizes = np.bincount(kinds, scores)[sizes > 0], sizes[sizes > 0]
-    if (total := float(scores @ scores)) < 1e-12:
+    if (total := dot(scores, scores)) < 1e-12:
         return 0.0, 0
     return float((sums**2 / sizes).sum()) * (len(scores) - 1) / total, len(sizes) - 1
 

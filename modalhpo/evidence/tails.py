@@ -28,11 +28,13 @@ def mean_at_least(share: Fraction, groups: int, risk: Fraction) -> Fraction:
     return Fraction(low, STEPS)
 
 
-def share_needed(groups: int, risk: Fraction) -> float:
-    """About the least U-statistic that proves a mean above 1/2. Above 1 if none does."""
-    if groups < 1 or risk < _LEAST_RISK:
+@lru_cache(maxsize=4096)
+def share_needed(groups: int, risk: Fraction, chance: Fraction = Fraction(1, 2)) -> float:
+    """The least U-statistic that `rules_out` the chance, but for rounding. Above 1 if none does."""
+    step = max(math.floor(chance * STEPS) + 1, 1)
+    if groups < 1 or risk < _LEAST_RISK or step >= STEPS:
         return math.inf
-    first, excess = _excess(groups, STEPS // 2 + 1, risk)
+    first, excess = _excess(groups, step, risk)
     return float((first + np.arange(len(excess)) + excess / float(risk)).min()) / groups
 
 

@@ -52,8 +52,8 @@ class Numbers:
     @staticmethod
     def logged(doubles: Floats) -> Numbers:
         def compute(rows: Ints) -> Step[Objects]:
-            distinct, where = np.unique(doubles[rows], return_inverse=True)
-            return done(objects([logged(double) for double in distinct.tolist()])[where])
+            values, where = np.unique(doubles[rows], return_inverse=True)
+            return done(objects([logged(double) for double in values.tolist()])[where])
 
         return Numbers(doubles, doubles, compute)
 
@@ -81,7 +81,9 @@ class Numbers:
             values[~early] = yield second.compute(rows[~early] - len(first))
             return values
 
-        low, high = np.r_[first.low, second.low], np.r_[first.high, second.high]
+        low = high = np.concatenate([first.low, second.low])
+        if first.low is not first.high or second.low is not second.high:
+            high = np.concatenate([first.high, second.high])
         return Numbers(low, high, compute)
 
     def __len__(self) -> int:
@@ -112,6 +114,12 @@ class Numbers:
 
         low = self.low[rows]
         return Numbers(low, low if self.high is self.low else self.high[rows], compute)
+
+    def without(self, rows: Mask) -> Numbers:
+        """With those rows missing."""
+        low = np.where(rows, np.nan, self.low)
+        high = low if self.high is self.low else np.where(rows, np.nan, self.high)
+        return Numbers(low, high, self.compute)
 
     def __neg__(self) -> Numbers:
         def compute(rows: Ints) -> Step[Objects]:
@@ -248,6 +256,21 @@ def classes(keys: Sequence[Ints], size: int) -> Ints:
     if combined.max() < 4 * size:  # counting is cheaper than sorting
         return (np.cumsum(np.bincount(combined) > 0) - 1)[combined]
     return np.unique(combined, return_inverse=True)[1]
+
+
+def distinct(values: NDArray[Any]) -> NDArray[Any]:
+    """Sorted. Asking for the counts keeps NumPy from hashing, which is many times slower."""
+    return np.unique(values, return_counts=True)[0]
+
+
+def sorting(keys: Ints) -> Ints:
+    """The stable order of keys from 0 to 2**31. Sorting numbers is far quicker than `argsort`."""
+    return np.sort(keys << 32 | np.arange(len(keys))) & 0xFFFFFFFF
+
+
+def dot(first: Floats, second: Floats) -> float:
+    """BLAS would start threads for a long one, and then wait long on a busy machine."""
+    return float(first.dot(second) if len(first) < 8_000 else np.einsum("i,i", first, second))
 
 
 def examples(kinds: Ints) -> Ints:

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from modalhpo.base.errors import Span, unknown_name
-from modalhpo.logic.arrays import Column, Floats, Ints, Labels, Numbers, classes
+from modalhpo.logic.arrays import Column, Floats, Ints, Labels, Numbers, classes, sorting
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.rows import RowSemantics
 
@@ -142,7 +142,7 @@ class TrialTable:
 
     @cached_property
     def _rows(self) -> dict[str, Ints]:
-        by_method = np.argsort(self.method.codes, kind="stable")
+        by_method = sorting(self.method.codes)
         ends = np.cumsum(np.bincount(self.method.codes, minlength=len(self.method.names)))[:-1]
         return dict(zip(self.method.names, np.split(by_method, ends), strict=True))
 

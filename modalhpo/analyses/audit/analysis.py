@@ -1,7 +1,6 @@
 """The audit: puts each pair of methods to the evidence."""
 
 from collections.abc import Mapping
-from functools import cache, partial
 from typing import Any
 
 from modalhpo.analyses.audit import ties
@@ -15,9 +14,6 @@ from modalhpo.analyses.audit.rulings import Judgement, levels_of
 from modalhpo.analyses.inspection import summarize
 from modalhpo.analyses.log_options import selection_of, sources_of
 from modalhpo.analyses.proposals import proposing
-from modalhpo.chances.searches import Pool
-from modalhpo.evidence.averaging import averaged
-from modalhpo.logs.trials import TrialTable
 
 
 def asked_of(source: object, reading: Mapping[str, Any], asking: Mapping[str, Any]) -> Asked:
@@ -31,38 +27,24 @@ def asked_of(source: object, reading: Mapping[str, Any], asking: Mapping[str, An
 
 def audit(asked: Asked) -> Audit:
     sample, question, names = asked.sample, asked.question, asked.methods
-    table, trials = sample.table, sample.trials
+    table = sample.table
     if question.test_size is not None:
         ties.require_unit_range(table, question)
-    singles = pools = _pools(table, names)
+    pools = {name: sample.pool(name) for name in names}
     sample.require_sound(list(pools.values()))
-    if trials is not table:
-        singles = _pools(trials, names)
     contests = [
         Contest.of(sample, question, pools[pair.winner], pools[pair.loser], pair.margin)
         for pair in question.pairs
     ]
-    levels, means = levels_of(contests, question), cache(partial(_configurations, singles))
-    pairs = tuple(Pair(Judgement(contest, levels), means) for contest in contests)
+    levels = levels_of(contests, question)
+    pairs = tuple(Pair(Judgement(contest, levels)) for contest in contests)
     return Audit(
         **asked._asdict(),
         inspection=summarize(table),
         levels=levels,
-        searches={n: search_of(pools[n], singles[n], sample.draws(pools[n])) for n in names},
+        searches={n: search_of(sample, n) for n in names},
         pairs=pairs,
         order=order_of(names, pairs),
         opposed=bool(question.report_on)
         and all(ties.is_opposed(pool, question) for pool in pools.values()),
     )
-
-
-def _pools(table: TrialTable, names: list[str]) -> dict[str, Pool]:
-    return {name: Pool.of(table, name, table.rows_of(name)) for name in names}
-
-
-def _configurations(pools: dict[str, Pool]) -> dict[str, Pool]:
-    """With one row for each configuration."""
-    table = next(iter(pools.values())).table
-    if table.configuration.max() + 1 == len(table):
-        return pools
-    return _pools(averaged(table, table.configuration), list(pools))

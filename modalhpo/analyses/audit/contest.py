@@ -7,15 +7,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import Literal
 
 from modalhpo.analyses.audit.question import Question
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import quoted
 from modalhpo.chances.boxes.frontier import frontier
-from modalhpo.chances.claims import AFFORDABLE, GroupClaim
+from modalhpo.chances.claims import AFFORDABLE
 from modalhpo.chances.searches import AllowedDraws, Pool, SearchFamily
 from modalhpo.evidence.duels import Duel
-from modalhpo.evidence.fresh import Fresh
+from modalhpo.evidence.fresh_duels import Counts, FreshDuel
 from modalhpo.evidence.samples import Reading, Sample
 from modalhpo.evidence.signs import HALF
 from modalhpo.logic.selection import About
@@ -24,6 +25,8 @@ ALL = Fraction(1)
 _DRAWS_FOR_EACH_TRIAL = 10
 _MOST_DEFAULT_TRIALS = 5
 _MOST_COST_RATIO = 10_000
+_CLEAR = 1e-6
+"""Rounding moves no chance this far."""
 
 
 def default_trials(draws: int) -> int:
@@ -37,34 +40,31 @@ class Contest:
     margin: Fraction
     leader: Pool
     other: Pool
-    wins: Fresh
-    loses: Fresh
+    wins: FreshDuel
+    loses: FreshDuel
     """That the other method wins, which is more than that the leader does not."""
 
     @staticmethod
     def of(
         sample: Sample, question: Question, first: Pool, second: Pool, margin: Fraction
     ) -> Contest:
+        """The first leads unless the second is likelier to win."""
+        # The log is read in one direction only, if the leader is guessed rightly.
+        ours, theirs = sorted((first, second), key=_good_score, reverse=True)
         wins, loses = (
-            Fresh(
-                sample,
-                GroupClaim.of(
-                    Duel(a.method, b.method, margin, question.metric, True).formula, (a, b)
-                ),
-            )
-            for a, b in ((first, second), (second, first))
+            FreshDuel(sample, Duel(a.method, b.method, margin, question.metric, True), a, b)
+            for a, b in ((ours, theirs), (theirs, ours))
         )
-        if wins.claim.is_paired and not wins.claim.pairing.size:
+        if wins.is_paired and not wins.claim.pairing.size:
             assert sample.selection.paired
-            names, column = (
-                f"{quoted(first.method)} and {quoted(second.method)}",
-                sample.selection.paired.text,
-            )
-            message = f"{names} share no value of {quoted(column)}, so nothing can be paired"
+            names = f"{quoted(first.method)} and {quoted(second.method)}"
+            column = quoted(sample.selection.paired.text)
+            message = f"{names} share no value of {column}, so nothing can be paired"
             raise InputError("no-pairs", message, hint="leave out --paired")
-        contest = Contest(sample, question, margin, first, second, wins, loses)
-        if _is_likelier(loses.claim, wins.claim, contest.family(contest.trials)):
-            return Contest(sample, question, margin, second, first, loses, wins)
+        contest = Contest(sample, question, margin, ours, theirs, wins, loses)
+        of_second, of_first = (loses, wins) if ours is first else (wins, loses)
+        if _is_likelier(of_second, of_first, contest.counts(contest.trials)) == (ours is first):
+            return Contest(sample, question, margin, theirs, ours, loses, wins)
         return contest
 
     @property
@@ -73,7 +73,7 @@ class Contest:
 
     @property
     def is_paired(self) -> bool:
-        return self.wins.claim.is_paired
+        return self.wins.is_paired
 
     @cached_property
     def draws(self) -> int:
@@ -110,45 +110,31 @@ class Contest:
         return all(draws.independent == draws.logged for draws in drawn)
 
     @cached_property
-    def keeps_up(self) -> tuple[Fresh, Fresh]:
+    def keeps_up(self) -> tuple[FreshDuel, FreshDuel]:
         """That the other method stays within the margin of the leader, and the converse."""
+        metric = self.question.metric
         first, second = (
-            Fresh(
-                self.sample,
-                GroupClaim.of(
-                    Duel(b.method, a.method, self.margin, self.question.metric, False).formula,
-                    (a, b),
-                ),
-            )
-            for a, b in ((self.leader, self.other), (self.other, self.leader))
+            FreshDuel(self.sample, Duel(a.method, b.method, self.margin, metric, False), a, b)
+            for a, b in ((self.other, self.leader), (self.leader, self.other))
         )
         return first, second
 
     def counts(self, trials: int) -> dict[str, int]:
-        """For each method, when the dearer one gets so many."""
+        """For the leader and the other method, when the dearer one gets so many."""
+        if not self.question.equal_cost:
+            return {self.leader.method: trials, self.other.method: trials}
         return {method: math.floor(trials * times) for method, times in self._afford.items()}
 
     def family(self, trials: int, overlap: Fraction = ALL) -> SearchFamily:
-        counts, pools = self.counts(trials), (self.leader, self.other)
-        return SearchFamily(
-            tuple(
-                AllowedDraws(p, counts[p.method], "weighting" if overlap < 1 else None, overlap)
-                for p in pools
-            )
-        )
-
-    def unequal(self, leader: int, other: int) -> SearchFamily:
-        return SearchFamily((AllowedDraws(self.leader, leader), AllowedDraws(self.other, other)))
+        ours, theirs = self.counts(trials).values()
+        freedom: Literal["weighting"] | None = None if overlap == 1 else "weighting"
+        leader = AllowedDraws(self.leader, ours, freedom, overlap)
+        return SearchFamily((leader, AllowedDraws(self.other, theirs, freedom, overlap)))
 
     def chances(self, trials: int) -> tuple[float, float]:
         """That each wins on the logged trials, for showing. No verdict rests on these."""
-        plain, claims = self.family(trials).plain, (self.wins.claim, self.loses.claim)
-        if self.is_paired:
-            wins, loses = (float(sum(claim.chance(plain, 0)) / 2) for claim in claims)
-        else:
-            laws = self.wins.claim.laws(plain, exact=False)
-            wins, loses = (min(max(float(claim.mass(laws)), 0.0), 1.0) for claim in claims)
-        return wins, loses
+        counts = self.counts(trials)
+        return self.wins.chance(counts), self.loses.chance(counts)
 
     def leads(self, keeps: Fraction, risk: Fraction) -> bool:
         return self.is_established(self.wins, self.trials, keeps, risk)
@@ -158,7 +144,7 @@ class Contest:
 
     def is_established(
         self,
-        fresh: Fresh,
+        fresh: FreshDuel,
         trials: int,
         overlap: Fraction,
         risk: Fraction,
@@ -176,22 +162,15 @@ class Contest:
             fresh.claim.chance(pick).low > HALF for pick in worst.picks
         )
 
-    def is_usual_as_logged(self, fresh: Fresh, trials: int, reading: Reading) -> bool:
+    def is_usual_as_logged(self, fresh: FreshDuel, trials: int, reading: Reading) -> bool:
         """On the rows of a reading that the user could choose."""
-        claim, family = fresh.claim, self.family(trials)
-        if reading.doubts and reading.pools and self.all_count:
-            claim, family = fresh.claim_in(reading), fresh.family_in(reading, family)
-        chance = claim.chance(family.plain, 0)
-        if chance.low <= HALF < chance.high:
-            chance = claim.chance(family.plain, AFFORDABLE)
-        return chance.low > HALF
+        is_other = reading.doubts and reading.pools and self.all_count
+        return fresh.is_usual_as_logged(self.counts(trials), reading if is_other else None)
 
     @cached_property
     def _afford(self) -> dict[str, Fraction]:
         """How many trials each method gets for one of the dearer."""
         pools = self.leader, self.other
-        if not self.question.equal_cost:
-            return {pool.method: ALL for pool in pools}
         costs = {p.method: Fraction(AllowedDraws(p, 1).plain.cost(exact=True).low) for p in pools}
         cheap, dear = sorted(costs, key=costs.__getitem__)
         if costs[dear] >= _MOST_COST_RATIO * costs[cheap]:
@@ -202,8 +181,14 @@ class Contest:
         return {method: costs[dear] / cost for method, cost in costs.items()}
 
 
-def _is_likelier(claim: GroupClaim, rival: GroupClaim, family: SearchFamily) -> bool:
-    ours, theirs = (c.chance(family.plain) for c in (claim, rival))
+def _good_score(pool: Pool) -> int:
+    return int(pool.table.rank[pool.rows[len(pool) * 5 // 6]])
+
+
+def _is_likelier(claim: FreshDuel, rival: FreshDuel, counts: Counts) -> bool:
+    if abs(lead := claim.chance(counts) - rival.chance(counts)) > _CLEAR:
+        return lead > 0
+    ours, theirs = (c.enclosure(counts) for c in (claim, rival))
     if ours.low <= theirs.high and theirs.low <= ours.high:
-        ours, theirs = (c.chance(family.plain, AFFORDABLE) for c in (claim, rival))
+        ours, theirs = (c.enclosure(counts, None, AFFORDABLE) for c in (claim, rival))
     return ours.low > theirs.high

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import cached_property
 
@@ -20,16 +19,14 @@ from modalhpo.analyses.audit.facts import (
 )
 from modalhpo.analyses.audit.rulings import Judgement
 from modalhpo.chances.boxes.flips import Flip, flip
-from modalhpo.chances.searches import Pool
-from modalhpo.evidence.effects import Effect, effect_of
+from modalhpo.evidence.effects import Effect, effect_of, typical_lead
 from modalhpo.evidence.hints import pairing_column
 from modalhpo.evidence.readings.worlds import Doubt, columns_of
 
 
 class Pair:
-    def __init__(self, judged: Judgement, means: Callable[[], Mapping[str, Pool]]) -> None:
-        """`means` gives each method's configurations, with a row for each."""
-        self.judged, self._contest, self._means = judged, judged.contest, means
+    def __init__(self, judged: Judgement) -> None:
+        self.judged, self._contest = judged, judged.contest
         contest = judged.contest
         self.leader, self.other = contest.leader.method, contest.other.method
         self.verdict, self.about, self.margin = judged.ruling, contest.about, contest.margin
@@ -83,9 +80,13 @@ class Pair:
 
     @cached_property
     def effect(self) -> Effect:
-        contest, question = self._contest, self._contest.question
-        metric, level = question.metric, self.judged.levels.lead
-        return effect_of(contest.wins, contest.loses, self.leader, self.counts, metric, level)
+        contest, level = self._contest, self.judged.levels.lead
+        return effect_of(contest.wins, contest.loses, self.typical_lead, self.counts, level)
+
+    @cached_property
+    def typical_lead(self) -> float | None:
+        """The effect's estimate, without the work of its interval."""
+        return typical_lead(self._contest.wins, self.counts)
 
     @cached_property
     def at_least(self) -> Fraction:
@@ -119,7 +120,8 @@ class Pair:
     def flip(self) -> Flip | None:
         # The margin belongs to the reported column, and the flip to the objective.
         margin = self.margin if self._contest.question.report_on is None else Fraction(0)
-        return flip(self._means()[self.leader], self._means()[self.other], margin)
+        ours, theirs = map(self._contest.sample.configurations, (self.leader, self.other))
+        return flip(ours, theirs, margin)
 
     @cached_property
     def needed(self) -> Needed:
@@ -172,7 +174,5 @@ class Pair:
         }
 
     @cached_property
-    def _chances(self) -> list[float]:
-        contest = self._contest
-        plain = contest.family(self.trials).plain
-        return [float(sum(side.claim.chance(plain)) / 2) for side in (contest.wins, contest.loses)]
+    def _chances(self) -> tuple[float, float]:
+        return self._contest.chances(self.trials)

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from modalhpo.analyses.audit.facts import Edge, Search
-from modalhpo.chances.searches import Pool, Range
-from modalhpo.evidence.samples import Draws
-from modalhpo.logic.arrays import Ints, Labels, Numbers
+from modalhpo.chances.searches import Range
+from modalhpo.evidence.samples import Sample
+from modalhpo.logic.arrays import Floats, Labels
 from modalhpo.logic.numbers import logged
 
 _NEAR = 0.1
@@ -15,11 +15,12 @@ _NEAR = 0.1
 parameters, and under half of it. Otherwise some parameter would be flagged in most logs."""
 
 
-def search_of(drawn: Pool, pool: Pool, draws: Draws) -> Search:
-    """The pool has the single trials, which are not what is drawn if whole studies are."""
-    table, params = pool.table, pool.table.params or {}
-    rows = table.rows_of(pool.method)
-    best = pool.rows[np.searchsorted(pool.level, pool.level[-1]) :]
+def search_of(sample: Sample, method: str) -> Search:
+    """Its ranges are those of the single trials, even if whole studies are drawn."""
+    table, drawn = sample.trials, sample.pool(method)
+    params, rows = table.params or {}, table.rows_of(method)
+    ranks = table.rank[rows]
+    best = np.flatnonzero(ranks == ranks.max())
     ranges: dict[str, Range | frozenset[str]] = {}
     edges = []
     for name, column in params.items():
@@ -27,26 +28,23 @@ def search_of(drawn: Pool, pool: Pool, draws: Draws) -> Search:
             present = np.flatnonzero(np.bincount(column.codes[rows] + 1)[1:])
             if len(present):
                 ranges[name] = frozenset(column.names[code] for code in present.tolist())
-        elif not column.missing[rows].all():
-            values = column.low[rows]
-            ranges[name] = logged(np.nanmin(values)), logged(np.nanmax(values))
-            if table.rank[best[0]]:
-                edges.append(_edge(name, column, rows, best, _NEAR / max(len(params), 2)))
+        elif not math.isnan(low := np.fmin.reduce(values := column.low[rows])):
+            high = np.fmax.reduce(values)
+            ranges[name] = logged(low), logged(high)
+            if ranks.max() and ((low < values) & (values < high)).any():  # of two, each is an end
+                edges.append(_edge(name, values, values[best], _NEAR / max(len(params), 2)))
     costs = drawn.table.cost
     cost = None if costs is None else math.fsum(costs.approximate[drawn.rows] / len(drawn))
-    return Search(
-        draws, ranges, tuple(filter(None, edges)), cost, int(pool.configuration.max()) + 1
-    )
+    configurations = sample.repeats(method).configurations
+    return Search(sample.draws(drawn), ranges, tuple(filter(None, edges)), cost, configurations)
 
 
-def _edge(name: str, column: Numbers, rows: Ints, best: Ints, near: float) -> Edge | None:
-    """All the trials that tie for the best must be there. Of two values, each is an end."""
-    values = column.low[rows]
-    values, winners = values[~np.isnan(values)], column.low[best]
-    if np.isnan(winners).any() or not ((values > values.min()) & (values < values.max())).any():
+def _edge(name: str, values: Floats, winners: Floats, near: float) -> Edge | None:
+    """All the trials that tie for the best must be there."""
+    if np.isnan(winners).any():
         return None
     for top, value in ((True, winners.min()), (False, winners.max())):
         beyond = np.count_nonzero(values > value if top else values < value)
-        if beyond < near * len(values):
+        if beyond < near * np.count_nonzero(values == values):
             return Edge(name, logged(value), top, not beyond)
     return None

@@ -12,6 +12,7 @@ from modalhpo.analyses.audit.contest import ALL, Contest
 from modalhpo.analyses.audit.facts import Ruling
 from modalhpo.analyses.audit.question import Question
 from modalhpo.evidence.fresh import Fresh, holm
+from modalhpo.evidence.fresh_duels import FreshDuel
 from modalhpo.evidence.readings.worlds import Doubt
 from modalhpo.evidence.samples import Reading
 
@@ -65,10 +66,11 @@ class Judgement:
     def reversals(self) -> list[tuple[int, Reading]]:
         """The larger counts at which the other method usually wins on the logged trials."""
         contest = self.contest
+        readings = choosable(contest.wins)  # they are the same in both directions
         return [
             (trials, reading)
             for trials in contest.larger_counts
-            for reading in choosable(contest.loses)
+            for reading in readings
             if contest.is_usual_as_logged(contest.loses, trials, reading)
         ]
 
@@ -121,7 +123,7 @@ class Judgement:
                 found += decisive(fresh.readings, partial(self._keeps_up, fresh), 0)
         return tuple({doubt.sides: doubt for doubt in reversed(found)}.values())[::-1]
 
-    def _strength(self, ours: Fresh, theirs: Fresh, reading: Reading) -> int:
+    def _strength(self, ours: FreshDuel, theirs: FreshDuel, reading: Reading) -> int:
         """Of a lead in one reading: 0 for none, 1 if fragile and 2 if defended."""
         contest, trials = self.contest, self.contest.trials
         if not contest.is_established(ours, trials, ALL, self.levels.lead, [reading]):
@@ -135,7 +137,7 @@ class Judgement:
             and contest.is_established(ours, trials, overlap, level, [reading])
         )
 
-    def _keeps_up(self, fresh: Fresh, reading: Reading) -> bool:
+    def _keeps_up(self, fresh: FreshDuel, reading: Reading) -> bool:
         contest, overlap = self.contest, self.contest.question.overlap
         counts = contest.larger_counts if reading.can_be_chosen else []
         established = contest.is_established(

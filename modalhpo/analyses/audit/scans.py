@@ -14,7 +14,7 @@ from modalhpo.analyses.audit.rulings import Judgement
 from modalhpo.analyses.audit.ties import compared
 from modalhpo.chances.searches import group_cost
 from modalhpo.evidence.effects import Effect
-from modalhpo.evidence.fresh import Fresh
+from modalhpo.evidence.fresh_duels import FreshDuel
 from modalhpo.evidence.signs import HALF, wins_exceed
 from modalhpo.evidence.tails import rules_out
 from modalhpo.logic.numbers import nearest_double, rounded
@@ -76,8 +76,7 @@ def outspent_at(contest: Contest) -> int | None:
     counts = contest.counts(contest.trials)
 
     def wins(count: int) -> bool:
-        pick = contest.unequal(counts[contest.leader.method], count).plain
-        return contest.loses.claim.chance(pick, exact_up_to=0).low > HALF
+        return contest.loses.is_usual_as_logged({**counts, contest.other.method: count})
 
     low, most = counts[contest.other.method], len(contest.other)
     if contest.is_paired or most <= low or (contest.question.report_on is None and not wins(most)):
@@ -120,7 +119,7 @@ def needed_to_keep_up(
     return max(filter(None, counts)) if all(counts) else None, next(iter(_OVERLAPS[least:]), None)
 
 
-def _draws_for(contest: Contest, fresh: Fresh, overlap: Fraction, risk: Fraction) -> int | None:
+def _draws_for(contest: Contest, fresh: FreshDuel, overlap: Fraction, risk: Fraction) -> int | None:
     if contest.is_established(fresh, contest.trials, overlap, risk):
         return contest.draws
     growth = fresh.growth_needed(contest.family(contest.trials, overlap), risk)

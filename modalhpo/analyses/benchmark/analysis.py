@@ -89,7 +89,7 @@ class Standings:
         if min(self._suite.entrant(method).runs[task] for method in (winner, loser)) < 2:
             return False
         sample, risk = self._within(task), self._question.risk
-        ours, theirs = (Pool.of(sample.table, m, sample.table.rows_of(m)) for m in (winner, loser))
+        ours, theirs = map(sample.pool, (winner, loser))
         contest = Contest.of(sample, self._question, ours, theirs, margin)
         judged = Judgement(contest, Levels(risk, risk, risk))
         return contest.leader.method == winner and judged.ruling in LEADS

@@ -8,7 +8,8 @@ import numpy as np
 from modalhpo.base.text import counted, listed, quoted
 from modalhpo.evidence import names
 from modalhpo.evidence.readings.worlds import Doubt, Inquiry, Side, World, thinned, trusting
-from modalhpo.evidence.roles import Counter
+from modalhpo.evidence.roles import Counter, Roles
+from modalhpo.evidence.summaries import Extent, extent, once, repeats_in
 from modalhpo.evidence.surprise import (
     between_kinds,
     centred_ranks,
@@ -17,8 +18,9 @@ from modalhpo.evidence.surprise import (
     unequal_shares,
 )
 from modalhpo.logic import formulas as f
-from modalhpo.logic.arrays import Column, Ints, Labels, Mask, Numbers, classes, examples
+from modalhpo.logic.arrays import Column, Ints, Labels, Mask, Numbers, classes, distinct, examples
 from modalhpo.logic.numbers import logged
+from modalhpo.logs.trials import TrialTable
 
 _UNEQUAL = 1.2
 _SHARED_BY = 2.5
@@ -36,28 +38,24 @@ def longer_studies(world: World, inquiry: Inquiry) -> Iterator[World]:
     roles, table, column = inquiry.roles, world.table, world.selection.study
     if column is None or roles.is_trusted(column.text):
         return
-    studies = {m: classes([roles.studies[table.entry[r]]], len(r)) for m, r in world.rows.items()}
-    tried = {}
-    for method, study in studies.items():
-        cells = classes([study, table.configuration[world.rows[method]]], len(study))
-        tried[method] = cells, int(np.median(np.bincount(study[examples(cells)])))
-    fewest = min(size for _, size in tried.values())
-    longer = [m for m in sorted(inquiry.leaders) if tried[m][1] > _UNEQUAL * fewest > _UNEQUAL]
+    tried = {method: _studies(roles, table, rows) for method, rows in world.rows.items()}
+    fewest = min(size for _, _, size in tried.values())
+    longer = [m for m in sorted(inquiry.leaders) if tried[m][2] > _UNEQUAL * fewest > _UNEQUAL]
     if not longer:
         return
     rows, random = dict(world.rows), np.random.default_rng(fewest)
     for method in longer:
-        cells, own = tried[method][0], rows[method]
+        (study, cells, _), own = tried[method], rows[method]
         times = random.random(cells.max() + 1)[cells] if table.order is None else table.order[own]
         kept = []
-        for number in range(studies[method].max() + 1):
-            ours = np.flatnonzero(studies[method] == number)
+        for number in range(study.max() + 1):
+            ours = np.flatnonzero(study == number)
             first = list(dict.fromkeys(cells[ours[np.argsort(times[ours])]].tolist()))[:fewest]
             kept.append(own[ours[np.isin(cells[ours], first)]])
         rows[method] = np.concatenate(kept)
     doubt = Doubt(
         (column.text,),
-        f"A study of {longer[0]} tries {tried[longer[0]][1]:,} configurations, against {fewest:,}.",
+        f"A study of {longer[0]} tries {tried[longer[0]][2]:,} configurations, against {fewest:,}.",
         (
             Side(
                 "the budgets should be equal", {}, f"keep the first {fewest:,} of each with --where"
@@ -68,12 +66,20 @@ def longer_studies(world: World, inquiry: Inquiry) -> Iterator[World]:
     yield replace(world.supposing(doubt), rows=rows)
 
 
+@once
+def _studies(roles: Roles, table: TrialTable, rows: Ints) -> tuple[Ints, Ints, int]:
+    """Each row's study, its configuration in that study, and how many a study usually tries."""
+    study = classes([roles.studies[table.entry[rows]]], len(rows))
+    cells = classes([study, table.configuration[rows]], len(rows))
+    return study, cells, int(np.median(np.bincount(study[examples(cells)])))
+
+
 def gaps(world: World, inquiry: Inquiry) -> Iterator[World]:
     """Trials that are not in the log may be the ones that went badly."""
     roles, table = inquiry.roles, world.table
     leaders = sorted(inquiry.leaders - world.whole)
     for counter in roles.counters:
-        missing = {m: _missing(counter, table.entry[world.rows[m]]) for m in leaders}
+        missing = {m: _missing(roles, table, world.rows[m], counter) for m in leaders}
         if roles.is_trusted(counter.name) or not any(missing.values()):
             continue
         method = max(missing, key=missing.__getitem__)
@@ -96,13 +102,15 @@ def unpaired(world: World, inquiry: Inquiry) -> Iterator[World]:
     table, column = world.table, world.selection.paired
     if column is None or inquiry.roles.is_trusted(column.text):
         return
+    if len({_shared_values(inquiry.roles, table, rows) for rows in world.rows.values()}) == 1:
+        return
     shared, everyone = inquiry.roles.shared[table.entry], world.all_rows
     lost = {
         m: everyone[~np.isin(shared[everyone], shared[rows])][: None if m in inquiry.leaders else 0]
         for m, rows in world.rows.items()
     }
     method = max(lost, key=lambda name: len(lost[name]))
-    if count := len(np.unique(shared[lost[method]])):
+    if count := len(distinct(shared[lost[method]])):
         doubt = Doubt(
             (column.text,),
             f"{method} lacks {count:,} of the values of {quoted(column.text)}.",
@@ -114,13 +122,20 @@ def unpaired(world: World, inquiry: Inquiry) -> Iterator[World]:
         yield _with_failures(world.supposing(doubt), lost)
 
 
-def _missing(counter: Counter, entry: Ints) -> int:
-    """In proportion to the entries given, which a condition may have thinned out."""
+@once
+def _shared_values(roles: Roles, table: TrialTable, rows: Ints) -> bytes:
+    return distinct(roles.shared[table.entry[rows]]).tobytes()
+
+
+@once
+def _missing(roles: Roles, table: TrialTable, rows: Ints, counter: Counter) -> int:
+    """In proportion to the rows given, which a condition may have thinned out."""
+    entry = table.entry[rows]
     entry, missing = entry[~np.isnan(counter.numbers[entry])], 0.0
-    for series in np.unique(counter.series[entry]).tolist():
+    for series in distinct(counter.series[entry]).tolist():
         own = counter.numbers[entry[counter.series[entry] == series]]
         numbers = counter.numbers[counter.series == series]
-        numbers = np.unique(numbers[(numbers >= own.min()) & (numbers <= own.max())])
+        numbers = distinct(numbers[(numbers >= own.min()) & (numbers <= own.max())])
         if len(numbers) > 1:
             stride = np.gcd.reduce(np.diff(numbers).astype(np.int64))
             absent = np.ptp(numbers) / stride + 1 - len(numbers)
@@ -146,15 +161,19 @@ def refined(world: World, inquiry: Inquiry) -> Iterator[World]:
     if world.about != "searches" or world.whole:
         return
     params = table.params or {}
-    skipped = {name for method in world.rows for name in inquiry.identifiers(method)}
-    skipped |= {p for p in params if roles.is_trusted(p) or roles.is_among(p, inquiry.picked)}
     for leader, other in ((a, b) for a in sorted(inquiry.leaders) for b in world.rows if a != b):
         ours, theirs = world.rows[leader], world.rows[other]
-        kinds = [int(np.count_nonzero(np.bincount(table.configuration[r]))) for r in (ours, theirs)]
+        pairs = zip(params, _ranges(roles, table, ours), _ranges(roles, table, theirs), strict=True)
+        if not (doubtful := [name for name, a, b in pairs if name and not _covers(a, b)]):
+            continue
+        skipped = inquiry.identifiers_in(world)
+        kinds = [repeats_in(roles, table, rows).configurations for rows in (ours, theirs)]
         narrowed = {
             name: inside
-            for name in params
-            if name and name not in skipped
+            for name in doubtful
+            if not (
+                name in skipped or roles.is_trusted(name) or roles.is_among(name, inquiry.picked)
+            )
             if (inside := _inside(params[name].take(ours), params[name].take(theirs), *kinds))
             is not None
         }
@@ -171,6 +190,26 @@ def refined(world: World, inquiry: Inquiry) -> Iterator[World]:
                 ),
             )
             yield replace(world.supposing(doubt), rows={**world.rows, other: theirs[inside]})
+
+
+@once
+def _ranges(roles: Roles, table: TrialTable, rows: Ints) -> list[Extent | frozenset[int] | None]:
+    """For each parameter. Text has the set of its values."""
+    return [
+        frozenset(distinct(column.codes[rows]).tolist())
+        if isinstance(column, Labels)
+        else extent(roles, table, rows, name)
+        for name, column in (table.params or {}).items()
+    ]
+
+
+def _covers(ours: Extent | frozenset[int] | None, theirs: Extent | frozenset[int] | None) -> bool:
+    """Whether it is plain that our range is no part of theirs, as it is in most logs."""
+    if isinstance(ours, Extent) and isinstance(theirs, Extent):
+        return ours.low <= theirs.inner_low and theirs.inner_high <= ours.high
+    if isinstance(ours, frozenset) and isinstance(theirs, frozenset):
+        return not ours < theirs
+    return ours is None
 
 
 def _inside(ours: Column, theirs: Column, our_kinds: int, their_kinds: int) -> Mask | None:
@@ -200,7 +239,7 @@ def _inside(ours: Column, theirs: Column, our_kinds: int, their_kinds: int) -> M
 def _within(name: str, column: Column) -> f.Formula:
     variable = f.Variable(name)
     if isinstance(column, Labels):
-        words = (f.Text(column.names[code]) for code in np.unique(column.codes).tolist())
+        words = (f.Text(column.names[code]) for code in distinct(column.codes).tolist())
         return f.Or(tuple(f.Compare("==", variable, word) for word in words))
     low, high = (f.Number(logged(float(end))) for end in (column.low.min(), column.low.max()))
     return f.And((f.Compare(">=", variable, low), f.Compare("<=", variable, high)))
@@ -212,19 +251,28 @@ def tasks(world: World, inquiry: Inquiry) -> Iterator[World]:
     if len(world.rows) < 2:
         return
     for name, glance in roles.spare.items():
-        is_open = not (names.is_outcome(name) or roles.is_trusted(name) or name in inquiry.compared)
-        if not (1 < glance.distinct <= _MOST_TASKS and is_open):
+        if not 1 < glance.distinct <= _MOST_TASKS or name in inquiry.compared:
             continue
-        column = roles.values(name)
-        is_metric = names.is_result(name) and isinstance(column, Numbers) and not glance.whole
-        if (
-            column is not None
-            and not is_metric
-            and (other := _in_equal_shares(world, name, column))
-        ):
+        effects = [_effect(roles, world.table, rows, name) for rows in world.rows.values()]
+        statistic, freedom = map(sum, zip(*effects, strict=True))
+        if chi_square_tail(statistic, freedom) > _SCORES_LEVEL:
+            continue
+        if (column := roles.values(name)) and (other := _in_equal_shares(world, name, column)):
             yield other
             if (found := found + 1) == _MOST_TASK_COLUMNS:
                 return
+
+
+@once
+def _effect(roles: Roles, table: TrialTable, rows: Ints, name: str) -> tuple[float, int]:
+    """Of a column on one method's scores, as `between_kinds`. None, if it cannot be a task."""
+    column, scored = roles.values(name), rows[table.rank[rows] > 0]
+    is_metric = names.is_result(name) and isinstance(column, Numbers)
+    if (is_metric and not roles.spare[name].whole) or names.is_outcome(name):
+        return 0.0, 0
+    if roles.is_trusted(name) or not len(scored) or (ranks := roles.ranks(name)) is None:
+        return 0.0, 0
+    return between_kinds(ranks[table.entry[scored]], centred_ranks(table.rank[scored]))
 
 
 def _in_equal_shares(world: World, name: str, column: Column) -> World | None:
@@ -241,13 +289,6 @@ def _in_equal_shares(world: World, name: str, column: Column) -> World | None:
         return None  # it is the score in other units
     counts = np.array([np.bincount(own, minlength=kind.max() + 1) for own in kinds.values()])
     if unequal_shares(counts) > _SHARES_LEVEL:
-        return None
-    statistic, freedom = 0.0, 0
-    for method, own in world.rows.items():
-        if (scored := table.rank[own] > 0).any():
-            more = between_kinds(kinds[method][scored], centred_ranks(table.rank[own][scored]))
-            statistic, freedom = statistic + more[0], freedom + more[1]
-    if chi_square_tail(statistic, freedom) > _SCORES_LEVEL:
         return None
     shares = (counts / counts.sum(axis=1, keepdims=True)).min(axis=0)
     kept = {

@@ -6,22 +6,26 @@ from dataclasses import replace
 import numpy as np
 
 from modalhpo.base.text import counted, listed, quoted
-from modalhpo.evidence import names
 from modalhpo.evidence.readings.worlds import Doubt, Inquiry, Side, World, shuffled, trusting
+from modalhpo.evidence.roles import Roles
+from modalhpo.evidence.summaries import once, repeats_in
 from modalhpo.logic.arrays import Ints, classes, places_in_class
 from modalhpo.logic.names import Name
+from modalhpo.logs.trials import TrialTable
 
 _UNEQUAL = 1.2
 
 
 def identifiers(world: World, inquiry: Inquiry) -> Iterator[World]:
     """A seed or a run's name among the parameters makes every rerun look new."""
-    found = dict.fromkeys(name for method in world.rows for name in inquiry.identifiers(method))
-    doubted = [name for name in found if not inquiry.roles.is_trusted(name)]
-    if not doubted:
+    roles, found = inquiry.roles, inquiry.identifiers_in(world)
+    if not (doubted := [name for name in found if not roles.is_trusted(name)]):
         return
-    table, rows = world.table.without_params(doubted), world.all_rows
-    if _kinds(table.configuration[rows]) == _kinds(world.table.configuration[rows]):
+    table = roles.changed(world.table, TrialTable.without_params, tuple(doubted))
+    if all(
+        repeats_in(roles, table, rows) == repeats_in(roles, world.table, rows)
+        for rows in world.rows.values()
+    ):
         return
     params = tuple(table.params or ())
     doubt = Doubt(
@@ -38,19 +42,17 @@ def identifiers(world: World, inquiry: Inquiry) -> Iterator[World]:
 
 def repeats(world: World, inquiry: Inquiry) -> Iterator[World]:
     """Rows that repeat a configuration may be chance, or reseeding, and either can mislead."""
-    table, selection, params = world.table, world.selection, tuple(world.table.params or ())
-    if selection.about == "configurations" or all(map(inquiry.roles.is_trusted, params)):
+    table, selection, roles = world.table, world.selection, inquiry.roles
+    params = tuple(table.params or ())
+    if selection.about == "configurations" or all(map(roles.is_trusted, params)):
         return
     if selection.average_repeats and not selection.paired:
         return
     sizes = {}
     for method in world.rows.keys() - world.whole:
         rows = world.rows[method]
-        draws = len(rows)
-        if selection.paired:  # a configuration that has one value is one draw already
-            shared = inquiry.roles.shared[table.entry[rows]]
-            draws = int(classes([shared, table.configuration[rows]], len(rows)).max()) + 1
-        if 1 < (kinds := _kinds(table.configuration[rows])) < draws:
+        draws = _cells(roles, table, rows) if selection.paired else len(rows)
+        if 1 < (kinds := repeats_in(roles, table, rows).configurations) < draws:
             sizes[method] = len(rows), kinds
     if not sizes:
         return
@@ -65,8 +67,15 @@ def repeats(world: World, inquiry: Inquiry) -> Iterator[World]:
     )
     other = world.chosen(doubt, replace(selection, average_repeats=True, paired=None))
     # One configuration would become one draw, so its reruns stay as they are.
-    alone = {m for m, rows in world.rows.items() if _kinds(table.configuration[rows]) == 1}
+    alone = {m for m, rows in world.rows.items() if repeats_in(roles, table, rows)[0] == 1}
     yield replace(other, whole=world.whole | alone)
+
+
+@once
+def _cells(roles: Roles, table: TrialTable, rows: Ints) -> int:
+    """A configuration that has one shared value is one draw already."""
+    keys = roles.shared[table.entry[rows]], table.configuration[rows]
+    return int(classes(keys, len(rows)).max()) + 1
 
 
 def unequal_repeats(world: World, inquiry: Inquiry) -> Iterator[World]:
@@ -74,15 +83,14 @@ def unequal_repeats(world: World, inquiry: Inquiry) -> Iterator[World]:
     table, selection, roles = world.table, world.selection, inquiry.roles
     if not (selection.average_repeats or selection.paired) or roles.is_trusted(table.objective):
         return
-    key = roles.shared[table.entry] if selection.paired else table.configuration
     averaged = world.rows.keys() - (() if roles.selection.average_repeats else world.whole)
-    kinds = {m: classes([key[world.rows[m]]], len(world.rows[m])) for m in sorted(averaged)}
-    sizes = {method: int(np.median(np.bincount(own))) for method, own in kinds.items()}
-    fewest, most = min(sizes.values(), default=0), max(sizes.values(), default=0)
+    means = {m: _means(roles, table, world.rows[m], bool(selection.paired)) for m in averaged}
+    sizes = [size for _, size in means.values()]
+    fewest, most = min(sizes, default=0), max(sizes, default=0)
     if most <= _UNEQUAL * fewest:
         return
     rows = dict(world.rows)
-    for method, own in kinds.items():
+    for method, (own, _) in means.items():
         order = np.argsort(shuffled(table, rows[method]))
         rows[method] = rows[method][order][places_in_class(own[order]) <= fewest]
     doubt = Doubt(
@@ -96,14 +104,20 @@ def unequal_repeats(world: World, inquiry: Inquiry) -> Iterator[World]:
     yield replace(world.supposing(doubt), rows=rows)
 
 
+@once
+def _means(roles: Roles, table: TrialTable, rows: Ints, paired: bool) -> tuple[Ints, int]:
+    """The mean that each row enters, and how many rows a mean usually has."""
+    key = roles.shared[table.entry[rows]] if paired else table.configuration[rows]
+    kinds = classes([key], len(rows))
+    return kinds, int(np.median(np.bincount(kinds)))
+
+
 def fixed_seeds(world: World, inquiry: Inquiry) -> Iterator[World]:
     """If each method kept to its own split, one of them may just have had the easier one."""
     roles, table = inquiry.roles, world.table
-    for name in filter(names.is_seed, [*roles.spare, *(roles.trials.params or ())]):
-        if roles.is_trusted(name) or (column := roles.values(name)) is None:
-            continue
-        values = [np.unique(column.ranks()[table.entry[rows]]) for rows in world.rows.values()]
-        if all(len(own) == 1 and own[0] for own in values) and np.ptp(values) > 0:
+    for name in roles.seeds:
+        values = {_only_value(roles, table, rows, name) for rows in world.rows.values()}
+        if all(values) and len(values) > 1 and not roles.is_trusted(name):
             doubt = Doubt(
                 (name,),
                 f"Each method ran with one {quoted(name)} of its own, and one may be luckier.",
@@ -116,5 +130,8 @@ def fixed_seeds(world: World, inquiry: Inquiry) -> Iterator[World]:
             return
 
 
-def _kinds(values: Ints) -> int:
-    return int(classes([values], len(values)).max()) + 1
+@once
+def _only_value(roles: Roles, table: TrialTable, rows: Ints, name: str) -> int:
+    """Its rank in the column; 0 if the rows have none or several."""
+    ranks = roles.ranks(name)
+    return 0 if ranks is None or np.ptp(own := ranks[table.entry[rows]]) else int(own[0])

@@ -1,19 +1,25 @@
 """Doubts about what the scores mean."""
 
+import math
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from modalhpo.base.text import counted, listed, quoted
 from modalhpo.evidence.readings.worlds import Doubt, Inquiry, Side, World, trusting
 from modalhpo.evidence.refusals import stand_ins
+from modalhpo.evidence.roles import Roles
+from modalhpo.evidence.summaries import once
 from modalhpo.evidence.surprise import normal_tail
 from modalhpo.logic import formulas as f
-from modalhpo.logic.arrays import Floats, Numbers
+from modalhpo.logic.arrays import Floats, Ints, Numbers, distinct
 from modalhpo.logic.numbers import logged, spelled
 from modalhpo.logs.log import ENDED_EARLY
+from modalhpo.logs.trials import TrialTable
 
 _NEXT_BEST = 6
 _APART = 3
@@ -21,16 +27,44 @@ _APART = 3
 _HUNDREDFOLD = 40, 250
 
 
+class _Summary(NamedTuple):
+    """Of one method's values in a compared column."""
+
+    ends: tuple[float, float]
+    large: float
+    """The share that is above 1 in size."""
+    middles: list[float]
+    """The one or two middle sizes of those, and of the rest."""
+
+
+def _summaries(world: World, inquiry: Inquiry, name: str) -> list[_Summary]:
+    return [_summary(inquiry.roles, world.table, rows, name) for rows in world.rows.values()]
+
+
+@once
+def _summary(roles: Roles, table: TrialTable, rows: Ints, name: str) -> _Summary:
+    values = _values(table, name)[rows]
+    sizes = np.sort(abs(values))
+    small, large = np.split(sizes, sizes.searchsorted([0, 1, sys.float_info.max], "right"))[1:3]
+    middles = [s[at] for s in (small, large) if len(s) for at in ((len(s) - 1) // 2, len(s) // 2)]
+    ends = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    return _Summary(ends, len(large) / len(rows), middles)
+
+
+def _values(table: TrialTable, name: str) -> Floats:
+    """All missing, if the column holds text."""
+    column = table.column(name, None)
+    return column.low if isinstance(column, Numbers) else np.full(len(table), np.nan)
+
+
 def folds(world: World, inquiry: Inquiry) -> Iterator[World]:
     """Along a learning curve scores improve. Along the folds of a cross-validation they do not."""
     table, roles = world.table, inquiry.roles
     if world.selection.step or roles.is_trusted(table.objective):
         return
-    if (curves := roles.curves) is None:
+    if roles.rises is None:
         return
-    early, late = curves.halves()
-    gains = np.sign(late - early) * (1 if table.maximize else -1)
-    flat = [m for m, rows in world.rows.items() if not _mostly_rise(gains[table.entry[rows]])]
+    flat = [m for m, rows in world.rows.items() if not _mostly_rise(roles, table, rows)]
     if not flat:
         return
     doubt = Doubt(
@@ -46,7 +80,10 @@ def folds(world: World, inquiry: Inquiry) -> Iterator[World]:
     yield replace(world, table=world.table.scored(scores[world.table.entry]))
 
 
-def _mostly_rise(signs: Floats) -> bool:
+@once
+def _mostly_rise(roles: Roles, table: TrialTable, rows: Ints) -> bool:
+    assert roles.rises is not None
+    signs = roles.rises[table.entry[rows]]
     signs = signs[~np.isnan(signs)]
     if (signs > 0).all():
         return True
@@ -55,8 +92,10 @@ def _mostly_rise(signs: Floats) -> bool:
 
 def misplaced(world: World, inquiry: Inquiry) -> Iterator[World]:
     """Trials with no score look like failures, unless the score is under another name."""
-    table, roles, rows = world.table, inquiry.roles, world.all_rows
-    missing = table.score.missing[rows]
+    table, roles = world.table, inquiry.roles
+    if not roles.patchy:
+        return
+    missing = np.isnan(table.score.low[rows := world.all_rows])
     unscored = table.entry[rows[missing]]
     unscored = unscored[~roles.failed[unscored]]
     if len(unscored) < 2 or missing.all():
@@ -81,10 +120,10 @@ def placeholders(world: World, inquiry: Inquiry) -> Iterator[World]:
     objective, *reported = inquiry.compared
     ends = [(objective, world.table.maximize), *product(reported, (True, False))]
     for name, is_top in ends:
-        column = world.table.column(name, None)
-        if not isinstance(column, Numbers):
+        bests = [own.ends[is_top] for own in _summaries(world, inquiry, name)]
+        if not any(_may_stand_in(best, is_top) for best in bests if not math.isnan(best)):
             continue
-        values = column.low[world.all_rows]
+        values = _values(world.table, name)[world.all_rows]
         value = _placeholder(values, is_top)
         if value is None or inquiry.roles.is_trusted(name):
             continue
@@ -107,7 +146,7 @@ def _placeholder(values: Floats, is_top: bool) -> float | None:
     value = float(best * sign) + 0.0
     if np.count_nonzero(gains == best) < 2 or not _may_stand_in(value, is_top):
         return None
-    rest = np.unique(gains[gains < best])[-_NEXT_BEST:]
+    rest = distinct(gains[gains < best])[-_NEXT_BEST:]
     if len(rest) < 3:
         return None
     with np.errstate(all="ignore"):
@@ -149,20 +188,23 @@ def _may_stand_in(value: float, maximize: bool) -> bool:
 def percentages(world: World, inquiry: Inquiry) -> Iterator[World]:
     """Values up to 1 beside values about a hundred times as large, and none between them."""
     for name in inquiry.compared:
-        column = world.table.column(name, None)
-        if not isinstance(column, Numbers):
+        summaries = _summaries(world, inquiry, name)
+        shares = [own.large for own in summaries]
+        # A median of several methods' values lies among their own medians.
+        middles = [middle for own in summaries for middle in own.middles]
+        if not middles or max(shares) - min(shares) <= 0.15:
             continue
-        sizes = abs(values := column.low[world.all_rows])
+        if max(middles) <= _HUNDREDFOLD[0] * min(middles):
+            continue
+        sizes = abs(values := _values(world.table, name)[world.all_rows])
         large = (sizes > 1) & np.isfinite(sizes)
         small = (sizes <= 1) & (sizes > 0)
         if not large.any() or not small.any() or inquiry.roles.is_trusted(name):
             continue
         ratio = np.median(sizes[large]) / np.median(sizes[small])
-        ends = np.cumsum([len(rows) for rows in world.rows.values()])[:-1]
-        shares = [part.mean() for part in np.split(large, ends)]
         fits = _HUNDREDFOLD[0] < ratio < _HUNDREDFOLD[1] and sizes[large].max() <= 100
         apart = np.quantile(sizes[large], 0.1) > 5 * np.quantile(sizes[small], 0.9)
-        if fits and apart and np.ptp(shares) > 0.15 and np.mean(values < 0) < 0.1:
+        if fits and apart and np.mean(values < 0) < 0.1:
             method = list(world.rows)[int(np.argmax(shares))]
             doubt = Doubt(
                 (name,),

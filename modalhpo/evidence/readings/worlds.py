@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
@@ -65,16 +65,29 @@ class World:
     def all_rows(self) -> Ints:
         return np.concatenate(list(self.rows.values()))
 
+    @property
+    def has_rows(self) -> bool:
+        """For every method."""
+        return all(map(len, self.rows.values()))
+
+    def changed(self, roles: Roles, change: Callable[..., TrialTable], *how: Hashable) -> World:
+        """With all the rows of `change(table, *how)`, which treats each method by itself.
+
+        Unless this world has left rows out, the whole table is changed, once for all pairs.
+        """
+        table = self.table
+        if all(len(rows) == len(table.rows_of(method)) for method, rows in self.rows.items()):
+            table = roles.changed(table, change, *how)
+        else:
+            table = change(self.compact().table, *how)
+        return replace(self, table=table, rows={m: table.rows_of(m) for m in self.rows})
+
     def compact(self) -> World:
         """On a table of its own rows alone, which is then cheap to change."""
         sizes = [len(rows) for rows in self.rows.values()]
         rows = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
         table = self.table.take(self.all_rows)
         return replace(self, table=table, rows=dict(zip(self.rows, rows, strict=True)))
-
-    def on(self, table: TrialTable) -> World:
-        """With all the rows that its methods have in another table."""
-        return replace(self, table=table, rows={m: table.rows_of(m) for m in self.rows})
 
     def chosen(self, doubt: Doubt, selection: Selection) -> World:
         return replace(self, doubts=(*self.doubts, doubt), selection=selection)
@@ -98,6 +111,9 @@ class Inquiry:
     """Of a method."""
     reread: Callable[[Selection], TrialTable]
 
+    def identifiers_in(self, world: World) -> dict[str, None]:
+        return {name: None for method in world.rows for name in self.identifiers(method)}
+
 
 Doubter: TypeAlias = Callable[[World, Inquiry], Iterable[World]]
 """Gives the other readings of one kind, if the world shows any cause for them."""
@@ -107,10 +123,13 @@ Doubter: TypeAlias = Callable[[World, Inquiry], Iterable[World]]
 def doubted(worlds: list[World], doubters: Sequence[Doubter], inquiry: Inquiry) -> list[World]:
     """Each doubt is raised in every world that those before it made, so that two faults cannot
     cover for each other."""
+    worlds, living = list(worlds), [world for world in worlds if world.has_rows]
     for doubter in doubters:
-        check_time()
-        living = [world for world in worlds if all(map(len, world.rows.values()))]
-        worlds = worlds + [other for world in living for other in doubter(world, inquiry)]
+        for world in tuple(living):
+            for other in doubter(world, inquiry):
+                check_time()
+                worlds.append(other)
+                living += [other] * other.has_rows
     return worlds
 
 

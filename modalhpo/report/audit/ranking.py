@@ -92,7 +92,7 @@ def table(audit: Audit) -> list[list[str]]:
             f"{summary.trials:,}",
             "none" if summary.best is None else spelled(summary.best, 5),
         ]
-        gap = pair.effect.estimate if pair else None
+        gap = pair.typical_lead if pair else None
         behind = (
             ""
             if pair is None or gap is None
