@@ -146,7 +146,7 @@ def roughly_ahead(
     def at_most(places: Ints, count: int, part: range, slack: int) -> Floats:
         """The chance that all lie before the place. Without replacement it is between these."""
         shares = (places - part.start - slack).clip(0, len(part) - slack) / (len(part) - slack)
-        return np.power(shares, count, dtype=np.float64)
+        return np.asarray(shares**count, dtype=np.float64)
 
     part = ours[1]
     # The best of many trials lies near the top, so the steps are finest there.
