@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Without cached bytecode, every start would compile NumPy and Polars again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench grammar
+.PHONY: demo test lint bench grammar mutate
 
 demo: .venv/has-demo
 	@$(BIN)/modalhpo demo
@@ -23,6 +23,11 @@ bench: .venv/has-benchmarks
 
 grammar: .venv/has-demo
 	$(BIN)/python -m modalhpo.language.grammar
+
+# ONLY=tails.rules_out becomes a pattern for mutmut's names, as in tails.x_rules_out__mutmut_1.
+mutate: .venv/has-mutate
+	POLARS_MAX_THREADS=1 $(BIN)/mutmut run $(if $(ONLY),'*.$(subst .,*,$(ONLY))*') $(ARGS)
+	@$(BIN)/mutmut results
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from modalhpo.cli.app import app
 
@@ -22,6 +22,10 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.register_profile("brief", settings.get_profile("seeded"), max_examples=15)
+# Any failure kills a mutant, so there is no need to look for the smallest.
+settings.register_profile(
+    "mutants", settings.get_profile("brief"), phases=[Phase.explicit, Phase.generate]
+)
 settings.load_profile("seeded")
 
 
