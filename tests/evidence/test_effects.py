@@ -55,3 +55,82 @@ def test_too_few_trials_rule_nothing_out():
 def test_one_diverged_score_costs_no_precision():
     log = log_of(J=normal(0.003, 0.001) / 1000 + 1e-6, K=[*np.zeros(99), -1e300])
     assert pair_of(log, trials=1).effect.estimate == pytest.approx(4e-6, rel=1e-3)
+
+
+def median_lead(j, k, trials, paired):
+    """Each trial is (score, reported value), and a failure is minus infinity in both."""
+    if paired:
+        groups = [
+            tuple(zip(*g, strict=True)) for g in product(zip(j, k, strict=True), repeat=trials)
+        ]
+    else:
+        groups = product(product(j, repeat=trials), product(k, repeat=trials))
+    return np.median([max(ours)[1] - max(theirs)[1] for ours, theirs in groups])
+
+
+@pytest.mark.parametrize("paired", [None, "split"])
+@pytest.mark.parametrize("column", [None, "accuracy", "loss"])
+def test_the_estimate_on_a_reported_column_and_on_pairs(paired, column):
+    j, k = [(9, 60), (14, 31), (20, 47), (27, 52), (35, 90)], [(8, 2), (1, 23), (12, 7), (3, 15)]
+    j = j[:4] if paired else j
+    scores, values = zip(*j, *k, strict=True)
+    log = log_of(J=scores[: len(j)], K=scores[len(j) :]).with_columns(
+        accuracy=np.array(values), loss=100 - np.array(values), split=np.r_[: len(j), :4]
+    )
+    trials = 1 if paired and column else 2
+    direction = {"accuracy": "higher", "loss": "lower"}.get(column)
+    pair = pair_of(log, trials=trials, paired=paired, report_on=column, report_direction=direction)
+    sides = [[(s, v if column else s) for s, v in side] for side in (j, k)]
+    assert (pair.leader, pair.effect.estimate) == ("J", median_lead(*sides, trials, paired))
+
+
+@pytest.mark.parametrize(
+    ("j", "k", "estimate"),
+    [
+        ([5, 7, 20], [1, 1, np.nan], 19),
+        ([5, 7, 20], [1, np.nan, np.nan], None),
+        ([5, 20, np.nan], [1, 1, 1], 4),
+        ([5, 20, -np.inf], [1, 1, 1], 4),
+    ],
+)
+def test_a_failure_is_infinitely_far_behind(j, k, estimate):
+    assert pair_of(log_of(J=j, K=k), trials=1).effect.estimate == estimate
+
+
+def test_nobody_is_ahead_of_a_missing_reported_value():
+    log = log_of(J=normal(9, size=12), K=normal(0, size=12))
+    for known, low in ((12, 4), (4, None)):
+        values = np.r_[[5] * 12, [1] * known, [np.nan] * (12 - known)]
+        effect = pair_of(log.with_columns(accuracy=values), report_on="accuracy").effect
+        assert effect.low == low
+
+
+def paired_log(gains):
+    hard = 100 * np.arange(len(gains))
+    return log_of(J=hard + gains, K=hard).with_columns(split=np.r_[hard, hard])
+
+
+@pytest.mark.parametrize(("pairs", "ends"), [(5, (None, None)), (6, (1, 6)), (12, (3, 10))])
+def test_the_interval_of_pairs_is_the_sign_tests(pairs, ends):
+    """At 2.5% each way, a margin must be beaten in 6 of 6 pairs, or in 10 of 12."""
+    effect = pair_of(paired_log(np.arange(pairs) + 1), paired="split", sampler="grid").effect
+    assert (effect.low, effect.high) == ends
+
+
+def test_the_interval_of_several_pairs_a_group_starts_where_the_lead_is_lost():
+    log = paired_log(np.random.default_rng(0).permutation(30) + 1)
+    options = {"paired": "split", "sampler": "grid", "trials": 2}
+    low = pair_of(log, **options).effect.low
+    assert pair_of(log, **options, margin=low - 0.5).overlap is not None
+    assert pair_of(log, **options, margin=low).overlap is None
+
+
+def test_a_tuners_trials_rule_out_no_margin():
+    effect = pair_of(log_of(J=[5] * 9, K=[1] * 9), sampler="adaptive").effect
+    assert (effect.estimate, effect.low, effect.high) == (4, None, None)
+
+
+@pytest.mark.parametrize("unit", [1e-20, 1e20])
+def test_the_effect_keeps_its_digits_in_any_unit(unit):
+    log = log_of(J=[3.123456789 * unit] * 2, K=[-1 * unit] * 2)
+    assert pair_of(log).effect.estimate / unit == pytest.approx(4.123456789, rel=1e-10)

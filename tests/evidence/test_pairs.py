@@ -15,7 +15,7 @@ from modalhpo import InputError
 from modalhpo.analyses.log_options import selection_of, sources_of
 from modalhpo.chances.claims import GroupClaim
 from modalhpo.chances.searches import AllowedDraws, Pool, SearchFamily
-from modalhpo.evidence import signs
+from modalhpo.evidence import bounds, signs
 from modalhpo.evidence.samples import Sample
 from modalhpo.language.theories import parse_formula
 from tests import reference
@@ -147,3 +147,20 @@ def test_several_configurations_at_one_value_are_a_study_or_nothing():
         modalhpo.audit(log, **OPTIONS | {"params": "x"}, study="split").pairs[0].verdict
         == "fragile"
     )
+
+
+@pytest.mark.parametrize(
+    ("count", "growth", "chance"),
+    [
+        (1, 1, 0.025 ** (1 / 7)),
+        (1, 3, 0.025 ** (1 / 21)),
+        (2, 1, 0.05 ** (1 / 3)),
+        (2, 3, 0.05 ** (1 / 10)),
+        (7, 1, 0.05),
+        (8, 1, 0),
+    ],
+)
+def test_seven_pairs_that_are_all_won(count, growth, chance):
+    claim, family = bound([(1, 0)] * 7, "J beats K", count)
+    (test,) = bounds.tests(family, claim, Fraction(1, 20), Fraction(growth))
+    assert test.bound() == pytest.approx(chance, abs=1e-6)

@@ -1,3 +1,4 @@
+import math
 from collections import Counter
 from fractions import Fraction
 from itertools import combinations
@@ -6,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modalhpo.evidence.sequential import StoppingRule, Tournament, _belief, calibrated
+from modalhpo.evidence.sequential import StoppingRule, Tournament, _belief, best_of, calibrated
 
 THRESHOLD = Fraction(595, 1000)
 
@@ -81,3 +82,57 @@ def test_a_method_that_beats_the_winners_rival_is_not_taken_for_beaten():
         ("a", "defended", 7),
         ("b", "defended", 3),
     ]
+
+
+def test_a_fixed_rule_believes_when_enough_of_its_groups_agree():
+    assert law(StoppingRule.fixed(4, 5), Fraction(1, 2))[0] == Fraction(5 + 1, 32)
+
+
+def test_a_rule_may_use_its_last_group():
+    """Five wins in a row have the chance 1/32, and four have 1/16."""
+    assert calibrated({Fraction(1, 2): Fraction(1, 20)}, 5).needed == (5,)
+    assert calibrated({Fraction(1, 2): Fraction(1, 20)}, 4).needed == ()
+
+
+def test_a_rule_never_exceeds_its_level_by_rounding():
+    level = Fraction(1, 32) - Fraction(1, 10**30)
+    assert calibrated({Fraction(1, 2): level}, 5).needed == ()
+
+
+def test_a_groups_best_skips_failures_and_is_signed_so_that_higher_is_better():
+    scores = [0.1, math.nan, 0.3]
+    assert (best_of(scores, True), best_of(scores, False)) == (Fraction(3, 10), Fraction(-1, 10))
+    assert best_of([math.nan], True) is None
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "margin", "expected"),
+    [
+        ([1] * 4, [1] * 4, 0, ("undecided", "too close", 2)),
+        ([1] * 4, [2] * 4, 1, ("equivalent", None, 3)),
+        ([None] * 4, [None] * 4, 1, ("undecided", "too close", 2)),
+        ([-9] * 4, [None] * 4, 1, ("defended", None, 3)),
+        ([0] * 4, [-math.inf] * 4, 10**400, ("defended", None, 3)),
+        ([1] * 2, [0] * 2, 0, ("undecided", "unfinished", 2)),
+    ],
+    ids=["ties", "within the margin", "both fail", "one fails", "one diverges", "too few"],
+)
+def test_a_pair_ends_as_soon_as_it_is_settled_or_hopeless(a, b, margin, expected):
+    tournament = Tournament("ab", StoppingRule.fixed(3, 4), Fraction(margin), THRESHOLD)
+    tournament.advance({"a": a, "b": b})
+    (pair,) = tournament.pairs
+    assert (pair.verdict, pair.reason, pair.groups) == expected
+
+
+def test_two_methods_that_are_both_beaten_are_not_run_again():
+    tournament = Tournament("abc", StoppingRule.fixed(3, 9), Fraction(0), THRESHOLD)
+    assert tournament.advance({"a": [5] * 3, "b": [2, 2, 1], "c": [1, 1, 2]}) == {}
+    assert [pair.reason for pair in tournament.pairs] == [None, None, "beaten"]
+
+
+@pytest.mark.parametrize(("wins", "needs"), [(2, {"a": 4, "b": 4, "c": 4}), (1, {"a": 4, "b": 4})])
+def test_a_pair_with_a_beaten_method_goes_on_only_if_the_other_is_on_course(wins, needs):
+    """`a` has beaten `c`, and has yet to settle with `b`."""
+    tournament = Tournament("abc", StoppingRule.fixed(3, 9), Fraction(0), Fraction(1, 3))
+    bests = {"a": [5] * 3, "b": [6] * wins + [1] * (3 - wins), "c": [1] * 3}
+    assert tournament.advance(bests) == needs
