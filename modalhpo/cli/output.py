@@ -10,6 +10,7 @@ from typing import Protocol, TypeVar
 import click
 
 from modalhpo.base.errors import InputError
+from modalhpo.cli.memory import out_of_memory
 from modalhpo.report import annotations
 from modalhpo.report.progress import end_progress, on_terminal, showing_progress
 
@@ -79,8 +80,7 @@ def within_memory() -> Iterator[None]:
     try:
         yield
     except MemoryError:
-        hint = "give it more memory, or a smaller log or theory"
-        raise InputError("out-of-memory", "modalhpo ran out of memory", hint=hint) from None
+        raise out_of_memory() from None
 
 
 def _print(text: str, err: bool = False) -> None:

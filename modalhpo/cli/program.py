@@ -10,12 +10,21 @@ import time
 from contextlib import suppress
 from typing import Any, NoReturn
 
+from modalhpo.base.errors import InputError
+from modalhpo.base.text import printable
+from modalhpo.cli import memory
+
 INTERNAL_ERROR = 70  # EX_SOFTWARE
 INTERRUPTED = 130
 _SECONDS_TO_UNWIND = 0.5  # so that drafts and temporary files are removed
 
 
 def main() -> NoReturn:
+    try:
+        ending = memory.watch()
+    except InputError as error:
+        _report(error)
+        sys.exit(2)
     interrupt = _Interrupt()
     # Importing NumPy and Polars makes many objects and no garbage, and starts idle BLAS threads.
     gc.set_threshold(200_000)
@@ -30,17 +39,20 @@ def main() -> NoReturn:
         from modalhpo.cli.app import app
 
         app(prog_name="modalhpo")
-    except SystemExit as ending:
-        status = ending.code
+    except SystemExit as stated:
+        status = stated.code
     except KeyboardInterrupt:
         status = INTERRUPTED
     except BaseException:  # a panic in Polars is no `Exception`
         if not interrupt.seen:  # libraries wrap an interrupt in errors of their own
+            if memory.is_nearly_spent():
+                os._exit(INTERNAL_ERROR)  # the watching process reports it
             with suppress(Exception):
                 _report_fault()
     if interrupt.seen or status == INTERRUPTED:
         _leave()
     gc.freeze()  # the last collection would only delay the exit
+    ending()
     sys.exit(status)
 
 
@@ -79,16 +91,23 @@ def _leave() -> NoReturn:
 
 
 def _report_fault() -> None:
-    import json
     import traceback
 
-    from modalhpo.base.text import printable
-    from modalhpo.report.annotations import annotation, defused, on_github
+    from modalhpo.report.annotations import defused
 
+    sys.stderr.write(defused("\n".join(map(printable, traceback.format_exc().split("\n")))))
     message = "this is a fault in modalhpo or its installation, and no verdict"
-    trace = "\n".join(map(printable, traceback.format_exc().split("\n")))
-    print(f"{defused(trace)}error[internal]: {message}", file=sys.stderr)
+    _report(InputError("internal", message))
+
+
+def _report(error: InputError) -> None:
+    """Without Click, which may be what failed."""
+    import json
+
+    from modalhpo.report.annotations import annotation, on_github
+
+    print(error, file=sys.stderr)
     if on_github(os.environ):
-        print(annotation("error[internal]", message), file=sys.stderr)
+        print(annotation(f"error[{error.code}]", error.message), file=sys.stderr)
     if "--json" in sys.argv:
-        print(json.dumps({"error": {"code": "internal", "message": message, "hint": ""}}, indent=2))
+        print(json.dumps(error.to_dict(), indent=2))

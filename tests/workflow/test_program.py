@@ -50,6 +50,31 @@ def test_a_fault_is_never_a_verdict(folder, error, status, code):
     assert (run.returncode, json.loads(run.stdout)["error"]["code"]) == (status, code)
 
 
+def capped(megabytes):
+    import resource
+
+    return lambda: resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20,) * 2)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a cap that is enforced")
+@pytest.mark.parametrize(
+    ("work", "megabytes", "status", "code"),
+    [
+        ("os.abort()", 8_000, 2, "out-of-memory"),  # as Polars does
+        ("os._exit(1)", 8_000, 2, "out-of-memory"),  # as OpenBLAS does
+        ("import polars; polars.int_range(10**9, eager=True)", 2_000, 2, "out-of-memory"),
+        ("import polars; polars.Series([1]).sort()", 150, 2, "out-of-memory"),
+        ("raise KeyError", 8_000, 70, "internal"),
+        ("sys.exit(3)", 8_000, 3, None),
+        ("os.kill(os.getppid(), signal.SIGTERM); time.sleep(99)", 8_000, -15, None),
+    ],
+)
+def test_under_a_cap_on_memory(folder, work, megabytes, status, code):
+    run = program(work, "--json", preexec_fn=capped(megabytes))
+    found = json.loads(run.stdout)["error"]["code"] if run.stdout else None
+    assert (run.returncode, found) == (status, code)
+
+
 @posix
 @pytest.mark.parametrize(
     "work",
