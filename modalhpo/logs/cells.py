@@ -1,12 +1,14 @@
 """What the cells of a column mean: numbers as people spell them, or text."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import quoted
@@ -14,32 +16,28 @@ from modalhpo.logic.arrays import Floats, Labels, Mask
 
 Place = Callable[[int], str]
 
-_BLANKS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "nan", "NaN", "NULL", "null"})
+BLANKS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "nan", "NaN", "NULL", "null"})
 # Beside numbers these also stand for no value. Beside words, "none" may well be a choice.
-_NO_NUMBER = [*{word.lower() for word in _BLANKS}, "none", "-", "--", "\u2013", "\u2014", "\\n"]
+_NO_NUMBER = [*{word.lower() for word in BLANKS}, "none", "-", "--", "\u2013", "\u2014", "\\n"]
+NUMBER = re.compile(r"\s*[+-]?(\d+|\d*[.,]\d+)([eE][+-]?\d+)?%?\s*")
+UNFINISHED = re.compile(r"[+-]?\d+([.,]|([.,]\d+)?[eE][+-]?)")
+"""A number that breaks off at its decimal mark, or before the digits of its exponent."""
 _POINT = r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?%?$"
 _COMMA = r"^[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+),\d+(e[+-]?\d+)?%?$"
 _DOTTED_THOUSANDS = r"^[+-]?[1-9]\d{0,2}(\.\d{3})+$"
 _WHOLE_GROUPS = r"^[1-9]\d{0,2}(,\d{3})+$"
+_SIZES = r"^[1-9]\d*,([1-9]\d?|[1-9]\d{3,})$"
 _FULL_WIDTH = {chr(ord(sign) + 0xFEE0): sign for sign in "0123456789.+-"}
 _LOOKALIKES = {"\u2212": "-", "\u221e": "inf", **_FULL_WIDTH}
-_UNSEEN = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
-_DASHES = dict.fromkeys([*range(0x2010, 0x2015), 0x2212], "-")
+_UNSEEN = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"), "")
+_SLIPS = _UNSEEN | dict.fromkeys([*range(0x2010, 0x2015), 0x2212], "-")
 _PROBE_ROWS = 20
 _SAMPLED_LABELS = 1009
-_WHOLE = re.compile(r"\.0$")
 
 
 def typed(cells: pl.Series, place: Place, decimal_comma: bool | None = None) -> pl.Series:
     """Doubles if every cell is a number or blank; else the text, or the lists, as they are."""
-    if cells.dtype == pl.List:
-        return cells
-    if cells.dtype == pl.String and any(map(_is_word, cells.head(_PROBE_ROWS))):
-        return cells
-    # Whether "64,128" is one number or two sizes, these cells are told apart as text.
-    if cells.dtype == pl.String and not decimal_comma and _are_all(cells, _WHOLE_GROUPS):
-        return cells
-    if cells.dtype == pl.String and decimal_comma is False and _are_sizes(cells):
+    if cells.dtype == pl.List or (cells.dtype == pl.String and _are_labels(cells, decimal_comma)):
         return cells
     doubles, words = numbers_in(cells, place, decimal_comma)
     if words is not None or (doubles.null_count() == len(cells) > cells.null_count()):
@@ -47,20 +45,22 @@ def typed(cells: pl.Series, place: Place, decimal_comma: bool | None = None) -> 
     return doubles
 
 
-def _are_sizes(cells: pl.Series) -> bool:
-    """Such as "64,32", in a file whose decimals have points."""
-    has_pair = cells.str.contains(r"^[1-9]\d*,([1-9]\d?|[1-9]\d{3,})$").any()
+def _are_labels(cells: pl.Series, decimal_comma: bool | None) -> bool:
+    """Words; or sizes such as "64,32", in a file whose decimals have no commas."""
+    if any(map(is_word, cells.head(_PROBE_ROWS))):
+        return True
+    if decimal_comma or not cells.str.contains(",", literal=True).any():
+        return False
+    # Whether "64,128" is one number or two sizes, these cells are told apart as text.
+    if cells.str.contains(_WHOLE_GROUPS).all():
+        return True
+    has_pair = decimal_comma is False and cells.str.contains(_SIZES).any()
     return has_pair and not cells.str.contains(r"\b0,|,0|\.").any()
 
 
-def _is_word(cell: str | None) -> bool:
+def is_word(cell: str | None) -> bool:
     word = (cell or "").strip().lower()
     return word[:1].isalpha() and word not in _NO_NUMBER and not word.startswith("inf")
-
-
-def _are_all(cells: pl.Series, pattern: str) -> bool:
-    samples = (cells.head(_PROBE_ROWS), cells)
-    return cells.count() > 0 and all(some.str.contains(pattern).all() for some in samples)
 
 
 def as_doubles(cells: pl.Series, place: Place, decimal_comma: bool | None = None) -> Floats:
@@ -145,14 +145,14 @@ def _with_points(text: pl.Series, place: Place, decimal_comma: bool | None) -> p
 def are_filled(cells: pl.Series) -> Mask:
     """A curve that ends in NaN counts, but a lone NaN does not."""
     if cells.dtype == pl.String:
-        return (~cells.str.strip_chars().is_in(_BLANKS)).fill_null(False).to_numpy()
+        return (~cells.str.strip_chars().is_in(BLANKS)).fill_null(False).to_numpy()
     return (cells.fill_nan(None) if cells.dtype.is_float() else cells).is_not_null().to_numpy()
 
 
 def as_text(cells: pl.Series) -> pl.Series:
     if cells.dtype == pl.List:
-        lists = [None if row is None else _list_text(row) for row in cells.to_list()]
-        return pl.Series(cells.name, lists, pl.String)
+        lists = [None if row is None else repr(row) for row in cells.to_list()]
+        return pl.Series(cells.name, lists, pl.String).str.replace_all(r"\.0\b", "")
     if cells.dtype == pl.Boolean:  # as Python spells them, and so most logs
         return cells.cast(pl.String).str.to_titlecase()
     if cells.dtype.is_float():
@@ -160,37 +160,42 @@ def as_text(cells: pl.Series) -> pl.Series:
     return cells.cast(pl.String)
 
 
-def _list_text(values: Sequence[float | None]) -> str:
-    return f"[{', '.join(_WHOLE.sub('', repr(value)) for value in values)}]"
-
-
 def label_key(text: str) -> str:
     """Equal for spellings of one label. Slips of the keyboard and of pasting are passed over."""
     if not text.isascii():
-        text = _UNSEEN.sub("", normalize("NFKC", text)).translate(_DASHES)
+        text = normalize("NFKC", text).translate(_SLIPS)
     words = " ".join(text.casefold().split())
     return words.rstrip(" .,;\u3002") or words
 
 
-def as_labels(cells: pl.Series, blanks: frozenset[str] = _BLANKS) -> Labels:
+def as_labels(cells: pl.Series, blanks: frozenset[str] = BLANKS) -> Labels:
     """Spellings that share a `label_key` are one label: the commonest."""
     text = as_text(cells)
     # A sample usually holds every spelling, which saves a pass over a long column.
-    for seen in (text.gather_every(len(text) // _SAMPLED_LABELS + 1), text):
-        spellings: list[str] = seen.drop_nulls().unique().to_list()
-        coded = pl.first().cast(pl.Enum(spellings), strict=False).to_physical().cast(pl.Int64)
-        places = text.to_frame().lazy().select(coded).collect().to_series()
-        if places.null_count() == text.null_count():
-            break
-    codes = places.fill_null(len(spellings)).to_numpy()
-    counts = np.bincount(codes, minlength=len(spellings)).tolist()
-    uses: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
-    stripped = [normalize("NFC", spelling.strip()) for spelling in spellings]
-    for word, count in zip(stripped, counts, strict=False):
-        if word not in blanks:
-            uses[label_key(word)][word] += count
-    chosen = {key: max(sorted(words), key=words.__getitem__) for key, words in uses.items()}
-    names = sorted(chosen.values())
-    code_of = {label_key(name): code for code, name in enumerate(names)}
-    renumbered = [-1 if word in blanks else code_of[label_key(word)] for word in stripped]
+    seen = text.gather_every(len(text) // _SAMPLED_LABELS + 1).drop_nulls().unique().sort()
+    coded = pl.first().cast(pl.Enum(seen), strict=False).to_physical().cast(pl.Int64)
+    places = text.to_frame().lazy().select(coded).collect().to_series()
+    if places.null_count() > text.null_count():
+        places = text.rank("dense").cast(pl.Int64) - 1
+        seen = text.gather(places.arg_unique()).drop_nulls().sort()
+    codes = places.fill_null(-1).to_numpy()
+    spellings: list[str] = seen.to_list()
+    words = [normalize("NFC", spelling.strip()) for spelling in spellings]
+    keys = list(map(label_key, words))
+    if words == spellings and len(set(keys)) == len(keys) and blanks.isdisjoint(words):
+        return Labels(codes, tuple(words))
+    uses: Counter[str] = Counter()
+    for word, count in zip(words, np.bincount(codes + 1)[1:].tolist(), strict=True):
+        uses[word] += count
+    key_of = dict(zip(words, keys, strict=True))
+    rarest_first = sorted(sorted(uses.keys() - blanks, reverse=True), key=uses.__getitem__)
+    names = sorted({key_of[word]: word for word in rarest_first}.values())
+    code_of = {key_of[name]: code for code, name in enumerate(names)}
+    renumbered = [-1 if word in blanks else code_of[key_of[word]] for word in words]
     return Labels(np.array([*renumbered, -1], dtype=np.int64)[codes], tuple(names))
+
+
+def by_label(cells: pl.Series, meaning: Callable[[str], object]) -> NDArray[Any]:
+    """What each cell means, worked out once for each label. A blank one is the empty label."""
+    labels = as_labels(cells)
+    return np.array([meaning(name) for name in (*labels.names, "")])[labels.codes]

@@ -16,9 +16,9 @@ from modalhpo.base.text import quoted
 MOST_ROWS = 10_000_000
 MOST_BYTES = 2 * 2**30
 MOST_UNPACKED_BYTES = 2**30
-LARGE_BYTES = 2**20
-"""From this size on, a faster way to read a file is worth trying."""
-BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+LARGE_BYTES = 2**16
+"""From this size on, Polars reads a table faster than Python does."""
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 CUT_SHORT = "cut short at the end of the file"
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
 """What a reader meets when a file has its tool's name or opening, but not its tool's layout."""
@@ -55,7 +55,7 @@ class File:
         with reading(self.path):
             stream = self.path.open("rb") if self.in_place else BytesIO(self.contents)
             with stream:
-                return (stream.read(size) + stream.readline(size)).removeprefix(BYTE_ORDER_MARK)
+                return (stream.read(size) + stream.readline(size)).removeprefix(_BYTE_ORDER_MARK)
 
     def end(self) -> tuple[int, bytes]:
         """The size and the last byte, as they are now."""
@@ -69,39 +69,38 @@ class File:
 
     @cached_property
     def contents(self) -> bytes:
-        with reading(self.path), self.path.open("rb") as stream:
-            size = os.fstat(stream.fileno()).st_size
-            limit_bytes(self, size, MOST_BYTES)
-            # Stopping at the size seen gives one state of a log that is still growing.
-            data = stream.read(size or MOST_BYTES + 1) if stream.peek(1) else b""
-            limit_bytes(self, len(data), MOST_BYTES)
-            if data.startswith(_GZIP):
-                data = self._unpacked(data)
-        return data.removeprefix(BYTE_ORDER_MARK)
+        return read_bytes(self.path)
 
-    @property
-    def text(self) -> str:
-        try:
-            return self.contents.decode()
-        except UnicodeDecodeError as error:
-            line = self.contents.count(b"\n", 0, error.start) + 1
-            raise unreadable(self, f"line {line} is not UTF-8 text", "save it as UTF-8") from None
 
-    def _unpacked(self, data: bytes) -> bytes:
-        """A large file is measured first, so that refusing it takes little memory."""
-        with gzip.open(BytesIO(data)) as stream:
-            start = stream.read(_UNMEASURED_BYTES)
-            size = len(start)
-            while piece := stream.read(2**24):
-                size += len(piece)
-                limit_bytes(self, size, MOST_UNPACKED_BYTES, " when unpacked")
-            limit_bytes(self, size, MOST_UNPACKED_BYTES, " when unpacked")
-            stream.seek(0)
-            return start if size == len(start) else stream.read(size)
+def read_bytes(path: str | Path) -> bytes:
+    """Unpacked, if the file is gzipped."""
+    with reading(path), open(path, "rb", _HEAD_BYTES) as stream:
+        size = os.fstat(stream.fileno()).st_size
+        limit_bytes(path, size, MOST_BYTES)
+        # Stopping at the size seen gives one state of a log that is still growing.
+        data = stream.read(size or 1)
+        if data and not size:  # a pipe
+            data += stream.read(MOST_BYTES)
+        limit_bytes(path, len(data), MOST_BYTES)
+        if data.startswith(_GZIP):
+            # A large file is measured first, so that refusing it takes little memory.
+            start = (packed := gzip.GzipFile(fileobj=BytesIO(data))).read(_UNMEASURED_BYTES)
+            size = packed.seek(MOST_UNPACKED_BYTES + 1)
+            limit_bytes(path, size, MOST_UNPACKED_BYTES, " when unpacked")
+            data = start if size == len(start) else gzip.decompress(data)
+    return data.removeprefix(_BYTE_ORDER_MARK)
+
+
+def decoded(contents: bytes, source: object) -> str:
+    try:
+        return contents.decode()
+    except UnicodeDecodeError as error:
+        line = contents.count(b"\n", 0, error.start) + 1
+        raise unreadable(source, f"line {line} is not UTF-8 text", "save it as UTF-8") from None
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reading(path: str | Path) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:

@@ -1,6 +1,5 @@
 """One value from each learning curve."""
 
-import numpy as np
 import polars as pl
 
 from modalhpo.logic.arrays import Floats, Ints
@@ -25,42 +24,29 @@ def parsed(cells: pl.Series) -> pl.Series:
 
 
 class Curves:
-    """The points of a list column, end to end."""
+    """A list column. What is read from an empty curve is NaN."""
 
     def __init__(self, cells: pl.Series) -> None:
+        self._lists = cells.list
         self.sizes: Ints = cells.list.len().fill_null(0).cast(pl.Int64).to_numpy()
-        self._starts = np.cumsum(self.sizes) - self.sizes
-        self._owners = np.repeat(np.arange(len(self.sizes)), self.sizes)
-        points = cells.filter(self.sizes > 0).explode().to_numpy()[: len(self._owners)]
-        self._points: Floats = np.r_[points, np.nan]
 
     def at(self, steps: Ints) -> Floats:
-        """NaN for an empty curve."""
-        return self._points[np.where(self.sizes > 0, self._starts + steps, -1)]
+        return self._lists.get(pl.Series(steps), null_on_oob=True).to_numpy()
 
     def last(self) -> Floats:
-        return self.at(self.sizes - 1)
+        return self._lists.last().to_numpy()
 
     def means(self) -> Floats:
         """To 15 digits, so that equal means tie whatever the order of their points."""
-        sums = np.bincount(self._owners, self._points[:-1], len(self.sizes))
-        with np.errstate(all="ignore"):
-            return pl.Series(sums / self.sizes).round_sig_figs(15).to_numpy()
+        return self._lists.mean().round_sig_figs(15).to_numpy()
 
     def halves(self) -> tuple[Floats, Floats]:
         """The means of each curve's first half and of its second. NaN if it has one point."""
-        places = np.arange(len(self._owners)) - self._starts[self._owners]
-        sizes, half = self.sizes[self._owners], self.sizes // 2
-        with np.errstate(all="ignore"):
-            early, late = (
-                np.bincount(self._owners, np.where(part, self._points[:-1], 0), len(half)) / half
-                for part in (places < sizes // 2, places >= sizes - sizes // 2)
-            )
-        return early, late
+        half = pl.lit(pl.Series(self.sizes // 2))
+        early, late = self._lists.head(half), self._lists.tail(half)
+        return early.list.mean().to_numpy(), late.list.mean().to_numpy()
 
     def best_steps(self, maximize: bool) -> Ints:
         """The first step with the best value, passing over NaN."""
-        points = self._points[:-1]
-        ranked = np.r_[np.lexsort((-points if maximize else points, self._owners)), 0]
-        steps: Ints = ranked[self._starts] - self._starts
-        return steps
+        known = self._lists.eval(pl.element().fill_nan(None)).list
+        return (known.arg_max() if maximize else known.arg_min()).fill_null(0).to_numpy()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,17 +17,18 @@ from modalhpo.base.deadline import check_time
 from modalhpo.base.errors import Span
 from modalhpo.logic.arrays import Column, Floats, Ints, Labels, Mask, Numbers
 from modalhpo.logic.names import Name
-from modalhpo.logs.cells import are_filled, as_doubles, as_labels, as_text, typed
+from modalhpo.logs.cells import BLANKS, as_doubles, as_labels, as_text, typed
 from modalhpo.logs.curves import Curves, parsed
 from modalhpo.logs.headings import plain, unknown_column
 from modalhpo.logs.log import Log, Outcome
 from modalhpo.logs.sources import NamedLog
-from modalhpo.logs.times import moments
+from modalhpo.logs.times import DAY, moments
 
 STUDY = "study"
 """A log without this column has it all the same: the name of the study, or else of the file."""
 _GLANCE = 600
-_MOMENT = r"^\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}\b|1\d{9}(\d{3})?([.,]|$))"
+_WHOLE = re.compile(r"\d{1,15}([.,]0*)?$")
+_MOMENT = re.compile(rf"(?=.{{0,14}}\d{{4}}){DAY}|1\d{{9}}(\d{{3}})?([.,]|$)")
 
 
 class Glance(NamedTuple):
@@ -161,13 +163,10 @@ class Entries:
         pieces = [replace(part, rows=part.rows[::every]).cells(Name(name)) for part in self.parts]
         if any(piece.dtype == pl.List for piece in pieces):
             return None
-        cells = pl.concat([as_text(piece) for piece in pieces])
-        filled = cells.filter(are_filled(cells))
-        whole, dated = (
-            len(filled) > 0 and filled.str.contains(pattern).all()
-            for pattern in (r"^\s*\d{1,15}([.,]0*)?\s*$", _MOMENT)
-        )
-        return Glance(filled.n_unique(), len(filled) < len(cells), whole, dated)
+        cells = {(cell or "").strip() for piece in pieces for cell in as_text(piece).to_list()}
+        filled = cells - BLANKS
+        whole, dated = (bool(filled) and all(map(it.match, filled)) for it in (_WHOLE, _MOMENT))
+        return Glance(len(filled), filled != cells, whole, dated)
 
     def hashes(self) -> Ints:
         """A number for each row that depends on its cells alone."""
@@ -178,9 +177,12 @@ class Entries:
         return moments(self.text(Name(name)))
 
     def curves(self, name: Name) -> Curves | None:
-        """None unless every log holds lists in that column."""
+        """None unless some log holds lists in that column. Other cells are empty curves."""
         columns = [parsed(part.cells(name)) for part in self.parts]
-        return Curves(pl.concat(columns)) if all(c.dtype == pl.List for c in columns) else None
+        if all(column.dtype != pl.List for column in columns):
+            return None
+        none = pl.Series(dtype=pl.List(pl.Float64))
+        return Curves(pl.concat([c if c.dtype == pl.List else none.clear(len(c)) for c in columns]))
 
     def place(self, row: int) -> str:
         at = int(np.searchsorted(self._ends, row, side="right"))

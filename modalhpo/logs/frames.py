@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,6 +19,7 @@ from modalhpo.logic.arrays import Floats, Ints, Mask
 from modalhpo.logs import cells, registry
 from modalhpo.logs.contents import MOST_ROWS, File, limit_rows
 from modalhpo.logs.headings import Headings, lowered, unknown_column
+from modalhpo.logs.records import flat_columns, table_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,14 @@ class Frame:
     aliases: Mapping[str, str | tuple[str, ...]] = field(default_factory=dict)
     """Further names for columns. A name for several is ambiguous."""
     decimal_comma: bool | None = None
+
+    @staticmethod
+    def of_records(
+        records: Sequence[Mapping[str, Any]], source: object, noun: str, names: Sequence[object]
+    ) -> Frame:
+        """A row is found by the noun and its name, as in "line 12"."""
+        data = table_of(flat_columns(records))
+        return Frame(data, str(source), lambda row: f"{noun} {names[row]}")
 
     def __len__(self) -> int:
         return self.data.height
@@ -68,6 +79,16 @@ class Frame:
         headings = self.headings.alike(name)
         return self.data.get_column(headings[0]) if headings else None
 
+    def own_doubles(self, name: str) -> Floats:
+        """NaN throughout if the tool did not write that column."""
+        return np.full(len(self), np.nan) if self.own(name) is None else self.doubles(name)
+
+    def says(self, name: str, pattern: str) -> Mask:
+        """The rows in which the tool's own column, if there is one, contains the pattern."""
+        if (column := self.own(name)) is None:
+            return np.zeros(len(self), dtype=np.bool_)
+        return cells.as_text(column).str.contains(pattern).fill_null(False).to_numpy()
+
     def starting(self, *prefixes: str) -> tuple[str, ...]:
         return tuple(h for h in self.data.columns if lowered(h).startswith(prefixes))
 
@@ -80,6 +101,13 @@ class Frame:
 
     def with_columns(self, *columns: pl.Series) -> Frame:
         return replace(self, data=self.data.with_columns(columns))
+
+    def without(self, headings: Collection[str]) -> Frame:
+        # `drop` would take a heading such as ^a$ for a pattern.
+        return replace(self, data=pl.DataFrame([c for c in self.data if c.name not in headings]))
+
+    def setting_aside(self, counts: Mapping[str, int]) -> Frame:
+        return replace(self, set_aside=Counter(self.set_aside) + Counter(counts))
 
     def taking(self, rows: Ints) -> Frame:
         data = self.data[rows]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import polars as pl
+from jiter import from_json
 
 from modalhpo.base.deadline import check_time
 from modalhpo.logs.frames import Frame
@@ -21,15 +22,16 @@ _DICTIONARIES = ("params", "config", "summary", "metrics", "hyperparameters")
 
 def literal(text: str) -> Any:
     """Raises `ValueError` for anything but numbers, text, flags, and collections of them."""
+    check_time()
     try:
-        return json.loads(text)
+        return from_json(text.encode())
     except ValueError:
-        return json.loads(_TOKEN.sub(_respelled, text))
+        return from_json(_TOKEN.sub(_respelled, text).encode())
 
 
 def _respelled(token: re.Match[str]) -> str:
-    if token["text"] is not None:
-        return json.dumps(re.sub(r"\\(['\\])", r"\1", token["text"]))
+    if (text := token["text"]) is not None:
+        return json.dumps(re.sub(r"\\(['\\])", r"\1", text) if "\\" in text else text)
     if token["scalar"] is not None:
         return _TOKEN.sub(_respelled, token["scalar"])
     if token[0][0] in "(),":
@@ -52,11 +54,8 @@ def with_dictionaries_spread(frame: Frame) -> Frame:
 def spread(cells: pl.Series) -> list[pl.Series]:
     if cells.dtype != pl.String or not cells.str.contains(r"^\s*(\{|$)").all():
         return []
-    records = []
-    for text in cells.str.strip_chars():
-        check_time()
-        try:
-            records.append(literal(text or "{}"))
-        except (ValueError, RecursionError):
-            return []
+    try:
+        records = [literal(text or "{}") for text in cells.str.strip_chars()]
+    except ValueError:
+        return []
     return flat_columns(records, f"{cells.name}.")

@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,7 @@ import polars as pl
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import quoted
 from modalhpo.logic.arrays import Floats, Ints, Mask
-from modalhpo.logs.cells import as_labels
+from modalhpo.logs.cells import as_labels, as_text, by_label
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.headings import plain
 from modalhpo.logs.planned import PlannedStudy
@@ -72,6 +72,8 @@ class Log:
     directions: Mapping[str, bool] = field(default_factory=dict)
     """For each heading with a recorded direction, whether higher is better."""
     params: tuple[str, ...] | None = None
+    choices: tuple[str, ...] = ()
+    """The parameters whose numbers only stand for choices, and so have no order."""
     ranges: Mapping[str, Ints] = field(default_factory=dict)
     """For each parameter whose recorded range is not the same in all records: a number for each
     record, equal where the ranges are, and -1 where the parameter is not set or has none."""
@@ -88,17 +90,12 @@ class Log:
     """For a study of such a run, if its storage was read and not just a table of it."""
 
     def taking(self, rows: Ints) -> "Log":
-        def taken(facts: Any) -> Any:
-            return facts[rows] if isinstance(facts, np.ndarray) else facts
-
+        taken = {name: it[rows] for name, it in vars(self).items() if isinstance(it, np.ndarray)}
         extremes = self.extremes
         return replace(
             self,
+            **cast(Any, taken),
             frame=self.frame.taking(rows),
-            outcome=taken(self.outcome),
-            origin=taken(self.origin),
-            order=taken(self.order),
-            stops_early=taken(self.stops_early),
             ranges={name: ranges[rows] for name, ranges in self.ranges.items()},
             extremes=extremes and (lambda heading: extremes(heading).gather(rows)),
         )
@@ -124,6 +121,22 @@ def deleted(frame: Frame) -> Mask:
     return gone
 
 
+def setting_aside(logs: list[Log], counts: Mapping[str, int]) -> list[Log]:
+    """What belongs to no study is counted with the first."""
+    return [replace(log, frame=log.frame.setting_aside(counts)) for log in logs[:1]] + logs[1:]
+
+
+def changed_ranges(recorded: Mapping[str, Iterable[Hashable]]) -> dict[str, Ints]:
+    """`Log.ranges`, from each record's range under each heading, or None where it has none."""
+    changed = {}
+    for heading, ranges in recorded.items():
+        code_of: dict[Hashable, int] = {}
+        codes = [-1 if it is None else code_of.setdefault(it, len(code_of)) for it in ranges]
+        if len(code_of) > 1:
+            changed[heading] = np.array(codes, dtype=np.int64)
+    return changed
+
+
 def study_names(folders: Sequence[Path]) -> list[str]:
     """For studies that are folders: as much of each path as the others do not share."""
     paths = [Path(os.path.abspath(folder)) for folder in folders]
@@ -141,11 +154,10 @@ def status_word(status: str) -> str:
 
 def outcomes(statuses: pl.Series, frame: Frame, unknown: Outcome | None = None) -> Ints:
     """What each status means. One that is not known is an error, unless it has a default."""
-    labels = as_labels(statuses)
-    meanings = [OUTCOMES.get(status_word(name), unknown) for name in (*labels.names, "")]
-    codes = np.array([-1 if meaning is None else meaning for meaning in meanings])[labels.codes]
+    default = -1 if unknown is None else unknown
+    codes = by_label(statuses, lambda status: OUTCOMES.get(status_word(status), default))
     if (codes < 0).any():
         row = int(codes.argmin())
-        message = f"{frame.place(row)}: {quoted(labels.at(row) or '')} is no known status"
+        message = f"{frame.place(row)}: {quoted(as_text(statuses)[row] or '')} is no known status"
         raise InputError("unknown-status", message)
     return codes

@@ -70,7 +70,10 @@ def trials_in(everything: Entries, selection: Selection) -> TrialTable:
         return entries.column(name, span, as_curve=not is_param)
 
     def param(name: str) -> Column:
-        return entries.column((params or {})[name], None, as_curve=False)
+        column = Name((params or {})[name])
+        if any(part.log.frame.find(*column) in part.log.choices for part in entries.parts):
+            return entries.labels(column)
+        return entries.column(*column, as_curve=False)
 
     order = None
     if any(part.log.order is not None for part in entries.parts):
@@ -241,22 +244,12 @@ def _params(entries: Entries, selection: Selection, objective: Name) -> dict[str
         return {name.text: name.text for name in selection.params}
     if any(part.log.params is None for part in entries.parts):
         return None
-    taken = [
-        name
-        for name in (
-            selection.method,
-            selection.study,
-            selection.paired,
-            *selection.task,
-            objective,
-        )
-        if name
-    ]
+    roles = (selection.method, selection.study, selection.paired, *selection.task, objective)
     spellings = {plain(h): h for part in entries.parts for h in part.log.params or ()}
     return {
         short(heading): heading
         for heading in sorted(spellings.values())
-        if not any(entries.is_same_column(name, Name(heading)) for name in taken)
+        if not any(entries.is_same_column(name, Name(heading)) for name in roles if name)
     }
 
 

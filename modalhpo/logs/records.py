@@ -94,6 +94,10 @@ def _curve_columns(name: str, values: list[Any]) -> list[pl.Series]:
     # Pairs of whole numbers are more often shapes than curves. As text, they can be either.
     if points and all(type(p) is list and all(type(x) is int for x in p) for p in points):
         return []
+    # Hyperopt saves a choice as a list of one integer, which doubles would not show.
+    is_single = all(len(value) < 2 for value in values if type(value) is list)
+    if points and is_single and all(str(point).isdigit() for point in points):
+        return []
     curves = _curves(values)
     return [] if curves is None else [curve_column(name, curves)]
 

@@ -1,13 +1,14 @@
 """How each format is recognised. Its reader is imported only when a log needs it.
 
 The first match in each list wins. A module in tables/ has `read(file, most_rows)`, which gives a
-`Frame`. One in tools/ has `read(source, curves)`, which gives a `Log` for each study, and may
-leave out learning curves unless `curves` is true.
+`Frame`. A tool is named by its module in tools/, and by its function there unless that is
+`read`. This takes `(source, curves)`, gives a `Log` for each study, and may leave out learning
+curves unless `curves` is true.
 """
 
 import re
 from collections.abc import Callable
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from modalhpo.base.addresses import Address
@@ -15,7 +16,6 @@ from modalhpo.logs.contents import File, unreadable
 
 SQLITE = b"SQLite format 3\0"
 _PICKLE = rb"\x80[\x02-\x05]"
-_ALL_QUOTED = rb'"Name"(,"[^"]*")+\r?\n"[^"]*"(,"[^"]*")+(\s|$)'
 
 TABLES: dict[str, bytes] = {
     "parquet": rb"PAR1[\x00-\x1f]",
@@ -28,18 +28,17 @@ TABLES: dict[str, bytes] = {
 DATABASES: dict[str, str] = {"optuna_database": "trial_params", "mlflow_database": "runs"}
 """By a table, in an SQLite file or on a server."""
 
-FILES: dict[str, Callable[[File], object]] = {
-    "optuna_journal": lambda file: re.match(rb'\{[^\n]*"op_code"', file.head),
-    "ax_snapshot": lambda file: re.match(rb'(?s)\{.*"__type":\s*"\w*Experiment"', file.head),
-    "smac": lambda file: re.match(
-        rb'(?s)\{\s*"(stats":.*"submitted|data":\s*\[\s*\[\s*\[)', file.head
-    ),
-    "flaml_automl": lambda file: re.match(rb'\{"record_id": [^\n]*"iter_per_learner"', file.head),
-    "flaml_tune": lambda file: re.search(rb"(?m)^trial 1 config: \{", file.head),
-    "keras_tuner": lambda file: file.path.name == "oracle.json",
-    "ray_folder": lambda file: re.fullmatch(r"experiment_state-.*\.json", file.path.name),
-    "wandb_table": lambda file: re.match(_ALL_QUOTED, file.head) and b'__MIN"' not in file.head,
+OPENINGS: dict[str, bytes] = {
+    "optuna_journal": rb'\{[^\n]*"op_code"',
+    "ax.read_snapshot": rb'(?s)\{.*"__type":\s*"\w*Experiment"',
+    "smac": rb'(?s)\{\s*"(stats":.*"submitted|data":\s*\[\s*\[\s*\[)',
+    "flaml.read_automl": rb'\{"record_id": [^\n]*"iter_per_learner"',
+    "flaml.read_tune": rb"(?ms).*^trial 1 config: \{",
+    "wandb.read_table": rb'(?s)(?!.*__MIN")"Name"(,"[^"]*")+\r?\n"[^"]*"(,"[^"]*")+(\s|$)',
 }
+"""By how the file starts."""
+
+NAMES = {"keras_tuner": r"oracle\.json", "ray_folder": r"experiment_state-.*\.json"}
 
 FOLDERS: dict[str, set[str]] = {
     "smac": {"runhistory.json"},
@@ -62,24 +61,28 @@ SKIPPED_FOLDERS = {"artifacts", "metrics", "params", "tags", ".git", ".venv"}
 
 OBJECTS: dict[str, str] = {
     "optuna_study": "get_trials",
-    "sklearn_search": "cv_results_",
-    "hyperopt_trials": "trial_attachments",
-    "ray_results": "experiment_path",
+    "sklearn.read_search": "cv_results_",
+    "hyperopt.read_trials": "trial_attachments",
+    "ray_folder.read_results": "experiment_path",
 }
 """By an attribute."""
 
 FRAMES: dict[str, Callable[[set[str]], object]] = {
-    "wandb_chart": lambda has: any(h.endswith("__min") and f"{h[:-2]}ax" in has for h in has),
+    "wandb.refuse_chart": lambda has: any(
+        h.endswith("__min") and f"{h[:-2]}ax" in has for h in has
+    ),
     "optuna_table": lambda has: "number" in has and _any(has, "params_") and _any(has, "value"),
     "mlflow_table": lambda has: (
         {"run_id", "status"} <= has and has & {"source_type", "experiment_id"}
     ),
     "ray_table": lambda has: {"trial_id", "training_iteration"} <= has,
-    "sklearn_table": lambda has: _any(has, "mean_test_") and _any(has, "param_", "params"),
-    "ax_table": lambda has: {"trial_index", "arm_name", "trial_status"} <= has,
-    "wandb_table": lambda has: {"name", "state"} <= has and has & {"sweep", "runtime", "notes"},
-    "wandb_api": lambda has: "summary._timestamp" in has,
-    "hyperopt_table": lambda has: {"tid", "state"} <= has and _any(has, "misc"),
+    "sklearn.read_table": lambda has: _any(has, "mean_test_") and _any(has, "param_", "params"),
+    "ax.read_table": lambda has: {"trial_index", "arm_name", "trial_status"} <= has,
+    "wandb.read_table": lambda has: (
+        {"name", "state"} <= has and has & {"sweep", "runtime", "notes"}
+    ),
+    "wandb.read_api": lambda has: "summary._timestamp" in has,
+    "hyperopt.read_table": lambda has: {"tid", "state"} <= has and _any(has, "misc"),
     "plain": lambda has: True,
 }
 """By the headings of a table, in lower case and with underscores for spaces."""
@@ -89,7 +92,9 @@ def tool_of(file: File) -> str | None:
     """None for what may be a table."""
     if file.head.startswith(SQLITE):
         return _owner(file)
-    return next((tool for tool, fits in FILES.items() if fits(file)), None)
+    opened = (tool for tool, start in OPENINGS.items() if re.match(start, file.head))
+    named = (tool for tool, name in NAMES.items() if re.fullmatch(name, file.path.name))
+    return next(chain(opened, named), None)
 
 
 def tool_at(address: Address) -> str:

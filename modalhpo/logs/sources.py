@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -50,16 +50,17 @@ def read_logs(
 ) -> list[NamedLog]:
     """The `wanted` columns decide between a folder's tables and the runs beside them."""
     found: list[tuple[Path, str | None, list[Log]]] = []
-    if len(sources) > 1 and "study" not in wanted:
-        found = _read_together(sources, by_column)
-    for number, source in enumerate(() if found else sources, 1):
-        try:
+    source = sources[0]
+    try:
+        if len(sources) > 1 and "study" not in wanted:
+            found = _read_together(sources, by_column)
+        for number, source in enumerate(() if found else sources, 1):
             for path, logs in _read_source(source.data, curves, sheet, wanted):
                 if path and any(path == other for other, _, _ in found) and not source.method:
                     raise InputError("repeated-log", f"{path} is given twice")
                 found.append((path or Path(f"log {number}"), source.method, logs))
-        except InputError as error:
-            raise InputError(error.code, error.message, source.span, error.hint) from None
+    except InputError as error:
+        raise InputError(error.code, error.message, source.span, error.hint) from None
     limit_rows("the log", sum(len(log.frame) for _, _, logs in found for log in logs))
     files = _short_names([path for path, _, _ in found])
     uses = Counter(log.study for _, _, logs in found for log in logs)
@@ -91,16 +92,12 @@ def _read_together(
         is_table = files and not (alone.is_one_run(folder) or _are_records(files))
         return not is_table and len(finding.Finder().runs(folder)) <= 1
 
-    try:
-        folder, finder = given.gathered(paths, is_run, by_column), finding.Finder()
-        if not folder or _marked_files(folder) or not (runs := finder.runs(folder)):
-            return []
-        if paths[0].is_file() and registry.tool_of(File(paths[0])):
-            return []
-        log = log_of(runs, finder, Path(folder.path))
-    except InputError as error:
-        raise InputError(error.code, error.message, sources[0].span, error.hint) from None
-    return [(Path(os.path.abspath(folder.path)), None, [log])]
+    folder, finder = given.gathered(paths, is_run, by_column), finding.Finder()
+    if not folder or _marked_files(folder) or not (runs := finder.runs(folder)):
+        return []
+    if paths[0].is_file() and registry.tool_of(File(paths[0])):
+        return []
+    return [(Path(os.path.abspath(folder.path)), None, [log_of(runs, finder, Path(folder.path))])]
 
 
 def _study_name(study: str | None, file: str, in_file: int, uses: int) -> str:
@@ -124,21 +121,16 @@ def _short_names(paths: Sequence[Path]) -> list[str]:
 
 def _read_source(
     data: object, curves: bool, sheet: str | None, wanted: Sequence[str]
-) -> Iterator[tuple[Path | None, list[Log]]]:
+) -> Sequence[tuple[Path | None, list[Log]]]:
     if isinstance(data, Address):
-        yield data.as_path, _read_as(registry.tool_at(data), data, data, curves)
-        return
+        return [(data.as_path, _read_as(registry.tool_at(data), data, data, curves))]
     if not isinstance(data, str | os.PathLike):
         tool = next((t for t, mark in registry.OBJECTS.items() if mark in dir(data)), None)
-        yield None, _read_as(tool, data, "the object", curves) if tool else _table(data, curves)
-        return
-    path = Path(data)
-    with reading(path):
-        is_folder = path.is_dir()
-    if not is_folder:
-        yield Path(os.path.abspath(path)), _read_file(File(path, sheet), curves)
-        return
-    yield from _read_folder(path, curves, sheet, wanted)
+        logs = _read_as(tool, data, "the object", curves) if tool else _table(data, curves)
+        return [(None, logs)]
+    if os.path.isdir(data):
+        return _read_folder(Path(data), curves, sheet, wanted)
+    return [(Path(os.path.abspath(data)), _read_file(File(Path(data), sheet), curves))]
 
 
 def _read_folder(
@@ -209,14 +201,9 @@ def _are_records(files: list[Path]) -> bool:
     from modalhpo.logs.runs import alone
 
     objects = [file for file in files if file.suffix.lower() != ".log"]
-    return (
-        bool(objects)
-        and all(file.suffix.lower() == ".json" for file in objects)
-        and all(
-            not registry.tool_of(file) and alone.is_one_object(file)
-            for file in map(File, objects[:20])
-        )
-    )
+    if {file.suffix.lower() for file in objects} != {".json"}:
+        return False
+    return all(not registry.tool_of(f) and alone.is_one_object(f) for f in map(File, objects[:20]))
 
 
 def _read_file(file: File, curves: bool) -> list[Log]:
@@ -245,9 +232,10 @@ def _table(source: object, curves: bool) -> list[Log]:
 
 def _read_as(tool: str, source: object, name: object, curves: bool) -> list[Log]:
     check_time()
-    reader = import_module(f"modalhpo.logs.tools.{tool}")
+    module, _, function = tool.partition(".")
+    read = getattr(import_module(f"modalhpo.logs.tools.{module}"), function or "read")
     try:
-        logs: list[Log] = reader.read(source, curves)
+        logs: list[Log] = read(source, curves)
     except InputError:
         raise
     except (*MALFORMED, pl.exceptions.PolarsError) as error:

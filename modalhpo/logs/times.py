@@ -1,87 +1,78 @@
 """Moments and durations, as tools and spreadsheets spell them."""
 
+import re
+
 import numpy as np
 import polars as pl
 
 from modalhpo.logic.arrays import Floats
 from modalhpo.logs.cells import as_text
 
-_ISO = r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)"
-_LOCAL = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)\b"
-_CLOCK = r"(?i)[ T_](\d\d?)[:-](\d\d)(?:[:-](\d\d(?:\.\d+)?))?\s*([ap]m)?"
-_ZONE = r":\d\d(?:\.\d+)?\s*([+-]\d\d):?(\d\d)$"
+DAY = r"(\d{1,4}|[A-Za-z]{3,9})[-/. ]+(\d\d?|[A-Za-z]{3,9})[-/., ]+(\d{4}|\d\d?)(?:[ T_,]+|$)"
+_CLOCKS = ("%T%.f", "%T%.f%#z", "%R", "%I:%M:%S%.f %p", "%I:%M %p", "%H-%M-%S", "%H-%M", "%R%#z")
 _SPAN = r"^(?:(\d+) days?,? )?(\d+):(\d\d):(\d\d(?:\.\d+)?)$"
 _UNITS = {"": 1.0, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 
 
-def moments(cells: pl.Series) -> Floats | None:
+def moments(cells: pl.Series | None) -> Floats | None:
     """Numbers that grow with time, NaN where blank. None if the cells do not settle an order."""
-    if cells.dtype.is_numeric():
-        doubles = cells.cast(pl.Float64).to_numpy()
-    else:
-        text = as_text(cells).str.strip_chars()
-        doubles = text.cast(pl.Float64, strict=False).to_numpy()
-        if np.isnan(doubles).all():
-            doubles = _days(text) * 86400 + _seconds_of_day(text)
-    return doubles if np.isfinite(doubles).any() else None
+    if cells is None:
+        return None
+    if cells.dtype == pl.Datetime:
+        cells = cells.dt.epoch() / 1e6
+    elif not cells.dtype.is_numeric():
+        cells = as_text(cells).str.strip_chars()
+    doubles = cells.cast(pl.Float64, strict=False).to_numpy()
+    if np.isfinite(doubles).any():
+        return doubles
+    return _dates(cells) if cells.dtype == pl.String else None
 
 
-def _groups(text: pl.Series, pattern: str) -> list[Floats]:
-    found = text.str.extract_groups(pattern).struct.unnest()
-    return [group.cast(pl.Float64, strict=False).to_numpy() for group in found]
+def _dates(text: pl.Series) -> Floats | None:
+    """01/02/2025 is read both ways. The way that fits more cells wins, and equals must agree."""
+    first = next(filter(None, (re.match(DAY, cell) for cell in text.drop_nulls().head(100))), None)
+    if first is None or max(len(first[1]), 2 * len(first[3])) < 4:  # 1.2.3 is no date
+        return None
+    if not text.str.contains(r"^\d{4}-\d\d-\d\d [\d:.+-]+$").all():
+        text = text.str.replace(f"^{DAY}", "$1-$2-$3 ").str.replace(r" ?(UTC|GMT)$", "Z")
+    month = "%B" if (first[1].isalpha() or first[2].isalpha()) else "%m"
+    is_year_first = len(first[1]) == 4 and first[1].isdigit()
+    days = [f"%Y-{month}-%d"] if is_year_first else [f"%d-{month}-%Y", f"{month}-%d-%Y"]
+    ways = [_seconds(text, day) for day in days]
+    most = max(way.count() for way in ways)
+    best, *others = (way for way in ways if way.count() == most)
+    return best.to_numpy() if most and all(best.rank().equals(o.rank()) for o in others) else None
 
 
-def _days(text: pl.Series) -> Floats:
-    days = _day_numbers(*_groups(text, _ISO))
-    if not np.isnan(days).all():
-        return days
-    first, second, year = _groups(text, _LOCAL)
-    european, american = _day_numbers(year, second, first), _day_numbers(year, first, second)
-    if (first > 12).any():
-        return european
-    if (second > 12).any() or np.array_equal(_ranks(european), _ranks(american)):
-        return american
-    return days
+def _seconds(text: pl.Series, day: str) -> pl.Series:
+    """A cell whose time of day is missing, or spelled in no known way, stands for its day."""
+    found = pl.Series(dtype=pl.Int64).clear(len(text))
+    days = text.str.split(" ").list.first().str.to_date(day, strict=False)
+    for clock in _CLOCKS:
+        if found.count() >= days.count():
+            break
+        times = text.str.to_datetime(f"{day} {clock}", time_unit="us", strict=False)
+        found = found.fill_null(times.dt.epoch())
+    return found.fill_null(days.dt.epoch()) / 1e6
 
 
-def _day_numbers(year: Floats, month: Floats, day: Floats) -> Floats:
-    months = np.nan_to_num((year - 1970) * 12 + month - 1).astype(np.int64)
-    days: Floats = months.astype("datetime64[M]").astype("datetime64[D]").astype(np.int64) + day - 1
-    return days
-
-
-def _ranks(values: Floats) -> Floats:
-    return np.unique(values, return_inverse=True)[1].astype(np.float64)
-
-
-def _seconds_of_day(text: pl.Series) -> Floats:
-    hour, minute, second, _ = map(np.nan_to_num, _groups(text, _CLOCK))
-    half = text.str.extract(_CLOCK, 4).str.to_lowercase().fill_null("").to_numpy()
-    hour = np.where(half == "", hour, hour % 12 + 12 * (half == "pm"))
-    ahead, extra = map(np.nan_to_num, _groups(text, _ZONE))
-    seconds: Floats = (hour - ahead) * 3600 + (minute - np.copysign(extra, ahead)) * 60 + second
-    return seconds
-
-
-def seconds_between(starts: pl.Series, ends: pl.Series) -> Floats:
+def seconds_between(starts: pl.Series, ends: pl.Series) -> pl.Series:
     start, end = moments(starts), moments(ends)
-    if start is None or end is None:
-        return np.full(len(starts), np.nan)
-    return np.maximum(end - start, 0).round(6)
+    seconds = np.full(len(starts), np.nan) if start is None or end is None else end - start
+    return pl.Series("duration", np.maximum(seconds, 0).round(6))
 
 
 def durations(cells: pl.Series) -> pl.Series:
     """Seconds, from 114.8, "0 days 00:01:54.8" or "1.9min". Other cells stay as they are."""
     if cells.dtype != pl.String:
         return cells
-    text = cells.str.strip_chars().str.to_lowercase().str.replace(r"(\d),(\d)", "${1}.${2}")
-    days, hours, minutes, seconds = _groups(text, _SPAN)
-    spans = np.nan_to_num(days) * 86400 + hours * 3600 + minutes * 60 + seconds
-    amount = text.str.extract(r"^([\d.]+) ?[a-z]*$").cast(pl.Float64, strict=False)
-    unit = text.str.extract("([a-z]*)$").replace_strict(
-        _UNITS, default=None, return_dtype=pl.Float64
-    )
-    total = pl.Series(cells.name, np.fmax(spans, (amount * unit).to_numpy()).round(6)).fill_nan(
-        None
-    )
-    return total if total.null_count() == text.replace("", None).null_count() else cells
+    text = cells.str.strip_chars().str.to_lowercase().str.replace(",(\\d)", ".$1")
+    span = text.str.extract_groups(_SPAN).struct.unnest().cast(pl.Float64, strict=False)
+    days, hours, minutes, seconds = span
+    total = days.fill_null(0) * 86400 + hours * 3600 + minutes * 60 + seconds
+    if total.null_count() > text.null_count():
+        amount, unit = text.str.extract_groups(r"^([\d.]+) ?([a-z]*)$").struct.unnest()
+        unit = unit.replace_strict(_UNITS, default=None, return_dtype=pl.Float64)
+        total = total.fill_null(amount.cast(pl.Float64, strict=False) * unit)
+    is_read = total.null_count() == text.replace("", None).null_count()
+    return total.round(6).alias(cells.name) if is_read else cells

@@ -152,12 +152,28 @@ def test_hyperopt(tmp_path):
         assert counts(DATA / name) == {"hyperopt": (9, 1, best)}
         read = table(DATA / name)
         assert list(read.params) == ["momentum", "optimizer", "x"]
-        assert (read.params["momentum"].missing == (read.params["optimizer"].low == 1)).all()
+        assert (read.params["momentum"].missing == (read.column("optimizer", None).low == 1)).all()
+        assert read.params["optimizer"].names == ("0", "1")
         assert "lacks 3 trials" in read.notes[1]
     every = json.loads((DATA / "hyperopt_all.json").read_text())
     trials = SimpleNamespace(trials=[], _dynamic_trials=every, trial_attachments=None)
     assert counts({"tpe": trials}) == {"tpe": (12, 4, best)}
     assert "it is a pickle" in refusal(write(tmp_path / "trials.pkl", pickle.dumps(every)))
+
+
+@pytest.mark.parametrize("spelling", [np.int64, int, str])
+def test_a_hyperopt_choice_has_no_edge_but_a_quantised_number_has(spelling):
+    trials = [
+        {"tid": tid, "state": 2, "result": {"status": "ok", "loss": -(tid % 4) - tid % 5}}
+        | {"misc": {"vals": {"kind": [spelling(tid % 4)], "depth": [float(tid % 5)]}}}
+        for tid in range(20)
+    ]
+    as_saved = [{**trial, "misc": repr(trial["misc"])} for trial in trials]
+    for log in map(pd.DataFrame, (trials, as_saved)):
+        advice = str(modalhpo.audit({"A": log, "B": log}))
+        assert "has depth 4, at the top edge" in advice
+        assert "has kind" not in advice
+        assert len(table(log, where="kind == 3")) == 5
 
 
 def test_flaml_automl():

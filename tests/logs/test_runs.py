@@ -7,15 +7,17 @@ import math
 import random
 
 import numpy as np
+import polars as pl
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import modalhpo
 from modalhpo.base.errors import InputError
 from modalhpo.logs.frames import read_frame
 from modalhpo.logs.runs import events, rows, values, yaml_text
+from modalhpo.logs.tables.footer import without_footer
 
 LIGHTNING = "epoch,step,train_loss,val_acc\n0,9,2.0,\n0,9,,0.7\n1,19,1.0,\n1,19,,0.6\n2,29,0.5,\n"
 
@@ -596,9 +598,42 @@ def test_yaml_is_read_as_pyyaml_reads_it(value):
 CELLS = st.just("") | st.floats(-1e20, 1e20).map(repr) | st.integers(0, 9999).map(str)
 
 
+WORDS = st.sampled_from(["train", "train", "val", "mean", "phase", "NA", "nan", "inf", "e5", ""])
+
+
 @given(st.lists(st.tuples(st.integers(0, 99).map(str), CELLS, CELLS), min_size=1, max_size=6))
 def test_plain_tables_are_read_as_any_table_is(tmp_path_factory, cells):
     text = "step,val/acc,loss\n" + "".join(",".join(row) + "\n" for row in cells)
     path = tmp_path_factory.getbasetemp() / "plain.csv"
     path.write_text(text)
     assert values.plain_columns(text) == rows.columns_in(read_frame(path))
+
+
+@given(st.lists(st.tuples(WORDS, st.sampled_from(["1", "2", "3"])), min_size=1, max_size=3))
+@example([("train", "1"), ("val", "3"), ("mean", "2")])
+@example([("train", "1"), ("val", "3"), ("val", "2")])
+def test_so_are_those_with_a_column_of_words(tmp_path_factory, cells):
+    text = "phase,acc\n" + "".join(",".join(row) + "\n" for row in cells)
+    if (quick := values.plain_columns(text)) is not None:
+        path = tmp_path_factory.getbasetemp() / "words.csv"
+        path.write_text(text)
+        assert repr(quick) == repr(rows.columns_in(without_footer(read_frame(path))))
+
+
+def test_lists_of_fold_scores_raise_the_same_doubt_as_in_a_table(folder):
+    scores = {"A": [0.7, 0.7, 0.7, 0.9], "B": [0.8, 0.8, 0.8, 0.8]}
+    root = folder(
+        {
+            f"{m}/run_{n}/metrics.json": {
+                "lr": n * 7 % 20,
+                "acc": [s + n * 3 % 20 / 1e4 for s in own],
+            }
+            for m, own in scores.items()
+            for n in range(20)
+        }
+    )
+    waiting = pl.DataFrame({"status": ["running"], "lr": [1]})  # a log that lacks the column
+    methods = {"A": root / "A", "B": root / "B", "C": waiting}
+    assert "holds lists" in str(
+        modalhpo.audit(methods, maximize="acc", params="lr", sampler="random")
+    )

@@ -13,13 +13,13 @@ import pandas as pd
 import polars as pl
 import pytest
 import xlsxwriter
-from hypothesis import example, given
+from hypothesis import given
 from hypothesis import strategies as st
 
 import modalhpo
 from modalhpo.logs import contents
 from modalhpo.logs.frames import read_frame
-from modalhpo.logs.tables import delimited, json_lines
+from modalhpo.logs.tables import delimited
 from tests.logs.made import cells, counts, lines, refusal, table, write
 
 CLEAN = """method,lr,schedule,val_acc
@@ -77,8 +77,11 @@ def content(source):
 
 
 @pytest.mark.parametrize("how", SAVED)
-def test_a_csv_reads_the_same_however_it_was_saved(tmp_path, how):
-    assert content(write(tmp_path / "log.csv", SAVED[how])) == EXPECTED
+def test_a_csv_reads_the_same_however_it_was_saved(tmp_path, monkeypatch, how):
+    log = write(tmp_path / "log.csv", SAVED[how])
+    assert content(log) == EXPECTED
+    monkeypatch.setattr(delimited, "LARGE_BYTES", 0)
+    assert content(log) == EXPECTED
 
 
 def test_every_kind_of_table_reads_the_same(tmp_path):
@@ -221,6 +224,12 @@ def test_a_status_column_overrules_the_score(tmp_path):
         ("created", ["1/2/2025 1:00 PM", "1/2/2025 9:00 AM", "12/31/2024 9:00 AM"], [2, 1, 0]),
         ("created", ["01.02.2025", "13.01.2025"], [1, 0]),
         ("created", ["01/02/2025", "02/01/2025"], None),
+        ("created", ["1 Feb 2025 09:00", "13 January 2025 10:00:01"], [1, 0]),
+        ("created", ["Feb 1, 2025, 1:00:05 PM", "Feb 1, 2025, 9:00:00 AM"], [1, 0]),
+        ("created", ["2025-01-01_10-00-09", "2025-01-01_10-00-01", "2024-12-31"], [2, 1, 0]),
+        ("created", ["2025/1/1 10:00:00.5 UTC", "2025/1/1 10:00:00.25 UTC"], [1, 0]),
+        ("created", ["1/2/25 9:00 PM", "1/2/25 10:00 AM"], [1, 0]),
+        ("trial", ["1.2.3", "1.2.1"], None),
     ],
 )
 def test_order_is_recorded_only_by_a_count_or_a_time(heading, values, order):
@@ -275,23 +284,21 @@ def test_polars_and_the_csv_module_read_alike(tmp_path_factory, rows):
         assert values_of(quick) == values_of(read_frame(path))
 
 
-scalars = doubles | st.integers(-(2**64), 2**64) | st.booleans() | st.sampled_from(["a", "1", ""])
+@given(st.lists(st.tuples(words, st.floats(0.001, 1)), min_size=2, max_size=4), st.data())
+def test_a_cut_anywhere_is_read_alike_by_polars_and_the_csv_module(tmp_path_factory, rows, data):
+    text = io.StringIO()
+    csv.writer(text).writerows([("Title",), (), ("m", "x"), ("J", 0.12345), *rows])
+    end = data.draw(st.integers(len("Title\r\n\r\nm,x\r\nJ,0.12345"), text.tell()))
+    path = write(tmp_path_factory.getbasetemp() / "cut.csv", text.getvalue()[:end])
 
+    def outcome():
+        try:
+            frame = read_frame(path)
+        except modalhpo.InputError as error:
+            return error.message
+        return values_of(frame), frame.set_aside
 
-@given(
-    st.lists(st.dictionaries(st.sampled_from("ab"), scalars, min_size=1), min_size=2, max_size=4)
-)
-@example([{"a": "a"}, {"a": 0.0}])
-@example([{"a": "a"}, {"a": False}])
-def test_polars_and_the_json_module_read_alike(tmp_path_factory, records):
-    path = write(tmp_path_factory.getbasetemp() / "alike.jsonl", lines(records))
-
-    def columns():
-        pool = table(path, maximize="score")
-        return {name: cells(pool.column(name, None)) for name in pool.columns}
-
-    write(path, lines({"score": 1, **record} for record in records))
-    careful = columns()
+    careful = outcome()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_lines, "LARGE_BYTES", 0)
-        assert columns() == careful
+        patch.setattr(delimited, "LARGE_BYTES", 0)
+        assert outcome() == careful

@@ -35,7 +35,7 @@ def is_one_run(folder: Folder) -> bool:
     if not (own.tool or has_settings or all(naming.is_part(naming.stem(r.name)) for r in results)):
         return False
     try:
-        contents = [(record, content_of(record.path, {})) for record in results]
+        contents = [(record, content_of(record.path)) for record in results]
         if any(_is_of_a_run(record, content, has_settings) for record, content in contents):
             return True
         # This raises if a table's rows are trials.
@@ -88,7 +88,7 @@ def is_lightning_log(frame: Frame, path: Path) -> bool:
 
 def is_one_object(file: File) -> bool:
     try:
-        content = content_of(str(file), {})
+        content = content_of(str(file))
     except (InputError, *MALFORMED):
         return False
     return type(content) is dict and not json_lines.is_table(content)

@@ -4,12 +4,11 @@ import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 from modalhpo.base.deadline import check_time
 from modalhpo.base.errors import InputError
-from modalhpo.logs.contents import File, unreadable
+from modalhpo.logs.contents import read_bytes, unreadable
 from modalhpo.logs.records import Curve
 
 INSTALL = "install modalhpo's extra `tensorboard`, or run `pip install tensorboard`"
@@ -39,7 +38,7 @@ def read(path: str) -> Events:
 
     events = Events()
     try:
-        for record, checksum in _records(File(Path(path)).contents, events):
+        for record, checksum in _records(read_bytes(path), events):
             event = Event.FromString(record)
             events.started = events.started or event.wall_time
             used = [_add(value, events) for value in event.summary.value]

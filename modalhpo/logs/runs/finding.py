@@ -197,7 +197,7 @@ def _runs_in_files(folder: Folder, files: list[str]) -> set[str]:
 
 def _are_alike(folder: Folder, files: list[str]) -> bool:
     try:
-        ends = [content_of(os.path.join(folder.path, files[at]), {}) for at in (0, -1)]
+        ends = [content_of(os.path.join(folder.path, files[at])) for at in (0, -1)]
     except (ValueError, RecursionError, InputError):  # reported when the file is read
         return False
     first, last = (end[0] if isinstance(end, list | tuple) and end else end for end in ends)

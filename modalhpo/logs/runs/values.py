@@ -3,13 +3,19 @@
 import json
 import os
 import re
-from collections.abc import Mapping
-from pathlib import Path
+from collections import Counter
 from typing import Any
 
-from modalhpo.logs.contents import BYTE_ORDER_MARK, LARGE_BYTES, File, first_line
+from jiter import from_json
+
+from modalhpo.logs.cells import is_word
+from modalhpo.logs.contents import (
+    LARGE_BYTES,
+    decoded,
+    read_bytes,
+)
 from modalhpo.logs.frames import read_frame
-from modalhpo.logs.json_text import Lines
+from modalhpo.logs.json_text import objects_by_line
 from modalhpo.logs.records import Curve, curve_of
 from modalhpo.logs.runs import naming, rows, yaml_text
 from modalhpo.logs.tables.footer import without_footer
@@ -18,74 +24,57 @@ Values = dict[str, Any]
 """Each is a number, a flag, text or a `Curve`."""
 MOST_NAMES = 5_000
 _NO_VALUE = frozenset({"", "na", "n/a", "null", "none", "-"})
-_SMALL_BYTES = 2**16
 _NAME = r"[A-Za-z_][\w./@()-]*(?: [\w./@()-]+)*"
 _PLAIN_HEADER = re.compile(rf"{_NAME}(,{_NAME})+")
-_PLAIN_CELLS = re.compile(r"[0-9.,e+\n-]*")
+_PLAIN_CELLS = re.compile(r"[A-Za-z0-9.,+\n-]*")
 
 
-def content_of(path: str, set_aside: dict[str, int]) -> Any:
+def content_of(path: str, set_aside: Counter[str] | None = None) -> Any:
     """What JSON would hold, but `rows.Columns` in a tuple for a table. Raises `ValueError`."""
-    suffix, text = naming.suffix(os.path.basename(path)), _text(path)
+    set_aside = Counter() if set_aside is None else set_aside
+    suffix, contents = naming.suffix(os.path.basename(path)), read_bytes(path)
+    text = decoded(contents, path)
     if not text or text.isspace():
         return {}
     if suffix in ("yaml", "yml"):
         found = [document for document in yaml_text.documents(text) if document is not None]
         return found[0] if len(found) == 1 else found
     if suffix in ("csv", "tsv"):
-        return (plain_columns(text) or _columns(path, set_aside),)
+        if (columns := plain_columns(text)) is None:
+            frame = without_footer(read_frame(path))
+            set_aside.update(frame.set_aside)
+            columns = rows.columns_in(frame)
+        return (columns,)
     try:
-        return json.loads(text)
+        return from_json(contents)
     except ValueError as error:
-        if suffix == "json" and getattr(error, "msg", "") != "Extra data":
-            raise ValueError(f"it is not valid JSON: {first_line(error)}") from None
-    lines = Lines(File(Path(path)))
-    records = [record for _, record in lines]
-    _count(lines.set_aside, set_aside)
-    return records
-
-
-def _text(path: str) -> str:
-    """Most files are tiny, and for those `File` costs more than the parsing."""
-    try:
-        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
-        try:
-            data = os.read(descriptor, _SMALL_BYTES)
-            if not os.read(descriptor, 1):
-                return data.removeprefix(BYTE_ORDER_MARK).decode()
-        finally:
-            os.close(descriptor)
-    except (OSError, UnicodeDecodeError):
-        pass  # `File` unpacks it, or says what is wrong
-    return File(Path(path)).text
+        if suffix == "json" and "trailing characters" not in str(error):
+            raise ValueError(f"it is not valid JSON: {error}") from None
+    return [record for _, record in objects_by_line(contents, path, set_aside)]
 
 
 def plain_columns(text: str) -> rows.Columns | None:
-    """Numbers and blanks under a header, as loggers write them. None for any other table."""
+    """Columns of numbers or of words, as loggers write them. None for any other table."""
     header, _, body = text.replace("\r\n", "\n").partition("\n")
-    names = header.split(",")
-    if len(text) > LARGE_BYTES or not text.endswith("\n") or len(set(names)) < len(names):
-        return None
-    if not (_PLAIN_HEADER.fullmatch(header) and _PLAIN_CELLS.fullmatch(body)):
+    names, is_whole = header.split(","), text.endswith("\n")
+    if not (is_whole and _PLAIN_HEADER.fullmatch(header)) or len(set(names)) < len(names):
         return None
     cells = [line.split(",") for line in body.split("\n") if line.strip(",")]
+    if len(text) > LARGE_BYTES or not _PLAIN_CELLS.fullmatch(body) or not cells:
+        return None
     try:
-        columns = zip(names, zip(*cells, strict=True), strict=True) if cells else ()
-        found = {name: [float(cell) if cell else None for cell in own] for name, own in columns}
+        columns = zip(names, zip(*cells, strict=True), strict=True)
+        return {name: _plain_column(name, own, name == names[0]) for name, own in columns}
     except ValueError:
         return None
-    return found or {name: [] for name in names}
 
 
-def _columns(path: str, set_aside: dict[str, int]) -> rows.Columns:
-    frame = without_footer(read_frame(path))
-    _count(frame.set_aside, set_aside)
-    return rows.columns_in(frame)
-
-
-def _count(some: Mapping[str, int], total: dict[str, int]) -> None:
-    for why, count in some.items():
-        total[why] = total.get(why, 0) + count
+def _plain_column(name: str, cells: tuple[str, ...], is_first: bool) -> list[Any]:
+    """A repeated header, or a last row with a label of its own, takes the full reader."""
+    are_words = all(map(is_word, cells)) and name not in cells
+    if are_words and (not is_first or cells.count(cells[-1]) > 1):
+        return list(cells)
+    return [float(cell) if cell else None for cell in cells]
 
 
 def flattened(content: Any, name: str, curves: bool) -> Values:

@@ -1,17 +1,14 @@
 """JSON Lines; or one JSON array of records, or one object of columns."""
 
-import json
 import re
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-import polars as pl
-
-from modalhpo.logs.contents import LARGE_BYTES, File, limit_rows, unreadable
+from modalhpo.logs.contents import File, limit_rows, unreadable
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.headings import distinct
-from modalhpo.logs.json_text import Lines, document
-from modalhpo.logs.records import flat_columns, table_of
+from modalhpo.logs.json_text import document, objects_by_line
 from modalhpo.logs.tables import memory
 
 _WRAPPERS = ("trials", "runs", "data")
@@ -24,46 +21,13 @@ def read(file: File, most_rows: int) -> Frame:
         return _read_document(file, document(file), most_rows)
     if not rest and (columns := _unwrapped(only := document(file)) or _as_columns(only)):
         return _read_document(file, columns, most_rows)
-    lines = Lines(file, most_rows)
-    if len(file.contents) > LARGE_BYTES and (data := _read_flat(file.contents, first)) is not None:
-        return Frame(data, str(file), lambda row: f"line {row + 1}")
-    numbered = list(lines)
-    numbers = [number for number, _ in numbered]
-    data = table_of(flat_columns([record for _, record in numbered]))
-    return Frame(data, str(file), lambda row: f"line {numbers[row]}", lines.set_aside)
+    set_aside: Counter[str] = Counter()
+    records = dict(objects_by_line(file.contents, file, set_aside, most_rows))
+    return Frame.of_records([*records.values()], file, "line", [*records]).setting_aside(set_aside)
 
 
 def is_table(content: dict[str, Any]) -> bool:
     return bool(_unwrapped(content) or _as_columns(content))
-
-
-def _read_flat(contents: bytes, first: bytes) -> pl.DataFrame | None:
-    """Polars is faster, but agrees with the json module only on flat records of steady types."""
-    count = contents.count(b"\n") + (not contents.endswith(b"\n"))
-    if b"[" in contents or contents.count(b"{") != count:
-        return None
-    try:
-        data = pl.read_ndjson(contents, infer_schema_length=None)
-        opening = json.loads(first)
-    except (pl.exceptions.PolarsError, ValueError):
-        return None
-    flags = b"true" in contents or b"false" in contents
-    for column in data:
-        # Polars turns a flag among numbers into 1 or 0, and either among words into a word.
-        if column.dtype == pl.String:
-            if not isinstance(opening.get(column.name), str):
-                return None
-            has_numbers = column.unique().cast(pl.Float64, strict=False).is_not_null().any()
-            if has_numbers and _holds(contents, column.name, rb"[-\d]"):
-                return None
-        if flags and column.dtype != pl.Boolean and _holds(contents, column.name, b"[tf]"):
-            return None
-    return table_of(data.get_columns()) if data.height == count else None
-
-
-def _holds(contents: bytes, key: str, opening: bytes) -> bool:
-    name = re.escape(json.dumps(key).encode())
-    return not key.isascii() or bool(re.search(name + rb"\s*:\s*" + opening, contents))
 
 
 def _unwrapped(content: Any) -> list[dict[str, Any]] | None:
@@ -100,5 +64,4 @@ def _read_document(file: File, content: Any, most_rows: int) -> Frame:
         hint = "give one object for each trial, on lines of their own or in one array"
         raise unreadable(file, "this JSON is no table, nor a log of a known tuner", hint)
     limit_rows(file, len(content), most_rows)
-    frame = memory.read(content, most_rows)
-    return replace(frame, source=str(file))
+    return replace(memory.read(content, most_rows), source=str(file))

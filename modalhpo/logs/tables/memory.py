@@ -49,6 +49,8 @@ def _from_polars(column: pl.Series) -> Iterator[pl.Series]:
             yield from _from_polars(member.alias(f"{column.name}.{member.name}"))
     elif column.dtype == pl.List(pl.Float32):  # through text, its 0.1 stays 0.1
         yield from _from_polars(column.cast(pl.List(pl.String)).cast(pl.List(pl.Float64)))
+    elif column.dtype == pl.List(pl.Float64):
+        yield column.list.eval(pl.element().fill_null(float("nan")))
     elif column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
         yield from columns_of(column.name, column.to_list())
     elif column.dtype == pl.Duration:

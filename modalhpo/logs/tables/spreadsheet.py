@@ -17,6 +17,7 @@ from modalhpo.logs.contents import MOST_UNPACKED_BYTES, File, first_line, limit_
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.tables.header import SAMPLE_ROWS, frame_below, header_row
 
+_DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 _MOST_CELLS = 20_000_000
 _FILLED_COLUMN = re.compile(rb'<c r="([A-Z]+)\d+"[^>/]*>')
 _FILLED_ROW = re.compile(rb'(?s).*<c r="[A-Z]+(\d+)"[^>/]*>')
@@ -30,28 +31,18 @@ def read(file: File, most_rows: int) -> Frame:
         sheets = {name: _cells(book, name) for name in _wanted(book.sheet_names, file.sheet)}
     except InputError:
         raise
-    except (
-        fastexcel.FastExcelError,
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        RuntimeError,
-        ValueError,
-    ) as error:
+    except (fastexcel.FastExcelError, *_DAMAGED) as error:
         raise unreadable(file, f"it is no Excel workbook: {first_line(error)}") from None
     # A sheet of one column or one row is a note, not a table.
     tables = {name: cells for name, cells in sheets.items() if min(cells.shape) > 1}
     if len(tables) > 1:
         message = f"{file} has tables on several sheets, {listed(map(quoted, tables))}"
-        raise InputError(
-            "ambiguous-sheet",
-            message,
-            hint=f"choose one, as in --sheet {shlex.quote(next(iter(tables)))}",
-        )
+        hint = f"choose one, as in --sheet {shlex.quote(next(iter(tables)))}"
+        raise InputError("ambiguous-sheet", message, hint=hint)
     cells = max((tables or sheets).values(), key=len, default=pl.DataFrame())
     sample = [[cell or "" for cell in row] for row in cells.head(SAMPLE_ROWS).rows()]
     header = header_row(sample, str(file))
-    frame = frame_below(sample, header, cells.slice(header + 1), str(file), {})
+    frame = frame_below(sample, header, cells.slice(header + 1), str(file))
     return replace(frame, decimal_comma=None)
 
 

@@ -8,13 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from modalhpo.base.deadline import check_time
 from modalhpo.logic.arrays import Floats, Ints
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.json_text import document
-from modalhpo.logs.log import Log, outcomes, study_names
-from modalhpo.logs.records import double_of, flat_columns, table_of
-from modalhpo.logs.tools.ranges import changed_ranges
+from modalhpo.logs.log import Log, changed_ranges, outcomes, study_names
+from modalhpo.logs.records import double_of
 from modalhpo.logs.trials import Origin
 
 _FEWEST_INITIAL_POINTS = 3  # the default is three for each parameter, of which more may appear
@@ -36,10 +34,7 @@ def read(marks: list[Path], curves: bool) -> list[Log]:
 
 
 def _project(folder: Path, paths: list[Path]) -> Log:
-    trials = []
-    for path in paths:
-        check_time()
-        trials.append(document(path))
+    trials = list(map(document, paths))
     oracle = document(folder / "oracle.json") if (folder / "oracle.json").is_file() else None
     records = [_record(trial) for trial in trials]
     directions = {
@@ -51,7 +46,7 @@ def _project(folder: Path, paths: list[Path]) -> Log:
     if objective in directions:
         directions["score"] = directions[objective]
     ids = [str(trial["trial_id"]) for trial in trials]
-    frame = Frame(table_of(flat_columns(records)), str(folder), lambda row: f"trial {ids[row]}")
+    frame = Frame.of_records(records, folder, "trial", ids)
     order = _order(ids, oracle or {})
     params, spaces = frame.starting("params."), [_space(t["hyperparameters"]) for t in trials]
     is_hyperband = bool(frame.starting("tuner/")) or "brackets" in (oracle or {})

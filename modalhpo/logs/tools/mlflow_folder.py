@@ -10,9 +10,9 @@ from typing import Any
 import yaml
 
 from modalhpo.base.deadline import check_time
-from modalhpo.logs.contents import CUT_SHORT, File, first_line, unreadable
+from modalhpo.logs.cells import UNFINISHED
+from modalhpo.logs.contents import CUT_SHORT, decoded, first_line, read_bytes, unreadable
 from modalhpo.logs.log import Log
-from modalhpo.logs.tables.header import is_unfinished_number
 from modalhpo.logs.tools.mlflow_models import Model, untangled
 from modalhpo.logs.tools.mlflow_records import Point, Run, Subject, as_logs
 
@@ -47,7 +47,11 @@ def read(marks: list[Path], curves: bool) -> list[Log]:
 
 def _meta(path: Path) -> dict[str, Any]:
     try:
-        return dict(yaml.load(File(path).text, _LOADER) or {}) if path.is_file() else {}
+        return (
+            dict(yaml.load(decoded(read_bytes(path), path), _LOADER) or {})
+            if path.is_file()
+            else {}
+        )
     except yaml.YAMLError as error:
         raise unreadable(path, f"it is not valid YAML: {first_line(error)}") from None
 
@@ -66,12 +70,12 @@ def _run(
         int(start) if start.isdigit() else None,
         int(end) if end.isdigit() else None,
     )
-    run.params = {key: _text(file) for key, file in _files(folder / "params")}
-    run.tags = {key: _text(file) for key, file in _files(folder / "tags")}
+    run.params = _texts(folder, "params")
+    run.tags = _texts(folder, "tags")
     if not is_deleted:
-        for key, file in _files(folder / "metrics"):
-            for point, rest in _points(file, set_aside):
-                run.points.setdefault((key, _subject("", rest)), []).append(point)
+        for key, file in _files(folder, "metrics"):
+            for rest, points in _points(file, set_aside).items():
+                run.points.setdefault((key, _subject("", rest)), []).extend(points)
     return run
 
 
@@ -79,54 +83,55 @@ def _model(
     folder: Path, meta: dict[str, Any], runs: dict[str, Run], set_aside: Counter[str]
 ) -> Model:
     """A line of its metrics names the run before the data set."""
-    for key, file in _files(folder / "metrics"):
-        tied = defaultdict(list)
-        for point, rest in _points(file, set_aside):
+    for key, file in _files(folder, "metrics"):
+        for rest, points in _points(file, set_aside).items():
             if rest and rest[0] in runs:
-                tied[rest[0], _subject(meta["model_id"], rest[1:])].append(point)
-        for (run, subject), points in tied.items():
-            runs[run].tie(key, subject, points)
-    params = {key: _text(file) for key, file in _files(folder / "params")}
+                runs[rest[0]].tie(key, _subject(meta["model_id"], rest[1:]), points)
+    params = _texts(folder, "params")
     is_deleted = meta.get("lifecycle_stage") == "deleted"
     return Model(meta.get("name", ""), meta.get("source_run_id"), is_deleted, params)
 
 
-def _subject(model: str, fields: list[str]) -> Subject:
+def _subject(model: str, fields: tuple[str, ...]) -> Subject:
     """A data set's name may hold spaces."""
     return Subject(model, " ".join(fields[:-1]), fields[-1]) if fields[1:] else Subject(model)
 
 
-def _text(file: File) -> str:
+def _texts(folder: Path, kind: str) -> dict[str, str]:
     """On Windows, MLflow writes these in the local code page."""
-    return file.contents.decode(errors="backslashreplace")
+    files = _files(folder, kind)
+    return {key: read_bytes(file).decode(errors="backslashreplace") for key, file in files}
 
 
-def _files(folder: Path) -> Iterator[tuple[str, File]]:
-    """A key with a slash is a file in a subfolder."""
-    for parent, _, names in os.walk(folder):
+def _files(folder: Path, kind: str) -> Iterator[tuple[str, str]]:
+    """Each key with its path. One with a slash is a file in a subfolder."""
+    top = os.path.join(folder, kind, "")
+    for parent, _, names in os.walk(top):
         for name in sorted(set(names) - {".DS_Store"}):
-            path = Path(parent, name)
-            yield path.relative_to(folder).as_posix(), File(path)
+            path = os.path.join(parent, name)
+            yield path.removeprefix(top).replace(os.sep, "/"), path
 
 
-def _points(file: File, set_aside: Counter[str]) -> Iterator[tuple[Point, list[str]]]:
-    """Each with the rest of its line."""
-    *lines, last = file.text.split("\n")
+def _points(file: str, set_aside: Counter[str]) -> dict[tuple[str, ...], list[Point]]:
+    """By the rest of their lines."""
+    *lines, last = decoded(read_bytes(file), file).split("\n")
     if _is_whole(last.split(), lines[-1].split() if lines else []):
         lines.append(last)
     elif last.strip():
         set_aside[CUT_SHORT] += 1
+    points = defaultdict(list)
     for number, line in enumerate(lines, 1):
         if fields := line.split():
             try:
                 step = int(fields[2]) if fields[2:] else 0
-                yield (step, int(fields[0]), float(fields[1])), fields[3:]
+                points[tuple(fields[3:])].append((step, int(fields[0]), float(fields[1])))
             except (ValueError, IndexError):
                 raise unreadable(file, f"line {number} is no time, value and step") from None
+    return points
 
 
 def _is_whole(fields: list[str], above: list[str]) -> bool:
     """Old versions write no step, so its absence shows a cut only below a line that has one."""
     if len(fields) == 2:
-        return len(above) <= 2 and not is_unfinished_number(fields[1])
+        return len(above) <= 2 and not UNFINISHED.fullmatch(fields[1])
     return len(fields) > 2

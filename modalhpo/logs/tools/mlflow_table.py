@@ -10,10 +10,9 @@ import polars as pl
 from modalhpo.logic.arrays import Ints
 from modalhpo.logs.cells import as_text
 from modalhpo.logs.frames import Frame
-from modalhpo.logs.log import Log, Outcome, deleted, outcomes
+from modalhpo.logs.log import Log, Outcome, changed_ranges, deleted, outcomes, setting_aside
 from modalhpo.logs.times import durations, moments, seconds_between
 from modalhpo.logs.tools import mlflow_searches
-from modalhpo.logs.tools.ranges import changed_ranges
 from modalhpo.logs.trials import Origin
 
 _FOLD_NAME = r"(?i)(^|[^a-z])(fold|split)[ _=-]?\d"
@@ -26,7 +25,7 @@ def read(frame: Frame, curves: bool) -> list[Log]:
     if (duration := frame.own("duration")) is not None:
         frame = frame.with_columns(durations(duration))
     elif starts is not None and ends is not None and starts.dtype == pl.String:
-        frame = frame.with_columns(pl.Series("duration", seconds_between(starts, ends)))
+        frame = frame.with_columns(seconds_between(starts, ends))
     return experiment_logs(frame, "MLflow table", frame.own("experiment_id"))
 
 
@@ -42,30 +41,29 @@ def experiment_logs(frame: Frame, format: str, experiments: pl.Series | None) ->
     origin = mlflow_searches.origins(frame, parent, outcome != Outcome.DELETED)
     frame = _inheriting(frame, parent)
     outcome[(outcome == Outcome.FINISHED) & mlflow_searches.failed_fits(frame)] = Outcome.FAILED
-    starts = frame.own("start_time")
-    order = None if starts is None else moments(starts)
-    logs = []
-    for name, rows in _split(experiments, len(frame)).items():
-        part = _without_unused(frame.taking(rows), outcome[rows])
-        note = "Autologging kept only the best candidates of a search, which are no fair sample."
-        logs.append(
-            Log(
-                part,
-                format,
-                outcome[rows],
-                origin[rows],
-                None if order is None else order[rows],
-                study=name,
-                params=_params(part, outcome[rows])
-                if frame.starting("params.", "metrics.")
-                else None,
-                ranges=_ranges(part),
-                notes=(note,) if Origin.ADAPTIVE in origin[rows] else (),
-            )
-        )
+    whole = Log(frame, format, outcome, origin, moments(frame.own("start_time")))
+    studies = _split(experiments, len(frame))
+    logs = [_experiment(whole, name, rows) for name, rows in studies.items()]
     # An export knows its experiments by number only, and one alone is better named by its file.
     logs = [replace(logs[0], study=None)] if len(logs) == 1 and "table" in format else logs
-    return [replace(logs[0], frame=replace(logs[0].frame, set_aside=frame.set_aside)), *logs[1:]]
+    return setting_aside(logs, frame.set_aside)
+
+
+def _experiment(whole: Log, name: str | None, rows: Ints) -> Log:
+    """Without the keys of other experiments, and of deleted runs."""
+    log = whole.taking(rows)
+    live = log.frame.data.filter(np.not_equal(log.outcome, Outcome.DELETED))
+    keys = log.frame.starting("params.", "metrics.", "tags.")
+    frame = log.frame.without({key for key in keys if not live[key].count()})
+    note = "Autologging kept only the best candidates of a search, which are no fair sample."
+    return replace(
+        log,
+        frame=frame,
+        study=name,
+        params=_params(frame, log.outcome) if whole.frame.starting("params.", "metrics.") else None,
+        ranges=_ranges(frame),
+        notes=(note,) if np.any(log.origin == Origin.ADAPTIVE) else (),
+    )
 
 
 def _split(experiments: pl.Series | None, size: int) -> dict[str | None, Ints]:
@@ -77,7 +75,7 @@ def _split(experiments: pl.Series | None, size: int) -> dict[str | None, Ints]:
     return {name: np.array(some) for name, some in rows.items()}
 
 
-def _params(frame: Frame, outcome: Ints) -> tuple[str, ...]:
+def _params(frame: Frame, outcome: Ints | Outcome) -> tuple[str, ...]:
     """A parent's `best_` parameters are its findings, unless the parent is itself a trial."""
     trials = outcome != Outcome.SUMMARY
     found = [h for h in frame.starting("params.best_") if not frame.filled([h])[trials].any()]
@@ -92,25 +90,13 @@ def _ranges(frame: Frame) -> dict[str, Ints]:
     return changed_ranges({h: as_text(tag) for h, tag in tags.items() if tag is not None})
 
 
-def _without_unused(frame: Frame, outcome: Ints) -> Frame:
-    """Drops the keys of other experiments, and of deleted runs."""
-    live = frame.data.filter(pl.Series(outcome != Outcome.DELETED))
-    keys = set(frame.starting("params.", "metrics.", "tags."))
-    used = [c for c in frame.data if c.name not in keys or live[c.name].count()]
-    return replace(frame, data=pl.DataFrame(used))
-
-
 def _parents(frame: Frame) -> Ints:
     """The row of each run's parent, or -1."""
     parents = frame.own("tags.mlflow.parentRunId")
     if parents is None:
         return np.full(len(frame), -1)
-    row_of = {
-        run: row
-        for row, run in enumerate(
-            as_text(frame.data[frame.headings.alike("run_id")[0]]).str.strip_chars()
-        )
-    }
+    runs = as_text(frame.data[frame.headings.alike("run_id")[0]]).str.strip_chars()
+    row_of = {run: row for row, run in enumerate(runs)}
     row_of.pop(None, None)
     return np.array([row_of.get(run, -1) for run in as_text(parents).str.strip_chars()], np.int64)
 
@@ -120,9 +106,7 @@ def _set_aside_summaries_and_folds(frame: Frame, parent: Ints, outcome: Ints) ->
     live = outcome != Outcome.DELETED
     is_child = live & (parent >= 0)
     is_fold = frame.filled([h for h in frame.data.columns if _FOLD_KEY.fullmatch(h)])
-    for names in (frame.own("name"), frame.own("tags.mlflow.runName")):
-        if names is not None:
-            is_fold |= as_text(names).str.contains(_FOLD_NAME).fill_null(False).to_numpy()
+    is_fold |= frame.says("name", _FOLD_NAME) | frame.says("tags.mlflow.runName", _FOLD_NAME)
     is_parent = np.bincount(parent[is_child], minlength=len(frame)) > 0
     has_trials = np.bincount(parent[is_child & ~is_fold], minlength=len(frame)) > 0
     has_results = frame.filled(frame.starting("metrics."))

@@ -8,7 +8,6 @@ from typing import Any
 
 from modalhpo.logs.database import Database, Store, opened, password_notes
 from modalhpo.logs.log import Log
-from modalhpo.logs.tools.optuna_ranges import Range, chosen, stored_choices, stored_range
 from modalhpo.logs.tools.optuna_records import MAXIMIZE, Study, Trial, as_log
 
 _NOT_FINITE = {"INF_POS": math.inf, "INF_NEG": -math.inf}
@@ -20,9 +19,10 @@ def read(store: Store, curves: bool) -> list[Log]:
         studies = _studies(database)
         trials = _trials(database, studies)
         _add_values(database, trials, curves)
-        usual_ranges = _add_params(database, trials)
-        for study in studies.values():
-            study.usual_ranges = usual_ranges
+        query = "SELECT trial_id, param_name, param_value, distribution_json FROM trial_params"
+        for key, name, value, distribution in database.rows(query):
+            if key in trials:
+                trials[key].set_param(name, value, distribution)
         for kind, owners in (("study", studies), ("trial", trials)):
             for side in ("user", "system"):
                 query = f"SELECT {kind}_id, a.key, value_json FROM {kind}_{side}_attributes a"
@@ -75,19 +75,3 @@ def _typed(database: Database, table: str, index: str, value: str) -> Iterable[A
     """From version 3, an infinity is a NULL with its sign in the next column."""
     kind = f"{value}_type" if f"{value}_type" in database.columns(table) else "NULL"
     return database.rows(f"SELECT trial_id, {index}, {value}, {kind} FROM {table}")
-
-
-def _add_params(database: Database, trials: dict[int, Trial]) -> dict[str, Range]:
-    """Returns the first range of each name. For speed, a trial notes only those that differ."""
-    first: dict[str, tuple[str, list[Any] | None]] = {}
-    query = "SELECT trial_id, param_name, param_value, distribution_json FROM trial_params"
-    for key, name, value, distribution in database.rows(query):
-        if (trial := trials.get(key)) is None:
-            continue
-        if name not in first:
-            first[name] = distribution, stored_choices(distribution)
-        usual, choices = first[name]
-        if distribution != usual:
-            trial.ranges[name], choices = stored_range(distribution), stored_choices(distribution)
-        trial.params[name] = value if choices is None else chosen(value, choices)
-    return {name: stored_range(usual) for name, (usual, _) in first.items()}

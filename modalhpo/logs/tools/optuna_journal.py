@@ -1,12 +1,11 @@
 """Optuna's journal file, replayed as Optuna replays it."""
 
-from dataclasses import replace
+from collections import Counter
 from typing import Any
 
 from modalhpo.logs.contents import MOST_ROWS, File
-from modalhpo.logs.json_text import Lines
-from modalhpo.logs.log import Log
-from modalhpo.logs.tools.optuna_ranges import chosen, stored_choices, stored_range
+from modalhpo.logs.json_text import objects_by_line
+from modalhpo.logs.log import Log, setting_aside
 from modalhpo.logs.tools.optuna_records import Study, Trial, as_log
 
 _STATES = {0: "RUNNING", 1: "COMPLETE", 2: "PRUNED", 3: "FAIL", 4: "WAITING"}
@@ -17,17 +16,15 @@ _LINES_PER_TRIAL = 3  # at the least: its creation, a parameter and its result
 
 
 def read(file: File, curves: bool) -> list[Log]:
-    lines = Lines(file, _LINES_PER_TRIAL * MOST_ROWS)
-    journal = _Journal()
-    for number, operation in lines:
+    journal, most = _Journal(), _LINES_PER_TRIAL * MOST_ROWS
+    set_aside: Counter[str] = Counter()
+    for number, operation in objects_by_line(file.contents, file, set_aside, most):
         try:
             journal.apply(operation)
         except KeyError as error:
             raise ValueError(f"line {number} has no known {error}") from error
     logs = [as_log(s, str(file), "Optuna journal", curves) for s in journal.studies.values()]
-    if logs:
-        logs[-1] = replace(logs[-1], frame=replace(logs[-1].frame, set_aside=lines.set_aside))
-    return logs
+    return setting_aside(logs, set_aside)
 
 
 class _Journal:
@@ -86,19 +83,14 @@ def _whole_trial(number: int, operation: dict[str, Any]) -> Trial:
         intermediate={int(step): value for step, value in get("intermediate_values", {}).items()},
     )
     for name, internal in get("params", {}).items():
-        _set_param(trial, name, internal, operation["distributions"][name])
+        trial.set_param(name, internal, operation["distributions"][name])
     return trial
-
-
-def _set_param(trial: Trial, name: str, internal: float, distribution: str) -> None:
-    trial.params[name] = chosen(internal, stored_choices(distribution))
-    trial.ranges[name] = stored_range(distribution)
 
 
 def _change_trial(trial: Trial, code: int, operation: dict[str, Any]) -> None:
     if code == _PARAM:
         name, internal = operation["param_name"], operation["param_value_internal"]
-        _set_param(trial, name, internal, operation["distribution"])
+        trial.set_param(name, internal, operation["distribution"])
     elif code == _STATE:
         if trial.state == "WAITING":
             trial.start = operation.get("datetime_start", trial.start)

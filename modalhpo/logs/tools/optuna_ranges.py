@@ -32,19 +32,9 @@ def range_of(kind: str, attributes: Mapping[str, Any]) -> Range:
 
 
 @lru_cache(maxsize=1024)
-def stored_range(distribution: str) -> Range:
+def stored(distribution: str) -> tuple[Range, list[Any] | None]:
+    """The range, and its choices if it has any."""
     described = json.loads(distribution)
+    attributes = described.get("attributes", described)
     kind = described.get("name") or described["type"]
-    return range_of(kind, described.get("attributes", described))
-
-
-@lru_cache(maxsize=1024)
-def stored_choices(distribution: str) -> list[Any] | None:
-    described = json.loads(distribution)
-    choices: list[Any] | None = described.get("attributes", described).get("choices")
-    return choices
-
-
-def chosen(internal: float, choices: list[Any] | None) -> Any:
-    """A parameter's value. A category is stored as its position among the choices."""
-    return internal if choices is None else choices[int(internal)]
+    return range_of(kind, attributes), attributes.get("choices")

@@ -12,24 +12,17 @@ import polars as pl
 from modalhpo.base.text import quoted
 from modalhpo.logic.arrays import Ints, Mask
 from modalhpo.logs.frames import Frame
-from modalhpo.logs.log import Log
+from modalhpo.logs.log import Log, changed_ranges
 from modalhpo.logs.planned import RUN, Attempt, PlannedStudy
 from modalhpo.logs.records import columns_of, curve_column, curve_of, flat_columns, table_of
-from modalhpo.logs.tools.optuna_ranges import Range
+from modalhpo.logs.tools.optuna_ranges import Range, stored
 from modalhpo.logs.tools.optuna_replay import drew_last
 from modalhpo.logs.tools.optuna_table import SYSTEM, study_log
-from modalhpo.logs.tools.ranges import changed_ranges
 from modalhpo.logs.trials import Origin
 
 MAXIMIZE = {"MAXIMIZE": True, "MINIMIZE": False}
 _QMC_COUNT = r"qmc\b|.*'s last sample id"  # from version 5, and before it
-_READ_ATTRIBUTES = (
-    "constraints",
-    "nsga2:constraints",
-    "botorch:constraints",
-    "failed_trial",
-    "retry_history",
-)
+_READ = re.compile(r"(nsga2:|botorch:)?constraints|failed_trial|retry_history|.*:generation$")
 
 
 @dataclass(slots=True)
@@ -45,6 +38,11 @@ class Trial:
     intermediate: dict[int, float | None] = field(default_factory=dict)
     ranges: dict[str, Range] = field(default_factory=dict)
 
+    def set_param(self, name: str, internal: float, distribution: str) -> None:
+        """A category is stored as its position among the choices."""
+        self.ranges[name], choices = stored(distribution)
+        self.params[name] = internal if choices is None else choices[int(internal)]
+
 
 @dataclass(slots=True)
 class Study:
@@ -53,8 +51,6 @@ class Study:
     trials: list[Trial] = field(default_factory=list)
     user: dict[str, Any] = field(default_factory=dict)
     system: dict[str, Any] = field(default_factory=dict)
-    usual_ranges: dict[str, Range] = field(default_factory=dict)
-    """For the parameters to which a trial gives no range of its own."""
     generator: np.random.RandomState | None = None
     """That of the present sampler's random draws. It may have drawn none of the trials."""
     startup_trials: int | None = None
@@ -88,29 +84,16 @@ def as_log(study: Study, source: str, format: str, curves: bool) -> Log:
 
 
 def _planned(study: Study) -> PlannedStudy | None:
-    def attempt(trial: Trial) -> Attempt:
-        ranges = {name: trial.ranges.get(name) or study.usual_ranges[name] for name in trial.params}
-        return Attempt(trial.number, trial.state, trial.values.get(0), trial.system, ranges)
-
     if RUN not in study.system:
         return None
-    return PlannedStudy(study.system, list(map(attempt, study.trials)))
+    tried = [Attempt(t.number, t.state, t.values.get(0), t.system, t.ranges) for t in study.trials]
+    return PlannedStudy(study.system, tried)
 
 
 def _ranges(study: Study, headings: dict[str, str]) -> dict[str, Ints]:
     names = dict.fromkeys(name for trial in study.trials for name in trial.ranges)
-    return changed_ranges(
-        {
-            headings[f"params_{name}"]: [
-                trial.ranges.get(name, study.usual_ranges.get(name))
-                if name in trial.params
-                else None
-                for trial in study.trials
-            ]
-            for name in names
-            if f"params_{name}" in headings
-        }
-    )
+    recorded = {f"params_{name}": [t.ranges.get(name) for t in study.trials] for name in names}
+    return changed_ranges({headings[key]: it for key, it in recorded.items() if key in headings})
 
 
 def _witnessed(study: Study, marked: Mask) -> Ints:
@@ -174,7 +157,4 @@ def _value_names(study: Study) -> list[str]:
 
 def _marks(system: dict[str, Any]) -> dict[str, Any]:
     """Of most attributes, only their presence matters."""
-    return {
-        key: value if key.startswith(_READ_ATTRIBUTES) or key.endswith(":generation") else 1.0
-        for key, value in system.items()
-    }
+    return {key: value if _READ.match(key) else 1.0 for key, value in system.items()}

@@ -15,10 +15,9 @@ from modalhpo.logs.cells import as_text
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.headings import lowered
 from modalhpo.logs.literals import literal
-from modalhpo.logs.log import Log, Outcome, outcomes
+from modalhpo.logs.log import Log, Outcome, changed_ranges, outcomes
 from modalhpo.logs.planned import STOPS_EARLY, TUNED
 from modalhpo.logs.times import durations, moments
-from modalhpo.logs.tools.ranges import changed_ranges
 from modalhpo.logs.trials import Origin
 
 SYSTEM = "system_attrs_"
@@ -60,7 +59,7 @@ def _grids(frame: Frame) -> dict[str, list[str | None]]:
 
 
 def _space(text: str | None) -> dict[str, str]:
-    with suppress(ValueError, RecursionError):
+    with suppress(ValueError):
         if isinstance(space := literal(text or "{}"), dict):
             return {name: repr(values) for name, values in space.items()}
     return {}
@@ -83,13 +82,11 @@ def study_log(
     outcome[(outcome == Outcome.FAILED) & interrupted] = Outcome.RETRIED
     origin, notes = _origins(frame, outcome, number, params, witness)
     objective = values[0] if len(values) == 1 else None
-    hidden = set(frame.starting(SYSTEM))
-    shown = [column for column in frame.data if column.name not in hidden]
     aliases = (
         {"value": objective} if objective else {f"values_{i}": v for i, v in enumerate(values)}
     )
     return Log(
-        replace(frame, data=pl.DataFrame(shown), aliases=aliases),
+        replace(frame.without(frame.starting(SYSTEM)), aliases=aliases),
         format,
         outcome,
         origin,
@@ -151,10 +148,9 @@ def _origins(
     origin[_marked(frame, TUNED)] = Origin.ADAPTIVE
     if witness:
         origin = np.where(origin == Origin.UNMARKED, witness(guided | unguided), origin)
-    origin[_marked(frame, "fixed_params(\\..*)?") & ~_marked(frame, "failed_trial")] = (
-        Origin.ADAPTIVE
-    )
-    replayed = _replayed(frame, number, params) & ~grid & ~_marked(frame, "failed_trial")
+    is_retry = _marked(frame, "failed_trial")
+    origin[_marked(frame, r"fixed_params(\..*)?") & ~is_retry] = Origin.ADAPTIVE
+    replayed = _replayed(frame, number, params) & ~grid & ~is_retry
     if not replayed.any():
         return origin, ()
     origin[replayed] = Origin.ADAPTIVE
@@ -166,10 +162,10 @@ def _origins(
 
 def _are_copies(frame: Frame, number: Floats, opening: Mask) -> bool:
     """Trials that `add_trials` took from another study have no mark, but their times show it."""
-    starts, seconds = frame.own("datetime_start"), frame.own("duration")
-    if starts is None or seconds is None or not seconds.dtype.is_numeric():
+    start, seconds = moments(frame.own("datetime_start")), frame.own("duration")
+    if start is None or seconds is None or not seconds.dtype.is_numeric():
         return False
-    if (start := moments(starts)) is None or opening.sum() < 3 or np.sum(number == 0) > 1:
+    if opening.sum() < 3 or np.sum(number == 0) > 1:
         return False
     order, count = np.argsort(number), int(opening.sum())
     start, took = start[order], frame.doubles("duration")[order]
@@ -190,12 +186,9 @@ def _first_generation(frame: Frame) -> Mask:
 
 def _replayed(frame: Frame, number: Floats, params: Sequence[str]) -> Mask:
     """Repeats that chance does not explain: of a continuous value, or of the opening trials."""
-    replayed = np.zeros(len(frame), dtype=np.bool_)
-    if not params or not len(frame):
-        return replayed
-    hashes = frame.data[list(params)].hash_rows()
-    if hashes.n_unique() == len(frame):
-        return replayed
+    hashes = frame.data[list(params)].hash_rows() if params else None
+    if hashes is None or hashes.n_unique() == len(frame):
+        return np.zeros(len(frame), dtype=np.bool_)
     # Where a table joins studies with one seed, their trials of one number are the same draw.
     keys = [np.unique(key, return_inverse=True)[1] for key in (number, hashes.to_numpy())]
     _, by_number, draw = np.unique(keys[0] * len(frame) + keys[1], True, True)
@@ -210,8 +203,7 @@ def _replayed(frame: Frame, number: Floats, params: Sequence[str]) -> Mask:
         long = math.ceil(math.log(20 * len(frame), distinct))
         for start, end in _reruns_of_the_opening(drawn.to_list()):
             unlikely[start:end] |= end - start >= long
-    replayed |= unlikely[draw]
-    return replayed
+    return np.asarray(unlikely[draw])
 
 
 def _reruns_of_the_opening(drawn: Sequence[int]) -> list[tuple[int, int]]:

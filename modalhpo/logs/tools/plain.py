@@ -39,9 +39,8 @@ def _columns(frame: Frame, names: tuple[str, ...]) -> Iterator[pl.Series]:
 def wandb_starts(frame: Frame) -> Floats | None:
     """A summary from Weights & Biases has its last report's time, unless the run made none."""
     for prefix in ("summary.", ""):
-        ends, spans = (frame.own(prefix + name) for name in ("_timestamp", "_runtime"))
-        if ends is not None and (last := moments(ends)) is not None:
-            seconds = None if spans is None else moments(spans)
+        last, seconds = (moments(frame.own(prefix + name)) for name in ("_timestamp", "_runtime"))
+        if last is not None:
             return last if seconds is None else last - np.nan_to_num(seconds)
     return None
 

@@ -11,15 +11,15 @@ import numpy as np
 import polars as pl
 
 from modalhpo.base.deadline import check_time
-from modalhpo.logs.contents import File
+from modalhpo.logs.contents import read_bytes, unreadable
 from modalhpo.logs.frames import Frame, read_frame
-from modalhpo.logs.json_text import Lines, document
+from modalhpo.logs.json_text import document, objects_by_line
 from modalhpo.logs.log import OUTCOMES, Log, Outcome, status_word, study_names
 from modalhpo.logs.records import flat_columns, table_of
 from modalhpo.logs.tools.ray_table import by_trial, experiment_log
 from modalhpo.logs.trials import Origin
 
-STATE = "experiment_state-*.json"
+_STATE = "experiment_state-*.json"
 _ADAPTIVE_FILES = ("searcher-state-*", "search_gen_state-*", "pbt_global.txt", "pbt_policy_*")
 _VARIANT_ID = re.compile(r"[0-9a-f]{5}_\d{5}")  # only the random and grid generator gives these
 _CLOCKS = {"training_iteration", "time_total_s", "timesteps_total"}
@@ -37,7 +37,7 @@ class _Trial:
 def read(marks: list[Path], curves: bool) -> list[Log]:
     experiments: dict[Path, set[Path]] = defaultdict(set)
     for mark in marks:
-        if mark.match(STATE):
+        if mark.match(_STATE):
             experiments[mark.parent] |= {path.parent for path in mark.parent.glob("*/result.json")}
         else:
             folder = mark.parent if mark.parent.name else mark.parent.absolute()
@@ -47,6 +47,14 @@ def read(marks: list[Path], curves: bool) -> list[Log]:
         replace(_experiment(folder, sorted(trials)), study=name)
         for name, (folder, trials) in zip(names, experiments.items(), strict=True)
     ]
+
+
+def read_results(results: Any, curves: bool) -> list[Log]:
+    """A `ResultGrid` or an `ExperimentAnalysis`. Its folder has the failures that frames lack."""
+    if not (states := sorted(Path(results.experiment_path).glob(_STATE))):
+        why = "their experiment's folder is not on this machine"
+        raise unreadable("Ray Tune's results", why, "copy it here, and give its path")
+    return read(states[-1:], curves)
 
 
 def _experiment(folder: Path, trial_folders: list[Path]) -> Log:
@@ -90,7 +98,7 @@ def _rows(trial: _Trial, at: int) -> list[dict[str, Any]]:
 
 def _states(folder: Path) -> list[dict[str, Any]]:
     """Ray saves each trial as JSON text: once, or in a pair with its run's details."""
-    if not (paths := sorted(folder.glob(STATE))):
+    if not (paths := sorted(folder.glob(_STATE))):
         return []
     saved = document(paths[-1])
     entries = saved.get("trial_data") or saved.get("checkpoints") or []
@@ -125,10 +133,7 @@ def _trial(folder: Path, state: dict[str, Any], set_aside: Counter[str]) -> _Tri
 def _reports(folder: Path, set_aside: Counter[str]) -> list[dict[str, Any]]:
     """progress.csv lacks the keys that the first report lacked, so it is the second choice."""
     if (path := folder / "result.json").is_file():
-        lines = Lines(File(path))
-        reports = [report for _, report in lines]
-        set_aside.update(lines.set_aside)
-        return reports
+        return [report for _, report in objects_by_line(read_bytes(path), path, set_aside)]
     if (path := folder / "progress.csv").is_file() and path.stat().st_size:
         frame = read_frame(path)
         set_aside.update(frame.set_aside)

@@ -14,7 +14,8 @@ from modalhpo.logs.frames import Frame
 from modalhpo.logs.log import ENDED_EARLY, Log, Outcome
 from modalhpo.logs.trials import Origin
 
-CONFIG = ("config/", "config.")
+_TRUE = r"(?i)true|1"
+_CONFIG = ("config/", "config.")
 _BOOKKEEPING = frozenset(
     {"trial_id", "training_iteration", "timestamp", "time_total_s", "done", "date", "pid"}
 )
@@ -40,7 +41,7 @@ def read(frame: Frame, curves: bool) -> list[Log]:
 
 def _unfinished(frame: Frame) -> tuple[Mask, Mask]:
     """The trials known to have crashed, and those that ended early with nothing to say why."""
-    iterations, done = _doubles(frame, "training_iteration"), _done(frame)
+    iterations, done = frame.own_doubles("training_iteration"), frame.says("done", _TRUE)
     short = _ended_early(frame, iterations, np.ones_like(done)) & ~done
     # Only frames of the trials' last results have this tag. They mark a normal end as done.
     if frame.own("experiment_tag") is not None and done.sum() > np.sum(~done & ~short):
@@ -57,8 +58,7 @@ def _numbered(frame: Frame) -> Frame:
     numbers = digits.cast(pl.Int64).alias("trial_number")
     lasts = pl.DataFrame([search, numbers]).group_by(search.name).max()[numbers.name]
     lost = int((lasts + 1).sum()) - len(frame)
-    set_aside = {**frame.set_aside, "missing from the frame": lost} if lost else frame.set_aside
-    return replace(frame.with_columns(numbers), set_aside=set_aside)
+    return frame.with_columns(numbers).setting_aside({"missing from the frame": lost})
 
 
 def by_trial(frame: Frame) -> Frame:
@@ -68,14 +68,14 @@ def by_trial(frame: Frame) -> Frame:
     keys = np.where(ids.is_null(), -1 - np.arange(len(ids)), ids.rank("dense").fill_null(0))
     if len(np.unique(keys)) == len(keys):
         return frame
-    times = _doubles(frame, "timestamp")
+    times = frame.own_doubles("timestamp")
     reports = _standing_reports(keys, np.nan_to_num(frame.doubles("training_iteration")), times)
     if len(reports) < len(keys) and (np.isnan(times).all() or ids.str.contains(r"^\d{1,5}$").all()):
         row = int(np.setdiff1d(np.arange(len(keys)), reports)[0])
         message = f"{frame.place(row)}: trial {quoted(ids[row])} reports this iteration twice"
         hint = "if the table joins several experiments, give each trial an id of its own"
         raise InputError("repeated-trial", message, hint=hint)
-    settings = frame.starting(*CONFIG)
+    settings = frame.starting(*_CONFIG)
     columns, summaries = [], []
     for number, name in enumerate(frame.data.columns):
         is_metric = name not in settings and name.lower() not in _BOOKKEEPING
@@ -104,40 +104,30 @@ def _standing_reports(keys: Ints, iterations: Floats, times: Floats) -> Ints:
 def experiment_log(
     frame: Frame, format: str, outcome: Ints, origin: Origin, stops_on_score: bool = False
 ) -> Log:
-    seconds = _doubles(frame, "time_total_s")
+    seconds = frame.own_doubles("time_total_s")
     if frame.own("duration") is None:
         frame = frame.with_columns(pl.Series("duration", np.nan_to_num(seconds)))
-    starts = _doubles(frame, "timestamp") - np.nan_to_num(seconds)
-    iterations = _doubles(frame, "training_iteration")
+    starts = frame.own_doubles("timestamp") - np.nan_to_num(seconds)
+    iterations = frame.own_doubles("training_iteration")
     notes = []
     stopped = _ended_early(frame, iterations, outcome == Outcome.FINISHED)
     if frame.own("done") is not None:  # Ray sets it on a trial that it stops
-        stopped &= _done(frame)
+        stopped &= frame.says("done", _TRUE)
     if stopped.any() and not stops_on_score:
         origin = Origin.ADAPTIVE
         notes.append("A scheduler seems to have stopped trials early, so none is independent.")
         if _are_rungs(np.unique(iterations[stopped]).tolist()):
             outcome = np.where(stopped, Outcome.PRUNED, outcome)
     order = None if np.isnan(starts).all() else starts
-    params = frame.starting(*CONFIG)
+    params = frame.starting(*_CONFIG)
     return Log(frame, format, outcome, origin, order, params=params, notes=tuple(notes))
-
-
-def _doubles(frame: Frame, name: str) -> Floats:
-    return np.full(len(frame), np.nan) if frame.own(name) is None else frame.doubles(name)
-
-
-def _done(frame: Frame) -> Mask:
-    if (done := frame.own("done")) is None:
-        return np.zeros(len(frame), dtype=np.bool_)
-    return as_text(done).str.contains(r"(?i)true|1").fill_null(False).to_numpy()
 
 
 def _ended_early(frame: Frame, iterations: Floats, finished: Mask) -> Mask:
     """Unless a parameter sets the length."""
     ran = finished & ~np.isnan(iterations)
     stopped: Mask = ran & (iterations < iterations[ran].max(initial=0))
-    for name in frame.starting(*CONFIG) if stopped.any() else ():
+    for name in frame.starting(*_CONFIG) if stopped.any() else ():
         values = frame.values(name)
         if values.dtype.is_numeric() and (abs(values.to_numpy() - iterations)[ran] <= 1).all():
             return np.zeros_like(stopped)

@@ -15,7 +15,7 @@ from modalhpo.logic.numbers import logged
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.json_text import document
 from modalhpo.logs.log import SET_ASIDE, Log, Outcome, study_names
-from modalhpo.logs.records import double_of, flat_columns, table_of
+from modalhpo.logs.records import double_of
 from modalhpo.logs.trials import Origin
 
 _STATUSES = {0: "RUNNING", 1: "SUCCESS", 2: "CRASHED", 3: "TIMEOUT", 4: "MEMORYOUT"}
@@ -34,15 +34,10 @@ class _Run(NamedTuple):
 
 
 def read(marks: list[Path], curves: bool) -> list[Log]:
-    names = study_names([mark.parent for mark in marks])
-    named = (
-        name if mark.name == "runhistory.json" else None
-        for name, mark in zip(names, marks, strict=True)
-    )
-    return [replace(_history(mark), study=name) for name, mark in zip(named, marks, strict=True)]
+    return list(map(_history, marks, study_names([mark.parent for mark in marks])))
 
 
-def _history(path: Path) -> Log:
+def _history(path: Path, study: str) -> Log:
     history = document(path)
     runs: dict[int, list[_Run]] = defaultdict(list)
     running = 0
@@ -52,9 +47,8 @@ def _history(path: Path) -> Log:
             running += 1
         else:
             runs[config].append(run)
-    names = _objectives(
-        path, max((len(r.costs) for some in runs.values() for r in some), default=1)
-    )
+    widest = max((len(run.costs) for some in runs.values() for run in some), default=1)
+    names = _objectives(path, widest)
     configs = sorted(runs)
     tops = [_at_highest_budget(runs[config]) for config in configs]
     records = [
@@ -68,13 +62,9 @@ def _history(path: Path) -> Log:
         }
         for config, top in zip(configs, tops, strict=True)
     ]
-    frame = Frame(
-        table_of(flat_columns(records)),
-        str(path),
-        lambda row: f"configuration {configs[row]}",
-        {SET_ASIDE[Outcome.RUNNING]: running},
-        {"cost": names[0]} if len(names) == 1 else {},
-    )
+    frame = Frame.of_records(records, path, "configuration", configs)
+    aliases = {"cost": names[0]} if len(names) == 1 else {}
+    frame = replace(frame, set_aside={SET_ASIDE[Outcome.RUNNING]: running}, aliases=aliases)
     failed = [any(run.status != "SUCCESS" for run in top) for top in tops]
     was_raced = len({(top[0].budget, len(top)) for top in tops}) > 1
     origins = [history.get("config_origins", {}).get(str(config)) for config in configs]
@@ -84,6 +74,7 @@ def _history(path: Path) -> Log:
         np.where(np.array(failed, dtype=np.bool_), Outcome.FAILED, Outcome.FINISHED),
         Origin.ADAPTIVE if was_raced else _origins(origins),
         np.array(configs, dtype=np.float64),
+        study=study if path.name == "runhistory.json" else None,
         objective=names[0] if len(names) == 1 else None,
         directions=dict.fromkeys(names, False),
         params=frame.starting("params."),

@@ -1,9 +1,10 @@
-"""scikit-learn's `cv_results_`."""
+"""A fitted scikit-learn search, such as `GridSearchCV`, and its `cv_results_`."""
 
 import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,16 +13,31 @@ from modalhpo.base.errors import InputError
 from modalhpo.base.text import counted
 from modalhpo.logic.arrays import Floats, Ints, Mask
 from modalhpo.logs.cells import as_text, numbers_in
-from modalhpo.logs.frames import Frame
+from modalhpo.logs.frames import Frame, read_frame
 from modalhpo.logs.headings import lowered
 from modalhpo.logs.log import Log, Outcome
 from modalhpo.logs.trials import Origin
 
 
-def read(frame: Frame, curves: bool, error_score: float | None = None) -> list[Log]:
+def read_search(search: Any, curves: bool) -> list[Log]:
+    kind = type(search).__name__
+    frame = replace(read_frame(search.cv_results_), source=f"the {kind}")
+    stand_in = getattr(search, "error_score", None)
+    (log,) = read_table(frame, curves, np.nan if stand_in == "raise" else stand_in)
+    if (refit := f"mean_test_{getattr(search, 'refit', None)}") in log.directions:
+        log = replace(log, objective=refit)
+    if kind in ("GridSearchCV", "RandomizedSearchCV"):
+        log = replace(log, origin=Origin.INDEPENDENT)
+    else:  # the results are still in the order in which they were tried
+        log = replace(log, order=np.arange(len(frame), dtype=np.float64))
+    estimator = getattr(search, "estimator", search)
+    steps = getattr(estimator, "steps", None)
+    return [replace(log, study=type(steps[-1][1] if steps else estimator).__name__)]
+
+
+def read_table(frame: Frame, curves: bool, error_score: float | None = None) -> list[Log]:
     if params := frame.starting("param_"):
-        twice = frame.starting("params.")
-        frame = replace(frame, data=pl.DataFrame([c for c in frame.data if c.name not in twice]))
+        frame = frame.without(frame.starting("params."))
     else:
         params = frame.starting("params.") or tuple(frame.headings.alike("params"))
     scores = frame.starting("mean_test_")
@@ -53,12 +69,9 @@ def read(frame: Frame, curves: bool, error_score: float | None = None) -> list[L
 def _failed_fits(frame: Frame, error_score: float | None) -> Mask:
     """A fold whose fit fails gets `error_score` for every metric, and takes no time to score."""
     failed = np.zeros(len(frame), dtype=np.bool_)
-    folds = defaultdict(list)
-    for heading in frame.data.columns:
-        if match := re.match(r"split(\d+)_test_", lowered(heading)):
-            folds[match[1]].append(_numbers(frame, heading))
+    folds = [[_numbers(frame, heading) for heading in fold] for fold in _folds(frame)]
     means = [_numbers(frame, heading) for heading in frame.starting("mean_test_")]
-    metrics = list(folds.values()) or [means]
+    metrics = folds or [means]
     # By fold and candidate: the score, if every metric has the same.
     scores = np.array([np.where(np.ptp(m, axis=0) == 0, m[0], np.nan) for m in metrics])
     time, spread = (_numbers(frame, f"{name}_score_time") for name in ("mean", "std"))
@@ -77,6 +90,15 @@ def _failed_fits(frame: Frame, error_score: float | None) -> Mask:
     return failed
 
 
+def _folds(frame: Frame) -> list[list[str]]:
+    """For each, the heading of each metric."""
+    folds = defaultdict(list)
+    for heading in frame.data.columns:
+        if match := re.match(r"split(\d+)_test_", lowered(heading)):
+            folds[match[1]].append(heading)
+    return list(folds.values())
+
+
 def _numbers(frame: Frame, name: str) -> Floats:
     """NaN for text, which is no fault in a column that nobody asked for."""
     if (cells := frame.own(name)) is None:
@@ -85,8 +107,7 @@ def _numbers(frame: Frame, name: str) -> Floats:
 
 
 def _with_duration(frame: Frame) -> Frame:
-    matches = (re.match(r"split(\d+)_test_", heading.lower()) for heading in frame.data.columns)
-    folds = len({match[1] for match in matches if match})
+    folds = len(_folds(frame))
     times = [name for name in ("mean_fit_time", "mean_score_time") if frame.own(name) is not None]
     if not folds or not times or frame.own("duration") is not None:
         return frame
@@ -96,9 +117,8 @@ def _with_duration(frame: Frame) -> Frame:
 
 def _negation_notes(frame: Frame, scores: tuple[str, ...], failed: Mask) -> tuple[str, ...]:
     for name in scores:
-        doubles = numbers_in(frame.data[name], frame.place, frame.decimal_comma)[0]
-        doubles = doubles.filter(~failed).drop_nans()
-        if doubles.count() and (doubles < 0).all():
+        doubles = _numbers(frame, name)[~failed]
+        if (doubles < 0).any() and not (doubles >= 0).any():
             return ("scikit-learn negates errors, so a negative score nearer 0 is better.",)
     return ()
 

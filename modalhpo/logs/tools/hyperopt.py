@@ -1,13 +1,14 @@
-"""Hyperopt's `trials.trials`, saved as JSON or as a frame."""
+"""Hyperopt's `Trials`, and its `trials.trials` as JSON or as a frame."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from modalhpo.base.text import counted
 from modalhpo.logs.cells import as_text
-from modalhpo.logs.frames import Frame
+from modalhpo.logs.frames import Frame, read_frame
 from modalhpo.logs.literals import spread
 from modalhpo.logs.log import Log, Outcome, outcomes
 from modalhpo.logs.records import table_of
@@ -17,7 +18,16 @@ _DONE, _ERROR, _CANCELLED = 2, 3, 4
 _VALUES = "misc.vals."
 
 
-def read(frame: Frame, curves: bool) -> list[Log]:
+def read_trials(trials: Any, curves: bool) -> list[Log]:
+    # The public list leaves out the trials that raised an error.
+    records = [
+        trial | {"misc": {"vals": trial["misc"]["vals"]}}
+        for trial in getattr(trials, "_dynamic_trials", trials.trials)
+    ]
+    return read_table(replace(read_frame(records), source="the Trials"), curves)
+
+
+def read_table(frame: Frame, curves: bool) -> list[Log]:
     nested = (frame.own(name) for name in ("result", "misc"))
     columns = [*frame.data, *(c for cells in nested if cells is not None for c in spread(cells))]
     params = [_drawn(column) for column in columns if column.name.startswith(_VALUES)]
@@ -25,7 +35,7 @@ def read(frame: Frame, curves: bool) -> list[Log]:
     own = [c for c in columns if c.name in ("tid", "book_time", "refresh_time", "exp_key")]
     starts, ends = frame.own("book_time"), frame.own("refresh_time")
     if starts is not None and ends is not None:
-        own.append(pl.Series("duration", seconds_between(starts, ends)))
+        own.append(seconds_between(starts, ends))
     state, number = frame.doubles("state"), frame.doubles("tid")
     frame = replace(frame, data=table_of([*own, *results, *params]))
     statuses = frame.own("status")
@@ -45,12 +55,18 @@ def read(frame: Frame, curves: bool) -> list[Log]:
         objective="loss",
         directions={"loss": False},
         params=tuple(column.name for column in params),
+        choices=tuple(column.name for column in params if column.dtype == pl.Int64),
         notes=tuple(notes),
     )
     return [log]
 
 
 def _drawn(values: pl.Series) -> pl.Series:
-    """Each is a list of one value, or of none if the parameter was not in use."""
-    text = as_text(values).str.extract(r"^\[(.+)\]$").str.strip_chars("\"'")
-    return text.cast(pl.Float64).alias(f"params.{values.name.removeprefix(_VALUES)}")
+    """Each is a list of one value, or of none if the parameter was not in use.
+
+    Only a choice is saved as an integer. Even a quantised number has a decimal point.
+    """
+    text = as_text(values).str.extract(r"^\[\W*?(?:np\.\w+\()?([\w.+-]+)\W*\]$")
+    is_choice = values.dtype == pl.String and text.str.contains(r"^\d{1,15}$").all()
+    name = f"params.{values.name.removeprefix(_VALUES)}"
+    return text.cast(pl.Int64 if is_choice else pl.Float64).alias(name)

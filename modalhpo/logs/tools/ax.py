@@ -1,6 +1,5 @@
-"""An Ax client's snapshot, or a saved experiment. Scores are observed, never predicted."""
+"""Ax's snapshots and summary tables. Scores are observed, never predicted."""
 
-import json
 import math
 import re
 from collections import defaultdict
@@ -9,23 +8,46 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from jiter import from_json
 
+from modalhpo.logic.arrays import Ints
+from modalhpo.logs.cells import as_labels, by_label
 from modalhpo.logs.contents import File
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.json_text import document
-from modalhpo.logs.log import Log, Outcome, outcomes
-from modalhpo.logs.records import Curve, double_of, flat_columns, table_of
+from modalhpo.logs.log import Log, Outcome, changed_ranges, outcomes
+from modalhpo.logs.records import Curve, double_of
 from modalhpo.logs.times import seconds_between
-from modalhpo.logs.tools.ax_table import origins
-from modalhpo.logs.tools.ranges import changed_ranges
+from modalhpo.logs.trials import Origin
 
+_UNGUIDED = re.compile(r"(generationstep_\d+_)?(sobol|uniform|factorial|random)", re.IGNORECASE)
+_NAMELESS = re.compile(r"(?i:generationstep_\d+)|Manual")
 _RANGE_KEYS = ("lower", "upper", "log_scale", "values", "value")
 _Json = dict[str, Any]
 _Results = dict[tuple[int, str], dict[str, dict[float, float]]]
 """By trial and arm, then by metric, then by step."""
 
 
-def read(file: File, curves: bool) -> list[Log]:
+def read_table(frame: Frame, curves: bool) -> list[Log]:
+    outcome = outcomes(frame.cells("trial_status"), frame)
+    broken = frame.says("is_feasible", "(?i)false")
+    outcome[broken & (outcome == Outcome.FINISHED)] = Outcome.INFEASIBLE
+    generators = frame.own("generation_method")
+    origin = _origins(frame.own("generation_node") if generators is None else generators, outcome)
+    return [Log(frame, "Ax table", outcome, origin, frame.doubles("trial_index"))]
+
+
+def _origins(generators: pl.Series | None, outcome: Ints) -> Ints | Origin:
+    if (outcome == Outcome.PRUNED).any():
+        return Origin.ADAPTIVE
+    names = () if generators is None else as_labels(generators).names
+    if generators is None or all(_NAMELESS.fullmatch(name) for name in names):
+        return Origin.UNMARKED
+    unguided = by_label(generators, lambda name: bool(_UNGUIDED.fullmatch(name)))
+    return np.where(unguided, Origin.INDEPENDENT, Origin.ADAPTIVE)
+
+
+def read_snapshot(file: File, curves: bool) -> list[Log]:
     saved = document(file)
     experiment = saved.get("experiment", saved)
     results = _results(experiment)
@@ -33,10 +55,9 @@ def read(file: File, curves: bool) -> list[Log]:
     if not found:
         return []
     arms, spaces = zip(*found, strict=True)
-    data = table_of(flat_columns(arms))
-    seconds = seconds_between(data["time_started"], data["time_completed"])
-    data = data.with_columns(pl.Series("duration", seconds))
-    frame = Frame(data, str(file), lambda row: f"trial {data['trial_index'][row]}")
+    frame = Frame.of_records(arms, file, "trial", [arm["trial_index"] for arm in arms])
+    data = frame.data
+    frame = frame.with_columns(seconds_between(data["time_started"], data["time_completed"]))
     config = experiment.get("optimization_config") or {}
     goals = dict(_goals(config.get("objective") or {}))
     constraints = config.get("outcome_constraints", [])
@@ -50,7 +71,7 @@ def read(file: File, curves: bool) -> list[Log]:
         frame,
         "Ax snapshot",
         outcome,
-        origins(data["generator"], outcome),
+        _origins(data["generator"], outcome),
         frame.doubles("trial_index"),
         study=experiment.get("name") and str(experiment["name"]),
         objective=next(iter(goals)) if len(goals) == 1 else None,
@@ -67,7 +88,7 @@ def _results(experiment: _Json) -> _Results:
     results: _Results = defaultdict(lambda: defaultdict(dict))
     for index, attached in experiment["data_by_trial"].items():
         for _, data in sorted(attached["value"], key=lambda entry: entry[0]):
-            table = json.loads((data.get("df") or data["full_df"])["value"])
+            table = from_json((data.get("df") or data["full_df"])["value"].encode())
             keys = [info["key"] for info in data.get("map_key_infos", ())]
             steps = table.get(keys[0] if keys else "step", {})
             for row, metric in table["metric_name"].items():
@@ -86,13 +107,12 @@ def _arms(trial: _Json, results: _Results) -> Iterator[tuple[_Json, dict[str, tu
     for run in filter(None, runs):
         for arm in run["arms"]:
             metrics = results.get((trial["index"], arm["name"]), {})
+            status = "ABANDONED" if arm["name"] in abandoned else trial["status"]["name"]
             record = {
                 **{name: _score(points) for name, points in metrics.items()},
                 "trial_index": trial["index"],
                 "arm_name": arm["name"],
-                "trial_status": "ABANDONED"
-                if arm["name"] in abandoned
-                else trial["status"]["name"],
+                "trial_status": status,
                 "generator": run.get("generator_key") or run.get("model_key"),
                 "time_started": (trial.get("time_run_started") or {}).get("value"),
                 "time_completed": (trial.get("time_completed") or {}).get("value"),
