@@ -622,18 +622,14 @@ def test_so_are_those_with_a_column_of_words(tmp_path_factory, cells):
 
 def test_lists_of_fold_scores_raise_the_same_doubt_as_in_a_table(folder):
     scores = {"A": [0.7, 0.7, 0.7, 0.9], "B": [0.8, 0.8, 0.8, 0.8]}
-    root = folder(
-        {
-            f"{m}/run_{n}/metrics.json": {
-                "lr": n * 7 % 20,
-                "acc": [s + n * 3 % 20 / 1e4 for s in own],
-            }
-            for m, own in scores.items()
-            for n in range(20)
-        }
-    )
+    runs = {
+        f"{m}/run_{n}/metrics.json": {"lr": n * 7 % 20, "acc": [s + n * 3 % 20 / 1e4 for s in own]}
+        for m, own in scores.items()
+        for n in range(20)
+    }
+    root = folder(runs)
     waiting = pl.DataFrame({"status": ["running"], "lr": [1]})  # a log that lacks the column
-    methods = {"A": root / "A", "B": root / "B", "C": waiting}
-    assert "holds lists" in str(
-        modalhpo.audit(methods, maximize="acc", params="lr", sampler="random")
-    )
+    for others in ({}, {"C": waiting}):
+        methods = {"A": root / "A", "B": root / "B", **others}
+        audit = modalhpo.audit(methods, maximize="acc", params="lr", sampler="random")
+        assert "holds lists" in str(audit)
