@@ -36,22 +36,22 @@ class CostAndChance(NamedTuple):
 
 
 def best_chance(
-    gamble: BudgetedGoal,
+    reach: BudgetedGoal,
     sure: Sequence[CostAndChance],
     possible: Sequence[CostAndChance],
     precision: Precision,
 ) -> Interval:
     """Each sure offer stands for an allowed search that costs no more. Each allowed search has a
     possible offer that costs no more. A search's chance lies within its offer's."""
-    low = _solved(gamble, _kept(gamble, sure, False), precision).low
-    return Interval(low, _solved(gamble, _kept(gamble, possible, True), precision).high)
+    low = _solved(reach, _kept(reach, sure, False), precision).low
+    return Interval(low, _solved(reach, _kept(reach, possible, True), precision).high)
 
 
 def _kept(
-    gamble: BudgetedGoal, offers: Sequence[CostAndChance], hopeful: bool
+    reach: BudgetedGoal, offers: Sequence[CostAndChance], hopeful: bool
 ) -> tuple[CostAndChance, ...]:
     """Those that can matter."""
-    if not gamble.rises:
+    if not reach.rises:
         return tuple(sorted(set(offers)))
     kept: list[CostAndChance] = []
     for cost, rarity in sorted((offer.cost, -offer.chance[hopeful]) for offer in offers):
@@ -62,16 +62,16 @@ def _kept(
 
 @lru_cache(maxsize=256)
 def _solved(
-    gamble: BudgetedGoal, offers: tuple[CostAndChance, ...], precision: Precision
+    reach: BudgetedGoal, offers: tuple[CostAndChance, ...], precision: Precision
 ) -> Interval:
-    rule, either, budget = gamble.rule, not gamble.goal.is_one_belief, gamble.budget
+    rule, either, budget = reach.rule, not reach.goal.is_one_belief, reach.budget
     if not all(offer.cost for offer in offers):
-        return _with_free_groups(gamble, offers, precision)
+        return _with_free_groups(reach, offers, precision)
     if rule.demon == "cherry_picks":
         targets = rule.boundary.targets(either) if rule.boundary else _majorities(rule, either)
         each = [_picks(targets, int(budget // cost), chance, precision) for cost, chance in offers]
         most = sum(own.high for own in each)
-        if gamble.rises:  # no better than the likeliest search at the lowest cost
+        if reach.rises:  # no better than the likeliest search at the lowest cost
             most = min(
                 most,
                 _picks(targets, int(budget // offers[0].cost), offers[-1].chance, precision).high,
@@ -87,7 +87,7 @@ def _solved(
         boundary, either = _majority(1, 1, True), False
     elif boundary is None:
         if rule.groups * (rule.groups if either else rule.groups - rule.agree + 1) > MOST_TALLIES:
-            whole = BudgetedGoal(gamble.goal, budget, Rule(rule.agree, rule.groups))
+            whole = BudgetedGoal(reach.goal, budget, Rule(rule.agree, rule.groups))
             return Interval(_solved(whole, offers, precision).low, _ONE)
         boundary = _majority(rule.agree, rule.groups, not either)
     is_exact = all(offer.chance.is_point for offer in offers)
@@ -100,13 +100,13 @@ def _solved(
 
 
 def _with_free_groups(
-    gamble: BudgetedGoal, offers: tuple[CostAndChance, ...], precision: Precision
+    reach: BudgetedGoal, offers: tuple[CostAndChance, ...], precision: Precision
 ) -> Interval:
     """A free search is sure to bring about whatever it can bring about at all."""
-    rule, either = gamble.rule, not gamble.goal.is_one_belief
+    rule, either = reach.rule, not reach.goal.is_one_belief
     free = [_succeeds(rule, either, offer.chance, precision) for offer in offers if not offer.cost]
     paid = tuple(offer for offer in offers if offer.cost)
-    low, high = _solved(gamble, paid, precision) if paid else (_ZERO, _ZERO)
+    low, high = _solved(reach, paid, precision) if paid else (_ZERO, _ZERO)
     return Interval(
         _ONE if any(c.low for c in free) else low, _ONE if any(c.high for c in free) else high
     )

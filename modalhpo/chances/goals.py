@@ -101,7 +101,7 @@ def groups_to_reach(
 
 def groups_to_reach_jointly(
     rule: Rule, goal: Goal, cells: Mapping[tuple[bool, ...], Fraction]
-) -> Exact | None:
+) -> Interval | None:
     """From the chance of each way for a group to meet the claims. None if it is too much work."""
     scale = math.lcm(*(chance.denominator for chance in cells.values()))
     tallies = (rule.groups + 1) ** len(goal.claims)
@@ -114,7 +114,7 @@ def groups_to_reach_jointly(
         check_time()
         state = tuple((n >= rule.agree) - (rule.groups - n >= rule.agree) for n in counts)
         ways += int(coefficient) if state in goal.states else 0
-    return _reruns(rule, Fraction(ways, scale**rule.groups))
+    return Interval.point(_reruns(rule, Fraction(ways, scale**rule.groups)))
 
 
 def _reruns(rule: Rule, success: Exact) -> Exact:

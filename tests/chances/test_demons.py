@@ -117,5 +117,5 @@ def test_several_claims_equal_the_literal_game(majority, weights, states):
     chances = [Interval.point(sum(p for c, p in cells.items() if c[i])) for i in (0, 1)]
     low, high = groups_to_reach(rule, goal, chances, ROUGH)
 
-    assert groups_to_reach_jointly(rule, goal, cells) == expected
+    assert groups_to_reach_jointly(rule, goal, cells) == (expected, expected)
     assert low <= expected <= high

@@ -23,12 +23,12 @@ def test_the_bounds_hold_at_each_end_however_the_claims_overlap(rule):
             for both in (max(p + q - 1, Fraction(0)), min(p, q)):
                 cells = {(1, 1): both, (1, 0): p - both, (0, 1): q - both, (0, 0): 1 - p - q + both}
 
-                assert low <= groups_to_reach_jointly(rule, goal, cells) <= high
+                assert low <= groups_to_reach_jointly(rule, goal, cells).low <= high
 
 
 def test_the_chance_of_no_belief_is_bounded_where_it_peaks():
     rule, goal, half = Rule(3, 3), Goal((2, 3), frozenset({(1, 0)})), Fraction(1, 2)
-    exact = groups_to_reach_jointly(rule, goal, {(1, 1): half, (1, 0): half})
+    exact, _ = groups_to_reach_jointly(rule, goal, {(1, 1): half, (1, 0): half})
     for unsure in (Interval(half, Fraction(9, 10)), Interval(Fraction(1, 10), half)):
         low, high = groups_to_reach(rule, goal, [Interval.point(1), unsure], Precision(64, 10**9))
 

@@ -5,19 +5,19 @@ still give the statement are derived here.
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 from modalhpo.base.errors import Undecided
-from modalhpo.chances.demons import Rule
-from modalhpo.chances.goals import Goal, groups_to_reach
+from modalhpo.chances.demons import Rule, groups_to_believe
+from modalhpo.chances.goals import Goal
 from modalhpo.chances.precision import Precision
-from modalhpo.checking.certificates.bounds import Aim
+from modalhpo.checking.certificates.bounds import Aim, on_fresh_trials, on_logged_trials
 from modalhpo.checking.certificates.checked_working import CheckedWorking, Shortfall
-from modalhpo.checking.procedures.derivations import derive_price
-from modalhpo.checking.procedures.reduction import Meaning, PriceQuestion
-from modalhpo.checking.procedures.strategies import EFFORTS, least_of, unknowns_of
+from modalhpo.checking.certificates.derivations import derive_price
+from modalhpo.checking.procedures.strategies import EFFORTS, Evidence, Floor, SearchBounds, least_of
+from modalhpo.evidence.bounds import slopes_of
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula, Term
 from modalhpo.logic.intervals import Interval
@@ -29,71 +29,70 @@ from modalhpo.solver.working import of, ordered
 _RANKS = (200, 1_500, 10**9)
 """How many ranks a comparison is given. Each is tried only if those before it fall short."""
 _DIGITS = (1, 2, 3, 4, 6, 10)
+_PRICE = "a belief costs what semantics.md says of its demon, and less as its chance rises"
 
 
-@dataclass(frozen=True, eq=False)
-class Floor:
-    """A lower bound on the chance of a claim."""
-
-    claim: int
-    value: Fraction
-    is_strict: bool
-    derive: Callable[[CheckedWorking, Aim], None]
-
-
-@dataclass(frozen=True, slots=True)
-class SearchFloors:
-    """What is known of one search, or of all that a demon may pick within it."""
-
-    search: str
-    always: Mapping[int, Floor]
-    """For each claim, whatever he picks."""
-    plainly: Mapping[int, Floor]
-    """For one pick that he can make."""
-    cost: Interval | None = None
-    """Of a group: the least for any pick, and the most for that one."""
-
-
-@dataclass(frozen=True, slots=True)
-class Grounds:
-    """Each price is the least that its offers charge, and the chances are those of one offer."""
-
-    prices: Mapping[Goal, Sequence[SearchFloors]]
-    chances: Sequence[SearchFloors]
-    level: Fraction | None = None
-
-
-def derived(
-    question: PriceQuestion[Formula],
-    grounds: Grounds,
-    rule: Rule,
-    describe: Callable[[Meaning], str],
-) -> Obligation:
+def from_counts(evidence: Evidence[Formula]) -> Obligation:
     """Raises `Undecided` if the statement cannot be derived within the limits."""
-    offers = [*grounds.chances, *(offer for own in grounds.prices.values() for offer in own)]
-    floors = {x: o for o in offers for x in (*o.always.values(), *o.plainly.values())}
+    question, helps = evidence.question, evidence.question.helps
+    claims = [side * c for name, c in question.chances.items() for side in helps[name]]
+    searches = [_with_floors(search, claims) for search in evidence.searches]
+    prices = {
+        name: _bearing_on(evidence, goal, helps[name]) for name, goal in question.prices.items()
+    }
+    every = [*searches, *(search for own in prices.values() for search in own)]
+    floors = {x: s.name for s in every for x in (*s.always.values(), *s.plainly.values())}
     for bounds, precision in _roundings(question.expression, list(floors)):
-        sheet = CheckedWorking()
-        if grounds.level is not None:
-            sheet.input("level", grounds.level, "the share of logs on which a verdict may be wrong")
-        chances = {
-            floor: sheet.unknown(
-                f"least{n}", "real", f"the least chance of {describe(floor.claim)} in {o.search}"
+        sheet, used = CheckedWorking(), dict[Floor, Aim]()
+        if evidence.level is not None:
+            sheet.input(
+                "level", evidence.level, "the share of logs on which a verdict may be wrong"
             )
-            for n, (floor, o) in enumerate(floors.items(), 1)
-        }
-        used = {floor: Aim(chances[floor], bound, 0) for floor, bound in bounds.items() if bound}
-        sheet.unknowns += unknowns_of(question, describe)
+        for number, (floor, search) in enumerate(floors.items(), 1):
+            meaning = f"the least chance of {question.describe(floor.number)} in {search}"
+            chance = sheet.unknown(f"least{number}", "real", meaning)
+            used |= {floor: Aim(chance, bounds[floor], 0)} if bounds[floor] else {}
+        sheet.unknowns += question.unknowns
         sheet.facts += question.lemmas
-        _state_chances(sheet, question.chances, grounds.chances, used)
+        _state_chances(sheet, question.chances, searches, used)
         for name, goal in question.prices.items():
-            _state_price(sheet, name, goal, grounds.prices[goal], used, rule, precision)
+            _state_price(sheet, name, goal, prices[name], used, question.rule, precision)
         if _would_follow(sheet.obligation(question.expression), used):
             for number, floor in enumerate(floors, 1):
                 if floor in used:
-                    _derive(sheet, f"bound{number}", floor, used[floor])
+                    _derive(sheet, f"bound{number}", floor, used[floor], len(evidence.floors))
             return sheet.obligation(question.expression)
     raise Undecided("the statement does not follow from bounds that a certificate can derive")
+
+
+def _with_floors(search: SearchBounds, numbers: Sequence[int]) -> SearchBounds:
+    """On the logged rows, nothing is derived for a range of boxes or weightings."""
+    if not search.pick:
+        return search
+    floors = {}
+    for number in numbers:
+        if number in search.claims:
+            claim, least = search.claims[number], search.chances[number].low
+        else:
+            claim, least = search.claims[-number].opposite, 1 - search.chances[-number].high
+        floors[number] = Floor(number, claim, Fraction(least), search.pick)
+    return replace(search, always=floors, plainly=floors)
+
+
+def _bearing_on(
+    evidence: Evidence[Formula], goal: Goal, sides: Collection[int]
+) -> list[SearchBounds]:
+    """A floor on a price takes every strategy, and a ceiling only the cheapest."""
+    cheapest, strategies = evidence.cheapest(goal), evidence.strategies[goal]
+    searches = [
+        _with_floors(
+            s.search, [-side * goal.claims[0] for side in sides if side > 0 or s is cheapest]
+        )
+        for s in (strategies if 1 in sides else [cheapest])
+    ]
+    if len(searches) < len(strategies):
+        searches.append(SearchBounds("that the demon likes best", {}))
+    return searches
 
 
 def _roundings(
@@ -113,15 +112,26 @@ def _would_follow(outline: Obligation, used: Mapping[Floor, Aim]) -> bool:
     """Bounds that contradict each other would prove anything."""
     sheet = CheckedWorking()
     for floor, aim in used.items():
-        sheet.trust("bound", ordered("<" if floor.is_strict else "<=", aim.bound, aim.chance), "")
+        sheet.trust("bound", ordered("<" if _is_tested(floor) else "<=", aim.bound, aim.chance), "")
     assumed = replace(outline, facts=(*outline.facts, *sheet.facts))
     return decide(assumed) is None and decide(replace(assumed, goal=f.Truth(False))) is not None
 
 
-def _derive(sheet: CheckedWorking, name: str, floor: Floor, aim: Aim) -> None:
+def _is_tested(floor: Floor) -> bool:
+    """A claim that no score bears on needs no test."""
+    return bool(floor.test and slopes_of(floor.claim))
+
+
+def _derive(sheet: CheckedWorking, name: str, floor: Floor, aim: Aim, sharers: int) -> None:
+    """So many tests share the level."""
     for most_ranks in _RANKS:
+        draft, own = sheet.draft(name), replace(aim, most_ranks=most_ranks)
         try:
-            floor.derive(draft := sheet.draft(name), replace(aim, most_ranks=most_ranks))
+            if floor.test and _is_tested(floor):
+                level = draft.let("level", of("/", f.Variable("input.level"), sharers))
+                on_fresh_trials(draft, own, *floor.test, level)
+            else:
+                on_logged_trials(draft, own, floor.claim, floor.pick)
         except Shortfall:
             continue
         sheet.keep(draft)
@@ -132,18 +142,18 @@ def _derive(sheet: CheckedWorking, name: str, floor: Floor, aim: Aim) -> None:
 def _state_chances(
     sheet: CheckedWorking,
     chances: Mapping[str, int],
-    offers: Sequence[SearchFloors],
+    searches: Sequence[SearchBounds],
     used: Mapping[Floor, Aim],
 ) -> None:
-    def within(offer: SearchFloors, name: str, claim: int) -> Formula:
+    def within(search: SearchBounds, name: str, claim: int) -> Formula:
         low, high = (
-            used[floor].chance if (floor := offer.always.get(side)) in used and floor else 0
+            used[floor].chance if (floor := search.always.get(side)) in used and floor else 0
             for side in (claim, -claim)
         )
         return ordered("<=", 0, low, f.Variable(name), of("-", 1, high), 1)
 
     if chances:
-        cases = (f.And(tuple(within(o, *chance) for chance in chances.items())) for o in offers)
+        cases = (f.And(tuple(within(o, *chance) for chance in chances.items())) for o in searches)
         reason = "the chances are those of one allowed search, and opposite ones sum to 1"
         sheet.trust("some_search", f.Or(tuple(cases)), reason)
 
@@ -152,64 +162,39 @@ def _state_price(
     sheet: CheckedWorking,
     name: str,
     goal: Goal,
-    offers: Sequence[SearchFloors],
+    searches: Sequence[SearchBounds],
     used: Mapping[Floor, Aim],
     rule: Rule,
     precision: Precision,
 ) -> None:
     parts: list[Term] = []
-    for number, offer in enumerate(offers, 1):
+    for number, search in enumerate(searches, 1):
         stem = f"{name}_{number}"
-        parts.append(price := sheet.unknown(stem, "cost", f"{name} with the search {offer.search}"))
+        parts.append(price := sheet.unknown(stem, "cost", f"{name} with the search {search.name}"))
         sheet.trust("price", ordered("<=", 0, price), _PRICE)
-        if offer.cost is None or not goal.is_one_belief:
-            continue
-        claim = goal.claims[0]
-        for is_low, floor in ((True, offer.always.get(-claim)), (False, offer.plainly.get(claim))):
-            if floor is not None:
-                side, cost = f"{stem}_{'least' if is_low else 'most'}", offer.cost[not is_low]
-                bound = _PriceBound(side, is_low, used.get(floor), Fraction(cost))
-                _bound_price(sheet, price, bound, goal, rule, precision)
+        for is_low in (True, False) if goal.is_one_belief else ():
+            # A low price rests on the chance of the opposite claim.
+            floors, claim = (
+                (search.always, -goal.claims[0]) if is_low else (search.plainly, goal.claims[0])
+            )
+            if claim not in floors:
+                continue
+            aim, side = used.get(floors[claim]), f"{stem}_{'least' if is_low else 'most'}"
+            given, known = ([ordered("<=", aim.bound, aim.chance)], aim.bound) if aim else ([], 0)
+            chance = Interval.point(1 - known if is_low else known)
+            cost = Fraction(search.group_cost[not is_low])
+            bound = groups_to_believe(rule, chance, precision)[not is_low]
+            order: Order = ">=" if is_low else "<="
+            if chance.low:
+                bound *= cost
+                prices = Interval(bound, math.inf) if is_low else Interval(math.inf, bound)
+                if not (
+                    working := derive_price(side, rule, Interval.point(cost), chance, prices, ())
+                ):
+                    continue
+                sheet.definitions += working.definitions
+                paid = sheet.input(f"{side}_cost", cost, "a bound on the mean cost of a group")
+                given += [working.shows, ordered(order, paid, cost)]
+            then = f.Compare(order, price, f.Number(bound))
+            sheet.trust("price", f.Implies(f.And(tuple(given)), then), _PRICE)
     sheet.facts.append(least_of(name, parts))
-
-
-_PRICE = "a belief costs what semantics.md says of its demon, and less as its chance rises"
-
-
-@dataclass(frozen=True, slots=True)
-class _PriceBound:
-    name: str
-    is_low: bool
-    aim: Aim | None
-    """On the chance of the opposite claim for a low price, and of the claim for a high one."""
-    cost: Fraction
-
-
-def _bound_price(
-    sheet: CheckedWorking,
-    price: Term,
-    side: _PriceBound,
-    goal: Goal,
-    rule: Rule,
-    precision: Precision,
-) -> None:
-    known = side.aim.bound if side.aim else Fraction(0)
-    given = [ordered("<=", known, side.aim.chance)] if side.aim else []
-    chance = 1 - known if side.is_low else known
-    if not chance:
-        if side.is_low:
-            never = f.Compare("==", price, f.Number(math.inf))
-            sheet.trust("price", f.Implies(f.And(tuple(given)), never), _PRICE)
-        return
-    groups = groups_to_reach(rule, goal, (Interval.point(chance),), precision)
-    bound = side.cost * groups[not side.is_low]
-    prices = Interval(bound, math.inf) if side.is_low else Interval(math.inf, bound)
-    ends = Interval.point(side.cost), Interval.point(chance)
-    if (working := derive_price(side.name, rule, *ends, prices, ())) is None:
-        return
-    sheet.definitions += working.definitions
-    cost = sheet.input(f"{side.name}_cost", side.cost, "a bound on the mean cost of a group")
-    order: Order = ">=" if side.is_low else "<="
-    given += [working.shows, ordered(order, cost, side.cost)]
-    then = f.Compare(order, price, f.Number(bound))
-    sheet.trust("price", f.Implies(f.And(tuple(given)), then), _PRICE)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from typing import TYPE_CHECKING
 
@@ -12,9 +12,11 @@ from modalhpo.base.errors import InputError, Span, Undecided
 from modalhpo.base.text import listed, quoted
 from modalhpo.chances.boxes.frontier import Frontier, frontier
 from modalhpo.chances.claims import GroupClaim
+from modalhpo.chances.demons import Rule, groups_to_believe
 from modalhpo.chances.searches import AllowedDraws, Pool, SearchFamily
 from modalhpo.chances.tasks import TaskClaim, claim_on, in_shared_tasks
 from modalhpo.checking.procedures.reduction import Claims
+from modalhpo.checking.procedures.strategies import EFFORTS
 from modalhpo.evidence.fresh import Fresh
 from modalhpo.evidence.new_tasks import NewTasks
 from modalhpo.language.printing import written
@@ -38,7 +40,7 @@ class Bindings:
         self._pools: dict[tuple[Data, str, Formula | None], Pool] = {}
         self._compiled: dict[tuple[tuple[Pool, ...], int], GroupClaim] = {}
         self.families = cache(self._families)
-        self.likeliest = cache(self._likeliest)
+        self.frontier = cache(self._frontier)
         self.pools = cache(self._pools_of)
         self._fresh, self._new_tasks = cache(Fresh), cache(NewTasks)
 
@@ -86,8 +88,12 @@ class Bindings:
             self._compiled[key] = claim_on(self.claims.formula(number), family.pools)
         return self._compiled[key]
 
-    def _likeliest(self, family: SearchFamily, claim: int, thorough: bool) -> Frontier:
-        return frontier(family, self.claim(family, claim), thorough)
+    def _frontier(
+        self, family: SearchFamily, claim: int, thorough: bool, rule: Rule | None
+    ) -> Frontier:
+        """The picks that are cheapest under the rule; or, with none, the likeliest."""
+        needed = partial(groups_to_believe, rule, precision=EFFORTS[0].precision) if rule else None
+        return frontier(family, self.claim(family, claim), thorough, needed)
 
     def _families(self, search: DataSearch) -> list[SearchFamily]:
         choices = [draw.counts or [None] for draw in search.draws]

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from modalhpo.base.text import counted, listed, printable, quoted
 from modalhpo.chances.searches import SearchFamily
+from modalhpo.checking.procedures.strategies import Floor
 from modalhpo.evidence.fresh import Fresh
-from modalhpo.evidence.new_tasks import NewTasks
 from modalhpo.evidence.notes import draw_notes
 from modalhpo.language.printing import written_setting
 
@@ -34,10 +34,10 @@ def sample_notes(sample: Sample, family: SearchFamily) -> Iterator[str]:
         yield f"The grid of {listed(grids)} stands for its own points, with fresh seeds."
 
 
-def doubts_of(asked: Sequence[tuple[Fresh | NewTasks, SearchFamily]]) -> tuple[str, ...]:
+def doubts_of(floors: Sequence[Floor]) -> tuple[str, ...]:
     """What else the bounds had to allow for, with the setting that would spare them."""
     notes = []
-    for fresh, family in asked:
+    for fresh, family in (floor.test for floor in floors if floor.test):
         if isinstance(fresh, Fresh) and family.is_free and fresh.is_capped(fresh.readings[0]):
             notes.append(
                 "These are reruns of given configurations, which cannot show that a lead survives "

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, partial
@@ -13,22 +14,20 @@ from modalhpo.base.errors import InputError
 from modalhpo.base.text import listed, printable, quoted, tallied
 from modalhpo.chances.boxes.frontier import cost_range
 from modalhpo.chances.demons import Rule
-from modalhpo.chances.goals import Goal, groups_to_reach
 from modalhpo.chances.precision import Precision
 from modalhpo.chances.searches import SearchFamily, group_cost
+from modalhpo.checking.certificates.obligations import from_counts
 from modalhpo.checking.findings import Bounds, Finding
 from modalhpo.checking.misspellings import misspellings
 from modalhpo.checking.procedures import forms
 from modalhpo.checking.procedures.bindings import Bindings
 from modalhpo.checking.procedures.caveats import doubts_of, sample_notes
-from modalhpo.checking.procedures.ratios import Task, Tasks
-from modalhpo.checking.procedures.reduction import E, PriceQuestion, reduced_formula, reduced_term
-from modalhpo.checking.procedures.samples import certified, sample_evidence
+from modalhpo.checking.procedures.ratios import RatioTasks, Task
+from modalhpo.checking.procedures.reduction import E, PriceQuestion, Reduction
+from modalhpo.checking.procedures.samples import sample_evidence
 from modalhpo.checking.procedures.stories import Narrator
-from modalhpo.checking.procedures.strategies import EFFORTS, Evidence, SearchChances, Strategy
-from modalhpo.checking.procedures.tables import TableEvidence
-from modalhpo.evidence.fresh import Fresh
-from modalhpo.evidence.new_tasks import NewTasks
+from modalhpo.checking.procedures.strategies import EFFORTS, Evidence, SearchBounds, Strategy
+from modalhpo.checking.procedures.tables import TableSearches
 from modalhpo.language.theory import (
     Check,
     Data,
@@ -48,7 +47,7 @@ from modalhpo.solver.deciding import decide
 from modalhpo.solver.obligation import Obligation
 
 if TYPE_CHECKING:
-    from modalhpo.checking.procedures.stopping import Certifier
+    from modalhpo.checking.certificates.rules import RuleCertifier
 
 MOST_REFINEMENTS = 60
 
@@ -57,70 +56,51 @@ class _ProcedureJudge(ABC):
     def __init__(self, procedure: Procedure, bindings: Bindings, names: Collection[str]) -> None:
         self._procedure, self._bindings, self._names = procedure, bindings, names
         self._unit = "trials"
-        if isinstance(procedure.belief, Stopping):
+        self._stopping = procedure.belief if isinstance(procedure.belief, Stopping) else None
+        if self._stopping:
             _ = self._rule  # a rule that contradicts itself is a mistake in the theory
 
     @cached_property
     def _rule(self) -> Rule:
         belief, demon = self._procedure.belief, self._procedure.demon
-        if not isinstance(belief, Stopping):
-            return Rule.of(belief, demon)
-        from modalhpo.checking.procedures.tallies import boundary_of  # it loads all of worlds/
+        if isinstance(belief, Stopping):
+            from modalhpo.checking.procedures.tallies import boundary_of  # it loads all of worlds/
 
-        return Rule.stopping(boundary_of(belief), demon)
+            return Rule.stopping(boundary_of(belief), demon)
+        return Rule.of(belief, demon)
 
     @cached_property
     def _narrator(self) -> Narrator:
         return Narrator(self._bindings.claims, self._rule, self._unit)
 
-    def _certificate(
-        self,
-        question: PriceQuestion[Formula],
-        stated: Callable[[], Obligation],
-        derive: Callable[[Certifier], Obligation],
-    ) -> Callable[[], Obligation]:
-        """The obligation that Z3 met; or, for a stopping rule, one that is derived from inputs."""
-        if not isinstance(belief := self._procedure.belief, Stopping):
-            return stated
+    def _question(self, statement: E) -> PriceQuestion[E]:
+        rule, claims = self._rule, self._bindings.claims
+        return Reduction(rule, claims, self._narrator.describe).question(statement)
 
-        def derived() -> Obligation:
-            from modalhpo.checking.procedures.stopping import Certifier
+    def _certifier(self, question: PriceQuestion[Formula]) -> RuleCertifier | None:
+        from modalhpo.checking.certificates.rules import RuleCertifier  # as for `boundary_of`
 
-            return derive(Certifier(question, belief, self._rule, self._narrator.describe))
-
-        return derived
+        return RuleCertifier(question, self._stopping) if self._stopping else None
 
     @abstractmethod
-    def _derived(self, evidence: Evidence, certifier: Certifier) -> Obligation: ...
+    def _certificate(self, evidence: Evidence[Formula]) -> Obligation: ...
 
-    def _refutation(
-        self, question: PriceQuestion[Formula], candidates: Iterable[Evidence]
-    ) -> Finding | None:
+    def _refutation(self, witness: Evidence[Formula]) -> Finding:
         """Only a strategy that replays, with exact or enclosed numbers, makes a check fail."""
-        witness = next((evidence for evidence in candidates if evidence.refutes(question)), None)
-        if witness is None:
-            return None
-        denial: PriceQuestion[Formula] = replace(question, expression=f.Not(question.expression))
+        denial = replace(witness.question, expression=f.Not(witness.question.expression))
         return Finding(
             Verdict.FAILS,
-            self._narrator.story(question, witness),
+            self._narrator.story(witness),
             details=self._narrator.details(witness),
-            obligation=self._certificate(
-                denial,
-                partial(self._obligation, denial, witness),
-                partial(self._derived, witness),
-            ),
+            obligation=partial(self._certificate, replace(witness, question=denial)),
             sketch=self._narrator.sketch(witness),
         )
-
-    def _obligation(self, question: PriceQuestion[Formula], evidence: Evidence) -> Obligation:
-        return evidence.obligation(question, self._rule, self._narrator.describe)
 
     def _one_sided(self, formula: Formula) -> tuple[str, ...]:
         denials = (
             n for n in f.walk(formula) if isinstance(n, f.Believes) and isinstance(n.body, f.Not)
         )
-        if self._rule.boundary and self._rule.boundary.only and any(denials):
+        if self._stopping and self._stopping.only and any(denials):
             return ("With 'believe only when', a negation is never believed, whatever the data.",)
         return ()
 
@@ -171,37 +151,32 @@ class DataJudge(_ProcedureJudge):
                     table.column(node.column, node.span)
 
     def check(self, statement: Check) -> Finding:
-        question = reduced_formula(statement.formula, self._rule, self._bindings.claims)
-        finding, evidence = self._on_fresh_trials(question, *self._on_tables(question))
-        finding = replace(
-            finding, notes=(*self._one_sided(statement.formula), *self._notes(question))
-        )
+        question = self._question(statement.formula)
+        finding, evidence = self._on_tables(question)
+        if self._is_sampled:
+            finding, evidence = self._on_fresh_trials(finding, evidence)
+        notes = *self._one_sided(statement.formula), *self._notes(question)
+        finding = replace(finding, notes=notes)
         if slips := tuple(dict.fromkeys(misspellings(statement.formula, self._columns))):
             verdict = Verdict.VACUOUS if finding.verdict is Verdict.HOLDS else finding.verdict
             return replace(finding, verdict=verdict, story=(*finding.story, *slips))
         if finding.verdict is Verdict.HOLDS:
             for budget, claim in self._budgets_of_defences(statement.formula):
-                run_cost = self._run_cost
-                prices = [
-                    evidence.price(g)
-                    for g in evidence.strategies
-                    if g.claims in ((claim,), (-claim,))
-                ]
-                if budget < run_cost and not any(isinstance(price.low, float) for price in prices):
-                    return self._vacuous(finding, budget, run_cost)
+                goals = (g for g in evidence.strategies if g.claims in ((claim,), (-claim,)))
+                is_possible = all(isinstance(evidence.price(g).low, Fraction) for g in goals)
+                if budget < self._run_cost and is_possible:
+                    return self._vacuous(finding, budget, self._run_cost)
         return finding
 
     def show(self, statement: Show) -> Bounds:
-        question = reduced_term(statement.term, self._rule, self._bindings.claims)
-        tables = self._evidence(1, self._evidence(0))
-        bounds = tables.about(question, one_by_one=len(question.chances) > 1).bounds(question)
-        asked: list[tuple[Fresh | NewTasks, SearchFamily]] = []
-        if self._is_sampled:
-            families = self._families
-            fresh = sample_evidence(question, self._bindings, self._rule, families, tables, asked)
-            fresh = tables.with_gambles(question, fresh)
-            bounds = bounds.hull(fresh.bounds(question))
-        return Bounds(*bounds, (*self._notes(question), *doubts_of(asked)))
+        question = self._question(statement.term)
+        tables = self._tables_at(1, question, self._tables_at(0, question, None))
+        bounds = tables.evidence(one_by_one=len(question.chances) > 1).bounds()
+        if not self._is_sampled:
+            return Bounds(*bounds, self._notes(question))
+        fresh = sample_evidence(question, self._bindings, self._families)
+        notes = *self._notes(question), *doubts_of(fresh.floors)
+        return Bounds(*bounds.hull(fresh.bounds()), notes)
 
     def _columns(self, term: f.Term) -> list[Column]:
         if isinstance(term, f.Best) and term.column:
@@ -209,70 +184,62 @@ class DataJudge(_ProcedureJudge):
         return []
 
     @cached_property
-    def _families(self) -> list[tuple[SearchFamily, Data]]:
-        return [(family, s.data) for s in self._searches for family in self._bindings.families(s)]
+    def _families(self) -> dict[SearchFamily, Data]:
+        return {family: s.data for s in self._searches for family in self._bindings.families(s)}
 
     @cached_property
     def _run_cost(self) -> Exact:
-        return self._rule.groups * min(cost_range(family).low for family, _ in self._families)
+        return self._rule.groups * min(cost_range(family).low for family in self._families)
 
     @property
     def _is_sampled(self) -> bool:
         return any(search.data.confidence is not None for search in self._searches)
 
-    def _obligation(self, question: PriceQuestion[Formula], evidence: Evidence) -> Obligation:
-        is_counted = not (question.prices or question.runs or question.gambles) and all(
-            odds.claims and all(claim.reads_only_bests for claim in odds.claims.values())
-            for odds in evidence.odds
+    def _certificate(self, evidence: Evidence[Formula]) -> Obligation:
+        question, (family, *others) = evidence.question, self._families
+        if certifier := self._certifier(question):
+            cost = None if others or family.is_free else group_cost(family.plain, exact=True)
+            return certifier.of_evidence(evidence, cost)
+        is_counted = not (question.prices or question.runs or question.reaches) and all(
+            search.claims and all(claim.reads_only_bests for claim in search.claims.values())
+            for search in evidence.searches
         )
-        if self._is_sampled or is_counted:
-            return certified(question, evidence, self._rule, self._narrator.describe)
-        return super()._obligation(question, evidence)
+        return from_counts(evidence) if self._is_sampled or is_counted else evidence.obligation()
 
-    def _evidence(self, level: int, rough: TableEvidence | None = None) -> TableEvidence:
-        families = [family for family, _ in self._families]
-        return TableEvidence(self._bindings, self._rule, families, EFFORTS[level], rough)
+    def _tables_at(
+        self, level: int, question: PriceQuestion[E], rough: TableSearches[E] | None
+    ) -> TableSearches[E]:
+        return TableSearches(question, self._bindings, [*self._families], EFFORTS[level], rough)
 
-    def _proved(self, question: PriceQuestion[Formula], evidence: Evidence) -> Finding:
-        counted = partial(self._obligation, question, evidence)
-        obligation = self._certificate(question, counted, partial(self._derived, evidence))
-        return Finding(Verdict.HOLDS, obligation=obligation)
-
-    def _derived(self, evidence: Evidence, certifier: Certifier) -> Obligation:
-        (family, _), *others = self._families
-        cost = None if others or family.is_free else group_cost(family.plain, exact=True)
-        return certifier.of_evidence(evidence, cost)
-
-    def _on_tables(self, question: PriceQuestion[Formula]) -> tuple[Finding, Evidence]:
+    def _on_tables(self, question: PriceQuestion[Formula]) -> tuple[Finding, Evidence[Formula]]:
         tables = None
         for level in range(len(EFFORTS)):
-            tables = self._evidence(level, tables)
-            evidence = tables.about(question, one_by_one=level > 1)
-            if evidence.proof(question, self._rule, self._narrator.describe):
-                return self._proved(question, evidence), evidence
-            if refutation := self._refutation(question, tables.witnesses(question, evidence)):
-                return refutation, evidence
+            tables = self._tables_at(level, question, tables)
+            if (evidence := tables.evidence(one_by_one=level > 1)).proves():
+                return self._proved(evidence), evidence
+            if witness := next(filter(Evidence.refutes, tables.witnesses(evidence)), None):
+                return self._refutation(witness), evidence
         reason = "The bounds reached within the work limit do not settle this."
-        story = reason, *self._narrator.bounds_reached(question, evidence)
-        return Finding(Verdict.UNKNOWN, story), evidence
+        return self._open(reason, evidence), evidence
 
     def _on_fresh_trials(
-        self, question: PriceQuestion[Formula], finding: Finding, logged: Evidence
-    ) -> tuple[Finding, Evidence]:
-        if finding.verdict is Verdict.FAILS and self._is_sampled:
+        self, finding: Finding, logged: Evidence[Formula]
+    ) -> tuple[Finding, Evidence[Formula]]:
+        if finding.verdict is Verdict.FAILS:
             scope = "These figures are those of the logged trials. Fresh ones may differ."
             return replace(finding, story=(*finding.story, scope)), logged
-        if finding.verdict is not Verdict.HOLDS or not self._is_sampled:
+        if finding.verdict is not Verdict.HOLDS:
             return finding, logged
-        asked: list[tuple[Fresh | NewTasks, SearchFamily]] = []
-        tables = self._evidence(0)
-        fresh = sample_evidence(question, self._bindings, self._rule, self._families, tables, asked)
-        fresh = tables.with_gambles(question, fresh)
-        if fresh.proof(question, self._rule, self._narrator.describe):
-            return self._proved(question, fresh), fresh
+        fresh = sample_evidence(logged.question, self._bindings, self._families)
         reason = "It is true of the logged trials, but they do not settle what fresh ones would do."
-        story = reason, *self._narrator.bounds_reached(question, fresh), *doubts_of(asked)
-        return Finding(Verdict.UNKNOWN, story), fresh
+        return self._proved(fresh) if fresh.proves() else self._open(reason, fresh), fresh
+
+    def _proved(self, evidence: Evidence[Formula]) -> Finding:
+        return Finding(Verdict.HOLDS, obligation=partial(self._certificate, evidence))
+
+    def _open(self, reason: str, evidence: Evidence[Formula]) -> Finding:
+        story = reason, *self._narrator.bounds_reached(evidence), *doubts_of(evidence.floors)
+        return Finding(Verdict.UNKNOWN, story)
 
     def _notes(self, question: PriceQuestion[E]) -> tuple[str, ...]:
         notes = [note for table in self._tables for note in table.notes]
@@ -286,7 +253,7 @@ class DataJudge(_ProcedureJudge):
                 notes += sample.cautions([pool for _, pool in self._bindings.pools(search)])
                 continue
             notes += sample_notes(sample, self._bindings.families(search)[0])
-            if (question.prices or question.gambles) and (cost := sample.table.cost_name):
+            if (question.prices or question.reaches) and (cost := sample.table.cost_name):
                 notes.append(f"The mean of {quoted(cost)} is taken as logged.")
         return tuple(dict.fromkeys(notes))
 
@@ -300,7 +267,7 @@ class RatioJudge(_ProcedureJudge):
         forms.require_no_data(forms.claims_of(statement, self._names))
 
     def check(self, statement: Check) -> Finding:
-        question = reduced_formula(statement.formula, self._rule, self._bindings.claims)
+        question = self._question(statement.formula)
         finding = replace(self._on_every_task(question), notes=self._one_sided(statement.formula))
         if finding.verdict is Verdict.FAILS and (question.prices or question.chances):
             opening = "Take a task on which the allowed searches have the chances below."
@@ -313,75 +280,69 @@ class RatioJudge(_ProcedureJudge):
 
     def show(self, statement: Show) -> Bounds:
         """The extremes over a few tasks, where Z3 proves that no other task passes them."""
-        question = reduced_term(statement.term, self._rule, self._bindings.claims)
-        tasks, precision = self._tasks(question, widen=True), EFFORTS[0].precision
-        seen = [
-            e.bounds(question) for t in tasks.simple_tasks() for e in tasks.instances(t, precision)
-        ]
-        low, high = self._any_task(question).bounds(question)
+        question, precision = self._question(statement.term), EFFORTS[0].precision
+        tasks = self._tasks(question, widen=True)
+        seen = [e.bounds() for t in tasks.simple_tasks() for e in tasks.instances(t, precision)]
+        low, high = self._any_task(question).bounds()
 
         def proves(order: Order, bound: Exact) -> bool:
             goal = f.Compare(order, question.expression, f.Number(bound))
-            return decide(tasks.obligation(goal, precision, self._narrator.describe)) is None
+            return decide(tasks.obligation(goal, precision)) is None
 
         least, most = min(value.low for value in seen), max(value.high for value in seen)
         return Bounds(least if proves(">=", least) else low, most if proves("<=", most) else high)
 
-    def _tasks(self, question: PriceQuestion[E], widen: bool) -> Tasks:
-        return Tasks(question, self._searches, self._rule, self._bindings.claims.diagrams, widen)
+    def _tasks(self, question: PriceQuestion[E], widen: bool) -> RatioTasks[E]:
+        return RatioTasks(question, self._searches, self._bindings.claims.diagrams, widen)
 
-    def _any_task(self, question: PriceQuestion[E]) -> Evidence:
+    def _any_task(self, question: PriceQuestion[E]) -> Evidence[E]:
+        anything, rule = Interval(Fraction(0), Fraction(1)), self._rule
+        claims = [*question.chances.values(), *(g.claims[0] for g in question.prices.values())]
         trials = Interval.point(min(search.trials for search in self._searches))
-        rule, anything = self._rule, Interval(Fraction(0), Fraction(1))
-
-        def strategy(goal: Goal) -> Strategy:
+        search, strategies = SearchBounds("", dict.fromkeys(claims, anything), trials), {}
+        for goal in question.prices.values():
             fewest: Exact = Fraction(rule.groups)
             if rule.boundary:
-                fewest = groups_to_reach(rule, goal, [anything], EFFORTS[0].precision).low
-            return Strategy("", trials, (), Interval(fewest, float("inf")))
+                fewest = search.strategy(rule, goal, EFFORTS[0].precision).groups.low
+            strategies[goal] = [Strategy(search, Interval(fewest, math.inf))]
+        reaches = dict.fromkeys(question.reaches.values(), anything)
+        return Evidence(question, strategies, [search], reaches)
 
-        odds = SearchChances("", dict.fromkeys(question.chances.values(), anything))
-        gambles = dict.fromkeys(question.gambles.values(), anything)
-        return Evidence(
-            {goal: [strategy(goal)] for goal in question.prices.values()}, [odds], gambles=gambles
-        )
-
-    def _proved(self, question: PriceQuestion[Formula], met: Obligation, tasks: Tasks) -> Finding:
-        obligation = self._certificate(
-            question, lambda: met, lambda own: own.of_every_task(self._searches, tasks.knots)
-        )
-        return Finding(Verdict.HOLDS, obligation=obligation)
-
-    def _derived(self, evidence: Evidence, certifier: Certifier) -> Obligation:
-        return certifier.of_task(evidence, self._searches)
+    def _certificate(self, evidence: Evidence[Formula]) -> Obligation:
+        certifier = self._certifier(evidence.question)
+        return certifier.of_task(evidence, self._searches) if certifier else evidence.obligation()
 
     def _on_every_task(self, question: PriceQuestion[Formula]) -> Finding:
-        tasks, level = self._tasks(question, widen=False), 0
-        goal, precision, describe = (
-            question.expression,
-            EFFORTS[0].precision,
-            self._narrator.describe,
-        )
+        tasks, wide = (self._tasks(question, widen) for widen in (False, True))
+        goal, level, precision = question.expression, 0, EFFORTS[0].precision
 
-        def refuted_on(tried: Iterable[Task], precision: Precision) -> Finding | None:
-            instances = (each for task in tried for each in tasks.instances(task, precision))
-            return self._refutation(question, instances)
+        def proved(met: Obligation, on: RatioTasks[Formula]) -> Finding:
+            def certificate() -> Obligation:
+                certifier = self._certifier(question)
+                return certifier.of_every_task(self._searches, on.knots) if certifier else met
 
-        if refutation := refuted_on(tasks.simple_tasks(), precision):
-            return refutation
-        wide = self._tasks(question, widen=True)
-        if (
-            wide.is_wide
-            and decide(obligation := wide.obligation(goal, precision, describe)) is None
-        ):
-            return self._proved(question, obligation, wide)
+            return Finding(Verdict.HOLDS, obligation=certificate)
+
+        def witness_on(task: Task, precision: Precision) -> Evidence[Formula] | None:
+            """Prices beyond the horizon are only worked out for the story."""
+            for horizon in (question.horizon, math.inf):
+                instances = tasks.instances(task, replace(precision, horizon=horizon))
+                found = next(filter(Evidence.refutes, instances), None)
+                if not found or all(found.price(g).high <= horizon for g in found.strategies):
+                    break
+            return found
+
+        for task in tasks.simple_tasks():
+            if witness := witness_on(task, precision):
+                return self._refutation(witness)
+        if wide.is_wide and decide(obligation := wide.obligation(goal, precision)) is None:
+            return proved(obligation, wide)
         for round_ in range(MOST_REFINEMENTS):
             precision = EFFORTS[level].precision
-            obligation = tasks.obligation(goal, precision, describe)
-            if (solution := decide(obligation)) is None:
-                return self._proved(question, obligation, tasks)
-            if refutation := refuted_on([tasks.task_of(solution.values)], precision):
-                return refutation
+            if (solution := decide(obligation := tasks.obligation(goal, precision))) is None:
+                return proved(obligation, tasks)
+            if witness := witness_on(tasks.task_of(solution.values), precision):
+                return self._refutation(witness)
             if not tasks.refine(solution.values) or round_ == MOST_REFINEMENTS // 2:
                 level = max(level + 1, 2)  # the second effort differs only for data
                 if level == len(EFFORTS):

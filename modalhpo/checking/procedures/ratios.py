@@ -9,54 +9,35 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from itertools import combinations, pairwise, permutations, product
-from typing import Any, TypeAlias
+from typing import Any, Generic, TypeAlias
 
 from modalhpo.base.errors import Undecided
-from modalhpo.chances.budgets import CostAndChance, best_chance
-from modalhpo.chances.demons import Rule, chance_of_belief
-from modalhpo.chances.goals import (
-    BudgetedGoal,
-    Goal,
-    HonestRun,
-    groups_to_reach,
-    groups_to_reach_jointly,
-)
+from modalhpo.chances.demons import chance_of_belief
+from modalhpo.chances.goals import BudgetedGoal, Goal, HonestRun, groups_to_reach_jointly
 from modalhpo.chances.precision import Precision, shortened
-from modalhpo.checking.procedures.reduction import Meaning, PriceQuestion
+from modalhpo.checking.procedures.reduction import E, PriceQuestion
 from modalhpo.checking.procedures.strategies import (
     Evidence,
-    SearchChances,
+    SearchBounds,
     Strategy,
     bound_on,
-    horizon_of,
     inside,
     least_of,
     price_fact,
-    unknowns_of,
+    reach_with,
 )
 from modalhpo.language.theory import RatioSearch
 from modalhpo.logic.diagrams import FALSE, TRUE, Diagrams
-from modalhpo.logic.formulas import (
-    And,
-    Arithmetic,
-    Compare,
-    Formula,
-    Implies,
-    Number,
-    Or,
-    Term,
-    Variable,
-    folded,
-    walk,
-)
+from modalhpo.logic.formulas import And, Compare, Formula, Implies, Number, Or, Term, Variable, walk
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Exact, Order, length_of
 from modalhpo.solver.obligation import Fact, Obligation, Unknown, lemma
+from modalhpo.solver.working import of, ordered
 
 MOST_CELLS = 64
 MOST_FACTOR_BITS = 100_000
@@ -85,18 +66,16 @@ class _Probe:
         return self.name.startswith("price_")
 
 
-class Tasks:
+class RatioTasks(Generic[E]):
     def __init__(
         self,
-        question: PriceQuestion[Any],
+        question: PriceQuestion[E],
         searches: Sequence[RatioSearch],
-        rule: Rule,
         diagrams: Diagrams,
         widen: bool,
     ) -> None:
         """`widen` rounds long factors up. That adds tasks, so it serves only to prove."""
-        self._question = question
-        self._searches, self._rule = searches, rule
+        self._question, self._searches, self._rule = question, searches, question.rule
         self._factors = {search: factor_of(search.ratio, search.trials) for search in searches}
         long = [s for s, factor in self._factors.items() if length_of(factor) > _LONG_FACTOR_BITS]
         self.is_wide = widen and bool(long)
@@ -105,8 +84,8 @@ class Tasks:
         claims = [c for goal in question.prices.values() for c in goal.claims]
         self._cells = _cells([*claims, *question.chances.values()], diagrams)
         goals: dict[str, Goal | None] = {**question.prices}
-        goals |= {f"for_{n}": Goal.believe(g.claim) for n, g in question.gambles.items()}
-        if question.gambles and len(searches) > 1:
+        goals |= {f"for_{n}": Goal.believe(g.claim) for n, g in question.reaches.items()}
+        if question.reaches and len(searches) > 1:
             raise Undecided("reach takes only one search 'with ratio'")
         goals |= {"any": None} if question.chances or not goals else {}
         self._probes = [
@@ -116,17 +95,14 @@ class Tasks:
         ]
         even = (factor / (1 + factor) for factor in self._factors.values())
         knots = {_ZERO, _HALF, _ONE, *(x for q in even for x in (q, 1 - q))}
-        self._knots: dict[Goal | HonestRun | BudgetedGoal, list[Fraction]] = {
-            goal: sorted(knots) for goal in question.prices.values()
+        self._thresholds = _thresholds(question) if question.runs or self._rule.boundary else []
+        finer = knots | {x for q in self._thresholds for x in (q, 1 - q)}
+        self.knots: dict[Goal | HonestRun | BudgetedGoal, list[Fraction]] = {
+            **{goal: sorted(knots) for goal in question.prices.values()},
+            **{run: sorted(finer) for run in question.runs.values()},
+            **{reach: sorted(finer) for reach in question.reaches.values()},
         }
-        self._thresholds = _thresholds(question) if question.runs or rule.boundary else []
-        knots |= {x for q in self._thresholds for x in (q, 1 - q)}
-        self._knots |= {run: sorted(knots) for run in question.runs.values()}
-        self._knots |= {gamble: sorted(knots) for gamble in question.gambles.values()}
-
-    def knots(self, subject: Goal | HonestRun | BudgetedGoal) -> list[Fraction]:
-        """The chances at which its steps meet."""
-        return self._knots[subject]
+        """The chances at which the steps of each meet."""
 
     def simple_tasks(self) -> Iterator[Task]:
         """First the task where deception is cheapest, since it makes the best story."""
@@ -148,37 +124,26 @@ class Tasks:
             task[probe.search].append([Fraction(values[cell.name]) for cell in probe.cells])
         return task
 
-    def instances(self, task: Task, precision: Precision) -> Iterator[Evidence]:
+    def instances(self, task: Task, precision: Precision) -> Iterator[Evidence[E]]:
         """The task's true prices, with the chances of each of its searches in turn."""
         if not all(self._allows(search, laws) for search, laws in task.items()):
             return
-        searches = [(search, law) for search, laws in task.items() for law in laws]
+        question, drawn = self._question, [(s, law) for s, laws in task.items() for law in laws]
         strategies = {
-            goal: [self._exact_strategy(search, goal, law, precision) for search, law in searches]
-            for goal in self._question.prices.values()
+            goal: [self._exact_strategy(search, goal, law, precision) for search, law in drawn]
+            for goal in question.prices.values()
         }
-        if not self._question.chances:
-            yield Evidence(strategies, [])
-            return
-        gambles = {}
-        for gamble in self._question.gambles.values():
-            offers = [
-                CostAndChance(Fraction(s.trials), Interval.point(self._chance(law, gamble.claim)))
-                for s, law in searches
-            ]
-            gambles[gamble] = best_chance(gamble, offers, offers, precision)
-        for search, law in searches:
-            chances = {
-                c: Interval.point(self._chance(law, c)) for c in self._question.chances.values()
-            }
-            yield Evidence(
-                strategies, [SearchChances(search.name.text, chances)], precision, gambles
-            )
+        searches = [self._under(search, law, question.chances.values()) for search, law in drawn]
+        reaches = {
+            r: reach_with(r, searches, searches, precision) for r in question.reaches.values()
+        }
+        for search in searches if question.chances else [None]:
+            yield Evidence(question, strategies, [search] if search else [], reaches, precision)
 
     def refine(self, values: Mapping[str, Exact]) -> bool:
         """Cuts the steps on which a false solution stands. False if it is on their edges."""
-        before = sum(map(len, self._knots.values()))
-        for goal, knots in self._knots.items():
+        before = sum(map(len, self.knots.values()))
+        for goal, knots in self.knots.items():
             if isinstance(goal, Goal):
                 claims, falls = goal.claims, goal.falls(self._rule)
                 probes = [p for p in self._probes if p.goal == goal or not falls]
@@ -194,125 +159,95 @@ class Tasks:
                 if knots[place := bisect_left(knots, chance)] != chance
             }
             knots[:] = sorted({*knots, *(x for i in places for x in _cuts(knots[i - 1], knots[i]))})
-        return sum(map(len, self._knots.values())) > before
+        return sum(map(len, self.knots.values())) > before
 
-    def obligation(
-        self, goal: Formula, precision: Precision, describe: Callable[[Meaning], str]
-    ) -> Obligation:
-        unknowns, facts = unknowns_of(self._question, describe), [*self._question.lemmas]
-        horizon = horizon_of(goal)
+    def obligation(self, statement: Formula, precision: Precision) -> Obligation:
+        question: PriceQuestion[Any] = self._question
+        question = replace(question, expression=statement)
+        precision = replace(precision, horizon=question.horizon)
+        unknowns, facts = question.unknowns, [*question.lemmas]
         for probe in self._probes:
-            role = f"that is cheapest to {describe(probe.goal)}" if probe.goal else "for `chance`"
-            unknowns += [Unknown(c.name, "real", f"under the search {role}") for c in probe.cells]
-            law = [Compare(">=", cell, Number(_ZERO)) for cell in probe.cells]
-            law.append(Compare("==", _sum(probe.cells), Number(_ONE)))
-            facts.append(Fact("exact", And(tuple(law)), "these are the chances of all outcomes"))
+            aim = probe.goal and f"that is cheapest to {question.describe(probe.goal)}"
+            role = f"under the search {aim or 'for `chance`'}"
+            unknowns += [Unknown(cell.name, "real", role) for cell in probe.cells]
+            law = (
+                *(ordered(">=", c, 0) for c in probe.cells),
+                ordered("==", of("+", *probe.cells), 1),
+            )
+            facts.append(Fact("exact", And(law), "these are the chances of all outcomes"))
             if probe.goal and probe.is_priced:
                 unknowns.append(Unknown(probe.name, "cost"))
-                facts += self._price_facts(probe, probe.goal, precision, horizon)
+                facts += self._price_facts(probe, probe.goal, precision)
         facts += [self._ratio_fact(search) for search in self._searches]
-        for name, priced in self._question.prices.items():
-            facts.append(
-                least_of(
-                    name,
-                    [Variable(p.name) for p in self._probes if p.goal == priced and p.is_priced],
-                )
-            )
-        if chances := self._question.chances.items():
+        for name, goal in question.prices.items():
+            parts = [Variable(p.name) for p in self._probes if p.goal == goal and p.is_priced]
+            facts.append(least_of(name, parts))
+        if chances := question.chances.items():
             cases = [
                 And(tuple(Compare("==", Variable(n), self._term(probe, c)) for n, c in chances))
                 for probe in self._probes
                 if probe.goal is None
             ]
             facts.append(Fact("exact", Or(tuple(cases)), "`chance` is of some allowed search"))
-        facts += [self._run_fact(name, run, precision) for name, run in self._question.runs.items()]
-        for name, gamble in self._question.gambles.items():
-            facts += self._gamble_facts(name, gamble, precision)
-        return Obligation(tuple(unknowns), tuple(facts), goal)
+        for name, run in question.runs.items():
+            value = partial(chance_of_belief, run.rule, precision=precision)
+            steps = _by_steps(Variable(question.chance_of(run.claim)), self.knots[run], name, value)
+            facts.append(Fact("enclosure", steps, "the chance of the belief, step by step"))
+        for name, reach in question.reaches.items():
+            facts += self._reach_facts(name, reach, precision)
+        return Obligation(tuple(unknowns), tuple(facts), statement)
 
-    def _gamble_facts(
-        self, name: str, gamble: BudgetedGoal, precision: Precision
-    ) -> Iterator[Fact]:
+    def _reach_facts(self, name: str, reach: BudgetedGoal, precision: Precision) -> Iterator[Fact]:
         """The likeliest search gives a floor, and the ratio bounds how rare any other can be."""
-        (search,), knots = self._searches, self._knots[gamble]
-        chances = {probe.name: self._term(probe, gamble.claim) for probe in self._probes}
-        best, factor, cost = (
-            chances[f"for_{name}_1"],
-            self._factors[search],
-            Fraction(search.trials),
-        )
+        ((search, factor),) = self._factors.items()
+        chances = {probe.name: self._term(probe, reach.claim) for probe in self._probes}
+        best = chances[f"for_{name}_1"]
         likeliest = And(tuple(Compare(">=", best, other) for other in chances.values()))
         yield lemma("likeliest", likeliest, "some allowed search is the likeliest")
-        for low, high in (*zip(knots, knots, strict=True), *pairwise(knots)):
-            step, every = (
-                Interval(low, high),
-                Interval(max(low / factor, 1 - factor * (1 - low)), high),
-            )
-            reached = best_chance(
-                gamble, [CostAndChance(cost, step)], [CostAndChance(cost, every)], precision
-            )
-            bound = Implies(inside(best, step), inside(Variable(name), reached))
-            yield Fact("enclosure", bound, "the best use of the budget, step by step")
 
-    def _run_fact(self, name: str, run: HonestRun, precision: Precision) -> Fact:
-        chance, knots = Variable(self._question.chance_of(run.claim)), self._knots[run]
-        steps = (
-            Implies(
-                inside(chance, step),
-                inside(Variable(name), chance_of_belief(run.rule, step, precision)),
-            )
-            for step in (
-                *map(Interval.point, knots),
-                *(Interval(*ends) for ends in pairwise(knots)),
-            )
-        )
-        return Fact("enclosure", And(tuple(steps)), "the chance of the belief, step by step")
+        def reached(step: Interval) -> Interval:
+            every = Interval(max(step.low / factor, 1 - factor * (1 - step.low)), step.high)
+            sure, possible = ([_bounds(search, {reach.claim: q})] for q in (step, every))
+            return reach_with(reach, sure, possible, precision)
 
-    def _price_facts(
-        self, probe: _Probe, goal: Goal, precision: Precision, horizon: Exact
-    ) -> Iterator[Fact]:
+        steps = _by_steps(best, self.knots[reach], name, reached)
+        yield Fact("enclosure", steps, "the best use of the budget, step by step")
+
+    def _price_facts(self, probe: _Probe, goal: Goal, precision: Precision) -> Iterator[Fact]:
         price, rivals = Variable(probe.name), [p for p in self._probes if p.search is probe.search]
-        if goal.falls(self._rule):
-            best = self._term(probe, goal.claims[0])
-            likeliest = (Compare(">=", best, self._term(rival, goal.claims[0])) for rival in rivals)
-            cheaper = (
-                Implies(
-                    Compare(">=", best, self._term(rival, rival.goal.claims[0])),
-                    Compare("<=", price, Variable(rival.name)),
-                )
-                for rival in rivals
-                if rival.goal
-                and rival.is_priced
-                and rival.goal.is_one_belief
-                and rival is not probe
-            )
-            yield lemma("price", And((*likeliest, *cheaper)), "a higher chance never costs more")
-            for place, knot in enumerate(self._knots[goal]):
-                strategy = self._strategy(probe.search, goal, (Interval.point(knot),), precision)
-                q, (low, high) = Number(knot), strategy.price
-                step = And(
-                    tuple(
-                        Implies(
-                            Compare(side, best, q), bound_on(price, _MIRRORED[side], bound, horizon)
-                        )
-                        for side, bound in zip(_MIRRORED, (low, low, high, high), strict=True)
-                        if "=" in side or not self._rule.boundary
-                    )
-                )
-                yield price_fact(f"{probe.name}_step_{place}", step, strategy, goal, self._rule)
+        bounded = partial(bound_on, price, horizon=precision.horizon)
+
+        def strategy(*chances: Interval) -> Strategy:
+            search = _bounds(probe.search, dict(zip(goal.claims, chances, strict=True)))
+            return search.strategy(self._rule, goal, precision)
+
+        if not goal.falls(self._rule):
+            for region in self._regions(goal):
+                low, high = strategy(*region).price
+                steps = [Implies(self._within(probe, goal, region), bounded(">=", low))]
+                steps += [
+                    Implies(self._within(r, goal, region), bounded("<=", high)) for r in rivals
+                ]
+                yield Fact("enclosure", And(tuple(steps)), "the price for chances in this region")
             return
-        for region in self._regions(goal):
-            low, high = self._strategy(probe.search, goal, region, precision).price
-            floor, ceiling = (
-                bound_on(price, ">=", low, horizon),
-                bound_on(price, "<=", high, horizon),
+        best = self._term(probe, goal.claims[0])
+        laws: list[Formula] = [Compare(">=", best, self._term(r, goal.claims[0])) for r in rivals]
+        for rival in rivals:
+            if rival.goal and rival.is_priced and rival.goal.is_one_belief and rival is not probe:
+                is_likelier = Compare(">=", best, self._term(rival, rival.goal.claims[0]))
+                laws.append(Implies(is_likelier, Compare("<=", price, Variable(rival.name))))
+        yield lemma("price", And(tuple(laws)), "a higher chance never costs more")
+        for place, knot in enumerate(self.knots[goal]):
+            low, high = (known := strategy(Interval.point(knot))).price
+            step = tuple(
+                Implies(Compare(side, best, Number(knot)), bounded(_MIRRORED[side], bound))
+                for side, bound in zip(_MIRRORED, (low, low, high, high), strict=True)
+                if "=" in side or not self._rule.boundary
             )
-            steps = [Implies(self._within(probe, goal, region), floor)]
-            steps += [Implies(self._within(r, goal, region), ceiling) for r in rivals]
-            yield Fact("enclosure", And(tuple(steps)), "the price for chances in this region")
+            yield price_fact(f"{probe.name}_step_{place}", And(step), known, goal, self._rule)
 
     def _regions(self, goal: Goal) -> Iterator[tuple[Interval, ...]]:
-        knots, claims = self._knots[goal], len(goal.claims)
+        knots, claims = self.knots[goal], len(goal.claims)
         while claims > 1 and (2 * len(knots)) ** claims > _MOST_REGIONS and len(knots) > 2:
             knots = [*knots[:-1:2], _ONE]
         yield from product([Interval(*ends) for ends in pairwise(knots)], repeat=claims)
@@ -323,9 +258,8 @@ class Tasks:
         return And(tuple(inside(self._term(probe, claim), side) for claim, side in sides))
 
     def _ratio_fact(self, search: RatioSearch) -> Fact:
-        factor = Number(self._factors[search])
         bounds = (
-            Compare("<=", ours, Arithmetic("*", factor, theirs))
+            Compare("<=", ours, of("*", self._factors[search], theirs))
             for a, b in permutations([p for p in self._probes if p.search is search], 2)
             for ours, theirs in zip(a.cells, b.cells, strict=True)
         )
@@ -336,34 +270,43 @@ class Tasks:
         near = all(0 <= max(cell) <= factor * min(cell) for cell in zip(*laws, strict=True))
         return near and all(sum(law) == 1 for law in laws)
 
-    def _strategy(
-        self, search: RatioSearch, goal: Goal, chances: tuple[Interval, ...], precision: Precision
-    ) -> Strategy:
-        groups = groups_to_reach(self._rule, goal, chances, precision)
-        return Strategy(search.name.text, Interval.point(search.trials), chances, groups)
+    def _under(
+        self, search: RatioSearch, law: Sequence[Fraction], claims: Iterable[int]
+    ) -> SearchBounds:
+        return _bounds(search, {c: Interval.point(self._chance(law, c)) for c in claims})
 
     def _exact_strategy(
         self, search: RatioSearch, goal: Goal, law: Sequence[Fraction], precision: Precision
     ) -> Strategy:
-        chances = tuple(Interval.point(self._chance(law, claim)) for claim in goal.claims)
-        if len(chances) > 1:
-            cells: dict[tuple[bool, ...], Fraction] = {}
-            for met, chance in zip(self._cells, law, strict=True):
-                cell = tuple(claim in met for claim in goal.claims)
-                cells[cell] = cells.get(cell, _ZERO) + chance
-            if (groups := groups_to_reach_jointly(self._rule, goal, cells)) is not None:
-                cost = Interval.point(search.trials)
-                return Strategy(search.name.text, cost, chances, Interval.point(groups))
-        return self._strategy(search, goal, chances, precision)
+        bounds, cells = self._under(search, law, goal.claims), dict[tuple[bool, ...], Fraction]()
+        for met, chance in zip(self._cells, law, strict=True):
+            cell = tuple(claim in met for claim in goal.claims)
+            cells[cell] = cells.get(cell, _ZERO) + chance
+        if goal.claims[1:] and (groups := groups_to_reach_jointly(self._rule, goal, cells)):
+            return Strategy(bounds, groups)
+        return bounds.strategy(self._rule, goal, precision)
 
     def _chance(self, law: Sequence[Fraction], claim: int) -> Fraction:
         return sum((p for met, p in zip(self._cells, law, strict=True) if claim in met), _ZERO)
 
     def _term(self, probe: _Probe, claim: int) -> Term:
-        return _sum([v for met, v in zip(self._cells, probe.cells, strict=True) if claim in met])
+        cells = [v for met, v in zip(self._cells, probe.cells, strict=True) if claim in met]
+        return of("+", *cells) if cells else Number(_ZERO)
 
     def _cell_variables(self, name: str) -> tuple[Variable, ...]:
         return tuple(Variable(f"{name}_outcome_{i}") for i in range(1, len(self._cells) + 1))
+
+
+def _bounds(search: RatioSearch, chances: Mapping[int, Interval]) -> SearchBounds:
+    return SearchBounds(search.name.text, chances, Interval.point(search.trials))
+
+
+def _by_steps(
+    chance: Term, knots: Sequence[Fraction], name: str, value: Callable[[Interval], Interval]
+) -> Formula:
+    """Encloses a function of the chance, at each knot and between each two."""
+    steps = *map(Interval.point, knots), *(Interval(*ends) for ends in pairwise(knots))
+    return And(tuple(Implies(inside(chance, s), inside(Variable(name), value(s))) for s in steps))
 
 
 def _thresholds(question: PriceQuestion[Any]) -> list[Fraction]:
@@ -402,10 +345,6 @@ def _cells(claims: Sequence[int], diagrams: Diagrams) -> list[frozenset[int]]:
 
 def _law(size: int, weights: Mapping[int, Fraction]) -> list[Fraction]:
     return [weights.get(cell, _ZERO) / sum(weights.values()) for cell in range(size)]
-
-
-def _sum(terms: Sequence[Term]) -> Term:
-    return folded("+", terms) if terms else Number(_ZERO)
 
 
 def _cuts(low: Fraction, high: Fraction) -> tuple[Fraction, Fraction]:

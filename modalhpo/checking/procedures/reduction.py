@@ -7,9 +7,10 @@ is what the demon pays from the start: the *price* of the beliefs that make the 
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import product
 from typing import Any, Generic, TypeAlias, TypeVar
 
@@ -24,7 +25,8 @@ from modalhpo.logic.numbers import ORDERS, Exact, calculate
 from modalhpo.logic.semantics import Semantics
 from modalhpo.logic.steps import Step, each
 from modalhpo.logic.tails import exact_tail
-from modalhpo.solver.obligation import Fact
+from modalhpo.logic.trends import trends
+from modalhpo.solver.obligation import Fact, Unknown
 
 MOST_CLAIMS = 6
 """Under one budget. Each multiplies the kinds of finished log by three."""
@@ -32,7 +34,8 @@ _MOST_OPEN_CONDITIONS = 8
 
 Meaning: TypeAlias = Goal | HonestRun | BudgetedGoal | int
 """What a variable stands for. A number is the chance of that claim."""
-E = TypeVar("E", Formula, Term)
+_KINDS = {Goal: "price", HonestRun: "run", BudgetedGoal: "reach", int: "chance"}
+E = TypeVar("E", bound=Formula | Term)
 _TRUE, _FALSE, _ZERO = f.Truth(True), f.Truth(False), f.Number(Fraction(0))
 
 
@@ -66,40 +69,79 @@ class Claims:
 class PriceQuestion(Generic[E]):
     expression: E
     """It holds no `B`, `cost` or `chance`, only the variables below."""
+    rule: Rule
+    describe: Callable[[Meaning], str]
     prices: Mapping[str, Goal]
     chances: Mapping[str, int]
     """Each is of a claim, under the one search that the statement must hold for."""
-    lemmas: tuple[Fact, ...]
-    runs: Mapping[str, HonestRun] = field(default_factory=dict)
-    gambles: Mapping[str, BudgetedGoal] = field(default_factory=dict)
+    runs: Mapping[str, HonestRun]
+    reaches: Mapping[str, BudgetedGoal]
     """The claims of these and of the runs are among the `chances`."""
+    lemmas: tuple[Fact, ...]
 
     def chance_of(self, claim: int) -> str:
         return next(name for name, own in self.chances.items() if own == claim)
 
-    def passed_on(self, sides: Mapping[str, set[int]]) -> dict[str, set[int]]:
-        """The sides on which each variable needs a bound, with those that others need of it."""
-        needs = {name: set(sides.get(name, ())) for name in (*sides, *self.chances)}
+    @property
+    def unknowns(self) -> list[Unknown]:
+        events: dict[str, Meaning] = {**self.runs, **self.reaches}
+        say = self.describe
+        return [
+            *(Unknown(n, "cost", f"the cost to {say(goal)}") for n, goal in self.prices.items()),
+            *(Unknown(n, "real", f"the chance of {say(c)}") for n, c in self.chances.items()),
+            *(Unknown(n, "real", f"the chance {say(event)}") for n, event in events.items()),
+        ]
+
+    @cached_property
+    def thresholds(self) -> set[Exact] | None:
+        """The numbers that it compares with; None if it also does something else with a value."""
+        numbers: set[Exact] = set()
+        for node in f.walk(self.expression):
+            match node:
+                case f.Number(value):
+                    numbers.add(value)
+                case f.Arithmetic("min" | "max"):
+                    pass
+                case f.Compare(_, f.Number()) | f.Compare(_, _, f.Number()):
+                    pass
+                case f.Arithmetic() | f.Compare():
+                    return None
+        return None if isinstance(self.expression, f.Term) else numbers
+
+    @property
+    def horizon(self) -> Exact:
+        """It tells no two finite prices above this apart."""
+        if self.thresholds is None:
+            return math.inf
+        return max(self.thresholds - {math.inf}, default=Fraction(0))
+
+    @cached_property
+    def helps(self) -> Mapping[str, set[int]]:
+        """For each variable: 1 if a lower bound can help, and -1 if an upper bound can."""
+        helps: dict[str, set[int]] = {name: set() for name in self.chances}
+        stack: list[tuple[f.Expression, int]] = [(self.expression, 1)]
+        stack += [(self.expression, -1)] if isinstance(self.expression, f.Term) else []
+        seen = set(stack)
+        while stack:
+            node, sign = stack.pop()
+            if isinstance(node, f.Variable):
+                helps.setdefault(node.name, set()).add(sign)
+            for part, trend in trends(node):
+                slopes = (1, -1) if trend is None else (trend or 1,)
+                stack += (fresh := {(part, sign * slope) for slope in slopes} - seen)
+                seen |= fresh
         for name, run in self.runs.items():
-            needs[self.chance_of(run.claim)] |= sides[name] if run.rule.is_ordered else {1, -1}
-        for name, gamble in self.gambles.items():
-            needs[self.chance_of(gamble.claim)] |= sides[name] if gamble.rises else {1, -1}
-        return needs
+            helps[self.chance_of(run.claim)] |= helps[name] if run.rule.is_ordered else {1, -1}
+        for name, reach in self.reaches.items():
+            helps[self.chance_of(reach.claim)] |= helps[name] if reach.rises else {1, -1}
+        return helps
 
 
-def reduced_formula(formula: Formula, rule: Rule, claims: Claims) -> PriceQuestion[Formula]:
-    reduction = _Reduction(rule, claims)
-    return reduction.question(reduction.world(()).truth_of(formula))
+class Reduction:
+    """Of one statement."""
 
-
-def reduced_term(term: Term, rule: Rule, claims: Claims) -> PriceQuestion[Term]:
-    reduction = _Reduction(rule, claims)
-    return reduction.question(reduction.world(()).value_of(term))
-
-
-class _Reduction:
-    def __init__(self, rule: Rule, claims: Claims) -> None:
-        self.rule, self.claims = rule, claims
+    def __init__(self, rule: Rule, claims: Claims, describe: Callable[[Meaning], str]) -> None:
+        self.rule, self.claims, self._describe = rule, claims, describe
         claims.forget_wordings()
         self._nodes: dict[Hashable, Any] = {}
         self._worlds: dict[frozenset[int], _BeliefState] = {}
@@ -108,23 +150,26 @@ class _Reduction:
         self._meanings: dict[str, Meaning] = {}
         self._variables: dict[Meaning, f.Variable] = {}
 
-    def question(self, expression: E) -> PriceQuestion[E]:
-        used = {
-            n.name: self._meanings[n.name] for n in f.walk(expression) if isinstance(n, f.Variable)
-        }
-        runs: dict[str, HonestRun] = {
-            n: run for n, run in used.items() if isinstance(run, HonestRun)
-        }
-        gambles: dict[str, BudgetedGoal] = {
-            n: gamble for n, gamble in used.items() if isinstance(gamble, BudgetedGoal)
-        }
-        claims = [*(r.claim for r in runs.values()), *(g.claim for g in gambles.values())]
-        used |= {self.variable(claim).name: claim for claim in claims}
-        prices: dict[str, Goal] = {n: goal for n, goal in used.items() if isinstance(goal, Goal)}
-        chances: dict[str, int] = {n: claim for n, claim in used.items() if isinstance(claim, int)}
+    def question(self, statement: E) -> PriceQuestion[E]:
+        start = self.world(())
+        expression: Any = (
+            start.value_of(statement)
+            if isinstance(statement, f.Term)
+            else start.truth_of(statement)
+        )
+        names = [node.name for node in f.walk(expression) if isinstance(node, f.Variable)]
+
+        def used(kind: type) -> dict[str, Any]:
+            return {n: self._meanings[n] for n in names if isinstance(self._meanings[n], kind)}
+
+        prices, runs, reaches = used(Goal), used(HonestRun), used(BudgetedGoal)
+        names += [self.variable(event.claim).name for event in (runs | reaches).values()]
+        chances = used(int)
         claims = [*(claim for goal in prices.values() for claim in goal.claims), *chances.values()]
-        known = lemmas(prices, chances, runs, self.rule, self.claims.entailment(claims))
-        return PriceQuestion(expression, prices, chances, tuple(known), runs, gambles)
+        known = tuple(lemmas(prices, chances, runs, self.rule, self.claims.entailment(claims)))
+        return PriceQuestion(
+            expression, self.rule, self._describe, prices, chances, runs, reaches, known
+        )
 
     def belief(self, node: f.Believes) -> int:
         """Its claim, or 0 for a negation that the rule never believes."""
@@ -147,9 +192,7 @@ class _Reduction:
 
     def variable(self, meaning: Meaning) -> f.Variable:
         if meaning not in self._variables:
-            kind = {Goal: "price", HonestRun: "run", BudgetedGoal: "reach", int: "chance"}[
-                type(meaning)
-            ]
+            kind = _KINDS[type(meaning)]
             name = f"{kind}_{len(self._variables) + 1}"
             self._variables[meaning], self._meanings[name] = f.Variable(name), meaning
         return self._variables[meaning]
@@ -243,14 +286,14 @@ class _Reduction:
             if not rest:
                 goal = self._goal(claims, {s for s, t in truths.items() if t in true}, span)
                 if budget is not None:
-                    return self._gamble(goal, budget)
+                    return self._reach(goal, budget)
                 return self.variable(goal) if goal else f.Number(math.inf)
             sides = (given(true | {side}, rest[1:]) for side in (rest[0], start.negation(rest[0])))
             return start.choice(rest[0], *sides)
 
         return given({_TRUE}, undecided)
 
-    def _gamble(self, goal: Goal | None, budget: Exact) -> Term:
+    def _reach(self, goal: Goal | None, budget: Exact) -> Term:
         if goal is None:
             return _ZERO
         if isinstance(budget, float):  # whatever can happen at all is sure to, in the end
@@ -306,7 +349,7 @@ def _relevant(claims: list[int], states: set[State]) -> tuple[list[int], set[Sta
 class _BeliefState(Semantics[Formula, Term]):
     """The start or a finished log. What is settled is folded away, and the rest is rebuilt."""
 
-    def __init__(self, reduction: _Reduction, believed: frozenset[int]) -> None:
+    def __init__(self, reduction: Reduction, believed: frozenset[int]) -> None:
         super().__init__()
         self._reduction, self._node, self._believed = reduction, reduction.node, believed
 

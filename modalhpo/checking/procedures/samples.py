@@ -1,168 +1,99 @@
 """Evidence about searches over a log, whose rows are a sample of the trials that could be run."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from fractions import Fraction
-from functools import cache
 
 from modalhpo.chances.boxes.frontier import cost_range
-from modalhpo.chances.demons import Rule
-from modalhpo.chances.goals import Goal, groups_to_reach
+from modalhpo.chances.goals import Goal
 from modalhpo.chances.searches import SearchFamily, group_cost
-from modalhpo.checking.certificates.grounds import fresh_floor, logged_grounds
-from modalhpo.checking.certificates.obligations import Floor, Grounds, SearchFloors, derived
 from modalhpo.checking.procedures.bindings import Bindings
-from modalhpo.checking.procedures.reduction import E, Meaning, PriceQuestion
-from modalhpo.checking.procedures.strategies import EFFORTS, Evidence, SearchChances, Strategy
-from modalhpo.checking.procedures.tables import TableEvidence
-from modalhpo.evidence.fresh import Fresh
-from modalhpo.evidence.new_tasks import NewTasks
+from modalhpo.checking.procedures.reduction import E, PriceQuestion
+from modalhpo.checking.procedures.strategies import (
+    EFFORTS,
+    Evidence,
+    Floor,
+    SearchBounds,
+    Strategy,
+    reach_with,
+)
+from modalhpo.checking.procedures.tables import TableSearches
 from modalhpo.language.theory import Data
-from modalhpo.logic import formulas as f
 from modalhpo.logic.intervals import Interval
-from modalhpo.logic.trends import trends
-from modalhpo.solver.obligation import Obligation
-
-_BOTH = (1, -1)
-
-
-@dataclass(frozen=True, slots=True)
-class _SampleEvidence(Evidence):
-    grounds: Callable[[], Grounds] = field(kw_only=True)
-
-
-def certified(
-    question: PriceQuestion[f.Formula],
-    evidence: Evidence,
-    rule: Rule,
-    describe: Callable[[Meaning], str],
-) -> Obligation:
-    """The question, derived from counts of trials. Raises `Undecided` past the limits on that."""
-    if isinstance(evidence, _SampleEvidence):
-        grounds = evidence.grounds()
-    else:
-        helps = question.passed_on(_helpful_bounds(question.expression))
-        grounds = logged_grounds(question, evidence, helps)
-    return derived(question, grounds, rule, describe)
 
 
 def sample_evidence(
-    question: PriceQuestion[E],
-    bindings: Bindings,
-    rule: Rule,
-    families: Sequence[tuple[SearchFamily, Data]],
-    tables: TableEvidence,
-    asked: list[tuple[Fresh | NewTasks, SearchFamily]],
-) -> Evidence:
-    """Each family comes with its log or table. The bounds that were sought are added to `asked`.
+    question: PriceQuestion[E], bindings: Bindings, families: Mapping[SearchFamily, Data]
+) -> Evidence[E]:
+    """Each family comes with its log or table.
 
     A log's risk is shared among the bounds that can help the statement, which are fixed by its form
     before the data is looked at. Any other chance is only known to lie in [0, 1].
     """
-    risks = [(family, data.confidence and 1 - data.confidence) for family, data in families]
-    logs = {family.pools: data for family, data in families}
-    helps = question.passed_on(_helpful_bounds(question.expression))
-    sampled = [family for family, risk in risks if risk is not None]
-    needed = {
-        (family, sign * claim)
-        for family in sampled
-        for name, claim in question.chances.items()
-        for sign in helps[name]
-    }
-    for family, (name, goal) in ((a, b) for a in sampled for b in question.prices.items()):
-        sides = (1,) if goal.is_one_belief else _BOTH
-        if 1 in helps[name]:  # no pick makes the beliefs likely
-            needed |= {(family, -side * claim) for claim in goal.claims for side in sides}
-        if -1 in helps[name]:  # the plain pick does
-            needed |= {(_plain(family), side * claim) for claim in goal.claims for side in sides}
-    level = min(risk for _, risk in risks if risk is not None)
-    share = level / max(len(needed), 1)
+    rule, precision = question.rule, EFFORTS[0].precision
+    logs = {family: data for family, data in families.items() if data.confidence is not None}
+    needed = {key: data for family, data in logs.items() for key in _needed(question, family)}
+    level = min(1 - data.confidence for data in logs.values() if data.confidence is not None)
+    floors: dict[SearchFamily, dict[int, Floor]] = {}
+    for (family, claim), data in needed.items():
+        fresh = bindings.fresh(data, family, claim)
+        value = fresh.at_least(family, level / len(needed))
+        floor = Floor(claim, fresh.claim, value, family.plain, (fresh, family))
+        floors.setdefault(family, {})[claim] = floor
 
-    @cache
-    def at_least(family: SearchFamily, claim: int) -> Fraction:
-        if (family, claim) not in needed:
-            return Fraction(0)
-        asked.append((fresh := bindings.fresh(logs[family.pools], family, claim), family))
-        return fresh.at_least(family, share)
-
-    def between(family: SearchFamily, claim: int) -> Interval:
-        # Two bounds that cross show that one is wrong, and must not make the facts contradictory.
-        return Interval(*sorted((at_least(family, claim), 1 - at_least(family, -claim))))
-
-    def strategy(family: SearchFamily, goal: Goal, cost: Interval) -> Strategy:
-        chances = tuple(between(family, claim) for claim in goal.claims)
-        groups = groups_to_reach(rule, goal, chances, EFFORTS[0].precision)
-        return Strategy(family.name, cost, chances, groups, sampled=True)
-
-    @cache
-    def floors(family: SearchFamily) -> dict[int, Floor]:
-        data, claims = logs[family.pools], sorted(c for own, c in needed if own == family)
-        return {
-            c: fresh_floor(
-                bindings.fresh(data, family, c), family, c, at_least(family, c), len(needed)
-            )
-            for c in claims
+    def bounds(family: SearchFamily, claims: Collection[int], exact: bool = False) -> SearchBounds:
+        own, plainly = (floors.get(each, {}) for each in (family, _plain(family)))
+        least = {
+            c: own[c].value if c in own else Fraction(0) for c in (*claims, *(-c for c in claims))
         }
+        # Two bounds that cross show that one is wrong, and must not make the facts contradictory.
+        chances = {c: Interval(*sorted((least[c], 1 - least[-c]))) for c in claims}
+        cost = Interval(cost_range(family).low, group_cost(family.plain, exact).high)
+        return SearchBounds(family.name, chances, cost, always=own, plainly=plainly)
 
-    def offer(family: SearchFamily) -> SearchFloors:
-        cost = Interval(cost_range(family).low, group_cost(family.plain, exact=False).high)
-        return SearchFloors(family.name, floors(family), floors(_plain(family)), cost)
+    def strategy(family: SearchFamily, goal: Goal) -> Strategy:
+        """No pick is cheaper than the family's floor, and the demon can make the plain one."""
+        (search, fewest), (plain, most) = (
+            bounds(each, goal.claims).strategy(rule, goal, precision)
+            for each in (family, _plain(family))
+        )
+        # One belief is dearest at the chance's lower end, so these come the other way round.
+        chances = {c: _from_to(plain.chances[c], search.chances[c]) for c in goal.claims}
+        return Strategy(replace(search, chances=chances), _from_to(fewest, most))
 
-    def grounds() -> Grounds:
-        offers = [
-            SearchFloors(own.name, {}, {}) if risk is None else offer(own) for own, risk in risks
-        ]
-        return Grounds(dict.fromkeys(question.prices.values(), offers), offers, level)
-
+    tables = TableSearches(question, bindings, list(families), EFFORTS[0])
     strategies: dict[Goal, list[Strategy]] = {goal: [] for goal in question.prices.values()}
-    odds = []
-    for family, risk in risks:
+    searches = []
+    for family in families:
         for goal, known in strategies.items():
-            if risk is None:
-                known += tables.strategies(family, goal)
-                continue
-            overall = strategy(family, goal, cost_range(family))
-            plain = strategy(_plain(family), goal, group_cost(family.plain, exact=False))
-            known.append(_floor_and_ceiling(overall, plain))
+            known += [strategy(family, goal)] if family in logs else tables.strategies(family, goal)
         if claims := question.chances.values():
-            bound = tables.chance_range if risk is None else between
-            chances = {claim: bound(family, claim) for claim in claims}
-            odds.append(SearchChances(family.name, chances, sampled=risk is not None))
-    return _SampleEvidence(strategies, odds, grounds=grounds)
+            search = bounds(family, claims, exact=bool(question.reaches))
+            if family not in logs:
+                search = replace(search, chances=tables.any_pick(family, claims).chances)
+            searches.append(search)
+    reaches = {r: reach_with(r, searches, searches, precision) for r in question.reaches.values()}
+    tested = [floor for own in floors.values() for floor in own.values()]
+    return Evidence(question, strategies, searches, reaches, precision, level, tested)
 
 
-def _floor_and_ceiling(overall: Strategy, plain: Strategy) -> Strategy:
-    """No pick is cheaper than the family's floor, and the demon can always make the plain one."""
+def _needed(question: PriceQuestion[E], family: SearchFamily) -> list[tuple[SearchFamily, int]]:
+    """The claims whose chances need a floor, each under a family."""
+    helps = question.helps
+    needed = [(family, sign * c) for name, c in question.chances.items() for sign in helps[name]]
+    for name, goal in question.prices.items():
+        sides = (1,) if goal.is_one_belief else (1, -1)
+        if 1 in helps[name]:  # no pick makes the beliefs likely
+            needed += [(family, -side * claim) for claim in goal.claims for side in sides]
+        if -1 in helps[name]:  # the plain pick does
+            needed += [(_plain(family), side * claim) for claim in goal.claims for side in sides]
+    return needed
 
-    def joined(floor: Interval, ceiling: Interval) -> Interval:
-        return Interval(*sorted((floor.low, ceiling.high)))
 
-    # One belief is dearest at the chance's lower end, so the two ends come the other way round.
-    chances = tuple(map(joined, plain.chances, overall.chances))
-    cost, groups = (
-        joined(overall.group_cost, plain.group_cost),
-        joined(overall.groups, plain.groups),
-    )
-    return replace(overall, group_cost=cost, chances=chances, groups=groups)
+def _from_to(floor: Interval, ceiling: Interval) -> Interval:
+    return Interval(*sorted((floor.low, ceiling.high)))
 
 
 def _plain(family: SearchFamily) -> SearchFamily:
     fixed = (replace(a, freedom=None, keeping=Fraction(1)) for a in family.per_method)
     return SearchFamily(tuple(fixed), family.name)
-
-
-def _helpful_bounds(root: f.Expression) -> Mapping[str, set[int]]:
-    """For each variable: 1 if a lower bound can help, and -1 if an upper bound can."""
-    helps: dict[str, set[int]] = {}
-    stack = [(root, sign) for sign in (_BOTH if isinstance(root, f.Term) else (1,))]
-    seen = set(stack)
-    while stack:
-        node, sign = stack.pop()
-        if isinstance(node, f.Variable):
-            helps.setdefault(node.name, set()).add(sign)
-        for part, trend in trends(node):
-            slopes = _BOTH if trend is None else (trend or 1,)
-            fresh = {(part, sign * slope) for slope in slopes} - seen
-            seen |= fresh
-            stack += fresh
-    return helps

@@ -11,10 +11,10 @@ import numpy as np
 from modalhpo.base.text import counted, listed, printable, quoted
 from modalhpo.chances.demons import Rule
 from modalhpo.chances.goals import BudgetedGoal, Goal, HonestRun
-from modalhpo.chances.searches import Limits, Pick, Sampling
+from modalhpo.chances.searches import Limits, Sampling
 from modalhpo.checking.findings import Sketch
-from modalhpo.checking.procedures.reduction import Claims, Meaning, PriceQuestion
-from modalhpo.checking.procedures.strategies import Evidence, Strategy
+from modalhpo.checking.procedures.reduction import Claims, Meaning
+from modalhpo.checking.procedures.strategies import Evidence, SearchBounds
 from modalhpo.language.printing import written
 from modalhpo.logic.formulas import Beats, Claim, Compare, Formula, Not
 from modalhpo.logic.intervals import Interval
@@ -49,76 +49,74 @@ class Narrator:
         ]
         return ", or ".join(ways[:4]) + (", or the like" if ways[4:] else "")
 
-    def story(self, question: PriceQuestion[Any], evidence: Evidence) -> tuple[str, ...]:
+    def story(self, evidence: Evidence[Any]) -> tuple[str, ...]:
         lines = [
             line
             for goal in list(evidence.strategies)[:_MOST_TOLD]
             for line in self._strategy(goal, evidence)
         ]
-        for odds in evidence.odds[:1]:
-            lines.append(f"With {_search(odds.search, odds.pick)}:")
+        for search in evidence.searches[:1]:
+            lines.append(f"With {_search(search)}:")
             lines += [
                 f"  one group says {self.describe(claim)} with chance {amount(chance)}."
-                for claim, chance in list(odds.chances.items())[:_MOST_TOLD]
+                for claim, chance in list(search.chances.items())[:_MOST_TOLD]
             ]
-        lines += self._of_runs(question, evidence)
+        lines += self._of_runs(evidence)
         return tuple(lines) or ("It is false at the start, where nothing is believed yet.",)
 
-    def bounds_reached(self, question: PriceQuestion[Any], evidence: Evidence) -> tuple[str, ...]:
+    def bounds_reached(self, evidence: Evidence[Any]) -> tuple[str, ...]:
         lines = [
             f"The cost to {self.describe(g)} is {amount(evidence.price(g))}."
             for g in evidence.strategies
         ]
-        for claim in evidence.odds[0].chances if evidence.odds else ():
-            lows, highs = zip(*(odds.chances[claim] for odds in evidence.odds), strict=True)
-            chance = amount(Interval(min(lows), max(highs)))
+        for claim in evidence.question.chances.values():
+            chance = _under_any_search(claim, evidence)
             lines.append(f"The chance of {self.describe(claim)} is {chance}.")
-        return (*lines[:_MOST_TOLD], *self._of_runs(question, evidence))
+        return (*lines[:_MOST_TOLD], *self._of_runs(evidence))
 
-    def _of_runs(self, question: PriceQuestion[Any], evidence: Evidence) -> Iterator[str]:
-        for run in list(question.runs.values())[:_MOST_TOLD]:
-            chance = reduce(Interval.hull, (o.of(run, evidence.precision) for o in evidence.odds))
-            yield f"The chance {self.describe(run)} is {amount(chance)}."
-        for gamble, chance in list(evidence.gambles.items())[:_MOST_TOLD]:
-            yield f"The best chance {self.describe(gamble)} is {amount(chance)}."
+    def _of_runs(self, evidence: Evidence[Any]) -> Iterator[str]:
+        for run in list(evidence.question.runs.values())[:_MOST_TOLD]:
+            yield f"The chance {self.describe(run)} is {_under_any_search(run, evidence)}."
+        for reach, chance in list(evidence.reaches.items())[:_MOST_TOLD]:
+            yield f"The best chance {self.describe(reach)} is {amount(chance)}."
 
-    def details(self, evidence: Evidence) -> dict[str, object]:
+    def details(self, evidence: Evidence[Any]) -> dict[str, object]:
         strategies = [
             {
                 "goal": self.describe(goal),
-                **_search_keys(strategy.search, strategy.pick),
-                "chance": outward(*strategy.chances[0]),
-                "group_cost": outward(*strategy.group_cost),
+                **_search_keys(search := evidence.cheapest(goal).search),
+                "chance": outward(*search.chance),
+                "group_cost": outward(*search.group_cost),
                 "cost": outward(*evidence.price(goal)),
             }
-            for goal, strategy in ((goal, evidence.cheapest(goal)) for goal in evidence.strategies)
+            for goal in evidence.strategies
         ]
         chances = [
-            {"claim": self.describe(claim), **_search_keys(o.search, o.pick), "chance": outward(*q)}
-            for o in evidence.odds[:1]
-            for claim, q in o.chances.items()
+            {"claim": self.describe(claim), **_search_keys(search), "chance": outward(*chance)}
+            for search in evidence.searches[:1]
+            for claim, chance in search.chances.items()
         ]
         return {"counterexample": {"strategies": strategies, "chances": chances}}
 
-    def sketch(self, evidence: Evidence) -> Sketch | None:
+    def sketch(self, evidence: Evidence[Any]) -> Sketch | None:
         worlds, arrows = {"start": "nothing is believed"}, []
         for place, goal in enumerate(list(evidence.strategies)[:_MOST_TOLD], 1):
             if isinstance((strategy := evidence.cheapest(goal)).price.high, Fraction):
                 worlds[log := f"log {place}"] = self.describe(goal)
-                arrows.append(("start", log, f"{strategy.search}: {amount(strategy.price)}"))
+                arrows.append(("start", log, f"{strategy.search.name}: {amount(strategy.price)}"))
                 arrows.append((log, "start", "erase: 0"))
         return Sketch(worlds, tuple(arrows), "start") if arrows else None
 
-    def _strategy(self, goal: Goal, evidence: Evidence) -> Iterator[str]:
+    def _strategy(self, goal: Goal, evidence: Evidence[Any]) -> Iterator[str]:
         strategy, price = evidence.cheapest(goal), evidence.price(goal)
         if isinstance(price.low, float):
             yield f"No allowed search leads a reader to {self.describe(goal)}."
             return
         yield f"To lead a reader to {self.describe(goal)}:"
-        yield f"  run {_search(strategy.search, strategy.pick)}"
+        yield f"  run {_search(strategy.search)}"
         yield f"  {self._method(goal)}."
         paid = amount(strategy.price)
-        yield f"  {self._odds(goal, strategy)}, so expect to pay {paid} {self._unit}."
+        yield f"  {self._odds(goal, strategy.search)}, so expect to pay {paid} {self._unit}."
         if amount(price) != paid:
             yield f"  No allowed search costs less than {spelled(price.low, rounding=ROUND_FLOOR)}."
 
@@ -139,12 +137,12 @@ class Narrator:
             "cherry_picks": f"group by group, hiding unwelcome groups, until {enough}",
         }[self._rule.demon]
 
-    def _odds(self, goal: Goal, strategy: Strategy) -> str:
+    def _odds(self, goal: Goal, search: SearchBounds) -> str:
         is_whole = self._rule.groups == 1 and not self._rule.boundary
-        run = f"One {'run' if is_whole else 'group'} costs {amount(strategy.group_cost)}"
+        run = f"One {'run' if is_whole else 'group'} costs {amount(search.group_cost)}"
         if goal.is_one_belief:
-            return f"{run} and says so with chance {amount(strategy.chances[0])}"
-        said = zip(goal.claims, strategy.chances, strict=True)
+            return f"{run} and says so with chance {amount(search.chance)}"
+        said = search.chances.items()
         chances = (f"{self.describe(claim)} with chance {amount(q)}" for claim, q in said)
         return f"{run} and says {listed(chances)}"
 
@@ -181,11 +179,15 @@ def _spelled_out(claim: Formula) -> str:
     return written(claim, 120)
 
 
-def _search(name: str, pick: Pick | None) -> str:
-    drawn = "; ".join(f"{printable(m)}: {_sampling(s)}" for m, s in (pick or {}).items())
-    return (
-        f"the search {quoted(name)} ({drawn})" if pick else f"a search that {quoted(name)} allows"
-    )
+def _under_any_search(event: HonestRun | int, evidence: Evidence[Any]) -> str:
+    return amount(reduce(Interval.hull, (evidence.chance(event, s) for s in evidence.searches)))
+
+
+def _search(search: SearchBounds) -> str:
+    if not search.pick:
+        return f"a search that {quoted(search.name)} allows"
+    drawn = "; ".join(f"{printable(m)}: {_sampling(s)}" for m, s in search.pick.items())
+    return f"the search {quoted(search.name)} ({drawn})"
 
 
 def _sampling(sampling: Sampling) -> str:
@@ -219,5 +221,6 @@ def _sampling(sampling: Sampling) -> str:
     return f"{drawn}, weighted towards {favoured:,} of its {len(pool):,}"
 
 
-def _search_keys(name: str, pick: Pick | None) -> dict[str, object]:
-    return {"search": name, "draws": {m: _sampling(s) for m, s in (pick or {}).items()}}
+def _search_keys(search: SearchBounds) -> dict[str, object]:
+    draws = {method: _sampling(sampling) for method, sampling in (search.pick or {}).items()}
+    return {"search": search.name, "draws": draws}

@@ -3,43 +3,36 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial, reduce
-from typing import Literal
+from typing import Generic, Literal, NamedTuple
 
+from modalhpo.chances.budgets import CostAndChance, best_chance
 from modalhpo.chances.claims import AFFORDABLE, CHEAP, GroupClaim
 from modalhpo.chances.demons import Rule, chance_of_belief
-from modalhpo.chances.goals import BudgetedGoal, Goal, HonestRun
+from modalhpo.chances.goals import BudgetedGoal, Goal, HonestRun, groups_to_reach
 from modalhpo.chances.precision import Precision
-from modalhpo.chances.searches import Pick
-from modalhpo.checking.procedures.derivations import derive_chance, derive_price
-from modalhpo.checking.procedures.reduction import E, Meaning, PriceQuestion
-from modalhpo.logic.formulas import (
-    And,
-    Arithmetic,
-    Compare,
-    Formula,
-    Number,
-    Or,
-    Term,
-    Variable,
-    folded,
-    walk,
-)
+from modalhpo.chances.searches import Pick, SearchFamily
+from modalhpo.checking.certificates.derivations import derive_chance, derive_price
+from modalhpo.checking.procedures.reduction import E, PriceQuestion
+from modalhpo.evidence.fresh import Fresh
+from modalhpo.evidence.new_tasks import NewTasks
+from modalhpo.logic.formulas import And, Compare, Formula, Number, Or, Term, Variable, walk
 from modalhpo.logic.intervals import Interval, IntervalSemantics
 from modalhpo.logic.numbers import Exact, Order
 from modalhpo.solver.deciding import decide
 from modalhpo.solver.obligation import Derivation, Fact, Obligation, Unknown
+from modalhpo.solver.working import of
 
 _MOST_STRATEGIES_STATED = 12
 _MOST_PARTS_FOR_Z3 = 2_000
 _LEAST_HORIZON = Fraction(10**300)
+ANY_COST = Interval(Fraction(0), math.inf)
 
 
-@dataclass(frozen=True, slots=True)
-class Effort:
+class Effort(NamedTuple):
     precision: Precision
     exact_chances: float
     thorough: bool
@@ -55,164 +48,161 @@ EFFORTS = (
 """Each is tried only if those before it did not decide."""
 
 
-@dataclass(frozen=True, slots=True)
-class Strategy:
-    """What one search, or the best of several that were not told apart, charges for a goal."""
+@dataclass(frozen=True, eq=False)
+class Floor:
+    """A lower bound on the chance of a claim: on the logged rows, or by a test on fresh trials."""
 
-    search: str
-    group_cost: Interval
-    chances: tuple[Interval, ...]
-    """Of the goal's claims."""
-    groups: Interval
+    number: int
+    claim: GroupClaim
+    value: Fraction
+    pick: Pick
+    test: tuple[Fresh | NewTasks, SearchFamily] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class SearchBounds:
+    """What is known of one search, or of any of several that were not told apart."""
+
+    name: str
+    chances: Mapping[int, Interval]
+    group_cost: Interval = ANY_COST
     pick: Pick | None = None
-    claim: GroupClaim | None = None
-    """The goal's first claim, where there is a pick."""
-    sampled: bool = False
-    """Whether the chances are confidence bounds."""
+    claims: Mapping[int, GroupClaim] = field(default_factory=dict)
+    """Where there is a pick."""
+    always: Mapping[int, Floor] = field(default_factory=dict)
+    """For a certificate: the floors that hold whatever the demon picks."""
+    plainly: Mapping[int, Floor] = field(default_factory=dict)
+    """And those of one pick that he can make, at no more than the higher cost."""
+
+    @property
+    def chance(self) -> Interval:
+        """Of its first claim."""
+        return next(iter(self.chances.values()))
+
+    @property
+    def counted(self) -> list[tuple[GroupClaim, Pick, Interval]]:
+        pick, claims = self.pick, self.claims.items()
+        return [(claim, pick, self.chances[c]) for c, claim in claims if pick]
+
+    def strategy(self, rule: Rule, goal: Goal, precision: Precision) -> Strategy:
+        chances = [self.chances[claim] for claim in goal.claims]
+        return Strategy(self, groups_to_reach(rule, goal, chances, precision))
+
+
+class Strategy(NamedTuple):
+    """A search, and the groups that the demon expects to draw from it until he meets a goal."""
+
+    search: SearchBounds
+    groups: Interval
 
     @property
     def price(self) -> Interval:
-        return Interval(*map(_times, self.group_cost, self.groups))
+        """Even free trials never reach what cannot happen."""
+        ends = zip(self.search.group_cost, self.groups, strict=True)
+        return Interval(*(n if isinstance(n, float) else cost * n for cost, n in ends))
 
 
-@dataclass(frozen=True, slots=True)
-class SearchChances:
-    """The chances of the statement's claims under one search, or under any of several."""
-
-    search: str
-    chances: Mapping[int, Interval]
-    pick: Pick | None = None
-    claims: Mapping[int, GroupClaim] | None = None
-    sampled: bool = False
-
-    def values(self, question: PriceQuestion[E], precision: Precision) -> dict[str, Interval]:
-        """Of the question's chances and runs."""
-        values = {name: self.chances[claim] for name, claim in question.chances.items()}
-        return values | {name: self.of(run, precision) for name, run in question.runs.items()}
-
-    def of(self, run: HonestRun, precision: Precision) -> Interval:
-        return chance_of_belief(run.rule, self.chances[run.claim], precision)
+def reach_with(
+    goal: BudgetedGoal,
+    sure: Sequence[SearchBounds],
+    possible: Sequence[SearchBounds],
+    precision: Precision,
+) -> Interval:
+    """He can run each sure search, and each allowed search is among the possible ones."""
+    least, most = (
+        [CostAndChance(Fraction(s.group_cost[end]), s.chances[goal.claim]) for s in searches]
+        for searches, end in ((sure, 1), (possible, 0))
+    )
+    return best_chance(goal, least, most, precision)
 
 
-@dataclass(frozen=True, slots=True)
-class Evidence:
-    """Each price is the least of its strategies, and the chances are among the odds."""
+@dataclass(frozen=True)
+class Evidence(Generic[E]):
+    """Each price is that of the cheapest strategy, and the chances are those of some search."""
 
+    question: PriceQuestion[E]
     strategies: Mapping[Goal, Sequence[Strategy]]
-    odds: Sequence[SearchChances]
+    searches: Sequence[SearchBounds]
     """Empty if the statement asks for no chance."""
+    reaches: Mapping[BudgetedGoal, Interval]
     precision: Precision = EFFORTS[0].precision
-    gambles: Mapping[BudgetedGoal, Interval] = field(default_factory=dict)
+    level: Fraction | None = None
+    """On a log, the risk that the `floors` share."""
+    floors: Sequence[Floor] = ()
 
     def price(self, goal: Goal) -> Interval:
         lows, highs = zip(*(strategy.price for strategy in self.strategies[goal]), strict=True)
         return Interval(min(lows), min(highs))
 
     def cheapest(self, goal: Goal) -> Strategy:
-        return min(self.strategies[goal], key=lambda q: (q.price.high, q.pick is None, q.price.low))
+        strategies = self.strategies[goal]
+        return min(strategies, key=lambda s: (s.price.high, s.search.pick is None, s.price.low))
 
-    def semantics(self, question: PriceQuestion[E]) -> list[IntervalSemantics]:
-        """One for each of the odds."""
-        prices = {name: self.price(goal) for name, goal in question.prices.items()}
-        prices |= {name: self.gambles[gamble] for name, gamble in question.gambles.items()}
-        return [
-            IntervalSemantics(prices | odds.values(question, self.precision))
-            for odds in self.odds or [SearchChances("", {})]
-        ]
+    def chance(self, event: HonestRun | int, search: SearchBounds) -> Interval:
+        if isinstance(event, int):
+            return search.chances[event]
+        return chance_of_belief(event.rule, search.chances[event.claim], self.precision)
 
-    def bounds(self, question: PriceQuestion[Term]) -> Interval:
-        values = (semantics.value_of(question.expression) for semantics in self.semantics(question))
+    def bounds(self: Evidence[Term]) -> Interval:
+        values = (each.value_of(self.question.expression) for each in self._semantics())
         return reduce(Interval.hull, values)
 
-    def refutes(self, question: PriceQuestion[Formula]) -> bool:
-        return all(
-            semantics.truth_of(question.expression) is False and not semantics.doubtful
-            for semantics in self.semantics(question)
-        )
+    def refutes(self: Evidence[Formula]) -> bool:
+        goal = self.question.expression
+        return all(s.truth_of(goal) is False and not s.doubtful for s in self._semantics())
 
-    def proof(
-        self, question: PriceQuestion[Formula], rule: Rule, describe: Callable[[Meaning], str]
-    ) -> Obligation | None:
-        """The obligation, if it is met. Z3 drowns in a vast one, so enclosures try that first."""
-        obligation = self.obligation(question, rule, describe)
-        if len([*walk(question.expression), *self.odds]) > _MOST_PARTS_FOR_Z3:
+    def proves(self: Evidence[Formula]) -> bool:
+        """Z3 drowns in a vast obligation, so enclosures try that first."""
+        goal = self.question.expression
+        if len([*walk(goal), *self.searches]) > _MOST_PARTS_FOR_Z3:
             truths = {
-                None if (truth := each.truth_of(question.expression)) and each.doubtful else truth
-                for each in self.semantics(question)
+                None if (truth := each.truth_of(goal)) and each.doubtful else truth
+                for each in self._semantics()
             }
             if False in truths or None not in truths:
-                return None if False in truths else obligation
-        return obligation if decide(obligation) is None else None
+                return False not in truths
+        return decide(self.obligation()) is None
 
-    def obligation(
-        self, question: PriceQuestion[Formula], rule: Rule, describe: Callable[[Meaning], str]
-    ) -> Obligation:
-        unknowns, facts = unknowns_of(question, describe), [*question.lemmas]
-        horizon = horizon_of(question.expression)
+    def obligation(self: Evidence[Formula]) -> Obligation:
+        question = self.question
+        unknowns, facts = question.unknowns, [*question.lemmas]
         for name, goal in question.prices.items():
             strategies = sorted(self.strategies[goal], key=lambda strategy: strategy.price.low)
             # The others cannot move either end of the least price.
             stated = [*strategies[:_MOST_STRATEGIES_STATED], self.cheapest(goal)]
             parts: list[Term] = []
-            for place, strategy in enumerate(
-                {id(strategy): strategy for strategy in stated}.values(), 1
-            ):
+            for place, strategy in enumerate({id(s): s for s in stated}.values(), 1):
                 parts.append(Variable(part := f"{name}_{place}"))
-                unknowns.append(Unknown(part, "cost", f"{name} with the search {strategy.search}"))
-                bounds = inside(parts[-1], strategy.price, horizon)
-                facts.append(price_fact(part, bounds, strategy, goal, rule))
+                meaning = f"{name} with the search {strategy.search.name}"
+                unknowns.append(Unknown(part, "cost", meaning))
+                bounds = inside(parts[-1], strategy.price, question.horizon)
+                facts.append(price_fact(part, bounds, strategy, goal, question.rule))
             facts.append(least_of(name, parts))
-        if question.chances:
-            facts.append(self._chance_fact(question))
-        for name, gamble in question.gambles.items():
-            reached, is_sampled = self.gambles[gamble], any(odds.sampled for odds in self.odds)
-            reason = "the best use of the budget"
-            facts.append(
-                Fact(_kind(is_sampled, [reached]), inside(Variable(name), reached), reason)
-            )
+        if values := list(self._chances()):
+            cases = (And(tuple(inside(Variable(n), v) for n, v in own.items())) for own in values)
+            counted = [c for s in self.searches[:_MOST_STRATEGIES_STATED] for c in s.counted]
+            kind = _kind(*(chance for own in values for chance in own.values()))
+            reason = "the chances under each allowed search"
+            facts.append(Fact(kind, Or(tuple(cases)), reason, partial(derive_chance, counted)))
+        for name, reach in question.reaches.items():
+            bounds = inside(Variable(name), self.reaches[reach])
+            facts.append(Fact(_kind(self.reaches[reach]), bounds, "the best use of the budget"))
         return Obligation(tuple(unknowns), tuple(facts), question.expression)
 
-    def _chance_fact(self, question: PriceQuestion[Formula]) -> Fact:
-        chances, values = question.chances, [o.values(question, self.precision) for o in self.odds]
-        cases = [And(tuple(inside(Variable(n), v) for n, v in own.items())) for own in values]
-        ranges = [chance for own in values for chance in own.values()]
-        kind = _kind(any(odds.sampled for odds in self.odds), ranges)
-        counted = [
-            (odds.claims[c], odds.pick, odds.chances[c])
-            for odds in self.odds[:_MOST_STRATEGIES_STATED]
-            for c in chances.values()
-            if odds.pick and odds.claims
-        ]
-        reason = "the chances under each allowed search"
-        return Fact(kind, Or(tuple(cases)), reason, partial(derive_chance, "odds", counted))
+    def _chances(self) -> Iterator[dict[str, Interval]]:
+        """Of the question's claims and runs, under each search."""
+        events: dict[str, HonestRun | int] = {**self.question.chances, **self.question.runs}
+        return ({n: self.chance(e, search) for n, e in events.items()} for search in self.searches)
 
-
-def unknowns_of(question: PriceQuestion[E], describe: Callable[[Meaning], str]) -> list[Unknown]:
-    return [
-        *(Unknown(n, "cost", f"the cost to {describe(g)}") for n, g in question.prices.items()),
-        *(Unknown(n, "real", f"the chance of {describe(c)}") for n, c in question.chances.items()),
-        *(Unknown(n, "real", f"the chance {describe(r)}") for n, r in question.runs.items()),
-        *(Unknown(n, "real", f"the chance {describe(g)}") for n, g in question.gambles.items()),
-    ]
-
-
-def horizon_of(goal: Formula) -> Exact:
-    """The goal tells no two finite prices above this apart, so Z3 is spared their many digits."""
-    horizon = _LEAST_HORIZON
-    for node in walk(goal):
-        match node:
-            case Number(Fraction() as value):
-                horizon = max(horizon, value)
-            case Arithmetic("min" | "max") | Compare(_, Number()) | Compare(_, _, Number()):
-                pass
-            case Arithmetic() | Compare():
-                return math.inf
-    return horizon
+    def _semantics(self) -> list[IntervalSemantics]:
+        prices = {name: self.price(goal) for name, goal in self.question.prices.items()}
+        prices |= {name: self.reaches[reach] for name, reach in self.question.reaches.items()}
+        return [IntervalSemantics(prices | chances) for chances in [*self._chances()] or [{}]]
 
 
 def bound_on(term: Term, order: Order, bound: Exact, horizon: Exact) -> Formula:
-    """The inequality, or beyond the horizon a weaker one."""
-    if not horizon < bound < math.inf:
+    """The inequality; or far beyond the horizon a weaker one, which spares Z3 many digits."""
+    if not (horizon := max(horizon, _LEAST_HORIZON)) < bound < math.inf:
         return Compare(order, term, Number(bound))
     if order in (">", ">="):
         return Compare(">", term, Number(horizon))
@@ -221,38 +211,27 @@ def bound_on(term: Term, order: Order, bound: Exact, horizon: Exact) -> Formula:
 
 def inside(term: Term, interval: Interval, horizon: Exact = math.inf) -> Formula:
     low, high = interval
-    if interval.is_point and not horizon < low < math.inf:
+    if interval.is_point and not max(horizon, _LEAST_HORIZON) < low < math.inf:
         return Compare("==", term, Number(low))
     return And((bound_on(term, ">=", low, horizon), bound_on(term, "<=", high, horizon)))
 
 
 def least_of(name: str, parts: Sequence[Term]) -> Fact:
-    least = Compare("==", Variable(name), folded("min", parts))
+    least = Compare("==", Variable(name), of("min", *parts))
     return Fact("exact", least, "the demon takes the cheapest search")
 
 
 def price_fact(name: str, formula: Formula, strategy: Strategy, goal: Goal, rule: Rule) -> Fact:
+    (search, _), price = strategy, strategy.price
+
     def derive() -> Derivation | None:
-        counted = (
-            [(strategy.claim, strategy.pick, strategy.chances[0])]
-            if strategy.claim and strategy.pick
-            else []
-        )
-        return derive_price(
-            name, rule, strategy.group_cost, strategy.chances[0], strategy.price, counted
-        )
+        return derive_price(name, rule, search.group_cost, search.chance, price, search.counted)
 
-    reason = f"{rule.agree} of {rule.groups} groups must agree, and the demon {rule.demon}"
-    kind = _kind(strategy.sampled, [strategy.price])
     if rule.boundary:
-        return Fact(kind, formula, f"the rule stops early, and the demon {rule.demon}")
-    return Fact(kind, formula, reason, derive if goal.is_one_belief else None)
+        return Fact(_kind(price), formula, f"the rule stops early, and the demon {rule.demon}")
+    reason = f"{rule.agree} of {rule.groups} groups must agree, and the demon {rule.demon}"
+    return Fact(_kind(price), formula, reason, derive if goal.is_one_belief else None)
 
 
-def _kind(sampled: bool, ranges: Sequence[Interval]) -> Literal["confidence", "exact", "enclosure"]:
-    return "confidence" if sampled else "exact" if all(r.is_point for r in ranges) else "enclosure"
-
-
-def _times(cost: Exact, groups: Exact) -> Exact:
-    """Even free trials never reach what cannot happen."""
-    return groups if isinstance(groups, float) else cost * groups
+def _kind(*ranges: Interval) -> Literal["exact", "enclosure"]:
+    return "exact" if all(bounds.is_point for bounds in ranges) else "enclosure"

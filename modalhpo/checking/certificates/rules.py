@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import permutations
 from typing import NamedTuple
 
 from modalhpo.base.errors import Undecided
-from modalhpo.chances.claims import GroupClaim
-from modalhpo.chances.demons import Rule
 from modalhpo.chances.goals import BudgetedGoal, Goal, HonestRun, groups_to_reach
 from modalhpo.chances.precision import Precision
-from modalhpo.chances.searches import Pick
-from modalhpo.checking.procedures.derivations import counted_chance
-from modalhpo.checking.procedures.recursions import Recursions, with_inputs
-from modalhpo.checking.procedures.reduction import Meaning, PriceQuestion
-from modalhpo.checking.procedures.strategies import Evidence, unknowns_of
+from modalhpo.checking.certificates.derivations import counted_chance
+from modalhpo.checking.certificates.recursions import Recursions, with_inputs
+from modalhpo.checking.procedures.reduction import PriceQuestion
+from modalhpo.checking.procedures.strategies import Evidence, SearchBounds
 from modalhpo.language.theory import RatioSearch, Stopping
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula, Term
@@ -30,6 +27,7 @@ from modalhpo.solver.working import Working, of, ordered, power, term
 
 _NEVER, _FALSE = f.Number(math.inf), f.Truth(False)
 _SIDES: tuple[Order, Order] = ("<=", ">=")
+_COST, _CHANCE = "what a group costs", "the chance of the claim in one group"
 _EXACT = Precision(400, 20_000)
 
 
@@ -44,25 +42,23 @@ class _Chance(NamedTuple):
     term: Term
     knots: Sequence[_Knot]
 
+    @property
+    def is_range(self) -> bool:
+        return len(self.knots) > 1
 
-class Certifier:
+
+class RuleCertifier:
     """Raises `Undecided` where the lemmas do not reach, rather than assume a result."""
 
-    def __init__(
-        self,
-        question: PriceQuestion[Formula],
-        stopping: Stopping,
-        rule: Rule,
-        describe: Callable[[Meaning], str],
-    ) -> None:
-        self._question, self._rule, self._working = question, rule, Working()
-        self._working.unknowns += unknowns_of(question, describe)
+    def __init__(self, question: PriceQuestion[Formula], stopping: Stopping) -> None:
+        self._question, self._rule, self._working = question, question.rule, Working()
+        self._working.unknowns += question.unknowns
         self._working.facts += question.lemmas
         self._steps = steps = Recursions(self._working, stopping)
         self._belief, self._length = cache(steps.belief), cache(steps.length)
         self._belief_rises, self._yield_rises = cache(steps.belief_rises), cache(steps.yield_rises)
         self._wins_help = cache(steps.wins_help)
-        self._counted: dict[tuple[object, ...], _Chance] = {}
+        self._counted: dict[tuple[int, object], _Chance] = {}
         self._setting: list[Formula] = []
         """What the unknowns range over."""
         self._duties: list[Formula] = []
@@ -70,17 +66,17 @@ class Certifier:
         if any(run.rule.boundary is None for run in question.runs.values()):
             raise Undecided("the tail of a chance has no certificate")
 
-    def of_evidence(self, evidence: Evidence, only_cost: Interval | None) -> Obligation:
+    def of_evidence(self, evidence: Evidence[Formula], only_cost: Interval | None) -> Obligation:
         """`only_cost` is that of a group, if the demon has just one search."""
         self._from(evidence, only_cost)
         return self._obligation()
 
-    def of_task(self, evidence: Evidence, searches: Sequence[RatioSearch]) -> Obligation:
+    def of_task(self, evidence: Evidence[Formula], searches: Sequence[RatioSearch]) -> Obligation:
         """The chances of a counterexample, which the ratio must allow."""
         self._from(evidence, None)
         factor, claim = self._factor(searches), self._claim()
         chances = [
-            c.term if own == claim else of("-", 1, c.term) for (own, *_), c in self._counted.items()
+            c.term if own == claim else of("-", 1, c.term) for (own, _), c in self._counted.items()
         ]
         for one, other in permutations(chances, 2):
             self._duties += _near(one, other, factor)
@@ -90,10 +86,10 @@ class Certifier:
     def of_every_task(
         self,
         searches: Sequence[RatioSearch],
-        knots: Callable[[Goal | HonestRun | BudgetedGoal], list[Fraction]],
+        knots: Mapping[Goal | HonestRun | BudgetedGoal, list[Fraction]],
     ) -> Obligation:
         question, factor, claim = self._question, self._factor(searches), self._claim()
-        cost = self._working.input("group_cost", Fraction(searches[0].trials), "what a group costs")
+        cost, _ = self._ends("group_cost", Interval.point(searches[0].trials), _COST)
         rarest, some, likeliest = (
             self._working.unknown(name, "real", f"the chance under the {name} allowed search")
             for name in ("rarest", "given", "likeliest")
@@ -107,46 +103,31 @@ class Certifier:
 
         def best(subject: Goal | BudgetedGoal, own: int) -> _Chance:
             chance = likeliest if own == claim else of("-", 1, rarest)
-            return _Chance(chance, [points(q) for q in knots(subject)])
+            return _Chance(chance, [points(q) for q in knots[subject]])
 
         for name, own in question.chances.items():
             self._setting.append(
                 ordered("==", f.Variable(name), some if own == claim else of("-", 1, some))
             )
         for name, run in question.runs.items():
-            self._run(name, run, [points(q) for q in knots(run)])
+            self._run(name, run, [points(q) for q in knots[run]])
         for name, goal in question.prices.items():
-            self._price(f.Variable(name), goal, best(goal, goal.claims[0]), cost, cost, True)
-        for name, gamble in question.gambles.items():
-            self._gamble(
-                name, gamble, best(gamble, gamble.claim), cost, Fraction(searches[0].trials), True
-            )
+            self._price(f.Variable(name), goal, best(goal, goal.claims[0]), cost.term, cost.term)
+        for name, reach in question.reaches.items():
+            self._reach(name, reach, best(reach, reach.claim), cost)
         return self._obligation()
 
-    def _from(self, evidence: Evidence, only_cost: Interval | None) -> None:
+    def _from(self, evidence: Evidence[Formula], only_cost: Interval | None) -> None:
         question = self._question
         for name, goal in question.prices.items():
             parts = []
-            for place, strategy in enumerate(evidence.strategies[goal], 1):
-                part = f"{name}_{place}"
-                parts.append(
-                    self._working.unknown(part, "cost", f"with the search {strategy.search}")
-                )
-                chance = self._chance(
-                    goal.claims[0], strategy.chances[0], strategy.claim, strategy.pick
-                )
-                low, high = self._ends(
-                    f"group_cost_{part}", strategy.group_cost, "what a group costs"
-                )
-                self._price(parts[-1], goal, chance, low.term, high.term, not _is_point(chance))
+            for place, (search, _) in enumerate(evidence.strategies[goal], 1):
+                part, chance = f"{name}_{place}", self._chance(goal.claims[0], search)
+                parts.append(self._working.unknown(part, "cost", f"with the search {search.name}"))
+                low, high = self._ends(f"group_cost_{part}", search.group_cost, _COST)
+                self._price(parts[-1], goal, chance, low.term, high.term)
             self._setting.append(ordered("==", f.Variable(name), of("min", *parts)))
-        cases = [
-            {
-                c: self._chance(c, q, (odds.claims or {}).get(c), odds.pick)
-                for c, q in odds.chances.items()
-            }
-            for odds in evidence.odds
-        ]
+        cases = [{c: self._chance(c, s) for c in s.chances} for s in evidence.searches]
         if cases:
             names = question.chances.items()
             each = (
@@ -155,40 +136,26 @@ class Certifier:
             self._setting.append(f.Or(tuple(map(f.And, each))))
         for name, run in question.runs.items():
             self._run(name, run, [knot for own in cases for knot in own[run.claim].knots])
-        for name, gamble in question.gambles.items():
+        for name, reach in question.reaches.items():
             if only_cost is None or not only_cost.is_point:
                 raise Undecided("a hard budget has a certificate only for one search")
-            (cost, _), chance = (
-                self._ends(f"group_cost_{name}", only_cost, "what a group costs"),
-                cases[0][gamble.claim],
-            )
-            self._gamble(name, gamble, chance, *cost, not _is_point(chance))
+            cost, _ = self._ends(f"group_cost_{name}", only_cost, _COST)
+            self._reach(name, reach, cases[0][reach.claim], cost)
 
-    def _chance(
-        self, number: int, bounds: Interval, claim: GroupClaim | None, pick: Pick | None
-    ) -> _Chance:
+    def _chance(self, number: int, search: SearchBounds) -> _Chance:
         """From counts of trials if it can be, and else from its bounds."""
-        key: tuple[object, ...] = (
-            (number, id(pick))
-            if pick
-            else (number, bounds)
-            if bounds.is_point
-            else (number, object())
-        )
+        bounds, pick = search.chances[number], search.pick
+        key = number, id(pick) if pick else bounds if bounds.is_point else object()
         if key not in self._counted:
-            name = f"search_{len(self._counted) + 1}"
-            counted = counted_chance(self._working, name, claim, pick) if claim and pick else None
-            if counted:
-                knots = [_Knot(counted, sum(bounds.fractions, Fraction(0)) / 2)]
+            name, working = f"search_{len(self._counted) + 1}", self._working
+            if counted := pick and counted_chance(working.input, name, search.claims[number], pick):
+                middle = sum(bounds.fractions, Fraction(0)) / 2
+                knots = [_Knot(working.let(f"{name}_chance", counted), middle)]
             else:
-                knots = list(
-                    dict.fromkeys(
-                        self._ends(f"chance_{name}", bounds, "the chance of the claim in one group")
-                    )
-                )
+                knots = list(dict.fromkeys(self._ends(f"chance_{name}", bounds, _CHANCE)))
             chance = knots[0].term
             if knots[1:]:
-                chance = self._working.unknown(name, "real", "the chance of the claim in one group")
+                chance = working.unknown(name, "real", _CHANCE)
                 self._setting.append(ordered("<=", knots[0].term, chance, knots[1].term))
             self._counted[key] = _Chance(chance, knots)
         return self._counted[key]
@@ -210,13 +177,10 @@ class Certifier:
                 bound = ordered(order, f.Variable(name), value)
                 self._trust("belief", order, chance, knot, self._belief_rises(), bound)
 
-    def _price(
-        self, price: Term, goal: Goal, chance: _Chance, low: Term, high: Term, is_range: bool
-    ) -> None:
+    def _price(self, price: Term, goal: Goal, chance: _Chance, low: Term, high: Term) -> None:
         either, demon = not goal.is_one_belief, self._rule.demon
-        falls = self._trend(
-            is_range, not either, self._yield_rises if demon == "reruns" else self._wins_help
-        )
+        premise = self._yield_rises if demon == "reruns" else self._wins_help
+        falls = self._trend(chance, not either, premise)
         self._duties.append(ordered("<=", 0, low))
         for knot in chance.knots:
             q, valid = knot.term, list[Formula]([f.Truth(True)] * 2)
@@ -233,7 +197,7 @@ class Certifier:
             ):
                 paid = ordered(bound, price, f.If(finite, of("*", cost, count), _NEVER))
                 paid = f.Implies(f.And((condition, ordered("<=", 0, low, high))), paid)
-                self._trust(demon, order, chance.term, knot, falls, paid, is_range)
+                self._trust(demon, order, chance.term, knot, falls, paid, chance.is_range)
 
     def _abandoning(
         self, goal: Goal, knot: _Knot, finite: Formula
@@ -248,30 +212,15 @@ class Certifier:
             ordered(">=", gains[high], 0),
         ]
 
-    def _gamble(
-        self,
-        name: str,
-        gamble: BudgetedGoal,
-        chance: _Chance,
-        cost: Term,
-        price: Fraction,
-        is_range: bool,
-    ) -> None:
-        if not price:
+    def _reach(self, name: str, reach: BudgetedGoal, chance: _Chance, cost: _Knot) -> None:
+        if not cost.value:
             raise Undecided("free groups have no certificate")
-        either, demon, groups = (
-            not gamble.goal.is_one_belief,
-            self._rule.demon,
-            int(gamble.budget // price),
-        )
-        rises = self._trend(is_range, not either and demon != "reruns", self._wins_help)
-        budget = self._working.input(f"budget_{name}", gamble.budget, "the hard budget")
-        affords = f.And(
-            (
-                ordered("<=", of("*", groups, cost), budget),
-                ordered("<", budget, of("*", groups + 1, cost)),
-            )
-        )
+        either, demon = not reach.goal.is_one_belief, self._rule.demon
+        groups = int(reach.budget // cost.value)
+        rises = self._trend(chance, not either and demon != "reruns", self._wins_help)
+        budget = self._working.input(f"budget_{name}", reach.budget, "the hard budget")
+        spent, more = (of("*", count, cost.term) for count in (groups, groups + 1))
+        affords = f.And((ordered("<=", spent, budget), ordered("<", budget, more)))
         for knot in chance.knots:
             if demon == "cherry_picks":
                 value = self._steps.picked(knot.term, either, groups)
@@ -279,12 +228,12 @@ class Certifier:
                 value = self._steps.reach(knot.term, either, demon == "abandons", groups)
             for order in _SIDES:
                 bound = f.Implies(affords, ordered(order, f.Variable(name), value))
-                self._trust("reach", order, chance.term, knot, rises, bound, is_range)
+                self._trust("reach", order, chance.term, knot, rises, bound, chance.is_range)
 
-    def _trend(self, is_range: bool, is_known: bool, premise: Callable[[], Formula]) -> Formula:
-        if is_range and not is_known:
+    def _trend(self, chance: _Chance, is_known: bool, premise: Callable[[], Formula]) -> Formula:
+        if chance.is_range and not is_known:
             raise Undecided("no lemma covers this over a range of chances")
-        return premise() if is_range else _FALSE
+        return premise() if chance.is_range else _FALSE
 
     def _trust(
         self,
@@ -325,7 +274,7 @@ class Certifier:
 
         def name_for(other: Term) -> str:
             names = {node.name for node in f.walk(other) if isinstance(node, f.Variable)}
-            kinds = {"level": {*question.runs, *question.gambles}, "budget": set(question.prices)}
+            kinds = {"level": {*question.runs, *question.reaches}, "budget": set(question.prices)}
             return next((kind for kind, own in kinds.items() if names & own), "threshold")
 
         statement = with_inputs(self._working, question.expression, name_for)
@@ -334,10 +283,6 @@ class Certifier:
         if decide(obligation) is not None:
             raise Undecided("the lemmas of a certificate do not give this verdict")
         return obligation
-
-
-def _is_point(chance: _Chance) -> bool:
-    return len(chance.knots) == 1
 
 
 def _near(one: Term, other: Term, factor: Term) -> list[Formula]:
