@@ -63,13 +63,13 @@ def test_markdown_reads_back_as_it_was_written(name):
 
 def test_latex_is_escaped():
     assert latex(r"\a{$}_50%--β é模", []) == (
-        r"\textbackslash{}a\{\$\}\_50\%-{}-\ensuremath{\beta} \'{e}{[}U+6A21{]}\allowbreak{}"
+        r"\textbackslash{}a\{\$\}\_50\%-{}-\ensuremath{\beta} \'e{[}U+6A21{]}\allowbreak{}"
     )
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_latex_compiles_with_no_package_however_long(tmp_path):
-    everything = "".join(map(chr, range(0x500)))
+    everything = "".join(map(chr, [*range(0x500), *range(0x2000, 0x2300)]))
     rows = [[f"[{at}", "*"] for at in range(2500)]
     long = latex(everything, [AppendixTable("Long. Very.", ["*", "b"], rows, "wW")])
     appendix = audited(log(HOSTILE, params=HOSTILE)).to_latex()

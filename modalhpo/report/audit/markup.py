@@ -4,6 +4,7 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from modalhpo.base.text import printable
@@ -30,48 +31,20 @@ _COLUMNS = {"l": "l", "r": "r", "w": r"p{0.17\linewidth}", "W": r"p{0.33\linewid
 _LETTERS_IN_LINE = {"w": 12, "W": 26}
 _LINES_IN_PAGE = 40
 _WAITING_FLOATS = 10  # LaTeX stops when too many wait for a place
-_GREEK = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi - pi rho varsigma "
-    "sigma tau upsilon phi chi psi omega"
+# Those that pylatexenc spells without a package or another font encoding. pdfLaTeX stops at others.
+_IN_PLAIN_LATEX = re.compile(
+    r"(?![ÐðÞþĄąĐđĘęĮįŉŊŋŰűŲų])[\0-\x7f±À-ž\u0391-\u03a9\u03b1-\u03c9\u2013—≤≥∞\u2113]"
 )
-_CAPITALS = ["Gamma", "Delta", "Theta", "Xi", "Pi", "Sigma", "Phi", "Psi", "Omega"]
-_MATH = {
-    **{chr(0x3B1 + at): name for at, name in enumerate(_GREEK.split()) if name != "-"},
-    **{unicodedata.lookup(f"GREEK CAPITAL LETTER {name}"): name for name in _CAPITALS},
-    "\u039b": "Lambda",
-    "\xb5": "mu",
-    "\xd7": "times",
-    "\xb1": "pm",
-    "\u2192": "to",
-    "\u2264": "leq",
-    "\u2265": "geq",
-    "\u221e": "infty",
-    "\u2113": "ell",
-}
-_LATEX = {
-    **{c: f"\\{c}" for c in "#$%&_{}"},
+_OWN_SPELLINGS = {
     **{c: f"{{{c}}}" for c in "[]*"},  # after \\ they would be read as its options
-    **{c: f"\\ensuremath{{\\{name}}}" for c, name in _MATH.items()},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
+    **{
+        c: rf"\ensuremath{{\{name}}}"
+        for c, name in zip("\xb5\xd7÷→", ["mu", "times", "div", "to"], strict=True)
+    },
     "|": r"\textbar{}",
     '"': r"\texttt{\char34}",
     "`": r"\`{}",
-    "\u2013": "{--}",
-    "\u2014": "{---}",
-    "ß": r"{\ss}",
-    "ø": r"{\o}",
-    "Ø": r"{\O}",
-    "ł": r"{\l}",
-    "Ł": r"{\L}",
-    "æ": r"{\ae}",
 }
-_ACCENTS = dict(
-    zip("\u0300\u0301\u0302\u0303\u0304\u0308\u030a\u030c\u0327", "`'^~=\"rvc", strict=True)
-)
 
 
 def markdown(paragraph: str, tables: Sequence[AppendixTable]) -> str:
@@ -153,15 +126,19 @@ def _wrapped_cell(text: str) -> str:
 def _latex_text(text: str) -> str:
     apart = "".join(map(_latex_character, unicodedata.normalize("NFC", printable(text))))
     apart = re.sub(r"(?<=[ (])'(?=[\w\\])", "`", apart)  # an opening quote
-    return re.sub(r"(?<!\{)(?<!\{-)([-',])(?=\1)", r"\1{}", apart)  # no ligatures
+    return re.sub(r"([-',])(?=\1)", r"\1{}", apart)  # no ligatures
 
 
+@cache
 def _latex_character(character: str) -> str:
-    """pdfLaTeX stops at a character that its fonts lack, so such a one is given by its number."""
-    if character in _LATEX or character.isascii():
-        return _LATEX.get(character, character)
-    parts = unicodedata.normalize("NFD", character)
-    letter, mark = parts[0], parts[1:]
-    if letter.isascii() and letter.isalpha() and mark in _ACCENTS:
-        return f"\\{_ACCENTS[mark]}{{{letter}}}"
+    from pylatexenc.latexencode import unicode_to_latex
+
+    if character in _OWN_SPELLINGS:
+        return _OWN_SPELLINGS[character]
+    if _IN_PLAIN_LATEX.match(character):
+        spelled: str = unicode_to_latex(
+            character, replacement_latex_protection="braces-after-macro", unknown_char_warning=False
+        )
+        if spelled.isascii():
+            return spelled
     return rf"{{[}}U+{ord(character):04X}{{]}}\allowbreak{{}}"
