@@ -109,10 +109,17 @@ def first_order_verdict(text: str) -> str:
     return {"unsat": "holds", "sat": "fails"}.get(str(solver.check()), "unknown")
 
 
-def random_formulas(clauses: int) -> Row:
+def hard_clause(random: Random) -> str:
+    """With 4.26 of these for each name, a formula is hardest. They are why worlds go to Z3."""
+    names = random.sample(range(120), 3)
+    return f"({' or '.join(random.choice(['', 'not ']) + f'p{name}' for name in names)})"
+
+
+def random_formulas(clauses: int, depth: int = 2) -> Row:
     random = Random(clauses)
+    clause = partial(random_clause, depth=depth) if depth else hard_clause
     texts = [
-        f"prove it in K: not ({' and '.join(random_clause(random, 2) for _ in range(clauses))})"
+        f"prove it in K: not ({' and '.join(clause(random) for _ in range(clauses))})"
         for _ in range(10)
     ]
     ours, theirs = (
@@ -123,7 +130,7 @@ def random_formulas(clauses: int) -> Row:
         raise AssertionError(f"{ours.answer} against {theirs.answer}")
     late, peer_late = (timing.answer.count("unknown") for timing in (ours, theirs))
     note = f"undecided in {LIMIT} s: {late}, and {peer_late} by the peer"
-    job = f"10 random formulas of K, {clauses} clauses of depth 2"
+    job = f"10 random formulas of K, {clauses} clauses of depth {depth}"
     return Row(job, ours, "Z3 on the first-order translation", theirs, note)
 
 
@@ -138,5 +145,6 @@ def rows(scratch: Path, data: Path | None) -> Iterator[Row]:
         yield Row(f"{job}, whole process", measure.modalhpo("check", scratch / "proofs.mhpo"))
     verdict("prove imports in K: x > 1")
     yield from map(random_formulas, (10, 50, 500))
+    yield random_formulas(511, depth=0)
     if data is not None:
         yield from (workbench(data / "lwb", logic) for logic in CEGARBOX)

@@ -17,7 +17,7 @@ _MOST_PAIRS = 3
 
 class FigureTable(NamedTuple):
     header: Sequence[str]
-    rows: list[Sequence[str]]
+    rows: Sequence[Sequence[str]]
 
 
 Block: TypeAlias = str | FigureTable

@@ -31,7 +31,7 @@ def certificate(obligation: Obligation, title: str = "") -> str:
     script.comment(
         f"The goal is missed{', or some recomputed number differs' * (len(faults) > 1)}."
     )
-    heading = SmtScript(())
+    heading = SmtScript()
     heading.comment(f"{title}{'. ' if title else ''}A solver must answer 'unsat'.")
     lines = [*heading.lines, "(set-logic ALL)", *script.lines, f"(assert {any_fault})"]
     return "\n".join([*lines, "(check-sat)\n"])

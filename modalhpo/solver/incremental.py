@@ -19,7 +19,7 @@ _MOST_STEPS = 5_000_000
 class IncrementalSolver:
     def __init__(self, persistent: bool = True) -> None:
         """Only a persistent one uses Z3's full method for products, which overruns any limit."""
-        self._script = SmtScript(())
+        self._script = SmtScript()
         self._sorts: dict[str, str] = {}
         self._solver = z3.SimpleSolver(ctx=z3.Context())
         self._solver.set(rlimit=_MOST_STEPS)

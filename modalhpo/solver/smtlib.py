@@ -6,19 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from modalhpo.base.text import printable
-from modalhpo.logic.formulas import (
-    And,
-    Arithmetic,
-    Atom,
-    Compare,
-    Expression,
-    Formula,
-    Measure,
-    Modal,
-    Term,
-    Variable,
-    children,
-)
+from modalhpo.logic import formulas as f
+from modalhpo.logic.formulas import Expression, Formula, Term
 from modalhpo.logic.numbers import Exact
 from modalhpo.logic.semantics import Semantics
 from modalhpo.logic.steps import Step, done, run
@@ -37,19 +26,17 @@ class Extended(NamedTuple):
 
 
 class SmtScript(Semantics[str, Extended]):
-    def __init__(self, unknowns: Sequence[Unknown]) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.lines: list[str] = []
         self._undefined: dict[Expression, str] = {}
         self._named: dict[str, Extended] = {}
         self._wholes: dict[int, str] = {}
-        for unknown in unknowns:
-            self.declare(unknown)
 
     @classmethod
     def of(cls, obligation: Obligation) -> SmtScript:
         """Its inputs, unknowns and definitions, but not yet its facts."""
-        script = cls(())
+        script = cls()
         for given in obligation.inputs:
             script.give(given)
         for unknown in obligation.unknowns:
@@ -138,7 +125,7 @@ class SmtScript(Semantics[str, Extended]):
             *(a if a == b else self._apply(sort, "ite", condition, a, b) for sort, a, b in sides)
         )
 
-    def comparison(self, node: Compare, left: Extended, right: Extended) -> str:
+    def comparison(self, node: f.Compare, left: Extended, right: Extended) -> str:
         if node.order in ("==", "!="):
             same = self.disjunction(
                 [
@@ -151,7 +138,7 @@ class SmtScript(Semantics[str, Extended]):
         less = self._less(left, right) if node.order in ("<", ">=") else self._less(right, left)
         return less if node.order in ("<", ">") else self.negation(less)
 
-    def arithmetic(self, node: Arithmetic, left: Extended, right: Extended) -> Extended:
+    def arithmetic(self, node: f.Arithmetic, left: Extended, right: Extended) -> Extended:
         how, both, either = node.operator, self.conjunction, self.disjunction
         if how in ("min", "max"):
             less = self._less(left, right)
@@ -177,12 +164,12 @@ class SmtScript(Semantics[str, Extended]):
         alike = self.equivalence(self._less(zero, left), self._less(zero, right))
         return Extended(value, both([infinite, alike]), both([infinite, self.negation(alike)]))
 
-    def modal(self, formula: Modal) -> Step[str]:
-        assert isinstance(formula, Atom)
+    def modal(self, formula: f.Modal) -> Step[str]:
+        assert isinstance(formula, f.Atom)
         return done(formula.name)
 
-    def measure(self, term: Measure) -> Step[Extended]:
-        assert isinstance(term, Variable)
+    def measure(self, term: f.Measure) -> Step[Extended]:
+        assert isinstance(term, f.Variable)
         return done(self._named[term.name])
 
     def declare(self, unknown: Unknown) -> None:
@@ -199,8 +186,8 @@ class SmtScript(Semantics[str, Extended]):
         """A conjunction is read from the left, until it is settled."""
         if node not in known:
             found = self._undefined.get(node, "false")
-            for part in reversed(children(node)):
-                if isinstance(node, And) and isinstance(part, Formula):
+            for part in reversed(f.children(node)):
+                if isinstance(node, f.And) and isinstance(part, Formula):
                     found = self.conjunction([self.truth_of(part), found])
                 found = self.disjunction([(yield self._reads_undefined(part, known)), found])
             known[node] = found

@@ -50,17 +50,6 @@ def test_boxes_that_clash_still_hold_at_a_dead_end(options):
     assert proved(f"prove it in KD: {formula}").verdict == "holds"
 
 
-def test_a_learned_clash_is_recalled_only_whole():
-    graph = FormulaGraph(FRAMES["K"])
-    p, q, r = map(graph.atom, "pqr")
-    rules = Rules(graph, TRUE)
-    rules.learn((p, q ^ 1, r))
-
-    assert rules.known_clash({p, q ^ 1, r}) == (p, q ^ 1, r)
-    assert rules.known_clash({p, q, r}) is None
-    assert rules.known_clash({p, q ^ 1}) is None
-
-
 @pytest.mark.parametrize("logic", LOGICS)
 def test_a_countermodel_outside_the_frame_is_noticed(logic):
     for bits in product((False, True), repeat=9):

@@ -10,16 +10,11 @@ import polars as pl
 from modalhpo.analyses.multiplicity.consistency import Abstainer
 from modalhpo.analyses.multiplicity.factors import are_crossed, attribute
 from modalhpo.analyses.multiplicity.gaps import compare_groups
-from modalhpo.analyses.multiplicity.metrics import (
-    GroupedMetric,
-    classification_metrics,
-    regression_metrics,
-)
+from modalhpo.analyses.multiplicity.metrics import GroupedMetric, metrics_of
 from modalhpo.analyses.multiplicity.reading import TypedPredictions
 from modalhpo.analyses.multiplicity.results import Figures, MetricRange, MultiplicityFacts
 from modalhpo.analyses.multiplicity.uncertainty import PredictionSpread, decompose, spread_of
 from modalhpo.base.text import counted, listed, quoted
-from modalhpo.language.theory import Belief
 from modalhpo.logic.arrays import Floats, Mask
 
 
@@ -31,11 +26,8 @@ def multiplicity(
     interval: Fraction,
 ) -> MultiplicityFacts:
     table, decisions = reading.table, reading.decisions
-    if decisions:
-        abstainer = Abstainer(decisions, table.seen, abstain_below, coin_flip)
-        metrics = classification_metrics(table, decisions)
-    else:
-        abstainer, metrics = None, regression_metrics(table)
+    abstainer = decisions and Abstainer(decisions, table.seen, abstain_below, coin_flip)
+    metrics = metrics_of(table, decisions)
     spread = None if reading.kind == "classes" else spread_of(table.values, interval)
 
     def figures(members: Mask, rates: dict[str, Floats]) -> Figures:
@@ -43,14 +35,17 @@ def multiplicity(
             int(members.sum()),
             abstainer.summary(members) if abstainer else None,
             decompose(spread, table.seen, reading.targets, members) if spread else None,
-            {name: _range(values) for name, values in rates.items()},
+            {
+                name: MetricRange(*map(float, (v.min(), v.mean(), v.max())))
+                for name, v in rates.items()
+            },
             float(spread.variance[members].mean()) if spread else None,
             float((spread.high - spread.low)[members].mean()) if spread else None,
         )
 
-    belief = Belief(math.ceil(agree * len(table.models)), len(table.models))
+    needed = math.ceil(agree * len(table.models))
     overall = {name: metric.overall() for name, metric in metrics.items()}
-    gaps = {n: found for n, m in metrics.items() if (found := compare_groups(m, table, belief))}
+    gaps = {n: found for n, m in metrics.items() if (found := compare_groups(m, table, needed))}
     return MultiplicityFacts(
         kind=reading.kind,
         models=len(table.models),
@@ -66,7 +61,7 @@ def multiplicity(
         positive=decisions.positive_name if decisions else None,
         abstain_below=float(abstain_below),
         coin_flip=float(coin_flip),
-        agree=belief.agree,
+        agree=needed,
         interval=float(interval),
         notes=(*reading.notes, *_notes(reading, metrics)),
     )
@@ -74,10 +69,6 @@ def multiplicity(
 
 def _within(metrics: dict[str, GroupedMetric], group: int) -> dict[str, Floats]:
     return {name: metric.within(group) for name, metric in metrics.items() if group in metric.cases}
-
-
-def _range(values: Floats) -> MetricRange:
-    return MetricRange(float(values.min()), float(values.mean()), float(values.max()))
 
 
 def _by_individual(
@@ -89,7 +80,7 @@ def _by_individual(
         columns.append(pl.Series("group", [*table.groups.names, None]).gather(table.groups.codes))
     if abstainer:
         columns += [
-            pl.Series("self_consistency", abstainer.votes.self_consistency),
+            pl.Series("self_consistency", abstainer.agreeing / abstainer.pairs),
             pl.Series("abstained", abstainer.abstains),
             pl.Series("coin_flip", abstainer.flips),
         ]

@@ -40,10 +40,6 @@ def class_name(value: object) -> str:
     return _FLAGS.get(name, name)
 
 
-def as_classes(column: Coded) -> Coded:
-    return column.renamed([class_name(name) for name in column.names])
-
-
 def from_classes(predicted: Coded, labels: Coded, positive: object) -> Decisions:
     ours, theirs = set(predicted.names), set(labels.names)
     names = tuple(sorted(ours | theirs))

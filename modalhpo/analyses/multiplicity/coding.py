@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import quoted
-from modalhpo.logic.arrays import classes
+from modalhpo.logic.arrays import classes, examples
 from modalhpo.logs.cells import as_labels
 from modalhpo.logs.frames import Frame
 
-DECIMAL = r"^\s*[-+\u2212]?(\d*[.,]\d+([eE][-+]?\d+)?\s*%?|\d+(\s*%|[eE]-\d+))\s*$"
+_DECIMAL = r"^\s*[-+\u2212]?(\d*[.,]\d+([eE][-+]?\d+)?\s*%?|\d+(\s*%|[eE]-\d+))\s*$"
 _NUMPY_INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
 
 
@@ -40,9 +40,14 @@ class Coded(NamedTuple):
 def categories(frame: Frame, name: str) -> pl.Series:
     """The cells of a group or a factor. If they are numbers, then 1, 1.0 and 1,0 are the same."""
     cells = frame.cells(name)
-    if cells.dtype == pl.String and cells.unique().str.contains(DECIMAL).any():
+    if cells.dtype == pl.String and has_decimals(cells):
         return frame.values(name)
     return cells
+
+
+def has_decimals(text: pl.Series) -> bool:
+    """A start that has some spares a long column of probabilities the search for its values."""
+    return any(part.unique().str.contains(_DECIMAL).any() for part in (text.head(100), text))
 
 
 def encode(column: pl.Series, verbatim: bool = False) -> Coded:
@@ -88,9 +93,8 @@ def encode_together(columns: Sequence[pl.Series], verbatim: bool = False) -> Cod
     rows = np.flatnonzero(np.logical_and.reduce([part.codes >= 0 for part in parts]))
     codes = np.full(len(columns[0]), -1, dtype=np.int32)
     codes[rows] = classes([part.codes[rows] for part in parts], len(rows))
-    examples = np.empty(codes.max() + 1, dtype=np.int64)
-    examples[codes[rows]] = rows
-    spelled = [[_unambiguous(part.names[code]) for code in part.codes[examples]] for part in parts]
+    firsts = rows[examples(codes[rows])]
+    spelled = [[_unambiguous(part.names[code]) for code in part.codes[firsts]] for part in parts]
     return Coded(codes, tuple(map("/".join, zip(*spelled, strict=True))))
 
 

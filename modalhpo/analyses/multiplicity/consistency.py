@@ -11,40 +11,15 @@ from modalhpo.analyses.multiplicity.predictions import Observations
 from modalhpo.logic.arrays import Floats, Ints, Mask
 
 
-@dataclass(frozen=True, eq=False)
-class Votes:
-    """Each array has an entry for each individual."""
-
-    models: int
-    agreeing: Ints
-    """The ordered pairs of distinct models that predict the same class."""
-    most: Ints
-    """The votes for the commonest class."""
-    leaders: Ints
-    """How many classes have that many."""
-
-    @property
-    def pairs(self) -> int:
-        return self.models * (self.models - 1)
-
-    @property
-    def self_consistency(self) -> Floats:
-        return self.agreeing / self.pairs
-
-    def below(self, level: Fraction) -> Mask:
-        return self.agreeing < math.ceil(level * self.pairs)
-
-    def at_most(self, level: Fraction) -> Mask:
-        return self.agreeing <= math.floor(level * self.pairs)
-
-
-def count_votes(decisions: Decisions) -> Votes:
+def _count_votes(decisions: Decisions) -> tuple[Ints, Ints, Ints]:
+    """For each individual: the ordered pairs of distinct models that predict the same class, the
+    votes for the commonest class, and how many classes have that many."""
     models = len(decisions.predicted)
     if len(decisions.names) == 2:  # counting is cheaper than sorting
         ones = decisions.predicted.sum(axis=0, dtype=np.int32).astype(np.int64)
         zeros = models - ones
         agreeing = ones * (ones - 1) + zeros * (zeros - 1)
-        return Votes(models, agreeing, np.maximum(ones, zeros), np.where(ones == zeros, 2, 1))
+        return agreeing, np.maximum(ones, zeros), np.where(ones == zeros, 2, 1)
     ordered = np.sort(decisions.predicted.T, axis=1, kind="stable")
     new_class = np.ones(ordered.shape, dtype=np.bool_)
     new_class[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
@@ -53,7 +28,7 @@ def count_votes(decisions: Decisions) -> Votes:
     first = np.cumsum(classes) - classes
     most = np.maximum.reduceat(votes, first)
     leaders = np.add.reduceat(votes == np.repeat(most, classes), first, dtype=np.int64)
-    return Votes(models, np.add.reduceat(votes * (votes - 1), first), most, leaders)
+    return np.add.reduceat(votes * (votes - 1), first), most, leaders
 
 
 @dataclass(frozen=True)
@@ -95,32 +70,34 @@ class Abstainer:
     def __init__(
         self, decisions: Decisions, seen: Observations, abstain_below: Fraction, coin_flip: Fraction
     ) -> None:
-        self.votes = votes = count_votes(decisions)
-        self.abstains = votes.below(abstain_below)
-        self.flips = votes.at_most(coin_flip)
+        models = len(decisions.predicted)
+        self.pairs = models * (models - 1)
+        self.agreeing, most, leaders = _count_votes(decisions)
+        self.abstains = self.agreeing < math.ceil(abstain_below * self.pairs)
+        self.flips = self.agreeing <= math.floor(coin_flip * self.pairs)
         self._who = seen.individual
         right = np.count_nonzero(seen.of(decisions.predicted) == decisions.labels, axis=0)
-        self._model_error = (votes.models - right) / votes.models
-        self._vote_error = 1 - (right == votes.most[self._who]) / votes.leaders[self._who]
+        self._model_error = (models - right) / models
+        self._vote_error = 1 - (right == most[self._who]) / leaders[self._who]
 
     def summary(self, members: Mask) -> Consistency:
-        agreeing = self.votes.agreeing[members]
-        size, pairs = len(agreeing), self.votes.pairs
+        agreeing = self.agreeing[members]
+        size, pairs = len(agreeing), self.pairs
         levels, counts = np.unique(agreeing, return_counts=True)
         shares = np.cumsum(counts) / size
+        labelled = np.flatnonzero(members[self._who])
+        abstained = self.abstains[self._who[labelled]]
         return Consistency(
             individuals=size,
             mean=int(agreeing.sum()) / (size * pairs),
             cdf=tuple(zip((levels / pairs).tolist(), shares.tolist(), strict=True)),
             abstained=int(self.abstains[members].sum()),
             coin_flips=int(self.flips[members].sum()),
-            vote_error=self._split(self._vote_error, members),
-            model_error=self._split(self._model_error, members),
+            vote_error=_split(self._vote_error[labelled], abstained),
+            model_error=_split(self._model_error[labelled], abstained),
         )
 
-    def _split(self, error: Floats, members: Mask) -> Errors:
-        def mean(among: Mask) -> float | None:
-            errors = error[among[self._who]]
-            return float(errors.mean()) if len(errors) else None
 
-        return Errors(mean(members), mean(members & ~self.abstains), mean(members & self.abstains))
+def _split(errors: Floats, abstained: Mask) -> Errors:
+    parts = errors, errors[~abstained], errors[abstained]
+    return Errors(*(float(part.mean()) if len(part) else None for part in parts))

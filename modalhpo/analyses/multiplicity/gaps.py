@@ -7,29 +7,9 @@ from typing import Literal
 from modalhpo.analyses.multiplicity.metrics import GroupedMetric
 from modalhpo.analyses.multiplicity.predictions import Predictions
 from modalhpo.base.deadline import check_time
-from modalhpo.language.theory import Belief
-from modalhpo.logic.arrays import Floats, Mask, Numbers
-from modalhpo.logic.formulas import Believes, Compare, Modal, Number, Variable
-from modalhpo.logic.numbers import Order, logged
-from modalhpo.logic.rows import RowSemantics
-from modalhpo.logic.steps import Step
+from modalhpo.logic.arrays import Floats, Mask
 
 Sign = Literal["positive", "negative", "zero"]
-_ORDERS: dict[Sign, Order] = {"positive": ">", "negative": "<", "zero": "=="}
-_SIGNS = {s: Compare(order, Variable("gap"), Number(logged(0))) for s, order in _ORDERS.items()}
-
-
-class _Retrainings(RowSemantics):
-    """Every world finds all the worlds plausible."""
-
-    def __init__(self, gaps: Floats, belief: Belief) -> None:
-        super().__init__(len(gaps), lambda name, span: Numbers.logged(gaps))
-        self._belief = belief
-
-    def modal(self, formula: Modal) -> Step[Mask]:
-        assert isinstance(formula, Believes)
-        truths: Mask = yield self.holds(formula.body)
-        return self.constant(int(truths.sum()) >= self._belief.agree)
 
 
 @dataclass(frozen=True)
@@ -59,9 +39,9 @@ class MetricGaps:
     """The widest pair's gap in each model."""
 
 
-def compare_groups(metric: GroupedMetric, table: Predictions, belief: Belief) -> MetricGaps | None:
+def compare_groups(metric: GroupedMetric, table: Predictions, agree: int) -> MetricGaps | None:
     groups = [group for group in metric.cases if group >= 0]
-    pairs = {pair: _gap(metric, *pair, table, belief) for pair in combinations(groups, 2)}
+    pairs = {pair: _gap(metric, *pair, table, agree) for pair in combinations(groups, 2)}
     if not pairs:
         return None
     widest = max(pairs, key=lambda pair: abs(pairs[pair].mean))
@@ -69,12 +49,12 @@ def compare_groups(metric: GroupedMetric, table: Predictions, belief: Belief) ->
 
 
 def _gap(
-    metric: GroupedMetric, first: int, second: int, table: Predictions, belief: Belief
+    metric: GroupedMetric, first: int, second: int, table: Predictions, agree: int
 ) -> GroupGap:
     check_time()
     gaps = metric.gap(first, second)
-    worlds = _Retrainings(gaps, belief)
-    believed = (sign for sign, claim in _SIGNS.items() if worlds.truth_of(Believes(claim))[0])
+    sides: dict[Sign, Mask] = {"positive": gaps > 0, "negative": gaps < 0, "zero": gaps == 0}
+    signs = {sign: int(models.sum()) for sign, models in sides.items()}
     return GroupGap(
         between=(table.groups.names[first], table.groups.names[second]),
         min=float(gaps.min()),
@@ -82,6 +62,6 @@ def _gap(
         mean=float(gaps.mean()),
         min_model=table.models[gaps.argmin()],
         max_model=table.models[gaps.argmax()],
-        signs={sign: int(worlds.truth_of(claim).sum()) for sign, claim in _SIGNS.items()},
-        sign=next(believed, None),
+        signs=signs,
+        sign=next((sign for sign, models in signs.items() if models >= agree), None),
     )

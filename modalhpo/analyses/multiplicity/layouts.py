@@ -1,78 +1,111 @@
-"""The ways in which rows can be laid out. Every model must predict every individual."""
+"""A long table, checked and laid out. Every model must predict every individual."""
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
-from modalhpo.analyses.multiplicity.blocks import find_blocks
+from modalhpo.analyses.multiplicity.coding import Coded, categories, encode, encode_together
 from modalhpo.analyses.multiplicity.predictions import (
     Columns,
-    Layout,
     Observations,
+    Predictions,
     Roster,
     is_blank,
+    require,
     unequal,
 )
 from modalhpo.base.errors import InputError
-from modalhpo.base.text import quoted
-from modalhpo.logic.arrays import Mask
+from modalhpo.base.text import listed, quoted
+from modalhpo.logic.arrays import Ints, Mask
 from modalhpo.logs.frames import Frame
 
-
-def lay_out(frame: Frame, columns: Columns) -> Layout:
-    of_models = [*columns.model, *columns.factor]
-    of_people = [*columns.individual, *columns.group]
-    of_people += [] if columns.label is None else [columns.label]
-
-    def sides(models: Frame, people: Frame) -> tuple[Roster, Roster]:
-        return Roster("model", models, columns.model), Roster(
-            "individual", people, columns.individual
-        )
-
-    for by_model, order in ((True, 1), (False, -1)):
-        if blocks := find_blocks(frame, *(of_models, of_people)[::order]):
-            found = sides(*blocks[::order])
-            if all(len(side.names) == len(side.frame) for side in found):
-                return _Looped(frame, *found, by_model)
-    return _Scattered(frame, *sides(frame, frame))
+MOST_GROUPS = 100  # every pair of groups is compared
 
 
-class _Looped(Layout):
-    """One block of rows for each model, or for each individual."""
+class Layout:
+    """Which model and individual each row is about.
 
-    def __init__(self, frame: Frame, models: Roster, individuals: Roster, by_model: bool) -> None:
-        super().__init__(frame, models, individuals)
-        self._by_model = by_model
+    In a table that a double loop wrote, each name is read once, which is four times as fast.
+    """
+
+    def __init__(self, frame: Frame, columns: Columns) -> None:
+        self.frame, self._columns = frame, columns
+        of_models = [*columns.model, *columns.factor]
+        of_people = [*columns.individual, *columns.group]
+        of_people += [] if columns.label is None else [columns.label]
+        self._order: Literal["C", "F"] | None = None
+        """Of the loops, as NumPy names it."""
+        if (blocks := _blocks(frame, of_models, of_people)) and self._name(*blocks):
+            self._order = "C"
+        elif (blocks := _blocks(frame, of_people, of_models)) and self._name(*blocks[::-1]):
+            self._order = "F"
+        else:
+            self._name(frame, frame)
+        if len(self.models.names) < 2:
+            message = f"all predictions come from one model, {quoted(self.models.names[0])}"
+            raise InputError("one-model", message, hint="comparing retrainings needs at least two")
+        if not self._order:
+            self._cells = np.multiply(self.models.codes, self.shape[1], dtype=np.int64)
+            self._cells += self.individuals.codes
+            self._check_complete()
+
+    def arrange(self, predictions: NDArray[Any], labels: NDArray[Any] | None) -> Predictions:
+        """Predictions and labels are codes, with -1 for a blank, or numbers, with NaN.
+
+        The labels go with the rows of the individuals' frame.
+        """
+        require(self.frame, is_blank(predictions), "has no prediction")
+        if labels is not None and is_blank(labels).all():
+            raise InputError("missing-value", "the column of labels is empty")
+        values = self._matrix(predictions)
+        if len(predictions) > values.size:
+            seen = self._repeated_labels(values.ravel()[self._cells] != predictions, labels)
+        elif labels is None:
+            seen = Observations(np.empty(0, dtype=np.int64), np.empty(0, dtype=values.dtype))
+        else:
+            labels = self.individuals.one_each(labels, "label")
+            seen = Observations(np.flatnonzero(~is_blank(labels)), labels[~is_blank(labels)])
+        levels = {name: self._levels(name) for name in self._columns.factor}
+        names = self.models.names, self.individuals.names
+        return Predictions(*names, values, seen, self._groups(self._columns.group), levels)
+
+    def _name(self, models: Frame, people: Frame) -> bool:
+        """Whether each has one row for each name."""
+        self.models = Roster("model", models, self._columns.model)
+        self.individuals = Roster("individual", people, self._columns.individual)
+        self.shape = len(self.models.names), len(self.individuals.names)
+        return self.shape == (len(models), len(people))
 
     def _matrix(self, predictions: NDArray[Any]) -> NDArray[Any]:
-        matrix = predictions.reshape(self.shape, order="C" if self._by_model else "F")
-        for axis, side in enumerate((self.models, self.individuals)):
-            if (np.diff(side.codes) < 0).any():
-                matrix = matrix.take(np.argsort(side.codes), axis=axis)
+        if not self._order:
+            matrix = np.empty(self.shape, dtype=predictions.dtype)
+            matrix.ravel()[self._cells] = predictions
+            return matrix
+        matrix = predictions.reshape(self.shape, order=self._order)
+        for axis, roster in enumerate((self.models, self.individuals)):
+            if (np.diff(roster.codes) < 0).any():
+                matrix = matrix.take(np.argsort(roster.codes), axis=axis)
         return np.ascontiguousarray(matrix)
 
+    def _groups(self, columns: Sequence[str]) -> Coded:
+        if not columns:
+            return Coded(np.full(self.shape[1], -1), ())
+        codes, names = encode_together(
+            [categories(self.individuals.frame, name) for name in columns]
+        )
+        if not 1 <= len(names) <= MOST_GROUPS:
+            message = f"grouping by {listed(map(quoted, columns))} makes {len(names):,} groups"
+            raise InputError("bad-groups", message, hint=f"there must be from 1 to {MOST_GROUPS}")
+        return Coded(self.individuals.one_each(codes, "group"), names)
 
-class _Scattered(Layout):
-    """Rows in any order, which may lack a pair or repeat one."""
-
-    def __init__(self, frame: Frame, models: Roster, individuals: Roster) -> None:
-        super().__init__(frame, models, individuals)
-        self._cells = np.multiply(models.codes, self.shape[1], dtype=np.int64)
-        self._cells += individuals.codes
-        self._check_complete()
-
-    def _matrix(self, predictions: NDArray[Any]) -> NDArray[Any]:
-        matrix = np.empty(self.shape, dtype=predictions.dtype)
-        matrix.ravel()[self._cells] = predictions
-        return matrix
-
-    def _observations(
-        self, predictions: NDArray[Any], matrix: NDArray[Any], labels: NDArray[Any] | None
-    ) -> Observations:
-        if len(predictions) == matrix.size:
-            return super()._observations(predictions, matrix, labels)
-        return self._repeated_labels(matrix.ravel()[self._cells] != predictions, labels)
+    def _levels(self, name: str) -> Ints:
+        codes = encode(categories(self.models.frame, name)).codes
+        require(self.models.frame, codes < 0, f"has no {quoted(name)}")
+        return self.models.one_each(codes, quoted(name)).astype(np.int64)
 
     def _repeated_labels(self, differs: Mask, labels: NDArray[Any] | None) -> Observations:
         """A pair may repeat only to give further labels, and then for every model alike."""
@@ -127,3 +160,24 @@ class _Scattered(Layout):
     def _pair(self, cell: int) -> tuple[str, str]:
         model, individual = divmod(cell, self.shape[1])
         return quoted(self.models.names[model]), quoted(self.individuals.names[individual])
+
+
+def _blocks(frame: Frame, outer: Sequence[str], inner: Sequence[str]) -> tuple[Frame, Frame] | None:
+    """The first row of each block, and the first block.
+
+    The outer columns must be constant in blocks of one size, and the inner ones alike in all.
+    """
+    if any(_differs(frame.cells(name).head(2), 1).any() for name in outer):  # a quick no
+        return None
+    changes = [_differs(frame.cells(name), 1).arg_true().to_numpy() + 1 for name in outer]
+    size = min((int(rows[0]) for rows in changes if len(rows)), default=len(frame))
+    if len(frame) % size or any((rows % size).any() for rows in changes):
+        return None
+    if any(_differs(frame.cells(name), size).any() for name in inner):
+        return None
+    firsts = replace(frame, data=frame.data.gather_every(size), row=lambda at: frame.row(at * size))
+    return firsts, replace(frame, data=frame.data.head(size))
+
+
+def _differs(column: pl.Series, lag: int) -> pl.Series:
+    return column.slice(lag).ne_missing(column.head(len(column) - lag))

@@ -94,25 +94,21 @@ def _decimals(doubles: Floats) -> NDArray[Any]:
     return np.array([Decimal(repr(double)) for double in distinct.tolist()])[where]
 
 
-def classification_metrics(table: Predictions, decisions: Decisions) -> dict[str, GroupedMetric]:
+def metrics_of(table: Predictions, decisions: Decisions | None) -> dict[str, GroupedMetric]:
+    """Those that have any cases."""
     groups, count = table.groups.codes, len(table.groups.names)
     seen, labelled = table.seen, groups[table.seen.individual]
     metrics: dict[str, GroupedMetric] = {}
-    if decisions.positive is not None:
+    if decisions is None:
+        metrics["mean_prediction"] = Mean(table.values, None, groups, count)
+        metrics["error"] = Mean(seen.of(table.values), seen.labels, labelled, count)
+    elif decisions.positive is None:
+        metrics["error"] = Rate(seen.of(decisions.predicted) != decisions.labels, labelled, count)
+    else:
         selected = decisions.predicted == decisions.positive
-        metrics["selection_rate"] = Rate(selected, groups, count)
-    metrics["error"] = Rate(seen.of(decisions.predicted) != decisions.labels, labelled, count)
-    if decisions.positive is not None:
         hits, positive = seen.of(selected), decisions.labels == decisions.positive
+        metrics["selection_rate"] = Rate(selected, groups, count)
+        metrics["error"] = Rate(seen.of(decisions.predicted) != decisions.labels, labelled, count)
         metrics["true_positive_rate"] = Rate(hits, np.where(positive, labelled, -2), count)
         metrics["false_positive_rate"] = Rate(hits, np.where(positive, -2, labelled), count)
     return {name: metric for name, metric in metrics.items() if metric.cases}
-
-
-def regression_metrics(table: Predictions) -> dict[str, GroupedMetric]:
-    values, labels = table.values, table.seen.labels
-    groups, count = table.groups.codes, len(table.groups.names)
-    metrics: dict[str, GroupedMetric] = {"mean_prediction": Mean(values, None, groups, count)}
-    if len(labels):
-        metrics["error"] = Mean(table.seen.of(values), labels, groups[table.seen.individual], count)
-    return metrics

@@ -7,14 +7,10 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 
-from modalhpo.analyses.multiplicity.classes import (
-    Decisions,
-    as_classes,
-    from_classes,
-    from_probabilities,
-)
-from modalhpo.analyses.multiplicity.coding import DECIMAL, Coded, encode
-from modalhpo.analyses.multiplicity.layouts import lay_out
+from modalhpo.analyses.multiplicity import classes
+from modalhpo.analyses.multiplicity.classes import Decisions
+from modalhpo.analyses.multiplicity.coding import Coded, encode, has_decimals
+from modalhpo.analyses.multiplicity.layouts import Layout
 from modalhpo.analyses.multiplicity.predictions import Columns, Predictions
 from modalhpo.analyses.multiplicity.results import Kind
 from modalhpo.base.errors import InputError
@@ -45,28 +41,28 @@ def read_predictions(
     wanted += [name for name in (columns.prediction, columns.label) if name is not None]
     frame = read_frame(source, MOST_ROWS, wanted)
     _check_roles(frame, columns)
-    layout = lay_out(frame, columns)
+    layout = Layout(frame, columns)
     people = layout.individuals.frame
     notes = tuple(f"set aside: {why} ({count:,})" for why, count in frame.set_aside.items())
     if regression:
         targets = None if columns.label is None else _numbers(people, columns.label)
-        table = layout.arrange(_numbers(frame, columns.prediction), targets, columns)
+        table = layout.arrange(_numbers(frame, columns.prediction), targets)
         return TypedPredictions("regression", table, None, table.seen.labels, notes)
 
     labels = None if columns.label is None else _labels(people, columns.label)
     predicted = _classes_or_numbers(frame, columns.prediction)
     values = predicted.codes if isinstance(predicted, Coded) else predicted
-    table = layout.arrange(values, labels.codes if labels else None, columns)
+    table = layout.arrange(values, labels.codes if labels else None)
     seen = Coded(table.seen.labels.astype(np.int64), labels.names if labels else ())
     if isinstance(predicted, Coded):
         predicted = predicted._replace(codes=table.values)
-        decisions = from_classes(predicted, seen, positive)
+        decisions = classes.from_classes(predicted, seen, positive)
         return TypedPredictions(
             "classes", table, decisions, notes=(*notes, *_unmatched(predicted, seen))
         )
     if (outside := (predicted < 0) | (predicted > 1)).any():
         raise _no_class(frame, columns.prediction, int(outside.argmax()), "class or probability")
-    decisions = from_probabilities(table.values, seen, positive, threshold)
+    decisions = classes.from_probabilities(table.values, seen, positive, threshold)
     if positive is not None and decisions.names[0] == "1":
         notes += (f"the predictions are read as the probability of {quoted(decisions.names[1])}",)
     return TypedPredictions(
@@ -98,15 +94,15 @@ def _numbers(frame: Frame, name: str) -> Floats:
 def _classes_or_numbers(frame: Frame, name: str) -> Coded | Floats:
     """Classes, unless some cell holds a number that is not whole."""
     cells = frame.cells(name)
-    if cells.dtype.is_integer() or cells.dtype == pl.Boolean:
-        return as_classes(encode(cells))
     # Beside a number with decimals, a word is a fault and not one more class.
-    if not (cells.dtype.is_numeric() or as_text(cells).str.contains(DECIMAL).any()):
-        return as_classes(encode(cells))
-    numbers = _numbers(frame, name)
-    if (numbers > np.floor(numbers)).any():
-        return numbers
-    return as_classes(encode(pl.Series(numbers)))
+    is_whole = cells.dtype.is_integer() or cells.dtype == pl.Boolean
+    if not is_whole and (cells.dtype.is_numeric() or has_decimals(as_text(cells))):
+        numbers = _numbers(frame, name)
+        if (numbers > np.floor(numbers)).any():
+            return numbers
+        cells = pl.Series(numbers)
+    coded = encode(cells)
+    return coded.renamed([classes.class_name(name) for name in coded.names])
 
 
 def _labels(frame: Frame, name: str) -> Coded:

@@ -12,7 +12,13 @@ from modalhpo.base.errors import Undecided
 from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import And, Atom, Formula, Iff, Implies, Not, Truth
 from modalhpo.logic.steps import Step, each, run
-from modalhpo.solver.kripke.normal import TRUE, FormulaGraph, FrameConditions, VerbatimGraph
+from modalhpo.solver.kripke.normal import (
+    TRUE,
+    FormulaGraph,
+    FrameConditions,
+    VerbatimGraph,
+    reachable,
+)
 from modalhpo.solver.kripke.rules import Clash, Rules, Successor
 from modalhpo.solver.kripke.tableau import Tableau
 from modalhpo.solver.kripke.translation import Translation
@@ -115,16 +121,15 @@ class _Refutation:
 
     def _bearing_on(self, demands: Iterable[int], before: int) -> list[int]:
         """The earlier steps that a world with these demands could come to need."""
-        found = list(dict.fromkeys((TRUE, *demands)))
-        seen, used = set(found), []
-        for literal in found:
-            units, clauses = self._rules[literal]
-            used += (own := [n for n in self._led_by.get(literal, ()) if n < before])
+        used: list[int] = []
+
+        def onward(literal: int) -> list[int]:
+            used.extend(own := [n for n in self._led_by.get(literal, ()) if n < before])
             forced = [other ^ 1 for n in own for other in self._clashes[n][1:]]
             self._spend(1 + len(forced))
-            fresh = {*units, *forced, *(x for clause in clauses for x in clause)} - seen
-            seen |= fresh
-            found += sorted(fresh)
+            return [*self._rules.options(literal), *forced]
+
+        reachable((TRUE, *demands), onward)
         return sorted(used)
 
     def _known_at(self, world: str, steps: Iterable[int]) -> Formula:

@@ -4,12 +4,13 @@ A literal is twice a node's number, plus one if it is negated. So `literal ^ 1` 
 a negated conjunction is a disjunction, and a negated box is a diamond.
 """
 
-from collections.abc import Hashable, Iterable
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Hashable, Iterable
+from typing import Literal, NamedTuple, TypeVar
 
 from modalhpo.logic.formulas import Logic
 
 TRUE, FALSE = 0, 1
+T = TypeVar("T")
 
 # Wider conjunctions stay nested, so that a long chain of them is not copied at each link.
 _WIDEST_FLATTENED = 64
@@ -73,15 +74,10 @@ class FormulaGraph:
     def box(self, relation: str, body: int) -> int:
         if body == TRUE or (body == FALSE and self.frame.serial):
             return body
-        if self.frame.transitive and self._is_modal(body, relation):
-            if self.frame.euclidean or not body & 1:
-                return body
-            # In S4, box diamond box diamond is box diamond.
-            inner = self.nodes[body >> 1].parts[0] ^ 1
-            if self._is_modal(inner, relation) and not inner & 1:
-                innermost = self.nodes[inner >> 1].parts[0]
-                if self._is_modal(innermost, relation) and innermost & 1:
-                    return inner
+        inner = self.nodes[body >> 1]
+        is_nested = self.frame.transitive and (inner.kind, inner.label) == ("box", relation)
+        if is_nested and (self.frame.euclidean or not body & 1):
+            return body
         return self._literal(GraphNode("box", (body,), relation))
 
     def common(self, relations: tuple[str, ...], within: int, body: int) -> int:
@@ -94,19 +90,12 @@ class FormulaGraph:
 
     def below(self, *roots: int) -> list[int]:
         """The positive literals of the roots and all their parts, parts first."""
-        seen = {root & ~1 for root in roots}
-        stack = list(seen)
-        while stack:
-            literal = stack.pop()
-            for part in (*self.nodes[literal >> 1].parts, self.unfoldings.get(literal, TRUE)):
-                if part & ~1 not in seen:
-                    seen.add(part & ~1)
-                    stack.append(part & ~1)
-        return sorted(seen)
 
-    def _is_modal(self, literal: int, relation: str) -> bool:
-        node = self.nodes[literal >> 1]
-        return node.kind == "box" and node.label == relation
+        def parts(literal: int) -> list[int]:
+            unfolding = self.unfoldings.get(literal, TRUE)
+            return [part & ~1 for part in (*self.nodes[literal >> 1].parts, unfolding)]
+
+        return sorted(reachable([root & ~1 for root in roots], parts))
 
     def _literal(self, node: GraphNode) -> int:
         literal = self._literals.setdefault(node, 2 * len(self.nodes))
@@ -124,3 +113,14 @@ class VerbatimGraph(FormulaGraph):
 
     def box(self, relation: str, body: int) -> int:
         return self._literal(GraphNode("box", (body,), relation))
+
+
+def reachable(starts: Iterable[T], successors: Callable[[T], Iterable[T]]) -> list[T]:
+    """Breadth first. NetworkX would take longer to import than most proofs take to find."""
+    found = list(seen := dict.fromkeys(starts))
+    for node in found:
+        for other in successors(node):
+            if other not in seen:
+                seen[other] = None
+                found.append(other)
+    return found

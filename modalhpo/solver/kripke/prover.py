@@ -9,7 +9,7 @@ from modalhpo.logic import formulas as f
 from modalhpo.logic.formulas import Formula, Logic
 from modalhpo.solver.kripke.certificates import obligation_of
 from modalhpo.solver.kripke.elimination import TypeElimination
-from modalhpo.solver.kripke.normal import FRAMES, TRUE, FormulaGraph
+from modalhpo.solver.kripke.normal import FRAMES, TRUE, FormulaGraph, reachable
 from modalhpo.solver.kripke.rules import Rules
 from modalhpo.solver.kripke.shrinking import Shrinker
 from modalhpo.solver.kripke.structures import Structure, closed
@@ -44,13 +44,9 @@ class KripkeProver:
             yield Proof(obligation, self._valuer.notes)
             return
         shrinker = Shrinker(self._graph, self._goal ^ 1, self._everywhere)
-        model: Structure | None = self._built(world)
+        model: Structure | None = (built := self._built(world))
         # The tableau may put off for ever the counterexample to a `common`.
-        if (
-            model
-            and self._graph.unfoldings
-            and not shrinker.is_model(closed(self._graph.frame, *model))
-        ):
+        if self._graph.unfoldings and not shrinker.is_model(closed(self._graph.frame, *built)):
             model = self._by_elimination()
         if model is None:
             yield Proof(notes=self._valuer.notes)
@@ -62,17 +58,14 @@ class KripkeProver:
 
     def _built(self, start: TableauWorld) -> Structure:
         """With the tableau's arrows only, which may be far fewer than the frame calls for."""
-        worlds, places = [start], {start: 0}
-        relations: dict[str, list[list[int]]] = {name: [] for name in self._relations}
-        for world in worlds:
-            for rows in relations.values():
-                rows.append([])
-            for relation, target in world.arrows:
-                if places.setdefault(target, len(worlds)) == len(worlds):
-                    worlds.append(target)
-                relations[relation][-1].append(places[target])
+        worlds = reachable([start], lambda world: (target for _, target in world.arrows))
+        places = {world: place for place, world in enumerate(worlds)}
+        relations = {
+            name: [frozenset(places[to] for r, to in world.arrows if r == name) for world in worlds]
+            for name in self._relations
+        }
         valuations = [self._valuer.valuation(world.atoms) for world in worlds]
-        return Structure(valuations, {r: [*map(frozenset, rows)] for r, rows in relations.items()})
+        return Structure(valuations, relations)
 
     def _by_elimination(self) -> Structure | None:
         types = TypeElimination(

@@ -1,10 +1,10 @@
 """What a literal asks of its own world, and what a world asks of its successors."""
 
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple, TypeAlias
 
-from modalhpo.solver.kripke.normal import TRUE, FormulaGraph
+from modalhpo.solver.kripke.normal import TRUE, FormulaGraph, reachable
 
 Clause: TypeAlias = tuple[int, ...]
 Clash: TypeAlias = tuple[int, ...]
@@ -55,15 +55,12 @@ class Rules(dict[int, Expansion]):
         elif kind == "box":
             body = parts[0] ^ negated
             cuts = self._cuts(body, label) if self.frame.euclidean else ()
-            if not self.frame.reflexive:
-                expansion = (), cuts
-            elif not negated:
+            expansion = (), cuts
+            if self.frame.reflexive and not negated:
                 expansion = (body,), cuts
-            elif self._weights[body] == self._weights[body ^ 1] == 0:
+            elif self.frame.reflexive and self._weights[body] == self._weights[body ^ 1] == 0:
                 # A world that can be its own witness needs no successor.
                 expansion = (), ((body, body ^ 1), *cuts)
-            else:
-                expansion = (), cuts
         elif kind == "common":
             expansion = (self.graph.unfoldings[literal & ~1] ^ negated,), ()
         self[literal] = expansion
@@ -72,28 +69,15 @@ class Rules(dict[int, Expansion]):
     def learn(self, clash: Clash) -> None:
         self.lemmas.setdefault(clash[0], []).append(tuple(other ^ 1 for other in clash[1:]))
 
-    def known_clash(self, needed: Collection[int]) -> Clash | None:
-        for literal in needed:
-            for lemma in self.lemmas.get(literal, ()):
-                if all(other ^ 1 in needed for other in lemma):
-                    return literal, *(other ^ 1 for other in lemma)
-        return None
-
-    def reach(self, demands: Iterable[int]) -> list[int]:
-        """Every literal that a world with these demands could come to need."""
-        found = list(dict.fromkeys((TRUE, *demands)))
-        seen = set(found)
-        for literal in found:
-            units, clauses = self[literal]
-            fresh = [x for x in dict.fromkeys(chain(units, *clauses)) if x not in seen]
-            seen.update(fresh)
-            found += fresh
-        return found
+    def options(self, literal: int) -> Iterator[int]:
+        """The literals that a world with this one may need next."""
+        units, clauses = self[literal]
+        return chain(units, *clauses)
 
     def clauses_from(self, demands: Iterable[int]) -> Iterator[Clause]:
         """The expansions and lemmas that bear on a world with these demands."""
         yield (TRUE,)
-        for literal in self.reach(demands):
+        for literal in reachable((TRUE, *demands), self.options):
             units, clauses = self[literal]
             for clause in chain(zip(units), clauses, self.lemmas.get(literal, ())):
                 yield literal ^ 1, *clause
@@ -134,21 +118,16 @@ class Rules(dict[int, Expansion]):
         Along a Euclidean relation all worlds agree on its boxes, so a world must settle every
         one that a successor could need. Reflexivity can lift one out of another relation's box.
         """
-        cuts = []
-        seen, stack = set(), [body]
-        while stack:
-            literal = stack.pop()
-            if literal & ~1 in seen:
-                continue
-            seen.add(literal & ~1)
-            kind, parts, label = self.graph.nodes[literal >> 1]
-            if kind == "and":
-                stack.extend(part ^ (literal & 1) for part in parts)
-            elif kind == "common":
-                stack.append(self.graph.unfoldings[literal & ~1] ^ (literal & 1))
-            elif kind == "box" and (self.frame.reflexive or relation in (None, label)):
-                cuts.append((literal, literal ^ 1))
-        return tuple(cuts)
+
+        def inside(literal: int) -> Iterable[int]:
+            kind, parts, _ = self.graph.nodes[literal >> 1]
+            if kind == "common":
+                parts = (self.graph.unfoldings[literal & ~1],)
+            return () if kind == "box" else [part ^ (literal & 1) for part in parts]
+
+        boxes = filter(self._modal.__contains__, reachable([body], inside))
+        is_any = self.frame.reflexive or relation is None
+        return tuple((box, box ^ 1) for box in boxes if is_any or self._modal[box][0] == relation)
 
 
 def _weights(graph: FormulaGraph) -> list[int]:

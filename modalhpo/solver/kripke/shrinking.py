@@ -1,12 +1,12 @@
 """Makes a model small enough to read, by changes that keep it a model."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from itertools import product
+from itertools import product, takewhile
 from typing import cast
 
 from modalhpo.base.deadline import check_time
-from modalhpo.solver.kripke.normal import TRUE, FormulaGraph
-from modalhpo.solver.kripke.structures import Structure, closed, reachable
+from modalhpo.solver.kripke.normal import TRUE, FormulaGraph, reachable
+from modalhpo.solver.kripke.structures import Structure, closed
 
 # Roughly a count of loop steps. It keeps shrinking to a few hundredths of a second.
 _EFFORT = 200_000
@@ -15,9 +15,7 @@ _MOST_WORLDS = 40
 
 class Shrinker:
     def __init__(self, graph: FormulaGraph, root: int, everywhere: int) -> None:
-        self._graph = graph
-        self._root = root
-        self._everywhere = everywhere
+        self._graph, self._root, self._everywhere = graph, root, everywhere
         self._literals = graph.below(root, everywhere)
         self._effort = _EFFORT
 
@@ -51,7 +49,7 @@ class Shrinker:
         quotients = filter(self._passes, self._quotients(model))
         model = next(quotients, None) or closed(self._graph.frame, *model)
         while len(model.worlds) <= _MOST_WORLDS:
-            changes = self._changes(model)
+            changes = takewhile(lambda _: self._effort > 0, self._changes(model))
             if (smaller := next(filter(self._passes, changes), None)) is None:
                 break
             model = smaller
@@ -79,12 +77,6 @@ class Shrinker:
             ]
 
     def _changes(self, model: Structure) -> Iterator[Structure]:
-        for smaller in self._all_changes(model):
-            if self._effort <= 0:
-                return
-            yield smaller
-
-    def _all_changes(self, model: Structure) -> Iterator[Structure]:
         """Without a world, with one world in place of another, and without an arrow."""
         worlds = range(len(model.worlds))
         for gone in reversed(worlds[1:]):
@@ -113,7 +105,9 @@ class Shrinker:
             for world, heir in heirs.items():
                 if with_arrows or world == heir:
                     relations[name][heir].update(heirs[o] for o in rows[world] if o in heirs)
-        left = reachable(heirs[0], relations.values())
+        left = reachable(
+            [heirs[0]], lambda w: sorted(o for rows in relations.values() for o in rows[w])
+        )
         place = {world: number for number, world in enumerate(left)}
         renamed = {
             name: [[place[other] for other in rows[world]] for world in left]

@@ -1,12 +1,12 @@
 """Finite Kripke structures, and what a frame asks of them. World 0 is the one of interest."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from modalhpo.base.deadline import check_time
 from modalhpo.base.errors import Undecided
 from modalhpo.logic.numbers import Exact
-from modalhpo.solver.kripke.normal import FrameConditions
+from modalhpo.solver.kripke.normal import FrameConditions, reachable
 
 MOST_ARROWS = 5_000_000
 
@@ -75,20 +75,9 @@ def _clusters(rows: list[frozenset[int]]) -> Rows:
     sees: dict[int, frozenset[int]] = {}
     for world in range(len(rows)):
         if world not in sees:
-            component = reachable(world, [neighbours])
+            component = reachable([world], neighbours.__getitem__)
             sees |= dict.fromkeys(component, frozenset().union(*(rows[w] for w in component)))
     return [sees[world] for world in range(len(rows))]
-
-
-def reachable(start: int, relations: Collection[Sequence[Iterable[int]]]) -> list[int]:
-    """The worlds that the relations lead to from the start, itself first."""
-    found, seen = [start], {start}
-    for world in found:
-        for rows in relations:
-            fresh = sorted(set(rows[world]) - seen)
-            seen.update(fresh)
-            found += fresh
-    return found
 
 
 def meets(frame: FrameConditions, rows: Rows) -> bool:

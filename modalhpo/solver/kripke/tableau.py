@@ -51,9 +51,7 @@ class Tableau:
         patience: int = PATIENCE,
     ) -> None:
         """`clash_among` judges a world's atoms, for those that are comparisons."""
-        self._rules = rules
-        self._clash_among = clash_among
-        self._patience = patience
+        self._rules, self._clash_among, self._patience = rules, clash_among, patience
         nodes = enumerate(rules.graph.nodes)
         self._atoms = {2 * n + sign for n, node in nodes if node.kind == "atom" for sign in (0, 1)}
         self._worlds: dict[int, TableauWorld] = {}
@@ -91,13 +89,10 @@ class Tableau:
                     needed = search.propose()
             except Impossible as impossible:
                 return impossible.core
-            # A first proposal has been held against the lemmas already.
-            if not clash or not (clash := self._rules.known_clash(needed)):
-                found = yield from self._complete(needed)
-                if isinstance(found, TableauWorld) or not found:
-                    return found
-                clash = found
-                self._rules.learn(clash)
+            found = yield from self._complete(needed)
+            if isinstance(found, TableauWorld) or not found:
+                return found
+            self._rules.learn(clash := found)
 
     def _complete(self, needed: Collection[int]) -> Step[TableauWorld | Clash]:
         """A world where the literals hold, with all its successors."""
@@ -119,11 +114,10 @@ class Tableau:
         targets = dict.fromkeys(modal, 0)
         for successor in successors:
             relation, _, wanted, passed_on = successor
+            alike = self._holders[outlooks.get(relation, TRUE)]
             found = (
-                self._existing(world, targets[relation], wanted)
-                or self._existing(
-                    world, self._holders[outlooks.get(relation, TRUE)], wanted, passed_on
-                )
+                self._existing(targets[relation], wanted)
+                or self._existing(alike, wanted, passed_on)
                 or (yield self._build([*dict.fromkeys((*wanted, *passed_on))]))
             )
             if not isinstance(found, TableauWorld):
@@ -152,17 +146,13 @@ class Tableau:
             holders[key] = holders.get(key, 0) | bit
         return world
 
-    def _existing(
-        self, source: TableauWorld, among: int, *demands: Iterable[int]
-    ) -> TableauWorld | None:
+    def _existing(self, among: int, *demands: Iterable[int]) -> TableauWorld | None:
         if not (candidates := among & self._standing):
             return None
         for literal in chain(*demands):
             candidates &= self._holders.get(literal, 0)
             if not candidates:
                 return None
-        if candidates >> source.number & 1:
-            return source
         return self._worlds[(candidates & -candidates).bit_length() - 1]
 
     def _withdraw(self, world: TableauWorld) -> None:

@@ -2,25 +2,8 @@
 
 from typing import NamedTuple
 
-from modalhpo.logic.formulas import (
-    BELIEF,
-    And,
-    Announce,
-    Atom,
-    Believes,
-    Box,
-    Claim,
-    Common,
-    Diamond,
-    Formula,
-    Iff,
-    Implies,
-    Not,
-    Or,
-    Share,
-    Truth,
-    walk,
-)
+from modalhpo.logic import formulas as f
+from modalhpo.logic.formulas import BELIEF, Formula
 from modalhpo.logic.steps import Step, each, run
 from modalhpo.solver.kripke.normal import FALSE, TRUE, FormulaGraph
 from modalhpo.solver.rewriting import sharing
@@ -50,38 +33,38 @@ class Translation:
         graph = self.graph
         literal: int
         match formula:
-            case Atom(name):
+            case f.Atom(name):
                 literal = graph.atom(name)
-            case Not(body):
+            case f.Not(body):
                 literal = (yield self._translate(body, within)) ^ 1
-            case And(parts) | Or(parts):
-                join = graph.conjunction if isinstance(formula, And) else graph.disjunction
+            case f.And(parts) | f.Or(parts):
+                join = graph.conjunction if isinstance(formula, f.And) else graph.disjunction
                 literal = join((yield from each(self._translate(p, within) for p in parts)))
-            case Implies(left, right) | Iff(left, right):
+            case f.Implies(left, right) | f.Iff(left, right):
                 first = yield self._translate(left, within)
                 second = yield self._translate(right, within)
                 literal = graph.disjunction([first ^ 1, second])
-                if isinstance(formula, Iff):
+                if isinstance(formula, f.Iff):
                     literal = graph.conjunction([literal, graph.disjunction([first, second ^ 1])])
-            case Box(relation, body):
+            case f.Box(relation, body):
                 literal = self._box(relation, within, (yield self._translate(body, within)))
-            case Diamond(relation, body):
+            case f.Diamond(relation, body):
                 literal = self._box(relation, within, (yield self._translate(body, within)) ^ 1) ^ 1
-            case Believes(body):
+            case f.Believes(body):
                 literal = self._box(BELIEF, within, (yield self._translate(body, within)))
-            case Common(relations, body):
+            case f.Common(relations, body):
                 inner = yield self._translate(body, within)
                 literal = graph.common(tuple(sorted(set(relations))), within, inner)
-            case Announce(announced, body):
+            case f.Announce(announced, body):
                 news = yield self._translate(announced, within)
                 after = yield self._translate(body, graph.conjunction([within, news]))
                 literal = graph.disjunction([news ^ 1, after])
-            case Truth(value):
+            case f.Truth(value):
                 literal = TRUE if value else FALSE
-            case Claim(_, body):
+            case f.Claim(_, body):
                 literal = yield self._translate(body, within)
             case _:
-                counts = any(isinstance(n, Share) for n in walk(formula, stop_at=(Share,)))
+                counts = any(isinstance(n, f.Share) for n in f.walk(formula, stop_at=(f.Share,)))
                 literal = graph.atom(
                     ComparisonAtom(self._shared(formula), within if counts else TRUE)
                 )
