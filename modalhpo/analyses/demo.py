@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from modalhpo.analyses.audit.analysis import asked_of, audit
-from modalhpo.analyses.audit.results import Audit
+from modalhpo.analyses.audit.results import AuditFacts
+from modalhpo.analyses.log_options import OpenLog
 from modalhpo.base.errors import InputError
 from modalhpo.base.files import cannot_write, write_text
 from modalhpo.checking.results import CheckFacts
@@ -19,7 +20,7 @@ METHOD, OBJECTIVE, PARAMS = "optimizer", "val_accuracy", ("lr", "momentum", "wei
 
 @dataclass(frozen=True, slots=True)
 class Demo:
-    audit: Audit
+    audit: AuditFacts
     report: CheckFacts
     folder: Path | None
     """Where the example was copied."""
@@ -33,7 +34,9 @@ def demo(folder: str | os.PathLike[str] | None = None) -> Demo:
     copied = None if folder is None else _copied_to(Path(folder))
     home = copied or THEORIES
     audited = audit(
-        asked_of(home / LOG, {"method": METHOD, "maximize": OBJECTIVE, "params": PARAMS}, {})
+        asked_of(
+            OpenLog.read(home / LOG, {"method": METHOD, "maximize": OBJECTIVE, "params": PARAMS})
+        )
     )
     return Demo(audited, check(home / THEORY), copied)
 

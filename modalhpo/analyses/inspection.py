@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from modalhpo.analyses.log_options import selection_of, sources_of
+from modalhpo.analyses.log_options import OpenLog
 from modalhpo.analyses.proposals import proposing
 from modalhpo.chances.searches import Pool
+from modalhpo.evidence.samples import Sample
 from modalhpo.logic.arrays import Ints
 from modalhpo.logic.numbers import nearest_double
 from modalhpo.logs.trials import Origin, TrialTable
@@ -31,9 +32,17 @@ class MethodSummary:
 
 
 @dataclass(frozen=True, repr=False)
-class Inspection:
-    table: TrialTable
+class InspectionFacts:
+    sample: Sample
     methods: Mapping[str, MethodSummary]
+    of_trials: bool = False
+    """Whether it counts the single trials, and not what is drawn."""
+    cautions: tuple[str, ...] = ()
+
+    @property
+    def table(self) -> TrialTable:
+        table = self.sample.trials if self.of_trials else self.sample.table
+        return replace(table, notes=(*table.notes, *self.cautions)) if self.cautions else table
 
     def to_dict(self) -> dict[str, object]:
         table = self.table
@@ -49,17 +58,16 @@ class Inspection:
         }
 
 
-def inspect(source: object, reading: Mapping[str, Any]) -> Inspection:
-    """`reading` has the keywords of `selection_of`."""
-    sources, selection = sources_of(source), selection_of(**reading)
-    with proposing("inspect", sources, selection, reading) as read:
-        sample = read()
+def inspect(source: object, options: Mapping[str, Any]) -> InspectionFacts:
+    with proposing("inspect", log := OpenLog.read(source, options)):
+        sample = Sample(log.entries, log.selection)
     table = sample.table
     pools = [Pool(table, name, table.rows_of(name)) for name in table.method.names]
-    return summarize(replace(table, notes=(*table.notes, *sample.cautions(pools))))
+    return replace(summarize(sample), cautions=tuple(sample.cautions(pools)))
 
 
-def summarize(table: TrialTable) -> Inspection:
+def summarize(sample: Sample, of_trials: bool = False) -> InspectionFacts:
+    table = sample.trials if of_trials else sample.table
     codes, count = table.method.codes, len(table.method.names)
     failed = np.bincount(codes[table.score.missing], minlength=count)
     origins = np.bincount(codes * len(Origin) + table.origin, minlength=count * len(Origin))
@@ -68,7 +76,7 @@ def summarize(table: TrialTable) -> Inspection:
         MethodSummary(sum(by), failures, best, by[Origin.INDEPENDENT], by[Origin.ADAPTIVE])
         for by, failures, best in rows
     ]
-    return Inspection(table, dict(zip(table.method.names, summaries, strict=True)))
+    return InspectionFacts(sample, dict(zip(table.method.names, summaries, strict=True)), of_trials)
 
 
 def _bests(table: TrialTable) -> list[float | None]:

@@ -2,8 +2,9 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, TypeAlias, get_args
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias, get_args
 
 from modalhpo.base.addresses import Address, located
 from modalhpo.base.errors import InputError
@@ -11,10 +12,33 @@ from modalhpo.base.text import listed, quoted
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.names import Name
 from modalhpo.logic.selection import About, Layout, Sampler, Selection, Source, StepChoice
+from modalhpo.logs.entries import Entries
+from modalhpo.logs.reading import read_entries
 from modalhpo.logs.registry import OBJECTS
 
 Columns: TypeAlias = str | Sequence[str]
 """A list of names, or one text with commas between them."""
+
+
+class OpenLog(NamedTuple):
+    """What was read, before anything is made of it."""
+
+    sources: list[Source]
+    options: Mapping[str, Any]
+    """The keywords that were given, so that advice can repeat them."""
+    entries: Entries
+    selection: Selection
+
+    @staticmethod
+    def read(source: object, options: Mapping[str, Any]) -> "OpenLog":
+        sources = sources_of(source)
+        return OpenLog(sources, options, *read_entries(sources, selection_of(**options)))
+
+
+def given_in(function: Any, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The keywords that differ from their defaults. The command line gives numbers as text."""
+    defaults = function.__kwdefaults__
+    return {key: arguments[key] for key, it in defaults.items() if str(arguments[key]) != str(it)}
 
 
 def sources_of(source: object) -> list[Source]:
@@ -43,52 +67,23 @@ def _is_log(value: object) -> bool:
     return isinstance(value, str | os.PathLike) or not set(dir(value)).isdisjoint(marks)
 
 
-def selection_of(
-    *,
-    method: str | None = None,
-    maximize: str | None = None,
-    minimize: str | None = None,
-    params: Columns | None = None,
-    cost: str | None = None,
-    where: str | None = None,
-    failed: str | None = None,
-    step: str | None = None,
-    study: str | None = None,
-    average_repeats: bool = False,
-    paired: str | None = None,
-    sampler: str | None = None,
-    about: str | None = None,
-    trust: Columns | None = None,
-    task: Columns | None = None,
-    minimize_where: str | None = None,
-    columns: str | None = None,
-    sheet: str | None = None,
-) -> Selection:
-    """The keywords, or the options of the same names. `params` may be "a,b" or "none"."""
+def selection_of(**options: Any) -> Selection:
+    """From those keywords that `inspect` has. `params` may be "a,b" or "none"."""
+    maximize, minimize, params = map(options.get, ("maximize", "minimize", "params"))
     if maximize is not None and minimize is not None:
         raise InputError("bad-option", "give --maximize or --minimize, not both")
     objective = _name("maximize", maximize) or _name("minimize", minimize)
     if isinstance(params, str) and params.strip().lower() == "none":
         params = ()
     return Selection(
-        method=_name("method", method),
         objective=objective,
         maximize=None if objective is None else maximize is not None,
         params=None if params is None else _names("params", params),
-        cost=_name("cost", cost),
-        where=_condition("where", where),
-        failed=_condition("failed", failed),
-        step=_word("step", step, StepChoice),
-        study=_name("study", study),
-        average_repeats=bool(average_repeats),
-        paired=_name("paired", paired),
-        sampler=_word("sampler", sampler, Sampler),
-        about=_word("about", about, About),
-        trust=_names("trust", trust or ()),
-        task=_names("task", task or ()),
-        minimize_where=_condition("minimize-where", minimize_where),
-        columns=_word("columns", columns, Layout),
-        sheet=None if sheet is None else str(sheet),
+        **{
+            key: read(key.replace("_", "-"), options[key])
+            for key, read in _READERS.items()
+            if options.get(key) is not None
+        },
     )
 
 
@@ -105,9 +100,7 @@ def _names(option: str, given: Columns) -> tuple[Name, ...]:
     return tuple(dict.fromkeys(filter(None, (_name(option, text) for text in texts))))
 
 
-def _condition(option: str, text: object) -> Formula | None:
-    if text is None:
-        return None
+def _condition(option: str, text: object) -> Formula:
     if not isinstance(text, str):
         raise InputError("bad-option", f"--{option} takes a condition as text, not {text!r}")
     from modalhpo.language.theories import parse_formula  # Lark is slow to load
@@ -115,12 +108,26 @@ def _condition(option: str, text: object) -> Formula | None:
     return parse_formula(text, f"--{option}")
 
 
-def _word(option: str, given: str | None, choices: object) -> Any:
-    word = given if given is None else str(given).strip().lower()
-    if word is not None and word not in get_args(choices):
+def _word(option: str, given: object, choices: object) -> str:
+    if (word := str(given).strip().lower()) not in get_args(choices):
         allowed = listed(map(quoted, get_args(choices)), "or")
         raise InputError("bad-option", f"--{option} is {allowed}, not {quoted(str(given))}")
     return word
+
+
+_READERS: dict[str, Callable[[str, Any], Any]] = {
+    **dict.fromkeys(("method", "cost", "study", "paired"), _name),
+    **dict.fromkeys(("trust", "task"), lambda option, given: _names(option, given or ())),
+    **dict.fromkeys(("where", "failed", "minimize_where"), _condition),
+    "step": partial(_word, choices=StepChoice),
+    "sampler": partial(_word, choices=Sampler),
+    "about": partial(_word, choices=About),
+    "columns": partial(_word, choices=Layout),
+    "average_repeats": lambda _, given: bool(given),
+    "sheet": lambda _, given: str(given),
+}
+READING = {"maximize", "minimize", "params", *_READERS}
+"""The keywords that say how to read a log."""
 
 
 def command_line(

@@ -1,25 +1,25 @@
 """When an option is missing, a whole command with the likely columns. Nothing runs on a guess."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from modalhpo.analyses.log_options import command_line, selection_of
+from modalhpo.analyses.log_options import READING, OpenLog, command_line, selection_of
+from modalhpo.analyses.task_proposals import task_options
 from modalhpo.base.errors import InputError
 from modalhpo.evidence import names
-from modalhpo.evidence.samples import Sample
+from modalhpo.evidence.refusals import PooledData
 from modalhpo.evidence.surprise import rank_correlation
-from modalhpo.logic.arrays import Column, Ints, Labels, Numbers
+from modalhpo.logic.arrays import Column, Ints, Labels, Numbers, distinct
 from modalhpo.logic.names import Name
-from modalhpo.logic.selection import Selection, Source
+from modalhpo.logic.selection import Selection
 from modalhpo.logs.entries import Entries
 from modalhpo.logs.headings import short
 from modalhpo.logs.objective import recorded_directions
-from modalhpo.logs.reading import read_entries, truth_of
+from modalhpo.logs.reading import truth_of
 
 _MISSING = ("no-objective", "one-method", "no-params")
 _MOST_ROWS, _MOST_METHODS = 2_000, 30
@@ -46,27 +46,25 @@ _RECORDS = (
 
 
 @contextmanager
-def proposing(
-    verb: str, sources: Sequence[Source], selection: Selection, options: Mapping[str, Any]
-) -> Iterator[Callable[[], Sample]]:
-    """Gives the way to the sample, and adds a command to any error about a missing option."""
-    entries, selection = read_entries(sources, selection)
+def proposing(verb: str, log: OpenLog) -> Iterator[None]:
+    """Adds a command to any error about a missing option."""
     try:
-        yield partial(Sample, entries, selection)
+        yield
     except InputError as error:
-        if error.code in _MISSING:
-            with suppress(InputError):
-                error.command = _proposal(verb, sources, entries, selection, options)
+        with suppress(InputError):
+            if verb == "audit" and (across := task_options(log, error)):
+                options = {**log.options, **across}
+                log = log._replace(options=options, selection=selection_of(**options))
+                error.command = command_line(verb, log.sources, options)
+                if "task" in across and not isinstance(error, PooledData):
+                    error.command = _proposal(verb, log) or error.command
+            elif error.code in _MISSING:
+                error.command = _proposal(verb, log)
         raise
 
 
-def _proposal(
-    verb: str,
-    sources: Sequence[Source],
-    entries: Entries,
-    selection: Selection,
-    options: Mapping[str, Any],
-) -> str:
+def _proposal(verb: str, log: OpenLog) -> str:
+    sources, options, entries, selection = log
     entries = _some_trials(entries, selection)
     columns, guesses = _columns(entries, selection), dict[str, Any]()
     recorded = [heading for part in entries.parts for heading in part.log.params or ()]
@@ -78,13 +76,13 @@ def _proposal(
             guesses["method"] = method
             methods = columns.pop(method).ranks()
         elif verb == "audit" and len(studies) < 2:
-            verb, options = "inspect", {k: v for k, v in options.items() if k in _reading_options()}
+            verb, options = "inspect", {k: v for k, v in options.items() if k in READING}
     objectives = {part.log.objective for part in entries.parts}
     objective = selection.objective and selection.objective.text
     if objective is None:
         known = objectives.pop() if len(objectives) == 1 else None
         others = {name: column for name, column in columns.items() if name not in settings}
-        objective = known or _objective(others, methods)
+        objective = known or _objective(others, methods, bool(selection.task))
         if objective is None:
             return ""
         ways = recorded_directions(entries, Name(objective))
@@ -94,12 +92,8 @@ def _proposal(
     unlisted = selection.params is None and any(p.log.params is None for p in entries.parts)
     if unlisted and ((verb != "inspect" and not selection.task) or selection.average_repeats):
         guesses["params"] = _params(columns, objective, entries)
-    given = {key: it for key, it in options.items() if it is not None and it is not False}
+    given = {key: it for key, it in options.items() if it is not False}
     return command_line(verb, sources, guesses | given) if guesses else ""
-
-
-def _reading_options() -> set[str]:
-    return set(selection_of.__kwdefaults__ or ())
 
 
 def _some_trials(entries: Entries, selection: Selection) -> Entries:
@@ -136,7 +130,7 @@ def _is_among(entries: Entries, name: str, others: Sequence[str]) -> bool:
 
 
 def _distinct(column: Column) -> int:
-    return len(np.unique(column.ranks()[~column.missing]))
+    return len(distinct(column.ranks()[~column.missing]))
 
 
 def _has(name: str, pattern: str) -> bool:
@@ -171,12 +165,14 @@ def _method(columns: Mapping[str, Column], rows: int) -> str | None:
     )
 
 
-def _objective(columns: Mapping[str, Column], methods: Ints) -> str | None:
-    """A validation metric by its name; else the last column of many different numbers."""
+def _objective(columns: Mapping[str, Column], methods: Ints, is_final: bool) -> str | None:
+    """A validation metric by its name, or for final results a test metric; else the last column
+    of many different numbers."""
+    splits = (_SPLITS[1], *_SPLITS[::2]) if is_final else _SPLITS
     numeric = [n for n, c in columns.items() if isinstance(c, Numbers) and not _is_label(n)]
 
     def unlikeliness(name: str) -> tuple[float, ...]:
-        way, split = names.higher_is_better(name), _place(name, _SPLITS)
+        way, split = names.higher_is_better(name), _place(name, splits)
         is_named = (way is not None or _has(name, _SCORES)) and not _has(name, _SETTINGS)
         return (
             _has(name, _RECORDS.replace("|best|final", "")),

@@ -10,13 +10,14 @@ from typing import Any
 from modalhpo.analyses.audit.contest import default_trials
 from modalhpo.analyses.audit.export import written_data
 from modalhpo.analyses.audit.theory import SAMPLE, data_of
-from modalhpo.analyses.log_options import selection_of, sources_of
+from modalhpo.analyses.log_options import OpenLog, selection_of
 from modalhpo.analyses.proposals import proposing
 from modalhpo.base.errors import InputError
 from modalhpo.base.files import THEORY, require_replaceable, write_text
 from modalhpo.base.text import listed, quoted
 from modalhpo.checking.results import CheckFacts
 from modalhpo.checking.theories import check_theory
+from modalhpo.evidence.samples import Sample
 from modalhpo.language.printing import written, written_name, written_number
 from modalhpo.language.procedures import DEFAULT_CONFIDENCE
 from modalhpo.language.theories import parse_theory
@@ -54,16 +55,15 @@ def write_starter(
     """`options` are those of `inspect`."""
     _require_free(output, force)
     given = {name: value for name, value in options.items() if value is not None}
-    sources, selection = sources_of(logs), selection_of(**given)
-    own = {"output": str(output), "force": force}
-    with proposing("init", sources, selection, given | own) as read:
-        sample = read()
+    read = OpenLog.read(logs, given | {"output": str(output), "force": force})
+    with proposing("init", read):
+        sample = Sample(read.entries, read.selection)
         table = sample.table
         if table.params is None:
             hint = f"give --params none, or some of {listed(map(quoted, table.columns))}"
             message = f"{table.source} does not record which columns are hyperparameters"
             raise InputError("no-params", message, hint=hint)
-    log = data_of(SAMPLE, sources, selection, 1 - DEFAULT_CONFIDENCE)
+    log = data_of(SAMPLE, read.sources, selection_of(**given), 1 - DEFAULT_CONFIDENCE)
     data = written_data(log, output.parent)
     methods, claim = _subject(table)
 

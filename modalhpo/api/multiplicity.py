@@ -1,6 +1,5 @@
 """`modalhpo.multiplicity`"""
 
-import os
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -10,13 +9,16 @@ from modalhpo.analyses.multiplicity.reading import read_predictions
 from modalhpo.api.display import Paged
 from modalhpo.base.amounts import Share, read_share
 from modalhpo.base.errors import InputError
+from modalhpo.base.files import FilePath
 from modalhpo.report.multiplicity import as_text
 
 Names: TypeAlias = str | Sequence[str]
 
 
 class Multiplicity(Paged, results.MultiplicityFacts):
-    __repr__ = as_text
+    """What changes on retraining. `by_individual` is a frame with a row for each individual."""
+
+    __str__ = as_text
 
     def _page(self, whole: bool) -> str:
         from modalhpo.report.pages.multiplicity import as_html
@@ -25,7 +27,7 @@ class Multiplicity(Paged, results.MultiplicityFacts):
 
 
 def multiplicity(
-    source: str | os.PathLike[str] | object,
+    source: FilePath | object,
     *,
     model: Names,
     individual: Names,
@@ -40,11 +42,26 @@ def multiplicity(
     threshold: Share = 0.5,
     interval: Share = 0.95,
     regression: bool = False,
-    html: str | os.PathLike[str] | None = None,
+    html: FilePath | None = None,
 ) -> Multiplicity:
     """Self-consistency, group gaps and uncertainty, from a row for each model and individual.
 
-    The source is a path, or a pandas or Polars frame. The keywords are the command's options.
+    Args:
+        source: A path, or a pandas or Polars frame.
+        model: The columns that name a model.
+        individual: The columns that name an individual.
+        prediction: The column with a class, a probability or a number.
+        label: The column with the true outcome.
+        group: The columns with an individual's group. Several are intersected.
+        factor: Columns that may explain the variance, such as a seed.
+        abstain_below: Abstain where self-consistency is below this.
+        coin_flip: A coin flip has at most this self-consistency.
+        agree: The share of models that must agree on the sign of a gap.
+        positive: The positive class, if it is not 1, true or yes.
+        threshold: A probability above this predicts the positive class.
+        interval: The central share of the models that an interval covers.
+        regression: The predictions are numbers, not classes.
+        html: A file for a page with charts.
     """
     levels = read_share(abstain_below, "--abstain-below"), read_share(coin_flip, "--coin-flip")
     agreeing, central = read_share(agree, "--agree"), read_share(interval, "--interval")

@@ -1,19 +1,19 @@
 """`modalhpo.run_defended`, and the same for the scripts of `modalhpo run`."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from modalhpo.analyses.plan import read_demands
-from modalhpo.api.display import Printed
+from modalhpo.api.display import Printed, frame_of
 from modalhpo.api.plan import Plan
 from modalhpo.base.amounts import Amount, Share
 from modalhpo.base.errors import InputError
-from modalhpo.base.files import THEORY, require_replaceable, write_text
+from modalhpo.base.files import THEORY, FilePath, require_replaceable, write_text
+from modalhpo.language.theory import Demon
 from modalhpo.report.defended_runs import as_text
 from modalhpo.report.progress import showing_progress, working_on_trial
 from modalhpo.runner import conclusions
@@ -22,22 +22,31 @@ from modalhpo.runner.fixed import FixedDesign, fixed_design
 from modalhpo.runner.stopping import certify, read_sequential
 
 if TYPE_CHECKING:
+    import polars as pl
     from optuna import Trial
     from optuna.storages import BaseStorage
 
-FilePath: TypeAlias = str | os.PathLike[str]
 Seeded: TypeAlias = Callable[[int], Any] | Mapping[str, Callable[[int], Any] | None] | None
 _NO_OPTUNA = "running a comparison needs Optuna: pip install optuna"
 
 
 class DefendedRun(Printed, conclusions.RunFacts):
-    __repr__ = as_text
+    """What a run showed. It is true if a pair is settled and every claim is met."""
+
+    def __str__(self) -> str:
+        return as_text(self)
+
+    def to_frame(self) -> "pl.DataFrame":
+        """A row for each pair of methods."""
+        words = dict.fromkeys(("leader", "other", "verdict", "reason", "about"), str)
+        counts = dict.fromkeys(("groups", "wins", "losses", "close", "forfeits"), int)
+        return frame_of(self.to_dict()["pairs"], **words, margin=float, **counts)
 
 
 def run_defended(
     objectives: "Mapping[str, Callable[[Trial], float]]",
     *,
-    direction: str,
+    direction: Literal["maximize", "minimize"],
     trials: int = 1,
     sampler: Seeded = None,
     pruner: Seeded = None,
@@ -47,7 +56,7 @@ def run_defended(
     budget: Amount | None = None,
     max_groups: int | None = None,
     ratio: Amount | None = None,
-    demon: str | None = None,
+    demon: Demon | None = None,
     chance: Share | None = None,
     power: Share | None = None,
     seed: int | None = None,
@@ -62,19 +71,32 @@ def run_defended(
 ) -> DefendedRun:
     """Runs groups of trials until one method is shown to win, or cannot be any more.
 
-    `objectives` has an Optuna objective for each method, which should seed its training with
-    `trial.user_attrs["seed"]`. A group gives each method `trials` random trials or, with `sampler`
-    or `pruner`, one study of that many. Those are functions from a seed. With a `margin`, methods
-    can also be shown to be alike. `claim`, `overlap` ("90%") and `budget` ("20x") are as for
-    `audit`, and the run ends after `max_groups` (100) at the latest.
-
-    With a `ratio`, the number of groups is fixed in advance instead. `budget`, which is then in
-    trials, `demon`, `chance` and `power` are as for `plan`.
-
-    With a `storage`, the same call resumes the run, or joins it from another process. `workers`
-    are threads. A trial fails if it returns NaN or raises one of `catch`. One whose process is
-    silent for `patience` seconds is run again. `progress` may be a function of the trials done
-    and the most that there can be.
+    Args:
+        objectives: An Optuna objective for each method, by name. It should seed its training with
+            `trial.user_attrs["seed"]`.
+        direction: Whether higher or lower scores are better.
+        trials: The trials that each method gets in one group.
+        sampler: A function from a seed to an Optuna sampler, or one for each method. Each group is
+            then a whole study. Without it, trials are random.
+        pruner: The same for a pruner.
+        margin: A win must be by more than this. With it, methods can be shown to be alike.
+        claim: Makes the result false unless this is defended, as for `audit`.
+        overlap: As for `audit`. The default is "90%".
+        budget: As for `audit`, with the default "20x". With `ratio`, it is in trials.
+        max_groups: The run ends after so many groups at the latest. The default is 100.
+        ratio: Fixes the number of groups in advance, as `plan` does.
+        demon: With `ratio`, as for `plan`.
+        chance: With `ratio`, as for `plan`.
+        power: With `ratio`, as for `plan`.
+        seed: Seeds the whole run.
+        storage: An Optuna storage or its URL. The same call then resumes the run, or joins it.
+        study_name: Tells this run from others in the storage.
+        workers: How many threads run trials.
+        catch: Exceptions that count as a failed trial, as NaN does.
+        patience: A trial whose process is silent for so many seconds is run again.
+        progress: Whether to show a bar; or a function of the trials done and the most to do.
+        emit_theory: A file for the theory that proves the stopping rule.
+        certificates: A folder for its SMT-LIB files.
     """
     if find_spec("optuna") is None:
         raise ModuleNotFoundError(_NO_OPTUNA, name="optuna")

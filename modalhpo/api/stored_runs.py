@@ -1,26 +1,22 @@
 """The audit of a run that stops early, which is that run's own verdict."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from modalhpo.analyses.log_options import selection_of, sources_of
 from modalhpo.api.display import Paged
-from modalhpo.api.running import FilePath, write_proof
-from modalhpo.base.errors import InputError
-from modalhpo.logs.reading import read_entries
+from modalhpo.api.running import DefendedRun
 from modalhpo.report import defended_runs
 from modalhpo.report.audit.markup import latex, markdown
-from modalhpo.runner.conclusions import RunFacts
-from modalhpo.runner.stored import stored_run
 
 
 @dataclass(frozen=True, repr=False)
-class StoredRun(Paged, RunFacts):
+class StoredRun(Paged, DefendedRun):
+    """The audit of a run's storage, judged by the rule that the run stored."""
+
     left_out: tuple[str, ...]
     """The storage's other runs and studies."""
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         return defended_runs.as_text(self, self.left_out)
 
     def __bool__(self) -> bool:
@@ -31,7 +27,7 @@ class StoredRun(Paged, RunFacts):
         return super().to_dict() | {"left_out": list(self.left_out)}
 
     def explain(self) -> str:
-        return repr(self)
+        return str(self)
 
     def to_markdown(self) -> str:
         return markdown(*defended_runs.written_up(self))
@@ -43,31 +39,5 @@ class StoredRun(Paged, RunFacts):
         from modalhpo.report.pages.layout import render
 
         (table,) = defended_runs.written_up(self)[1]
-        paragraphs = [part.split("\n") for part in repr(self).split("\n\n")]
+        paragraphs = [part.split("\n") for part in str(self).split("\n\n")]
         return render("run", whole, paragraphs=paragraphs, table=table)
-
-
-def audit_of_run(
-    source: object,
-    reading: Mapping[str, Any],
-    asking: Mapping[str, Any],
-    refusal: InputError,
-    emit_theory: FilePath | None,
-    certificates: FilePath | None,
-    html: FilePath | None,
-) -> StoredRun:
-    """Raises the refusal again if the source holds no such run."""
-    try:
-        entries, _ = read_entries(sources_of(source), selection_of(sheet=reading.get("sheet")))
-    except InputError:  # a pipe can be read only once
-        raise refusal from None
-    if not any(part.log.planned for part in entries.parts):
-        raise refusal
-    where = selection_of(where=reading.get("where")).where
-    if (found := stored_run(entries, where, {**reading, **asking})) is None:
-        raise refusal
-    result = StoredRun.of(found[0], left_out=tuple(found[1]))
-    write_proof(result.design, emit_theory, certificates)
-    if html is not None:
-        result.to_html(html)
-    return result

@@ -3,9 +3,11 @@
 import os
 import stat
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from modalhpo.base.errors import InputError
+
+FilePath: TypeAlias = str | os.PathLike[str]
 
 
 class Kind(NamedTuple):

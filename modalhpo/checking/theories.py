@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from modalhpo.base.addresses import place_of
 from modalhpo.base.deadline import time_limit
 from modalhpo.base.errors import InputError, OutOfTime, Undecided
-from modalhpo.base.files import write_text
+from modalhpo.base.files import FilePath, write_text
 from modalhpo.base.text import printable
 from modalhpo.checking.findings import Bounds, Finding, Judge
 from modalhpo.checking.procedures.bindings import Bindings
@@ -42,8 +42,6 @@ from modalhpo.solver.certificates import certificate
 
 if TYPE_CHECKING:  # it imports Polars, which a theory without data never needs
     from modalhpo.evidence.samples import Sample
-
-FilePath = str | os.PathLike[str]
 
 
 def check(

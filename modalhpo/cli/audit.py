@@ -41,6 +41,6 @@ def audit(logs: tuple[str, ...], markdown: bool, latex: bool, as_json: bool, **g
         if markdown + latex + as_json > 1:
             raise InputError("bad-option", "give only one of --markdown, --latex and --json")
         result = audit(list(logs), **given)
-        text = result.to_markdown if markdown else result.to_latex if latex else result.__repr__
+        text = result.to_markdown if markdown else result.to_latex if latex else result.__str__
         show(result, as_json, lambda _: text())
     sys.exit(result.exit_status)

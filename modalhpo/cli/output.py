@@ -28,11 +28,11 @@ _COLOURS = {
 _VERDICT = re.compile(rf"^({'|'.join(_COLOURS)})\b", re.MULTILINE | re.IGNORECASE)
 
 
-class Result(Protocol):
+class Reportable(Protocol):
     def to_dict(self) -> Mapping[str, object]: ...
 
 
-R = TypeVar("R", bound=Result)
+R = TypeVar("R", bound=Reportable)
 
 
 def show(

@@ -62,7 +62,7 @@ class SignTest:
 Test: TypeAlias = SubsetTest | SignTest
 
 
-class Trim(NamedTuple):
+class Trimming(NamedTuple):
     """The parts of a `SubsetTest` that need no scores."""
 
     parts: Mapping[str, range]
@@ -103,7 +103,7 @@ def slopes_of(claim: GroupClaim) -> dict[str, int]:
 
 def trims(
     allowances: Sequence[AllowedDraws], slope: Mapping[str, int], risk: Fraction, growth: Fraction
-) -> Iterator[Trim]:
+) -> Iterator[Trimming]:
     """One for each test that must pass. They depend on the pools' sizes, and on no score."""
     free = [a for a in allowances if a.count is not None and a.freedom and a.keeping < 1]
     trimmed = [a for a in free if slope[a.pool.method] and _trimming_pays(a, growth)]
@@ -117,7 +117,7 @@ def trims(
             grown = int(size * growth)
             kept = count_at_least(grown, allowance.keeping, shortfall / len(trimmed)) // growth
             parts[method] = range(kept) if slope[method] > 0 else range(size - kept, size)
-        yield Trim(parts, own_risk, keeps)
+        yield Trimming(parts, own_risk, keeps)
 
 
 def _trimming_pays(allowed: AllowedDraws, growth: Fraction) -> bool:

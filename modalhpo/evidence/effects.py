@@ -36,9 +36,6 @@ class Effect:
     high: float | None
     """The test rules out a median difference beyond these."""
 
-    def to_dict(self) -> dict[str, object]:
-        return {name: getattr(self, name) for name in self.__slots__}
-
 
 def typical_lead(wins: FreshDuel, counts: Counts) -> float | None:
     """`Effect.estimate`, where `wins` is the leader's claim. Its margin does not matter."""

@@ -17,7 +17,7 @@ from modalhpo.evidence.tails import mean_at_least
 
 if TYPE_CHECKING:  # these import Polars, which a theory without data never needs
     from modalhpo.evidence.samples import Sample
-    from modalhpo.evidence.suites import Record
+    from modalhpo.evidence.suites import TaskRecord
 
 
 class NewTasks:
@@ -51,7 +51,7 @@ class NewTasks:
             for pool in a.pool.by_task.values()
         )
 
-    def _records(self, family: SearchFamily) -> list[Record]:
+    def _records(self, family: SearchFamily) -> list[TaskRecord]:
         """Where tasks are not settled, a record marks those whose chances count."""
         table, methods = self.sample.trials, tuple(self.claim.outcomes)
         is_settled = self.is_settled(family)

@@ -32,6 +32,7 @@ from modalhpo.logic.names import Name
 from modalhpo.logic.rows import columns_in
 from modalhpo.logic.selection import About, Selection, Source
 from modalhpo.logs.cells import label_key
+from modalhpo.logs.detached import detached
 from modalhpo.logs.entries import Entries
 from modalhpo.logs.reading import read_entries, trials_in
 from modalhpo.logs.trials import TrialTable
@@ -124,7 +125,7 @@ class Sample:
         """Of the tests of duels, for each size of pools."""
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Sample, (self._entries, self.selection)
+        return Sample, (detached(self._entries, self.trials.objective), self.selection)
 
     @staticmethod
     def read(sources: Sequence[Source], selection: Selection) -> Sample:

@@ -18,8 +18,8 @@ from modalhpo.logic.numbers import Exact, logged
 
 Best: TypeAlias = Exact | None
 """A method's result in one group, signed so that higher is better. None if every trial failed."""
-Verdict: TypeAlias = Literal["defended", "equivalent", "undecided"]
-Reason: TypeAlias = Literal["too close", "beaten", "unfinished", "failing", "too lax"]
+RunVerdict: TypeAlias = Literal["defended", "equivalent", "undecided"]
+RunReason: TypeAlias = Literal["too close", "beaten", "unfinished", "failing", "too lax"]
 
 _ALTERNATIVES = 64
 _HALVINGS = 30
@@ -91,28 +91,28 @@ def best_of(scores: Iterable[float], maximize: bool) -> Best:
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class RunPair:
     leader: str
     """Wins at least as many groups as `other`."""
     other: str
-    verdict: Verdict = "undecided"
+    verdict: RunVerdict = "undecided"
     wins: int = 0
     losses: int = 0
     close: int = 0
     """Groups in which both have a score and neither wins."""
     groups: int = 0
-    reason: Reason | None = "unfinished"
+    reason: RunReason | None = "unfinished"
     """Why it is undecided."""
 
-    def with_group(self, bests: Mapping[str, Best], margin: Fraction) -> Comparison:
+    def with_group(self, bests: Mapping[str, Best], margin: Fraction) -> RunPair:
         ours, theirs = bests[self.leader], bests[self.other]
         won, lost = _beats(ours, theirs, margin), _beats(theirs, ours, margin)
         close = self.close + (not won and not lost and ours is not None)
         sides = [(self.wins + won, self.leader), (self.losses + lost, self.other)]
         (wins, leader), (losses, other) = sorted(sides, key=lambda side: (-side[0], side[1]))
-        return Comparison(leader, other, "undecided", wins, losses, close, self.groups + 1)
+        return RunPair(leader, other, "undecided", wins, losses, close, self.groups + 1)
 
-    def judged(self, rule: StoppingRule, margin: Fraction) -> Comparison:
+    def judged(self, rule: StoppingRule, margin: Fraction) -> RunPair:
         """Only a margin gives a meaning to methods being alike."""
         if rule.believes(self.wins, self.groups):
             return replace(self, verdict="defended", reason=None)
@@ -139,7 +139,7 @@ class Tournament:
         self, methods: Sequence[str], rule: StoppingRule, margin: Fraction, chance: Fraction
     ) -> None:
         self._methods, self._rule, self._margin, self._chance = methods, rule, margin, chance
-        self._pairs = [Comparison(*pair) for pair in combinations(methods, 2)]
+        self._pairs = [RunPair(*pair) for pair in combinations(methods, 2)]
 
     def advance(self, bests: Mapping[str, Sequence[Best]]) -> dict[str, int]:
         """Counts what it can. Returns how many groups methods must have for it to go further."""
@@ -159,7 +159,7 @@ class Tournament:
         return {}
 
     @property
-    def pairs(self) -> tuple[Comparison, ...]:
+    def pairs(self) -> tuple[RunPair, ...]:
         if self._wanted():
             return tuple(self._pairs)
         return tuple(
@@ -171,7 +171,7 @@ class Tournament:
         """Leads are not transitive, so the last unbeaten method must itself meet each other one."""
         unbeaten = set(self._methods) - {p.other for p in self._pairs if p.verdict == "defended"}
 
-        def matters(pair: Comparison) -> bool:
+        def matters(pair: RunPair) -> bool:
             is_on_course = pair.leader in unbeaten and pair.wins > self._chance * pair.groups
             contenders = len(unbeaten & {pair.leader, pair.other})
             return is_on_course or contenders == 2 or contenders == len(unbeaten) == 1

@@ -36,7 +36,7 @@ _OF_SCORES = scores.folds, scores.misplaced, scores.placeholders, scores.percent
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class TaskRecord:
     """In one reading: the tasks that count, and those of them in which a claim holds."""
 
     met: Mask
@@ -100,13 +100,16 @@ class Suite:
         self.entrant, self.records = cache(self._entrant), cache(self._records)
         self._boards, self._tuned = cache(self._boards_of), cache(self._tuned_by)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Suite, (self.sample, self.metric)
+
     def _entrant(self, method: str) -> Entrant:
         table = self.sample.trials
         return self._in(
             World(table, {method: table.rows_of(method)}, self.sample.selection), method
         )
 
-    def _records(self, ours: str, theirs: str, margin: Fraction, wins: bool) -> list[Record]:
+    def _records(self, ours: str, theirs: str, margin: Fraction, wins: bool) -> list[TaskRecord]:
         """Of one method's wins by the margin, or else of its keeping up. The plain reading
         first."""
         records = []
@@ -114,27 +117,27 @@ class Suite:
             own, rival = board.entrants[ours], board.entrants[theirs]
             met = (own.wins if wins else own.keeps_up)(rival, float(margin))
             shared = int(np.count_nonzero(own.ran & rival.ran))
-            records.append(Record(met, shared, board.doubts, board.can_be_chosen))
+            records.append(TaskRecord(met, shared, board.doubts, board.can_be_chosen))
         return self._with_lacking(records, ours, [theirs])
 
     def in_doubt(
         self, met: Mask, tasks: int, methods: Sequence[str], leaders: Sequence[str]
-    ) -> list[Record]:
+    ) -> list[TaskRecord]:
         """For any other claim, which is not worked out again where the scores are in doubt."""
         boards = (
             board for pair in combinations(sorted(methods), 2) for board in self._boards(*pair)[1:]
         )
         records = [
-            Record(met, tasks),
-            *(Record(met & False, tasks, b.doubts, False) for b in boards),
+            TaskRecord(met, tasks),
+            *(TaskRecord(met & False, tasks, b.doubts, False) for b in boards),
         ]
         for leader in leaders if len(methods) > 1 else ():
             records = self._with_lacking(records, leader, [m for m in methods if m != leader])
         return records
 
     def _with_lacking(
-        self, records: list[Record], ours: str, rivals: Sequence[str]
-    ) -> list[Record]:
+        self, records: list[TaskRecord], ours: str, rivals: Sequence[str]
+    ) -> list[TaskRecord]:
         """A task that only our method lacks may be one that it failed."""
         columns, ran = self.sample.selection.task, [self.entrant(rival).ran for rival in rivals]
         lacking = np.flatnonzero(np.all(ran, axis=0) & ~self.entrant(ours).ran).tolist()
@@ -149,7 +152,9 @@ class Suite:
                 trusting("they were just not run", columns[-1].text),
             ),
         )
-        lost = (Record(r.met, r.tasks + len(lacking), (*r.doubts, doubt), False) for r in records)
+        lost = (
+            TaskRecord(r.met, r.tasks + len(lacking), (*r.doubts, doubt), False) for r in records
+        )
         return [*records, *lost]
 
     def _boards_of(self, first: str, second: str) -> list[_Board]:

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from modalhpo.analyses.audit.question import Claimed
 from modalhpo.base.text import counted, listed, printable, quoted
-from modalhpo.evidence.sequential import Comparison
+from modalhpo.evidence.sequential import RunPair
 from modalhpo.logic.numbers import spelled
 from modalhpo.report.audit.markup import AppendixTable
 from modalhpo.report.plan import RARELY, enough, guarantee
@@ -45,7 +45,7 @@ def written_up(run: RunFacts) -> tuple[str, list[AppendixTable]]:
     ]
 
 
-def _comparison(pair: Comparison, run: RunFacts) -> str:
+def _comparison(pair: RunPair, run: RunFacts) -> str:
     groups, margin = counted(pair.groups, "group"), spelled(run.design.margin)
     by = f" by more than {margin}" if run.design.margin else ""
     if pair.verdict == "defended":

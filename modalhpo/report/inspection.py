@@ -1,6 +1,6 @@
 """What was read from a log, as text."""
 
-from modalhpo.analyses.inspection import Inspection, MethodSummary
+from modalhpo.analyses.inspection import InspectionFacts, MethodSummary
 from modalhpo.base.text import aligned, counted, listed, printable
 from modalhpo.logic.numbers import spelled
 from modalhpo.logs.headings import short
@@ -8,7 +8,7 @@ from modalhpo.logs.headings import short
 _MOST_METHODS = 50
 
 
-def as_text(inspection: Inspection) -> str:
+def as_text(inspection: InspectionFacts) -> str:
     table = inspection.table
     params = "not recorded" if table.params is None else listed(table.params) or "none"
     lines = [
@@ -27,7 +27,7 @@ def as_text(inspection: Inspection) -> str:
     return "\n".join(map(printable, lines))
 
 
-def _method_lines(inspection: Inspection) -> list[str]:
+def _method_lines(inspection: InspectionFacts) -> list[str]:
     rows, samplings = [("Method", "Trials", "Failed", "Best")], ["Sampling"]
     for name, method in list(inspection.methods.items())[:_MOST_METHODS]:
         best = "none" if method.best is None else spelled(method.best, 10)

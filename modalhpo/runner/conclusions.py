@@ -11,7 +11,7 @@ from modalhpo.analyses.audit.facts import plain
 from modalhpo.analyses.audit.question import Claimed, claims_in
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import quoted
-from modalhpo.evidence.sequential import Comparison, StoppingRule, Tournament
+from modalhpo.evidence.sequential import RunPair, StoppingRule, Tournament
 from modalhpo.language.printing import written_number
 from modalhpo.logs.planned import Attempt
 from modalhpo.logs.tools.optuna_ranges import Choices, Range
@@ -24,7 +24,7 @@ from modalhpo.runner.stopping import SequentialDesign
 @dataclass(frozen=True)
 class RunFacts:
     design: RunDesign
-    pairs: tuple[Comparison, ...]
+    pairs: tuple[RunPair, ...]
     scores: Mapping[str, Sequence[float]]
     """Each method's, in the groups that were counted, with NaN for a failed trial."""
     ranges: Mapping[str, Mapping[str, str]]
@@ -52,11 +52,11 @@ class RunFacts:
         """What the checker proved of the design, before the first trial."""
         return self.design.theory
 
-    def about(self, pair: Comparison) -> Literal["studies", "configurations"]:
+    def about(self, pair: RunPair) -> Literal["studies", "configurations"]:
         is_searched = self.ranges[pair.leader] and self.ranges[pair.other]
         return "studies" if is_searched else "configurations"
 
-    def pair_of(self, claim: Claimed) -> Comparison:
+    def pair_of(self, claim: Claimed) -> RunPair:
         return next(p for p in self.pairs if {p.leader, p.other} == {claim.winner, claim.loser})
 
     def is_met(self, claim: Claimed) -> bool:
@@ -78,7 +78,7 @@ class RunFacts:
     def failed(self, method: str) -> int:
         return sum(map(math.isnan, self.scores[method]))
 
-    def forfeits(self, pair: Comparison) -> int:
+    def forfeits(self, pair: RunPair) -> int:
         """The groups in which only the leader had a score."""
         size = self.design.trials
         ours, theirs = (
@@ -186,7 +186,7 @@ class Referee:
             ranges[own.method] = _extents([own.by_slot[slot] for slot in range(slots)])
         return RunFacts(self._design, pairs, scores, ranges, study_name, claims)
 
-    def _pairs(self) -> tuple[Comparison, ...]:
+    def _pairs(self) -> tuple[RunPair, ...]:
         design = self._design
         if self._tournament is not None:
             is_stopped = self.broken() is not None
@@ -197,7 +197,7 @@ class Referee:
                 for pair in self._tournament.pairs
             )
         assert isinstance(design, FixedDesign)
-        tallies = [Comparison(*pair) for pair in combinations(design.methods, 2)]
+        tallies = [RunPair(*pair) for pair in combinations(design.methods, 2)]
         for group in range(design.max_groups):
             bests = {own.method: own.bests[group] for own in self._outcomes}
             tallies = [pair.with_group(bests, design.margin) for pair in tallies]

@@ -1,6 +1,7 @@
 """Databases by URL, on a real PostgreSQL."""
 
 import gzip
+import pickle
 import shlex
 import socket
 import sys
@@ -103,6 +104,7 @@ def test_nothing_shows_the_password_and_all_still_runs(postgresql, cli, monkeypa
     written = [p.read_text() for p in Path().rglob("*.*") if p.name != "own.mhpo"]
     assert len(written) >= 6
     assert not any(map(leaks, [*shown, *written, repr(result.sources), result._repr_html_()]))
+    assert not leaks(pickle.dumps(result).decode("latin-1"))
 
     assert "set PGPASSWORD" in shown[0]
     lines = (line.strip() for line in shown[0].splitlines())

@@ -1,4 +1,5 @@
 import pickle
+import re
 import subprocess
 import sys
 
@@ -37,16 +38,18 @@ def test_a_result_prints_as_its_command_does(cli, tmp_path, command):
     }[command]
     result = getattr(modalhpo, command)(*sources, **options)
     flags = (f"--{name.replace('_', '-')}={value}" for name, value in options.items())
-    assert f"{result}\n" == f"{result!r}\n" == cli(command, *sources, *flags).stdout
-    if command not in ("audit", "inspect"):  # these hold a trial table, which has closures
-        copy = pickle.loads(pickle.dumps(result))
-        assert (repr(copy), copy.to_dict()) == (repr(result), result.to_dict())
+    assert f"{result}\n" == cli(command, *sources, *flags).stdout
+    copy = pickle.loads(pickle.dumps(result))
+    assert (str(copy), copy.to_dict()) == (str(result), result.to_dict())
+    name = type(result).__name__
+    assert type(copy) is getattr(modalhpo, name)
+    assert re.fullmatch(rf"<{name}: .{{10,100}}>", repr(result))
 
 
 def test_a_statement_prints_as_it_does_in_its_report(tmp_path):
     (theory := tmp_path / "t.mhpo").write_text(THEORY)
     report = modalhpo.check(theory, html=tmp_path / "t.html")
-    assert repr(report["always"]).startswith("fails") and repr(report["always"]) in repr(report)
+    assert str(report["always"]).startswith("fails") and str(report["always"]) in str(report)
     assert (tmp_path / "t.html").read_text(encoding="utf-8") == report.to_html()
 
 

@@ -56,8 +56,8 @@ def test_a_clear_lead_is_concluded(direction, winner):
     assert str(result).startswith(f"defended: {winner} beats")
     assert json.loads(json.dumps(result.to_dict()))["pairs"][0]["wins"] == 6
     assert result.to_dict()["reason"] is None
-    assert repr(pickle.loads(pickle.dumps(result))) == repr(result)
-    assert repr(result.design.plan).startswith("Run 6 groups")
+    assert str(pickle.loads(pickle.dumps(result))) == str(result)
+    assert str(result.design.plan).startswith("Run 6 groups")
 
 
 def test_equal_methods_lead_to_abstention_and_draw_independently():

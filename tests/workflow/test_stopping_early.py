@@ -57,7 +57,7 @@ def test_a_clear_lead_ends_the_run_and_its_theory_checks(tmp_path):
     facts = json.loads(json.dumps(result.to_dict()))
     assert (result.winner, facts["groups"], facts["pairs"][0]["about"]) == ("a", 8, "studies")
     assert told[-1] == (48, 600) and facts["plan"]["version"] == 2
-    assert repr(pickle.loads(pickle.dumps(result))) == repr(result)
+    assert str(pickle.loads(pickle.dumps(result))) == str(result)
     assert theory.read_text() == result.theory and modalhpo.check(theory)
     theory.write_text(result.theory.replace("wins >= 8", "wins >= 6"))
     assert not modalhpo.check(theory)

@@ -1,31 +1,26 @@
 """The audit: puts each pair of methods to the evidence."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from modalhpo.analyses.audit import ties
 from modalhpo.analyses.audit.contest import Contest
 from modalhpo.analyses.audit.order import order_of
 from modalhpo.analyses.audit.pairs import Pair
 from modalhpo.analyses.audit.question import question_of
 from modalhpo.analyses.audit.ranges import search_of
-from modalhpo.analyses.audit.results import Asked, Audit
-from modalhpo.analyses.audit.rulings import Judgement, levels_of
+from modalhpo.analyses.audit.results import Asked, AuditFacts
+from modalhpo.analyses.audit.verdicts import Judgement, levels_of
 from modalhpo.analyses.inspection import summarize
-from modalhpo.analyses.log_options import selection_of, sources_of
-from modalhpo.analyses.proposals import proposing
+from modalhpo.analyses.log_options import READING, OpenLog
+from modalhpo.evidence.samples import Sample
 
 
-def asked_of(source: object, reading: Mapping[str, Any], asking: Mapping[str, Any]) -> Asked:
-    """`reading` has keywords of `selection_of`, and `asking` those of `question_of`."""
-    sources, selection = sources_of(source), selection_of(**reading)
-    with proposing("audit", sources, selection, {**reading, **asking}) as read:
-        sample = read()
-        table = sample.trials if sample.selection.task else sample.table
-        return Asked(sources, {**reading, **asking}, sample, question_of(table, **asking))
+def asked_of(log: OpenLog) -> Asked:
+    sample = Sample(log.entries, log.selection)
+    asking = {key: value for key, value in log.options.items() if key not in READING}
+    question = question_of(sample.trials if sample.selection.task else sample.table, **asking)
+    return Asked(log.sources, log.options, sample, question)
 
 
-def audit(asked: Asked) -> Audit:
+def audit(asked: Asked) -> AuditFacts:
     sample, question, names = asked.sample, asked.question, asked.methods
     table = sample.table
     if question.test_size is not None:
@@ -33,14 +28,14 @@ def audit(asked: Asked) -> Audit:
     pools = {name: sample.pool(name) for name in names}
     sample.require_sound(list(pools.values()))
     contests = [
-        Contest.of(sample, question, pools[pair.winner], pools[pair.loser], pair.margin)
+        Contest.of(sample, question, pair.winner, pair.loser, pair.margin)
         for pair in question.pairs
     ]
     levels = levels_of(contests, question)
     pairs = tuple(Pair(Judgement(contest, levels)) for contest in contests)
-    return Audit(
+    return AuditFacts(
         **asked._asdict(),
-        inspection=summarize(table),
+        inspection=summarize(sample),
         levels=levels,
         searches={n: search_of(sample, n) for n in names},
         pairs=pairs,

@@ -46,26 +46,32 @@ class Contest:
 
     @staticmethod
     def of(
-        sample: Sample, question: Question, first: Pool, second: Pool, margin: Fraction
+        sample: Sample, question: Question, first: str, second: str, margin: Fraction
     ) -> Contest:
         """The first leads unless the second is likelier to win."""
         # The log is read in one direction only, if the leader is guessed rightly.
-        ours, theirs = sorted((first, second), key=_good_score, reverse=True)
+        ours, theirs = sorted(map(sample.pool, (first, second)), key=_good_score, reverse=True)
         wins, loses = (
             FreshDuel(sample, Duel(a.method, b.method, margin, question.metric, True), a, b)
             for a, b in ((ours, theirs), (theirs, ours))
         )
         if wins.is_paired and not wins.claim.pairing.size:
             assert sample.selection.paired
-            names = f"{quoted(first.method)} and {quoted(second.method)}"
+            names = f"{quoted(first)} and {quoted(second)}"
             column = quoted(sample.selection.paired.text)
             message = f"{names} share no value of {column}, so nothing can be paired"
             raise InputError("no-pairs", message, hint="leave out --paired")
         contest = Contest(sample, question, margin, ours, theirs, wins, loses)
-        of_second, of_first = (loses, wins) if ours is first else (wins, loses)
-        if _is_likelier(of_second, of_first, contest.counts(contest.trials)) == (ours is first):
+        of_second, of_first = (loses, wins) if ours.method == first else (wins, loses)
+        if _is_likelier(of_second, of_first, contest.counts(contest.trials)) == (
+            ours.method == first
+        ):
             return Contest(sample, question, margin, theirs, ours, loses, wins)
         return contest
+
+    def __reduce__(self) -> tuple[object, ...]:
+        methods = self.leader.method, self.other.method
+        return Contest.of, (self.sample, self.question, *methods, self.margin)
 
     @property
     def about(self) -> About:

@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, astuple, dataclass
 from enum import StrEnum
 from fractions import Fraction
-from typing import Protocol
+from typing import TYPE_CHECKING, Any, Literal
 
 from modalhpo.chances.boxes.flips import Flip
 from modalhpo.chances.searches import Limits
+from modalhpo.evidence.effects import Effect
+from modalhpo.evidence.readings.worlds import Doubt, columns_of
 from modalhpo.evidence.samples import Draws
 from modalhpo.logic.numbers import Exact, nearest_double
+from modalhpo.logic.selection import About
 from modalhpo.logs.trials import TrialTable
 
 
-class Ruling(StrEnum):
+class PairVerdict(StrEnum):
+    """What an audit says of two methods."""
+
     DEFENDED = "defended"
     FRAGILE = "fragile"
     EQUIVALENT = "equivalent"
@@ -24,7 +29,7 @@ class Ruling(StrEnum):
     DECEPTIVE = "deceptive"
 
 
-LEADS = Ruling.DEFENDED, Ruling.FRAGILE
+LEADS = PairVerdict.DEFENDED, PairVerdict.FRAGILE
 
 
 class Reason(StrEnum):
@@ -43,23 +48,67 @@ class Reason(StrEnum):
     TOO_CLOSE = "too close"
 
 
-class Compared(Protocol):
+class Compared:
     """Two methods and their verdict, on trials or on tasks."""
 
     leader: str
+    """The one that wins more often in the log, whatever the verdict."""
     other: str
     margin: Fraction
+    about: About | Literal["tasks"]
+    trials: int
+    draws: int
+
+    if TYPE_CHECKING:  # subclasses work these out when they are first asked for
+
+        @property
+        def verdict(self) -> PairVerdict: ...
+        @property
+        def reason(self) -> Reason | None: ...
+        @property
+        def doubts(self) -> tuple[Doubt, ...]: ...
+        @property
+        def keeps_up(self) -> Mapping[str, bool]: ...
+        @property
+        def effect(self) -> Effect: ...
+        @property
+        def chance(self) -> float: ...
+        @property
+        def other_chance(self) -> float: ...
+        @property
+        def at_least(self) -> Fraction: ...
+        @property
+        def overlap(self) -> Fraction | None: ...
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.leader!r} against {self.other!r}, {self.verdict}>"
 
     @property
-    def verdict(self) -> Ruling: ...
+    def open(self) -> list[str]:
+        """The columns on whose meaning the verdict depends."""
+        return columns_of(self.doubts)
 
-    @property
-    def reason(self) -> Reason | None: ...
+    def as_row(self) -> dict[str, object]:
+        estimate, low, high = astuple(self.effect)
+        return Compared.to_dict(self) | {"effect": estimate, "effect_low": low, "effect_high": high}
 
-    @property
-    def keeps_up(self) -> Mapping[str, bool]: ...
-
-    def to_dict(self) -> dict[str, object]: ...
+    def to_dict(self) -> dict[str, object]:
+        return {
+            "leader": self.leader,
+            "other": self.other,
+            "verdict": str(self.verdict),
+            "reason": self.reason and str(self.reason),
+            "about": self.about,
+            "open": self.open,
+            "effect": asdict(self.effect),
+            "trials": self.trials,
+            "margin": plain(self.margin),
+            "draws": self.draws,
+            "chance": self.chance,
+            "other_chance": self.other_chance,
+            "chance_at_least": float(self.at_least),
+            "overlap": plain(self.overlap),
+        }
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +122,7 @@ class Edge:
 
 
 @dataclass(frozen=True, slots=True)
-class Search:
+class MethodSearch:
     """How one method was searched."""
 
     draws: Draws
@@ -86,7 +135,7 @@ class Search:
 
 
 @dataclass(frozen=True, slots=True)
-class Point:
+class CurvePoint:
     """The chances on the logged trials when each method gets so many."""
 
     trials: int
@@ -96,9 +145,6 @@ class Point:
     """Whose lead is established for exactly these searches."""
     at_overlap: bool
     """Whether it is also established at the overlap."""
-
-    def to_dict(self) -> dict[str, object]:
-        return {name: getattr(self, name) for name in self.__slots__}
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,9 +156,6 @@ class Reseed:
     chance: float
     other_chance: float
 
-    def to_dict(self) -> dict[str, object]:
-        return {name: plain(getattr(self, name)) for name in self.__slots__}
-
 
 @dataclass(frozen=True, slots=True)
 class Needed:
@@ -122,12 +165,9 @@ class Needed:
     defended: int | None = None
     equivalent: int | None = None
 
-    def to_dict(self) -> dict[str, object]:
-        return {name: getattr(self, name) for name in self.__slots__}
-
 
 @dataclass(frozen=True, slots=True)
-class Model:
+class TiedModel:
     """One trial, and its value in the reported column."""
 
     row: int
@@ -144,8 +184,8 @@ class Tied:
     """A method's trials that tie with its best on the objective."""
 
     count: int
-    worst: Model
-    best: Model
+    worst: TiedModel
+    best: TiedModel
 
     def to_dict(self, table: TrialTable) -> dict[str, object]:
         ends = {"worst": self.worst.to_dict(table), "best": self.best.to_dict(table)}
@@ -177,9 +217,6 @@ class Holdout:
     clears: bool
     """Whether the lead is above the margin and twice the error."""
 
-    def to_dict(self) -> dict[str, object]:
-        return {name: plain(getattr(self, name)) for name in self.__slots__}
-
 
 @dataclass(frozen=True, slots=True)
 class Order:
@@ -191,7 +228,7 @@ class Order:
     """Methods whose leads go round in a circle, which share a tier."""
 
 
-def search_dict(search: Search) -> dict[str, object]:
+def search_dict(search: MethodSearch) -> dict[str, object]:
     return {
         "sampling": str(search.draws.basis),
         "independent": search.draws.independent,
@@ -217,6 +254,10 @@ def _box(limits: Limits) -> dict[str, object]:
         name: sorted(limit) if isinstance(limit, frozenset) else list(map(plain, limit))
         for name, limit in limits.items()
     }
+
+
+def plain_dict(facts: Any) -> dict[str, object]:
+    return {name: plain(getattr(facts, name)) for name in facts.__slots__}
 
 
 def plain(value: object) -> object:

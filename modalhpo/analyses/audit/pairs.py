@@ -7,29 +7,35 @@ from functools import cached_property
 
 from modalhpo.analyses.audit import scans, ties
 from modalhpo.analyses.audit.facts import (
+    Compared,
+    CurvePoint,
     Holdout,
     Needed,
-    Point,
+    PairVerdict,
     Reason,
     Reseed,
-    Ruling,
     Ties,
     flip_dict,
-    plain,
+    plain_dict,
 )
-from modalhpo.analyses.audit.rulings import Judgement
+from modalhpo.analyses.audit.verdicts import Judgement
 from modalhpo.chances.boxes.flips import Flip, flip
 from modalhpo.evidence.effects import Effect, effect_of, typical_lead
 from modalhpo.evidence.hints import pairing_column
-from modalhpo.evidence.readings.worlds import Doubt, columns_of
+from modalhpo.evidence.readings.worlds import Doubt
+from modalhpo.logic.selection import About
 
 
-class Pair:
+class Pair(Compared):
+    """Two methods of a log."""
+
+    about: About
+
     def __init__(self, judged: Judgement) -> None:
         self.judged, self._contest = judged, judged.contest
         contest = judged.contest
         self.leader, self.other = contest.leader.method, contest.other.method
-        self.verdict, self.about, self.margin = judged.ruling, contest.about, contest.margin
+        self.about, self.margin = contest.about, contest.margin
         self.trials = contest.trials
         self.counts = contest.counts(contest.trials)
         """For each method. They differ from `trials` only at equal cost."""
@@ -39,8 +45,9 @@ class Pair:
         self.of_studies = contest.leader.table.studied is not None and self.about != "searches"
         """Whether each draw is a whole study."""
 
-    def __repr__(self) -> str:
-        return f"Pair(leader={self.leader!r}, other={self.other!r}, verdict='{self.verdict}')"
+    @property
+    def verdict(self) -> PairVerdict:
+        return self.judged.verdict
 
     @property
     def keeps_up(self) -> dict[str, bool]:
@@ -50,14 +57,9 @@ class Pair:
     def doubts(self) -> tuple[Doubt, ...]:
         return self.judged.open
 
-    @property
-    def open(self) -> list[str]:
-        """The columns on whose meaning the verdict depends."""
-        return columns_of(self.doubts)
-
     @cached_property
     def reason(self) -> Reason | None:
-        if self.verdict is not Ruling.UNDECIDED:
+        if self.verdict is not PairVerdict.UNDECIDED:
             return None
         if self.doubts:
             return Reason.AMBIGUOUS
@@ -104,7 +106,7 @@ class Pair:
         return self.judged.proven_reversal or min(dict(self.judged.reversals), default=None)
 
     @cached_property
-    def curve(self) -> tuple[Point, ...]:
+    def curve(self) -> tuple[CurvePoint, ...]:
         return scans.curve(self.judged, self.reverses_at)
 
     @cached_property
@@ -148,29 +150,16 @@ class Pair:
 
     def to_dict(self) -> dict[str, object]:
         return {
-            "leader": self.leader,
-            "other": self.other,
-            "verdict": str(self.verdict),
-            "reason": self.reason and str(self.reason),
-            "about": self.about,
-            "open": self.open,
-            "effect": self.effect.to_dict(),
-            "trials": self.trials,
+            **super().to_dict(),
             "counts": {name: self.counts[name] for name in (self.leader, self.other)},
-            "margin": plain(self.margin),
-            "draws": self.draws,
-            "chance": self.chance,
-            "other_chance": self.other_chance,
-            "chance_at_least": float(self.at_least),
-            "overlap": plain(self.overlap),
             "reverses_at": self.reverses_at,
-            "curve": [point.to_dict() for point in self.curve],
-            "reseed": self.reseed.to_dict(),
+            "curve": list(map(plain_dict, self.curve)),
+            "reseed": plain_dict(self.reseed),
             "outspent_at": self.outspent_at,
             "flip": self.flip and flip_dict(self.flip),
-            "draws_needed": self.needed.to_dict(),
+            "draws_needed": plain_dict(self.needed),
             "ties": self.ties and self.ties.to_dict(self._contest.sample.table),
-            "holdout": self.holdout and self.holdout.to_dict(),
+            "holdout": self.holdout and plain_dict(self.holdout),
         }
 
     @cached_property

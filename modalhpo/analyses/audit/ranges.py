@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from modalhpo.analyses.audit.facts import Edge, Search
+from modalhpo.analyses.audit.facts import Edge, MethodSearch
 from modalhpo.chances.searches import Range
 from modalhpo.evidence.samples import Sample
 from modalhpo.logic.arrays import Floats, Labels
@@ -15,7 +15,7 @@ _NEAR = 0.1
 parameters, and under half of it. Otherwise some parameter would be flagged in most logs."""
 
 
-def search_of(sample: Sample, method: str) -> Search:
+def search_of(sample: Sample, method: str) -> MethodSearch:
     """Its ranges are those of the single trials, even if whole studies are drawn."""
     table, drawn = sample.trials, sample.pool(method)
     params, rows = table.params or {}, table.rows_of(method)
@@ -36,7 +36,9 @@ def search_of(sample: Sample, method: str) -> Search:
     costs = drawn.table.cost
     cost = None if costs is None else math.fsum(costs.approximate[drawn.rows] / len(drawn))
     configurations = sample.repeats(method).configurations
-    return Search(sample.draws(drawn), ranges, tuple(filter(None, edges)), cost, configurations)
+    return MethodSearch(
+        sample.draws(drawn), ranges, tuple(filter(None, edges)), cost, configurations
+    )
 
 
 def _edge(name: str, values: Floats, winners: Floats, near: float) -> Edge | None:

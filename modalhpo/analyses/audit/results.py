@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from modalhpo.analyses.audit.facts import Compared, Order, Ruling, Search, plain, search_dict
+from modalhpo.analyses.audit.facts import (
+    Compared,
+    MethodSearch,
+    Order,
+    PairVerdict,
+    plain,
+    search_dict,
+)
 from modalhpo.analyses.audit.pairs import Pair
 from modalhpo.analyses.audit.question import Claimed, Question
-from modalhpo.analyses.audit.rulings import Levels
-from modalhpo.analyses.inspection import Inspection
+from modalhpo.analyses.audit.verdicts import Levels
+from modalhpo.analyses.inspection import InspectionFacts
+from modalhpo.base.addresses import Address
 from modalhpo.evidence.samples import Sample
 from modalhpo.logic.selection import Source
 from modalhpo.logs.trials import TrialTable
@@ -30,7 +39,7 @@ class Asked(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Findings(Generic[P]):
+class SharedFacts(Generic[P]):
     """What an audit of trials and one of tasks have in common."""
 
     sources: Sequence[Source]
@@ -38,7 +47,7 @@ class Findings(Generic[P]):
     """The keywords that were given, so that advice can repeat them."""
     sample: Sample
     question: Question
-    inspection: Inspection
+    inspection: InspectionFacts
     levels: Levels
     pairs: tuple[P, ...]
     order: Order
@@ -46,6 +55,11 @@ class Findings(Generic[P]):
     @property
     def methods(self) -> list[str]:
         return self.question.methods
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle has the log's rows, but no password and none of a tuner's own objects."""
+        state = {field.name: getattr(self, field.name) for field in fields(self)}
+        return state | {"sources": [s._replace(data=_bare(s.data)) for s in self.sources]}
 
     @property
     def table(self) -> TrialTable:
@@ -65,14 +79,14 @@ class Findings(Generic[P]):
         if claim.kind == "no worse than":
             return pair.keeps_up[claim.winner]
         if claim.kind == "within":
-            return pair.verdict is Ruling.EQUIVALENT
-        return pair.verdict is Ruling.DEFENDED and pair.leader == claim.winner
+            return pair.verdict is PairVerdict.EQUIVALENT
+        return pair.verdict is PairVerdict.DEFENDED and pair.leader == claim.winner
 
     @property
     def exit_status(self) -> int:
         """0 if every claim is met, 3 if the rest are undecided, and else 1."""
         rest = {self.pair_of(c).verdict for c in self.question.claims if not self.is_met(c)}
-        return 0 if not rest else 3 if rest == {Ruling.UNDECIDED} else 1
+        return 0 if not rest else 3 if rest == {PairVerdict.UNDECIDED} else 1
 
     def __bool__(self) -> bool:
         """So that `assert modalhpo.audit(..., claim=...)` means what it says."""
@@ -96,8 +110,8 @@ class Findings(Generic[P]):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Audit(Findings[Pair]):
-    searches: Mapping[str, Search]
+class AuditFacts(SharedFacts[Pair]):
+    searches: Mapping[str, MethodSearch]
     """For the methods that are audited."""
     opposed: bool
     """Whether the reported column gets worse as the objective gets better, in every method."""
@@ -105,3 +119,9 @@ class Audit(Findings[Pair]):
     def to_dict(self) -> dict[str, Any]:
         searches = {name: search_dict(search) for name, search in self.searches.items()}
         return {**super().to_dict(), "searches": searches}
+
+
+def _bare(data: object) -> object:
+    if isinstance(data, Address):
+        return replace(data, secrets=())
+    return data if isinstance(data, str | os.PathLike) else None

@@ -9,9 +9,9 @@ from fractions import Fraction
 import numpy as np
 
 from modalhpo.analyses.audit.contest import ALL, Contest
-from modalhpo.analyses.audit.facts import Needed, Point, Reseed, Ruling
-from modalhpo.analyses.audit.rulings import Judgement
+from modalhpo.analyses.audit.facts import CurvePoint, Needed, PairVerdict, Reseed
 from modalhpo.analyses.audit.ties import compared
+from modalhpo.analyses.audit.verdicts import Judgement
 from modalhpo.chances.searches import group_cost
 from modalhpo.evidence.effects import Effect
 from modalhpo.evidence.fresh_duels import FreshDuel
@@ -32,7 +32,7 @@ def least_overlap(judged: Judgement) -> Fraction:
     return _OVERLAPS[bisect_left(_OVERLAPS, True, hi=len(_OVERLAPS) - 1, key=survives)]
 
 
-def curve(judged: Judgement, reverses_at: int | None) -> tuple[Point, ...]:
+def curve(judged: Judgement, reverses_at: int | None) -> tuple[CurvePoint, ...]:
     """At 1, 2, 4, ... trials, and at the counts that the verdict names."""
     contest = judged.contest
     most = (
@@ -42,7 +42,7 @@ def curve(judged: Judgement, reverses_at: int | None) -> tuple[Point, ...]:
     return tuple(_point(judged, trials) for trials in sorted(counts))
 
 
-def _point(judged: Judgement, trials: int) -> Point:
+def _point(judged: Judgement, trials: int) -> CurvePoint:
     contest, levels = judged.contest, judged.levels
     chance, other_chance = contest.chances(trials)
     pool, fresh = (
@@ -50,8 +50,8 @@ def _point(judged: Judgement, trials: int) -> Point:
     )
     if could_establish(judged, trials) and contest.is_established(fresh, trials, ALL, levels.lead):
         at_overlap = contest.is_established(fresh, trials, contest.question.overlap, levels.robust)
-        return Point(trials, chance, other_chance, pool.method, at_overlap)
-    return Point(trials, chance, other_chance, None, False)
+        return CurvePoint(trials, chance, other_chance, pool.method, at_overlap)
+    return CurvePoint(trials, chance, other_chance, None, False)
 
 
 def could_establish(judged: Judgement, trials: int) -> bool:
@@ -90,10 +90,10 @@ def outspent_at(contest: Contest) -> int | None:
 
 def needed(judged: Judgement) -> Needed:
     contest, levels, overlap = judged.contest, judged.levels, judged.contest.question.overlap
-    if judged.ruling not in (Ruling.FRAGILE, Ruling.UNDECIDED):
+    if judged.verdict not in (PairVerdict.FRAGILE, PairVerdict.UNDECIDED):
         return Needed()
     defended = _draws_for(contest, contest.wins, overlap, levels.robust)
-    if judged.ruling is Ruling.FRAGILE:
+    if judged.verdict is PairVerdict.FRAGILE:
         return Needed(defended=defended)
     equivalent = None
     if contest.margin:
@@ -142,7 +142,7 @@ def alike_within(judged: Judgement, effect: Effect) -> Fraction | None:
         margin = Fraction(rounded(widest * times, 2, ROUND_CEILING))
         if margin > 0.8 * spread > 0:  # within that, nearly any two trials are alike
             return None
-        wider = Contest.of(contest.sample, contest.question, contest.leader, contest.other, margin)
-        if Judgement(wider, judged.levels).ruling is Ruling.EQUIVALENT:
+        wider = Contest.of(contest.sample, contest.question, *contest.wins.duel[:2], margin)
+        if Judgement(wider, judged.levels).verdict is PairVerdict.EQUIVALENT:
             return margin
     return None

@@ -13,12 +13,13 @@ from modalhpo.analyses.audit.contest import ALL
 from modalhpo.analyses.audit.facts import Compared
 from modalhpo.analyses.audit.pairs import Pair
 from modalhpo.analyses.audit.question import Claimed
-from modalhpo.analyses.audit.results import Audit, Findings
-from modalhpo.analyses.audit.rulings import choosable
+from modalhpo.analyses.audit.results import AuditFacts, SharedFacts
 from modalhpo.analyses.audit.ties import tie_condition
-from modalhpo.analyses.benchmark.analysis import Benchmark
+from modalhpo.analyses.audit.verdicts import choosable
+from modalhpo.analyses.benchmark.analysis import BenchmarkFacts
 from modalhpo.base.addresses import Address
-from modalhpo.checking.theories import FilePath, check_theory
+from modalhpo.base.files import FilePath
+from modalhpo.checking.theories import check_theory
 from modalhpo.evidence.duels import Duel
 from modalhpo.evidence.fresh import Fresh
 from modalhpo.evidence.samples import Sample
@@ -44,12 +45,12 @@ _Stated = tuple[Check, bool]
 """A check, and whether a claim needs it to come out as it expects."""
 
 
-def checked(audit: Audit | Benchmark, certificates: FilePath | None) -> list[Check]:
+def checked(audit: AuditFacts | BenchmarkFacts, certificates: FilePath | None) -> list[Check]:
     """What a claim needs is expected, so a failed gate fails. The rest expect what they gave."""
     logs, stated = _Logs(audit), list[_Stated]()
     pairs: Sequence[Compared] = audit.pairs
     for pair, words in zip(pairs, _words(pairs), strict=True):
-        if isinstance(audit, Audit) and isinstance(pair, Pair):
+        if isinstance(audit, AuditFacts) and isinstance(pair, Pair):
             stated += _Section(audit, logs, pair, *words).checks()
         else:
             stated += _across_tasks(audit, logs, pair, words)
@@ -78,7 +79,7 @@ def path_of(source: Source) -> Path | Address | None:
 class _Logs:
     """The audit's log, declared once for each level and each reading that a check needs."""
 
-    def __init__(self, audit: Findings[Any]) -> None:
+    def __init__(self, audit: SharedFacts[Any]) -> None:
         self._audit, self._declared = audit, dict[tuple[Selection, Fraction | None], Data]()
         self.samples: dict[str, Sample] = {}
 
@@ -98,7 +99,7 @@ class _Logs:
 class _Section:
     """The part of the theory about one pair."""
 
-    audit: Audit
+    audit: AuditFacts
     logs: _Logs
     pair: Pair
     leader: str
@@ -184,7 +185,7 @@ def _numbered(stem: str) -> Iterator[str]:
 
 
 def _across_tasks(
-    audit: Findings[Any], logs: _Logs, pair: Compared, words: tuple[str, str]
+    audit: SharedFacts[Any], logs: _Logs, pair: Compared, words: tuple[str, str]
 ) -> Iterator[_Stated]:
     question, levels, claims = audit.question, audit.levels, audit.claims_on(pair)
     selection = replace(audit.sample.selection, average_repeats=True)

@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 
 from modalhpo.analyses.audit.contest import Contest
-from modalhpo.analyses.audit.facts import Holdout, Model, Tied, Ties
+from modalhpo.analyses.audit.facts import Holdout, Tied, TiedModel, Ties
 from modalhpo.analyses.audit.question import Question
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import quoted
@@ -61,11 +61,11 @@ def ties_of(contest: Contest) -> Ties | None:
     return Ties(more > calculate("+", less, contest.margin), ours, theirs)
 
 
-def _model(table: TrialTable, rows: Ints, column: Numbers) -> Model:
+def _model(table: TrialTable, rows: Ints, column: Numbers) -> TiedModel:
     """Among equals, the choice goes by the settings and not by the place in the log."""
     row = int(rows[table.configuration[rows].argmin()])
     values = ((name, param.at(row)) for name, param in (table.params or {}).items())
-    return Model(row, column.at(row), {name: v for name, v in values if v is not None})
+    return TiedModel(row, column.at(row), {name: v for name, v in values if v is not None})
 
 
 def is_opposed(pool: Pool, question: Question) -> bool:

@@ -4,29 +4,23 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from fractions import Fraction
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from modalhpo.analyses.audit.contest import Contest
 from modalhpo.analyses.audit.facts import LEADS
 from modalhpo.analyses.audit.order import order_of
-from modalhpo.analyses.audit.question import Question
-from modalhpo.analyses.audit.results import Asked, Findings
-from modalhpo.analyses.audit.rulings import Judgement, Levels, levels_of
-from modalhpo.analyses.benchmark.matches import Match, Rivals
+from modalhpo.analyses.audit.results import Asked, SharedFacts
+from modalhpo.analyses.audit.verdicts import levels_of
+from modalhpo.analyses.benchmark.matches import Rivals, TaskPair
+from modalhpo.analyses.benchmark.standings import Standings
 from modalhpo.analyses.inspection import summarize
 from modalhpo.base.errors import InputError
 from modalhpo.chances.searches import Pool
-from modalhpo.evidence.boards import ahead
 from modalhpo.evidence.suites import Suite
-from modalhpo.logic.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Benchmark(Findings[Match]):
+class BenchmarkFacts(SharedFacts[TaskPair]):
     suite: Suite
     standings: Standings
 
@@ -72,54 +66,18 @@ class Benchmark(Findings[Match]):
         }
 
 
-class Standings:
-    """What is read from the table beside the verdicts."""
-
-    def __init__(self, suite: Suite, question: Question) -> None:
-        self._suite, self._question = suite, question
-        self.ranks, self._within = cache(self._ranks), cache(suite.sample.within)
-
-    def mean_rank(self, method: str) -> float:
-        ranks = self.ranks(method)[self._suite.entrant(method).ran]
-        return float(ranks.mean()) if len(ranks) else float(len(self._scores))
-
-    def leads_inside(self, winner: str, loser: str, margin: Fraction, task: int) -> bool:
-        """By the usual audit of that task's trials. Every task must agree, so none shares a
-        level."""
-        if min(self._suite.entrant(method).runs[task] for method in (winner, loser)) < 2:
-            return False
-        sample, risk = self._within(task), self._question.risk
-        ours, theirs = map(sample.pool, (winner, loser))
-        contest = Contest.of(sample, self._question, ours, theirs, margin)
-        judged = Judgement(contest, Levels(risk, risk, risk))
-        return contest.leader.method == winner and judged.ruling in LEADS
-
-    def _ranks(self, method: str) -> Floats:
-        """In each task, from 1, among all the table's methods that ran it."""
-        own, scores = self._suite.entrant(method).scores, self._scores
-        better, worse = (ahead(*sides, 0).sum(axis=0) for sides in ((scores, own), (own, scores)))
-        ranks: Floats = (1 + better + (~np.isnan(scores)).sum(axis=0) - worse) / 2
-        return ranks
-
-    @cached_property
-    def _scores(self) -> Floats:
-        methods = self._suite.sample.trials.method.names
-        return np.array([self._suite.entrant(method).scores for method in methods])
-
-
-def benchmark(asked: Asked) -> Benchmark:
+def benchmark(asked: Asked) -> BenchmarkFacts:
     sample, question = asked.sample, asked.question
     _require_task_options(asked)
     suite, table = Suite(sample, question.metric), sample.trials
     sample.require_sound([Pool(table, name, table.rows_of(name)) for name in asked.methods])
     pairings = [Rivals.of(suite, pair.winner, pair.loser, pair.margin) for pair in question.pairs]
-    overlap, standings = question.overlap, Standings(suite, question)
-    levels = levels_of(pairings, question)
-    pairs = tuple(
-        Match(d, levels, overlap, standings.ranks, standings.leads_inside) for d in pairings
-    )
+    standings, levels = Standings(suite, question), levels_of(pairings, question)
+    pairs = tuple(TaskPair(d, levels, standings) for d in pairings)
     order = order_of(asked.methods, pairs)
-    return Benchmark(*asked, summarize(table), levels, pairs, order, suite, standings)
+    return BenchmarkFacts(
+        *asked, summarize(sample, of_trials=True), levels, pairs, order, suite, standings
+    )
 
 
 def _require_task_options(asked: Asked) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -13,15 +12,16 @@ from typing import NamedTuple
 import numpy as np
 
 from modalhpo.analyses.audit.contest import ALL
-from modalhpo.analyses.audit.facts import Reason, Ruling, plain
-from modalhpo.analyses.audit.rulings import Levels, decisive
+from modalhpo.analyses.audit.facts import Compared, PairVerdict, Reason
+from modalhpo.analyses.audit.verdicts import Levels, open_doubts
+from modalhpo.analyses.benchmark.standings import Standings
 from modalhpo.chances.demons import Rule, groups_to_believe
 from modalhpo.chances.precision import Precision
 from modalhpo.evidence.boards import ahead
 from modalhpo.evidence.effects import Effect
-from modalhpo.evidence.readings.worlds import Doubt, columns_of
+from modalhpo.evidence.readings.worlds import Doubt
 from modalhpo.evidence.signs import chance_won, wins_needed
-from modalhpo.evidence.suites import Record, Suite
+from modalhpo.evidence.suites import Suite, TaskRecord
 from modalhpo.logic.arrays import Floats, Mask
 from modalhpo.logic.intervals import Interval
 
@@ -55,15 +55,15 @@ class Rivals:
         )
 
     @property
-    def wins(self) -> list[Record]:
+    def wins(self) -> list[TaskRecord]:
         return self.suite.records(self.leader, self.other, self.margin, True)
 
     @property
-    def loses(self) -> list[Record]:
+    def loses(self) -> list[TaskRecord]:
         return self.suite.records(self.other, self.leader, self.margin, True)
 
     @property
-    def keeps_up(self) -> dict[str, list[Record]]:
+    def keeps_up(self) -> dict[str, list[TaskRecord]]:
         sides = (self.leader, self.other), (self.other, self.leader)
         return {
             ours: self.suite.records(ours, theirs, self.margin, False) for ours, theirs in sides
@@ -76,39 +76,42 @@ class Rivals:
         return all(r.is_usual(keeps, risk) for records in self.keeps_up.values() for r in records)
 
 
-class Match:
+class TaskPair(Compared):
+    """Two methods of a benchmark."""
+
     about, trials = "tasks", 1
 
-    def __init__(
-        self,
-        rivals: Rivals,
-        levels: Levels,
-        overlap: Fraction,
-        ranks: Callable[[str], Floats],
-        leads_inside: Callable[[str, str, Fraction, int], bool],
-    ) -> None:
-        """`ranks` are a method's in each task, and `leads_inside` audits one task by itself."""
-        self._rivals, self._levels, self._overlap = rivals, levels, overlap
-        self._ranks, self._leads_inside = ranks, leads_inside
+    def __init__(self, rivals: Rivals, levels: Levels, standings: Standings) -> None:
+        self._rivals, self._levels, self._standings = rivals, levels, standings
+        self._overlap = standings.question.overlap
         self.leader, self.other, self.margin = rivals.leader, rivals.other, rivals.margin
         self._ours, self._theirs = map(rivals.suite.entrant, (self.leader, self.other))
         self.draws = rivals.wins[0].tasks
         """The tasks that both ran."""
         wins, losses = rivals.wins[0].wins, rivals.loses[0].wins
         self.record = Tally(wins, losses, self.draws - wins - losses)
-        self.chance, self.other_chance = (count / max(self.draws, 1) for count in (wins, losses))
 
-    def __repr__(self) -> str:
-        return f"Match(leader={self.leader!r}, other={self.other!r}, verdict='{self.verdict}')"
+    @property
+    def chance(self) -> float:
+        """The share of the tasks that the leader won."""
+        return self.record.wins / max(self.draws, 1)
+
+    @property
+    def other_chance(self) -> float:
+        return self.record.losses / max(self.draws, 1)
 
     @cached_property
-    def verdict(self) -> Ruling:
+    def verdict(self) -> PairVerdict:
         rivals, levels = self._rivals, self._levels
         if rivals.leads(ALL, levels.lead):
-            return Ruling.DEFENDED if rivals.leads(self._overlap, levels.robust) else Ruling.FRAGILE
+            return (
+                PairVerdict.DEFENDED
+                if rivals.leads(self._overlap, levels.robust)
+                else PairVerdict.FRAGILE
+            )
         if self.inside_each:
-            return Ruling.FRAGILE
-        return Ruling.EQUIVALENT if all(self.keeps_up.values()) else Ruling.UNDECIDED
+            return PairVerdict.FRAGILE
+        return PairVerdict.EQUIVALENT if all(self.keeps_up.values()) else PairVerdict.UNDECIDED
 
     @cached_property
     def inside_each(self) -> bool:
@@ -119,7 +122,9 @@ class Match:
         ):
             return False
         tasks = np.flatnonzero(self.shared).tolist()
-        return all(self._leads_inside(self.leader, self.other, self.margin, t) for t in tasks)
+        return all(
+            self._standings.leads_inside(self.leader, self.other, self.margin, t) for t in tasks
+        )
 
     @cached_property
     def keeps_up(self) -> dict[str, bool]:
@@ -133,22 +138,16 @@ class Match:
     @cached_property
     def doubts(self) -> tuple[Doubt, ...]:
         """Those on whose answer the verdict depends."""
-        rivals, found = self._rivals, list[Doubt]()
-        if self.verdict in (Ruling.UNDECIDED, Ruling.FRAGILE):
-            for records in (rivals.wins, rivals.loses):
-                found += decisive(records, self._strength, int(self.verdict is Ruling.FRAGILE))
-        if self.verdict is Ruling.UNDECIDED and self.margin:
-            for records in rivals.keeps_up.values():
-                found += decisive(records, self._is_close, 0)
-        return tuple(dict.fromkeys(found))
-
-    @property
-    def open(self) -> list[str]:
-        return columns_of(self.doubts)
+        rivals = self._rivals
+        return open_doubts(
+            self.verdict,
+            ((records, self._strength) for records in (rivals.wins, rivals.loses)),
+            ((records, self._is_close) for records in rivals.keeps_up.values() if self.margin),
+        )
 
     @property
     def reason(self) -> Reason | None:
-        if self.verdict is not Ruling.UNDECIDED:
+        if self.verdict is not PairVerdict.UNDECIDED:
             return None
         if self.doubts:
             return Reason.AMBIGUOUS
@@ -221,7 +220,10 @@ class Match:
         found = {"record": self._better(self.record.wins, self.record.losses)}
         if self.draws:
             ours, theirs = (side.scores[self.shared] for side in (self._ours, self._theirs))
-            ranks = (-self._ranks(name)[self.shared].mean() for name in (self.leader, self.other))
+            ranks = (
+                -self._standings.ranks(name)[self.shared].mean()
+                for name in (self.leader, self.other)
+            )
             with np.errstate(all="ignore"):
                 found["mean"] = self._better(ours.mean(), theirs.mean())
                 found["median"] = self._better(_median(ours), _median(theirs))
@@ -247,9 +249,9 @@ class Match:
     def needed(self) -> dict[str, int | None]:
         """Estimates of the tasks, in all, that each verdict would take."""
         rivals, levels, found = self._rivals, self._levels, dict[str, int | None]()
-        if self.verdict in (Ruling.UNDECIDED, Ruling.FRAGILE):
+        if self.verdict in (PairVerdict.UNDECIDED, PairVerdict.FRAGILE):
             found["defended"] = _tasks_for(rivals.wins, self._overlap, levels.robust)
-        if self.verdict is Ruling.UNDECIDED:
+        if self.verdict is PairVerdict.UNDECIDED:
             found["fragile"] = _tasks_for(rivals.wins, ALL, levels.lead)
             close = [record for records in rivals.keeps_up.values() for record in records]
             found["equivalent"] = (
@@ -260,21 +262,8 @@ class Match:
     def to_dict(self) -> dict[str, object]:
         flip = {"count": len(self.flip), "tasks": self.flip, "before": self.leader, "after": None}
         return {
-            "leader": self.leader,
-            "other": self.other,
-            "verdict": str(self.verdict),
-            "reason": self.reason and str(self.reason),
-            "about": self.about,
-            "open": self.open,
-            "effect": self.effect.to_dict(),
+            **super().to_dict(),
             "record": self.record._asdict(),
-            "trials": self.trials,
-            "margin": plain(self.margin),
-            "draws": self.draws,
-            "chance": self.chance,
-            "other_chance": self.other_chance,
-            "chance_at_least": float(self.at_least),
-            "overlap": plain(self.overlap),
             "flip": flip if self.flip else None,
             "cherry_picking": self.cherry_picking,
             "lacking": self.lacking,
@@ -283,12 +272,12 @@ class Match:
             "draws_needed": self.needed,
         }
 
-    def _strength(self, record: Record) -> int:
+    def _strength(self, record: TaskRecord) -> int:
         if not record.is_usual(ALL, self._levels.lead):
             return 0
         return 1 + record.is_usual(self._overlap, self._levels.robust)
 
-    def _is_close(self, record: Record) -> bool:
+    def _is_close(self, record: TaskRecord) -> bool:
         return record.is_usual(self._overlap, self._levels.close)
 
     def _named(self, tasks: Mask) -> list[str]:
@@ -304,7 +293,7 @@ def _median(scores: Floats) -> float:
     return float(middle.mean())
 
 
-def _tasks_for(records: list[Record], keeps: Fraction, risk: Fraction) -> int | None:
+def _tasks_for(records: list[TaskRecord], keeps: Fraction, risk: Fraction) -> int | None:
     """For an even bet, by the normal law, with a share that is shrunk towards one half."""
     least, deviations = float(1 - keeps / 2), -NormalDist().inv_cdf(float(risk) / 2)
     share = min((record.wins + 1) / (record.tasks + 2) for record in records)

@@ -18,7 +18,7 @@ def balanced_order(
     last: int | None = None,
     seed: int = 0,
 ) -> Ints:
-    """A shuffled order of the examples that ends by taking each group in turn.
+    """An order of the examples, shuffled by `seed`, that ends by taking `groups` in turn.
 
     With `labels`, each (group, label) pair takes its turn. `weights` gives some of them several
     turns in a round. The rounds go on until one runs out, or fill at most `last` places. They are

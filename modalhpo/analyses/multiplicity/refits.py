@@ -22,12 +22,12 @@ def bootstrap(
     seed: int = 0,
     n_jobs: int | None = -1,
 ) -> pl.DataFrame:
-    """Refits copies of the estimator on resamples of (X, y), and predicts X_test with each.
+    """Refits copies of the `estimator` on resamples of `X` and `y`, and predicts `X_test`.
 
     The frame has the columns model, individual (the place in X_test) and prediction, and label and
-    group if `labels` and `groups` describe X_test. Each refit gets its own `random_state`, so the
-    result depends on `seed` and not on `n_jobs`. `probabilities` predicts the chance of the
-    greater of two classes.
+    group if `labels` and `groups` describe X_test. There are so many `models`, and each gets its
+    own `random_state`, so the result depends on `seed` and not on `n_jobs`. `probabilities`
+    predicts the chance of the greater of two classes.
     """
     try:
         from sklearn.utils.parallel import Parallel, delayed

@@ -32,7 +32,7 @@ from modalhpo.solver.working import Operand, of, ordered, power, term
 
 if TYPE_CHECKING:  # these import Polars, which a theory without data never needs
     from modalhpo.evidence.samples import Reading
-    from modalhpo.evidence.suites import Record
+    from modalhpo.evidence.suites import TaskRecord
 
 _FEW_GROUPS = 400
 """Up to this many are all used. Beyond, no more than the test needs, as the numbers grow long."""
@@ -69,7 +69,7 @@ def on_fresh_trials(
     sheet: CheckedWorking, aim: Aim, fresh: Fresh | NewTasks, family: SearchFamily, level: Term
 ) -> None:
     chances = []
-    readings: Sequence[Reading | Record] = (
+    readings: Sequence[Reading | TaskRecord] = (
         fresh.readings if isinstance(fresh, Fresh) else fresh.records(family)
     )
     for number, reading in enumerate(readings, 1):

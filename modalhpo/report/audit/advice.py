@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from modalhpo.analyses.audit.pairs import Pair
-from modalhpo.analyses.audit.results import Audit
+from modalhpo.analyses.audit.results import AuditFacts
 from modalhpo.base.text import listed, tallied
 from modalhpo.evidence.notes import draw_notes
 from modalhpo.logs.headings import short
@@ -17,7 +17,7 @@ _UNEQUAL = 1.2
 _HELD_OUT = re.compile(r"(?<![a-z])(test|holdout|heldout)(?![a-z])", re.IGNORECASE)
 
 
-def cautions(audit: Audit, pair: Pair) -> Iterator[str]:
+def cautions(audit: AuditFacts, pair: Pair) -> Iterator[str]:
     names = pair.leader, pair.other
     summaries = {name: audit.inspection.methods[name] for name in names}
     failed = [f"{s.failed:,} of {name}'s {s.trials:,}" for name, s in summaries.items() if s.failed]
@@ -57,7 +57,7 @@ def cautions(audit: Audit, pair: Pair) -> Iterator[str]:
             )
 
 
-def guarantee(audit: Audit) -> str:
+def guarantee(audit: AuditFacts) -> str:
     question = audit.question
     return (
         "A false lead is established in at "
@@ -67,7 +67,7 @@ def guarantee(audit: Audit) -> str:
     )
 
 
-def notes(audit: Audit) -> Iterator[str]:
+def notes(audit: AuditFacts) -> Iterator[str]:
     """What every verdict of the audit rests on."""
     question = audit.question
     yield guarantee(audit)
@@ -77,7 +77,7 @@ def notes(audit: Audit) -> Iterator[str]:
     yield from as_read(audit)
 
 
-def as_read(audit: Audit) -> Iterator[str]:
+def as_read(audit: AuditFacts) -> Iterator[str]:
     """What was left out of the log, or read in a way that its owner may not expect."""
     question, table = audit.question, audit.table
     if table.set_aside:
@@ -93,7 +93,7 @@ def as_read(audit: Audit) -> Iterator[str]:
         )
 
 
-def _selection(audit: Audit) -> str:
+def _selection(audit: AuditFacts) -> str:
     objective = audit.table.objective
     held_out = [short(c) for c in audit.table.columns if _HELD_OUT.search(c)]
     column = held_out[0] if held_out and not _HELD_OUT.search(objective) else "COLUMN"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from modalhpo.analyses.audit.pairs import Pair
-from modalhpo.analyses.audit.results import Audit
+from modalhpo.analyses.audit.results import AuditFacts
 from modalhpo.base.text import listed, tallied
 from modalhpo.evidence.notes import draw_notes
 from modalhpo.logic.numbers import spelled
@@ -11,15 +11,15 @@ from modalhpo.report.audit import advice, figures, sentences
 from modalhpo.report.audit.markup import AppendixTable
 
 
-def written_up(audit: Audit) -> tuple[str, list[AppendixTable]]:
+def written_up(audit: AuditFacts) -> tuple[str, list[AppendixTable]]:
     return _paragraph(audit), _tables(audit)
 
 
-def _paragraph(audit: Audit) -> str:
+def _paragraph(audit: AuditFacts) -> str:
     return " ".join([*_design(audit), *_verdicts(audit), *_scope(audit)])
 
 
-def _design(audit: Audit) -> Iterator[str]:
+def _design(audit: AuditFacts) -> Iterator[str]:
     summaries = [audit.inspection.methods[name] for name in audit.searches]
     trials, failed = sum(s.trials for s in summaries), sum(s.failed for s in summaries)
     yield (
@@ -41,7 +41,7 @@ def _design(audit: Audit) -> Iterator[str]:
     )
 
 
-def _verdicts(audit: Audit) -> Iterator[str]:
+def _verdicts(audit: AuditFacts) -> Iterator[str]:
     if len(audit.pairs) > 1:
         yield from sentences.order_sentences(audit)
         yield "The table of verdicts gives each pair's number of trials and margin."
@@ -53,7 +53,7 @@ def _verdicts(audit: Audit) -> Iterator[str]:
     yield sentences.flip_sentence(audit, pair)
 
 
-def _scope(audit: Audit) -> Iterator[str]:
+def _scope(audit: AuditFacts) -> Iterator[str]:
     table = audit.table
     yield from dict.fromkeys(sentences.scope_sentence(audit, pair.about) for pair in audit.pairs)
     yield advice.guarantee(audit)
@@ -65,7 +65,7 @@ def _scope(audit: Audit) -> Iterator[str]:
         yield f"We set aside {tallied(table.set_aside)}."
 
 
-def _tables(audit: Audit) -> list[AppendixTable]:
+def _tables(audit: AuditFacts) -> list[AppendixTable]:
     if len(audit.pairs) == 1:
         return [_searches(audit)]
     header = ["Leader", "Other", "Verdict", "Trials", "Margin", "Effect", "Overlap"]
@@ -79,7 +79,7 @@ def _tables(audit: Audit) -> list[AppendixTable]:
     ]
 
 
-def _searches(audit: Audit) -> AppendixTable:
+def _searches(audit: AuditFacts) -> AppendixTable:
     """A row for each method and parameter."""
     table = audit.table
     header = ["Method", "Trials", "Failed", "Best", *["Compute"] * bool(table.cost_name), "Ranges"]
@@ -98,7 +98,7 @@ def _searches(audit: Audit) -> AppendixTable:
     return AppendixTable(caption, header, rows, f"w{'r' * (len(header) - 2)}W")
 
 
-def _ranges(audit: Audit, name: str) -> Iterator[str]:
+def _ranges(audit: AuditFacts, name: str) -> Iterator[str]:
     for param, values in audit.searches[name].ranges.items():
         if isinstance(values, frozenset):  # more of them than a screen has room for
             yield f"{param}: {listed(sorted(values), 'or')}"
@@ -106,7 +106,7 @@ def _ranges(audit: Audit, name: str) -> Iterator[str]:
             yield f"{param}: {figures.limit(values)}"
 
 
-def _compute(audit: Audit, name: str) -> float:
+def _compute(audit: AuditFacts, name: str) -> float:
     return (audit.searches[name].mean_cost or 0.0) * audit.inspection.methods[name].trials
 
 

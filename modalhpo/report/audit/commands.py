@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from modalhpo.analyses.audit.results import Findings
+from modalhpo.analyses.audit.results import SharedFacts
 from modalhpo.analyses.log_options import command_line
 from modalhpo.language.printing import written
 from modalhpo.logic import formulas as f
@@ -12,11 +12,11 @@ Changes = Mapping[str, object]
 """By keyword. None takes an option away; a condition or a trusted column adds to those given."""
 
 
-def command(audit: Findings[Any], changes: Changes, file: str | None = None) -> str:
+def command(audit: SharedFacts[Any], changes: Changes, file: str | None = None) -> str:
     return command_line("audit", audit.sources, _changed(audit, changes), file)
 
 
-def _changed(audit: Findings[Any], changes: Changes) -> dict[str, Any]:
+def _changed(audit: SharedFacts[Any], changes: Changes) -> dict[str, Any]:
     options, chosen = dict(audit.options), audit.sample.selection
     for key, value in changes.items():
         if key == "trust" and isinstance(value, tuple):

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from modalhpo.analyses.audit.results import Findings
+from modalhpo.analyses.audit.results import SharedFacts
 from modalhpo.base.text import aligned, counted, printable
 from modalhpo.report.audit.sentences import claim_sentence
 from modalhpo.report.audit.steps import Step
@@ -32,7 +32,7 @@ def next_points(steps: Iterable[Step]) -> list[Point]:
     return [Point("Next", step, 1 if at < 2 else 3) for at, step in enumerate(steps)]
 
 
-def screen(audit: Findings[Any], top: Sequence[str], found: Sequence[Point]) -> str:
+def screen(audit: SharedFacts[Any], top: Sequence[str], found: Sequence[Point]) -> str:
     """Two methods get one screen. More get as much room below their ranking."""
     gate, shown = claims(audit), list(found)
     room = _HEIGHT + (len(top) + len(gate) - 6) * (len(audit.methods) > 2)
@@ -45,7 +45,7 @@ def screen(audit: Findings[Any], top: Sequence[str], found: Sequence[Point]) -> 
         shown.remove(max(reversed(shown), key=lambda point: point.rank))
 
 
-def claims(audit: Findings[Any]) -> list[str]:
+def claims(audit: SharedFacts[Any]) -> list[str]:
     return [wrapped(claim_sentence(audit, claim), "", "  ") for claim in audit.question.claims]
 
 

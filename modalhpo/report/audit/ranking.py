@@ -4,20 +4,20 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from modalhpo.analyses.audit.facts import LEADS, Compared, Reason, Ruling
-from modalhpo.analyses.audit.results import Audit, Findings, P
+from modalhpo.analyses.audit.facts import LEADS, Compared, PairVerdict, Reason
+from modalhpo.analyses.audit.results import AuditFacts, P, SharedFacts
 from modalhpo.base.text import counted, listed
 from modalhpo.logic.numbers import spelled
 from modalhpo.report.audit import figures, sentences
 
 
-def ranked(audit: Audit) -> list[str]:
+def ranked(audit: AuditFacts) -> list[str]:
     """By tier, and within one by how many others a method leads on the logged trials."""
     leads = Counter(pair.leader for pair in audit.pairs)
     return [name for tier in audit.order.tiers for name in sorted(tier, key=lambda n: -leads[n])]
 
 
-def focus(audit: Findings[P], ranking: Sequence[str]) -> P:
+def focus(audit: SharedFacts[P], ranking: Sequence[str]) -> P:
     """The pair that matters most: a claim that is not met, or else the top two."""
     unmet = (audit.pair_of(claim) for claim in audit.question.claims if not audit.is_met(claim))
     place = {name: at for at, name in enumerate(ranking)}
@@ -26,42 +26,47 @@ def focus(audit: Findings[P], ranking: Sequence[str]) -> P:
     )
 
 
-def claims_met(audit: Findings[Any]) -> str | None:
+def claims_met(audit: SharedFacts[Any]) -> str | None:
     if not (claims := audit.question.claims):
         return None
     met = sum(map(audit.is_met, claims))
     return f"{met:,} of {counted(len(claims), 'claim')} {'is' if met == 1 else 'are'} met."
 
 
-def tone(audit: Findings[Any]) -> Ruling:
+def tone(audit: SharedFacts[Any]) -> PairVerdict:
     """The verdict whose colour a gate takes."""
-    return {0: Ruling.DEFENDED, 1: Ruling.DECEPTIVE, 3: Ruling.UNDECIDED}[audit.exit_status]
+    return {0: PairVerdict.DEFENDED, 1: PairVerdict.DECEPTIVE, 3: PairVerdict.UNDECIDED}[
+        audit.exit_status
+    ]
 
 
-def opening(verdict: Ruling, conclusion: str) -> str:
-    is_name = verdict is not Ruling.UNDECIDED
+def opening(verdict: PairVerdict, conclusion: str) -> str:
+    is_name = verdict is not PairVerdict.UNDECIDED
     return (
         f"{verdict.upper()}: {conclusion[0] if is_name else conclusion[0].lower()}{conclusion[1:]}"
     )
 
 
-def conclusion(audit: Audit) -> tuple[Ruling, str]:
+def conclusion(audit: AuditFacts) -> tuple[PairVerdict, str]:
     """The whole audit in one sentence, and the verdict that goes with it."""
     first = ranked(audit)[0]
     led = [pair for pair in audit.pairs if pair.leader == first and pair.verdict in LEADS]
     beaten, others = {pair.other for pair in led}, len(audit.searches) - 1
     if len(beaten) < others:
         some = f" {first} beats {len(beaten):,} of {others:,}." if beaten else ""
-        return Ruling.UNDECIDED, f"No method is shown to beat all the others.{some}"
+        return PairVerdict.UNDECIDED, f"No method is shown to beat all the others.{some}"
     text = f"{first} beats every other method{sentences.by(led[0])}"
     if len({sentences.each(pair) for pair in led}) == 1 and led[0].about != "configurations":
         text += f" {sentences.each(led[0])}"
-    if fragile := sum(pair.verdict is Ruling.FRAGILE for pair in led):
-        return Ruling.FRAGILE, f"{text}, but {counted(fragile, 'lead is', 'leads are')} fragile."
-    return Ruling.DEFENDED, f"{text}."
+    if fragile := sum(pair.verdict is PairVerdict.FRAGILE for pair in led):
+        return (
+            PairVerdict.FRAGILE,
+            f"{text}, but {counted(fragile, 'lead is', 'leads are')} fragile.",
+        )
+    return PairVerdict.DEFENDED, f"{text}."
 
 
-def summary(audit: Audit) -> list[str]:
+def summary(audit: AuditFacts) -> list[str]:
     """The verdict, the size of the effect, and the scope."""
     text = claims_met(audit) or opening(*conclusion(audit))
     scopes = [scope for scope, _ in Counter(pair.about for pair in audit.pairs).most_common()]
@@ -71,7 +76,7 @@ def summary(audit: Audit) -> list[str]:
     return [text, sentences.effect_sentence(audit, focus(audit, ranked(audit))), scope]
 
 
-def table(audit: Audit) -> list[list[str]]:
+def table(audit: AuditFacts) -> list[list[str]]:
     """With a heading. Each method is set against the first."""
     methods = ranked(audit)
     first = methods[0]

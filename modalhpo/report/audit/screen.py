@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from modalhpo.analyses.audit.facts import Point
+from modalhpo.analyses.audit.facts import CurvePoint
 from modalhpo.analyses.audit.pairs import Pair
-from modalhpo.analyses.audit.results import Audit
+from modalhpo.analyses.audit.results import AuditFacts
 from modalhpo.base.text import printable
 from modalhpo.report.audit import advice, layout, ranking, sentences
 from modalhpo.report.audit.figures import percent, share
@@ -14,7 +14,7 @@ from modalhpo.report.audit.steps import Step, next_steps
 _MOST_SCREENS = 15
 
 
-def as_text(audit: Audit) -> str:
+def as_text(audit: AuditFacts) -> str:
     pair = ranking.focus(audit, ranking.ranked(audit))
     if many := len(audit.methods) > 2:
         summary = map(printable, ranking.summary(audit))
@@ -38,7 +38,7 @@ def as_text(audit: Audit) -> str:
     return layout.screen(audit, top, found)
 
 
-def explained(audit: Audit) -> str:
+def explained(audit: AuditFacts) -> str:
     blocks = []
     if len(audit.methods) > 2:
         blocks.append("\n".join(map(printable, ranking.summary(audit))))
@@ -54,7 +54,7 @@ def explained(audit: Audit) -> str:
     return "\n\n".join(filter(None, [*blocks, "\n".join(layout.claims(audit))]))
 
 
-def details(audit: Audit, pair: Pair) -> dict[str, list[Step]]:
+def details(audit: AuditFacts, pair: Pair) -> dict[str, list[Step]]:
     """The paragraphs under each heading of a pair's evidence."""
     paragraphs = {
         "Searched": [sentences.searched(audit, name) for name in (pair.leader, pair.other)],
@@ -69,19 +69,19 @@ def details(audit: Audit, pair: Pair) -> dict[str, list[Step]]:
     return {**steps, "Next": next_steps(audit, pair)}
 
 
-def _opening(audit: Audit, pair: Pair) -> list[str]:
+def _opening(audit: AuditFacts, pair: Pair) -> list[str]:
     lines = sentences.effect_sentence(audit, pair), sentences.scope_sentence(audit, pair.about)
     return [_verdict(audit, pair), *map(printable, lines)]
 
 
-def _verdict(audit: Audit, pair: Pair) -> str:
+def _verdict(audit: AuditFacts, pair: Pair) -> str:
     kept_up = sentences.no_worse(audit, pair)
     return printable(
         kept_up[0] if kept_up else f"{pair.verdict.upper()}: {sentences.headline(pair)}"
     )
 
 
-def _in_full(audit: Audit, pair: Pair) -> Iterator[str]:
+def _in_full(audit: AuditFacts, pair: Pair) -> Iterator[str]:
     yield from _opening(audit, pair)
     yield ""
     yield layout.wrapped(" ".join(sentences.explanation(audit, pair)), "  ", "  ")
@@ -92,7 +92,7 @@ def _in_full(audit: Audit, pair: Pair) -> Iterator[str]:
     )
 
 
-def _curve(audit: Audit, pair: Pair) -> Iterator[str]:
+def _curve(audit: AuditFacts, pair: Pair) -> Iterator[str]:
     heading = f"{sentences.units(pair).capitalize()} each"
     labels = [heading, *(printable(f"{name} wins") for name in (pair.leader, pair.other))]
     columns = [_cells(pair, point) for point in pair.curve]
@@ -113,7 +113,7 @@ def _curve(audit: Audit, pair: Pair) -> Iterator[str]:
     yield ""
 
 
-def _cells(pair: Pair, point: Point) -> list[str]:
+def _cells(pair: Pair, point: CurvePoint) -> list[str]:
     stars = "**" if point.at_overlap else "* "
     chances = (pair.leader, point.chance), (pair.other, point.other_chance)
     return [

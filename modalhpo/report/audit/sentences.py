@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from modalhpo.analyses.audit.facts import Compared, Model, Reason, Ruling, Tied
+from modalhpo.analyses.audit.facts import Compared, PairVerdict, Reason, Tied, TiedModel
 from modalhpo.analyses.audit.pairs import Pair
 from modalhpo.analyses.audit.question import Claimed
-from modalhpo.analyses.audit.results import Audit, Findings
+from modalhpo.analyses.audit.results import AuditFacts, SharedFacts
 from modalhpo.base.text import counted, listed
 from modalhpo.chances.boxes.flips import Flip
 from modalhpo.chances.searches import Limits
@@ -17,7 +17,7 @@ from modalhpo.report.audit import figures
 from modalhpo.report.audit.figures import about, difference, percent, percent_below, share
 
 _EVEN = 0.5 + 1e-9  # doubles do not resolve smaller leads
-_SETTLED = Ruling.DEFENDED, Ruling.FRAGILE, Ruling.EQUIVALENT
+_SETTLED = PairVerdict.DEFENDED, PairVerdict.FRAGILE, PairVerdict.EQUIVALENT
 _SCOPES: dict[About, str] = {
     "searches": "searches: random trials over the ranges in",
     "studies": "studies: whole tuning runs like those in",
@@ -25,7 +25,7 @@ _SCOPES: dict[About, str] = {
 }
 
 
-def metric(audit: Audit) -> str:
+def metric(audit: AuditFacts) -> str:
     question, table = audit.question, audit.table
     better = "higher" if question.higher else "lower"
     if question.report_on is None:
@@ -61,26 +61,26 @@ def headline(pair: Pair, whose: str = "yours") -> str:
     budget = "" if is_plain else f" {each(pair)}"
     lead = f"{leader} beats {other}{by(pair)}{budget}"
     match pair.verdict:
-        case Ruling.DEFENDED:
+        case PairVerdict.DEFENDED:
             return f"{lead}{', as configured here' * (pair.about == 'configurations')}."
-        case Ruling.FRAGILE if pair.about == "configurations":
+        case PairVerdict.FRAGILE if pair.about == "configurations":
             return f"{lead}, but only as configured here."
-        case Ruling.FRAGILE:
+        case PairVerdict.FRAGILE:
             return f"{lead}, but only for searches very like {whose}."
-        case Ruling.DECEPTIVE:
+        case PairVerdict.DECEPTIVE:
             return f"{lead}, but {other} beats {leader} {each(pair, pair.reverses_at)}."
-        case Ruling.EQUIVALENT:
+        case PairVerdict.EQUIVALENT:
             return f"neither {leader} nor {other} wins{by(pair)}{budget}."
-        case Ruling.UNDECIDED if pair.reason is Reason.REVERSES and pair.chance > 0.5:
+        case PairVerdict.UNDECIDED if pair.reason is Reason.REVERSES and pair.chance > 0.5:
             later = f"{other} does {each(pair, pair.reverses_at)}"
             return f"{leader} leads {other}{by(pair)} {each(pair)}, but {later}."
-        case Ruling.UNDECIDED if pair.reason is Reason.AMBIGUOUS:
+        case PairVerdict.UNDECIDED if pair.reason is Reason.AMBIGUOUS:
             return f"whether {leader} beats {other}{by(pair)} depends on how the log is read."
-        case Ruling.UNDECIDED:
+        case PairVerdict.UNDECIDED:
             return f"this log does not show that {lead}, nor the opposite."
 
 
-def effect_sentence(audit: Audit, pair: Pair) -> str:
+def effect_sentence(audit: AuditFacts, pair: Pair) -> str:
     question, effect = audit.question, pair.effect
     name = question.report_on or audit.table.objective
     best = "best " * (
@@ -102,14 +102,14 @@ def effect_sentence(audit: Audit, pair: Pair) -> str:
     return f"{size} here; new runs could differ."
 
 
-def scope_sentence(audit: Audit, scope: About) -> str:
+def scope_sentence(audit: AuditFacts, scope: About) -> str:
     table, column = audit.table, audit.sample.selection.paired
     paired = f", paired by {column.text}" if column else ""
     size = counted(len(audit.sample.trials), "trial")
     return f"This is about {_SCOPES[scope]} {table.source} ({size}{paired})."
 
 
-def reasons(audit: Audit, pair: Pair, whose: str = "your") -> Iterator[str]:
+def reasons(audit: AuditFacts, pair: Pair, whose: str = "your") -> Iterator[str]:
     """Why the verdict is what it is, for a reader who knows no statistics."""
     leader, trimmed = pair.leader, share(1 - audit.question.overlap)
     what = "runs" if pair.about == "configurations" else "ranges"
@@ -118,27 +118,29 @@ def reasons(audit: Audit, pair: Pair, whose: str = "your") -> Iterator[str]:
         yield kept_up[1]
         return
     yield from (doubt.finding for doubt in pair.doubts)
-    if pair.verdict is Ruling.DEFENDED:
+    if pair.verdict is PairVerdict.DEFENDED:
         if audit.question.overlap < 1:
             yield f"{wins}, and still would if someone trimmed {trimmed} of them."
         else:
             yield f"{leader} wins with exactly {whose} {what}, by more than luck can explain."
     elif (
-        pair.verdict is Ruling.FRAGILE and pair.about == "configurations" and pair.judged.is_capped
+        pair.verdict is PairVerdict.FRAGILE
+        and pair.about == "configurations"
+        and pair.judged.is_capped
     ):
         yield (
             f"Reruns show that these settings of {leader} win. They cannot show that the method "
             "is better: another round of tuning might have picked a different winner."
         )
-    elif pair.verdict is Ruling.FRAGILE and not pair.doubts:
+    elif pair.verdict is PairVerdict.FRAGILE and not pair.doubts:
         yield f"{wins}. Someone who trimmed {trimmed} of them might not see it win."
-    elif pair.verdict is Ruling.EQUIVALENT:
+    elif pair.verdict is PairVerdict.EQUIVALENT:
         yield (
             f"Neither usually ends more than {spelled(pair.margin)} ahead, even if someone "
             f"trimmed {trimmed} of {whose} {what}."
         )
-    elif pair.verdict is Ruling.DECEPTIVE or pair.reason is Reason.REVERSES:
-        sure = "depends" if pair.verdict is Ruling.DECEPTIVE else "may depend"
+    elif pair.verdict is PairVerdict.DECEPTIVE or pair.reason is Reason.REVERSES:
+        sure = "depends" if pair.verdict is PairVerdict.DECEPTIVE else "may depend"
         yield (
             f"{pair.other} is ahead {each(pair, pair.reverses_at)}, so the winner {sure} on how "
             "long you tune."
@@ -149,7 +151,7 @@ def reasons(audit: Audit, pair: Pair, whose: str = "your") -> Iterator[str]:
         yield from left_out({name: audit.searches[name].draws for name in (leader, pair.other)})
 
 
-def explanation(audit: Audit, pair: Pair, whose: str = "your") -> Iterator[str]:
+def explanation(audit: AuditFacts, pair: Pair, whose: str = "your") -> Iterator[str]:
     """The reasons, with the numbers behind them."""
     yield from reasons(audit, pair, whose)
     yield (
@@ -162,7 +164,7 @@ def explanation(audit: Audit, pair: Pair, whose: str = "your") -> Iterator[str]:
             yield f"That lead survives any change that keeps {share(pair.overlap)} of each search."
 
 
-def _too_little(audit: Audit, pair: Pair) -> str:
+def _too_little(audit: AuditFacts, pair: Pair) -> str:
     drawn = {name: audit.searches[name].draws for name in (pair.leader, pair.other)}
     name, fewest = min(drawn.items(), key=lambda item: item[1].count)
     sample = counted(pair.draws, "configuration" if fewest.has_repeats else "independent trial")
@@ -179,7 +181,7 @@ def _too_little(audit: Audit, pair: Pair) -> str:
     return f"{wins} With {sample}, that could be luck."
 
 
-def searched(audit: Audit, name: str) -> str:
+def searched(audit: AuditFacts, name: str) -> str:
     summary, search = audit.inspection.methods[name], audit.searches[name]
     size = runs(audit.pairs[0], summary.trials)
     if search.draws.independent == summary.trials > search.draws.configurations:
@@ -188,7 +190,7 @@ def searched(audit: Audit, name: str) -> str:
     return f"{name}: {size}, {best}; {figures.ranges(search.ranges)}"
 
 
-def flip_sentence(audit: Audit, pair: Pair) -> str:
+def flip_sentence(audit: AuditFacts, pair: Pair) -> str:
     flip = pair.flip
     if flip is None:
         return "No narrowing of one method's ranges changes which has the best configuration."
@@ -226,7 +228,7 @@ def _narrowings(flip: Flip, whole: Limits) -> Iterator[str]:
             )
 
 
-def reseed_sentence(audit: Audit, pair: Pair) -> str:
+def reseed_sentence(audit: AuditFacts, pair: Pair) -> str:
     """Only the bound speaks for fresh trials: resampled rows would give far longer odds."""
     if pair.overlap is None:
         return "The log does not rule out that a rerun usually has the other winner."
@@ -250,7 +252,7 @@ def budget_sentences(pair: Pair) -> Iterator[str]:
         yield f"More {units(pair)}, up to those logged, do not make {pair.other} the usual winner."
 
 
-def tie_sentences(audit: Audit, pair: Pair) -> Iterator[str]:
+def tie_sentences(audit: AuditFacts, pair: Pair) -> Iterator[str]:
     if (ties := pair.ties) is None:
         return
     question, objective = audit.question, audit.table.objective
@@ -271,20 +273,20 @@ def tie_sentences(audit: Audit, pair: Pair) -> Iterator[str]:
         yield _pick(audit, pair.leader, ties.leader)
 
 
-def _pick(audit: Audit, name: str, tied: Tied) -> str:
+def _pick(audit: AuditFacts, name: str, tied: Tied) -> str:
     return (
         f"The best of {name}'s on that column is {_model(audit, tied.best)}; if you pick it for "
         "that reason, confirm it on new data."
     )
 
 
-def _model(audit: Audit, model: Model) -> str:
+def _model(audit: AuditFacts, model: TiedModel) -> str:
     settings = listed((f"{k} {figures.value(v)}" for k, v in model.settings.items()), most=4)
     value = "missing value" if model.value is None else spelled(model.value)
     return f"{value} ({settings}{'; ' * bool(settings)}{audit.table.place(model.row)})"
 
 
-def holdout_sentences(audit: Audit, pair: Pair) -> Iterator[str]:
+def holdout_sentences(audit: AuditFacts, pair: Pair) -> Iterator[str]:
     if (holdout := pair.holdout) is None:
         return
     kind = "each chosen in the light of the last" if holdout.adaptive else "fixed in advance"
@@ -302,11 +304,13 @@ def holdout_sentences(audit: Audit, pair: Pair) -> Iterator[str]:
         )
 
 
-def no_worse(audit: Findings[Any], pair: Compared) -> tuple[str, str] | None:
+def no_worse(audit: SharedFacts[Any], pair: Compared) -> tuple[str, str] | None:
     """A first line and its reason, where that one method keeps up is all that was asked and
     shown."""
     claims = audit.claims_on(pair)
-    if pair.verdict is not Ruling.UNDECIDED or not all(c.kind == "no worse than" for c in claims):
+    if pair.verdict is not PairVerdict.UNDECIDED or not all(
+        c.kind == "no worse than" for c in claims
+    ):
         return None
     if not claims or not all(map(audit.is_met, claims)):
         return None
@@ -317,7 +321,7 @@ def no_worse(audit: Findings[Any], pair: Compared) -> tuple[str, str] | None:
     )
 
 
-def claim_sentence(audit: Findings[Any], claim: Claimed) -> str:
+def claim_sentence(audit: SharedFacts[Any], claim: Claimed) -> str:
     pair, margin = audit.pair_of(claim), spelled(claim.margin)
     stated = {
         "beats": f"beats {claim.loser}{by(claim)}",
@@ -327,17 +331,17 @@ def claim_sentence(audit: Findings[Any], claim: Claimed) -> str:
     opening = f'The claim "{claim.winner} {stated}" is'
     if audit.is_met(claim):
         return f"{opening} defended."
-    if pair.leader != claim.winner and pair.verdict in (Ruling.DEFENDED, Ruling.FRAGILE):
+    if pair.leader != claim.winner and pair.verdict in (PairVerdict.DEFENDED, PairVerdict.FRAGILE):
         return f"{opening} not met: the opposite is {pair.verdict}."
-    if claim.kind != "beats" and pair.verdict in (Ruling.DEFENDED, Ruling.FRAGILE):
+    if claim.kind != "beats" and pair.verdict in (PairVerdict.DEFENDED, PairVerdict.FRAGILE):
         return f"{opening} not met: a lead{by(claim)} is {pair.verdict}."
     return f"{opening} not met: the verdict is {pair.verdict}."
 
 
-def order_sentences(audit: Audit) -> Iterator[str]:
+def order_sentences(audit: AuditFacts) -> Iterator[str]:
     """From the top of the order down."""
-    beaten: dict[str, dict[Ruling, list[str]]] = {}
-    for verdict in (Ruling.DEFENDED, Ruling.FRAGILE):
+    beaten: dict[str, dict[PairVerdict, list[str]]] = {}
+    for verdict in (PairVerdict.DEFENDED, PairVerdict.FRAGILE):
         for pair in audit.pairs:
             if pair.verdict is verdict:
                 beaten.setdefault(pair.leader, {}).setdefault(verdict, []).append(pair.other)

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from modalhpo.analyses.audit.facts import Reason, Ruling
+from modalhpo.analyses.audit.facts import PairVerdict, Reason
 from modalhpo.analyses.audit.pairs import Pair
 from modalhpo.analyses.audit.question import Claimed
-from modalhpo.analyses.audit.results import Audit, Findings
+from modalhpo.analyses.audit.results import AuditFacts, SharedFacts
 from modalhpo.analyses.audit.scans import needed_to_keep_up
 from modalhpo.base.text import counted, listed
 from modalhpo.evidence.design import Basis
@@ -32,10 +32,10 @@ class Step(NamedTuple):
     command: str | None = None
 
 
-def next_steps(audit: Audit, pair: Pair) -> list[Step]:
+def next_steps(audit: AuditFacts, pair: Pair) -> list[Step]:
     steps = list(_steps(audit, pair))
-    is_open = pair.verdict in (Ruling.UNDECIDED, Ruling.FRAGILE) and pair.draws
-    if is_open and pair.pairing and (pair.pairing[1] or pair.verdict is Ruling.UNDECIDED):
+    is_open = pair.verdict in (PairVerdict.UNDECIDED, PairVerdict.FRAGILE) and pair.draws
+    if is_open and pair.pairing and (pair.pairing[1] or pair.verdict is PairVerdict.UNDECIDED):
         column, matters = pair.pairing
         text = f"The methods share values of {column}. To compare them at each one:"
         paired = Step(text, command(audit, {"paired": column, "equal_cost": None}))
@@ -43,7 +43,7 @@ def next_steps(audit: Audit, pair: Pair) -> list[Step]:
     return steps
 
 
-def settling(audit: Findings[Any], doubts: Iterable[Doubt]) -> Iterator[Step]:
+def settling(audit: SharedFacts[Any], doubts: Iterable[Doubt]) -> Iterator[Step]:
     for side in (side for doubt in doubts for side in doubt.sides):
         if side.options:
             yield Step(f"If {side.meaning}:", command(audit, side.options))
@@ -51,9 +51,9 @@ def settling(audit: Findings[Any], doubts: Iterable[Doubt]) -> Iterator[Step]:
             yield Step(f"If {side.meaning}, {side.remedy}.")
 
 
-def _steps(audit: Audit, pair: Pair) -> Iterator[Step]:
+def _steps(audit: AuditFacts, pair: Pair) -> Iterator[Step]:
     claims = audit.claims_on(pair)
-    settled = pair.verdict in (Ruling.DEFENDED, Ruling.EQUIVALENT)
+    settled = pair.verdict in (PairVerdict.DEFENDED, PairVerdict.EQUIVALENT)
     tuned = [
         n
         for n in (pair.leader, pair.other)
@@ -67,20 +67,20 @@ def _steps(audit: Audit, pair: Pair) -> Iterator[Step]:
         yield from settling(audit, pair.doubts)
     elif claims and not tuned and all(claim.kind != "beats" for claim in claims):
         yield from _to_keep_up(audit, pair, claims)
-    elif pair.verdict is Ruling.FRAGILE and pair.judged.is_capped:
+    elif pair.verdict is PairVerdict.FRAGILE and pair.judged.is_capped:
         text = "If you only need to choose between these configurations:"
         yield Step(text, command(audit, {"about": "configurations"}))
         yield _repeat_studies(audit, "To compare the methods, repeat each one's whole tuning")
     elif tuned:
         yield from _after_a_tuner(audit, pair, tuned)
-    elif pair.verdict is Ruling.DECEPTIVE or pair.reason is Reason.REVERSES:
+    elif pair.verdict is PairVerdict.DECEPTIVE or pair.reason is Reason.REVERSES:
         text = "Decide how many trials your users can afford, and ask about that number:"
         yield Step(text, command(audit, {"trials": pair.trials}))
     else:
         yield from _more_of_the_same(audit, pair)
 
 
-def _after_a_tuner(audit: Audit, pair: Pair, tuned: list[str]) -> Iterator[Step]:
+def _after_a_tuner(audit: AuditFacts, pair: Pair, tuned: list[str]) -> Iterator[Step]:
     bases = {audit.searches[name].draws.basis for name in tuned}
     if Basis.ONE_SEED in bases:
         text = f"Run {_STUDIES} studies of each method, each with its own sampler seed, then again:"
@@ -108,13 +108,13 @@ def _after_a_tuner(audit: Audit, pair: Pair, tuned: list[str]) -> Iterator[Step]
         yield _repeat_studies(audit, "Or keep your tuner, and repeat each whole study")
 
 
-def _repeat_studies(audit: Audit, opening: str) -> Step:
+def _repeat_studies(audit: AuditFacts, opening: str) -> Step:
     changes = {**_as_table(audit), "study": "rerun", "paired": None, "average_repeats": None}
     text = f"{opening} {_STUDIES} times with new seeds. Save all trials with a column rerun, then:"
     return Step(text, command(audit, changes, "studies.csv"))
 
 
-def _as_table(audit: Audit) -> Changes:
+def _as_table(audit: AuditFacts) -> Changes:
     """A new table records none of what this log may have."""
     table = audit.table
     return {
@@ -126,7 +126,7 @@ def _as_table(audit: Audit) -> Changes:
     }
 
 
-def _later_trials(audit: Audit, tuned: list[str]) -> f.Formula | None:
+def _later_trials(audit: AuditFacts, tuned: list[str]) -> f.Formula | None:
     """A condition that keeps the trials yet to come, and all those of the other methods."""
     sample, parts = audit.sample, list[f.Formula]()
     column = sample.selection.method
@@ -152,7 +152,7 @@ def _later_trials(audit: Audit, tuned: list[str]) -> f.Formula | None:
     return parts[0] if len(parts) == 1 else f.And(tuple(parts))
 
 
-def _to_keep_up(audit: Audit, pair: Pair, claims: list[Claimed]) -> Iterator[Step]:
+def _to_keep_up(audit: AuditFacts, pair: Pair, claims: list[Claimed]) -> Iterator[Step]:
     methods = {c.winner for c in claims} | {c.loser for c in claims if c.kind == "within"}
     count, overlap = needed_to_keep_up(pair.judged, methods)
     again = command(audit, {"trials": pair.trials})
@@ -170,7 +170,7 @@ def _to_keep_up(audit: Audit, pair: Pair, claims: list[Claimed]) -> Iterator[Ste
         yield Step("The log goes against this margin. Ask for a wider one, or report the effect.")
 
 
-def _more_of_the_same(audit: Audit, pair: Pair) -> Iterator[Step]:
+def _more_of_the_same(audit: AuditFacts, pair: Pair) -> Iterator[Step]:
     needed, again = pair.needed, command(audit, {"trials": pair.trials})
     goals = [
         ("defend the lead", needed.defended),
@@ -187,12 +187,12 @@ def _more_of_the_same(audit: Audit, pair: Pair) -> Iterator[Step]:
         )
     elif pair.reason is Reason.TOO_FEW:
         yield Step(f"Bring each method to {_amount(audit, pair, 20 * pair.trials)}, then:", again)
-    if pair.verdict is Ruling.FRAGILE and pair.overlap and not within_reach:
+    if pair.verdict is PairVerdict.FRAGILE and pair.overlap and not within_reach:
         text = (
             f"More trials are unlikely to defend it at {share(audit.question.overlap)}. Claim less:"
         )
         yield Step(text, command(audit, {"overlap": share(pair.overlap)}))
-    if pair.verdict is Ruling.UNDECIDED and pair.reason is not Reason.TOO_FEW:
+    if pair.verdict is PairVerdict.UNDECIDED and pair.reason is not Reason.TOO_FEW:
         is_close = pair.chance < 0.7 and not audit.question.claims
         if (is_close or not within_reach) and (margin := pair.alike_within):
             text = f"If a difference under {spelled(margin)} does not matter, the two are alike:"
@@ -202,7 +202,7 @@ def _more_of_the_same(audit: Audit, pair: Pair) -> Iterator[Step]:
             yield Step(f"{text} {_amount(audit, pair, max(4 * pair.draws, 40))}, then:", again)
 
 
-def _amount(audit: Audit, pair: Pair, count: int) -> str:
+def _amount(audit: AuditFacts, pair: Pair, count: int) -> str:
     if pair.paired and audit.sample.selection.paired:
         return f"{count:,} shared values of {audit.sample.selection.paired.text}"
     if pair.of_studies:

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from modalhpo.analyses.audit.facts import LEADS
-from modalhpo.analyses.benchmark.analysis import Benchmark
+from modalhpo.analyses.benchmark.analysis import BenchmarkFacts
 from modalhpo.base.text import counted, listed
 from modalhpo.evidence.tasks import turned_in
 from modalhpo.report.audit.figures import share
@@ -20,11 +20,11 @@ _MOST_TASKS, _MOST_METHODS = 150, 8
 """Beyond these, the scores of each task would not fit a paper."""
 
 
-def written_up(audit: Benchmark) -> tuple[str, list[AppendixTable]]:
+def written_up(audit: BenchmarkFacts) -> tuple[str, list[AppendixTable]]:
     return " ".join(_paragraph(audit)), list(_tables(audit))
 
 
-def _paragraph(audit: Benchmark) -> Iterator[str]:
+def _paragraph(audit: BenchmarkFacts) -> Iterator[str]:
     pair, name = focus(audit, audit.ranking), audit.question.report_on or audit.table.objective
     yield (
         f"We compared {listed(audit.ranking)} by {name} on "
@@ -47,7 +47,7 @@ def _paragraph(audit: Benchmark) -> Iterator[str]:
     yield from sentences.as_read(audit, advising=False)
 
 
-def _tables(audit: Benchmark) -> Iterator[AppendixTable]:
+def _tables(audit: BenchmarkFacts) -> Iterator[AppendixTable]:
     header, *rows = ranking.table(audit)
     rivals = ranking.against_the_first(audit)
     for row in rows:
@@ -75,7 +75,7 @@ def _tables(audit: Benchmark) -> Iterator[AppendixTable]:
         )
 
 
-def _scores(audit: Benchmark) -> Iterator[list[str]]:
+def _scores(audit: BenchmarkFacts) -> Iterator[list[str]]:
     sample, methods, trials = audit.sample, audit.ranking, audit.sample.trials
     assert trials.tasks is not None
     gains = np.array([audit.suite.entrant(method).scores for method in methods])

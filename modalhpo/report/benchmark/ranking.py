@@ -5,28 +5,28 @@ from itertools import count, product
 from string import ascii_lowercase
 
 from modalhpo.analyses.audit.facts import LEADS
-from modalhpo.analyses.benchmark.analysis import Benchmark
-from modalhpo.analyses.benchmark.matches import Match
+from modalhpo.analyses.benchmark.analysis import BenchmarkFacts
+from modalhpo.analyses.benchmark.matches import TaskPair
 from modalhpo.report.audit.ranking import claims_met, focus, opening, outcome
 from modalhpo.report.benchmark import sentences
 
 GROUPS = "Methods that share a letter cannot be told apart. Sharing none does not show a lead."
 
 
-def summary(audit: Benchmark) -> list[str]:
+def summary(audit: BenchmarkFacts) -> list[str]:
     """The verdict, the size of the effect, and the scope."""
     text = claims_met(audit) or opening(*sentences.conclusion(audit))
     effect = sentences.effect_sentence(audit, focus(audit, audit.ranking))
     return [text, effect, sentences.scope_sentence(audit)]
 
 
-def against_the_first(audit: Benchmark) -> dict[str, Match]:
+def against_the_first(audit: BenchmarkFacts) -> dict[str, TaskPair]:
     first = audit.ranking[0]
     pairs = (pair for pair in audit.pairs if first in (pair.leader, pair.other))
     return {pair.other if pair.leader == first else pair.leader: pair for pair in pairs}
 
 
-def table(audit: Benchmark) -> list[list[str]]:
+def table(audit: BenchmarkFacts) -> list[list[str]]:
     """With a heading."""
     first, rivals = audit.ranking[0], against_the_first(audit)
     leads = {(pair.leader, pair.other) for pair in audit.pairs if pair.verdict in LEADS}

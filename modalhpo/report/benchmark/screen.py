@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from modalhpo.analyses.benchmark.analysis import Benchmark
-from modalhpo.analyses.benchmark.matches import Match
+from modalhpo.analyses.benchmark.analysis import BenchmarkFacts
+from modalhpo.analyses.benchmark.matches import TaskPair
 from modalhpo.base.text import printable
 from modalhpo.report.audit import layout
 from modalhpo.report.audit.layout import Point, points
@@ -14,7 +14,7 @@ from modalhpo.report.benchmark import ranking, sentences
 _MOST_IN_FULL = 28
 
 
-def as_text(audit: Benchmark) -> str:
+def as_text(audit: BenchmarkFacts) -> str:
     pair = focus(audit, audit.ranking)
     if len(audit.methods) > 2:
         top = [*_ranking(audit), "", _verdict(audit, pair)]
@@ -31,7 +31,7 @@ def as_text(audit: Benchmark) -> str:
     )
 
 
-def explained(audit: Benchmark) -> str:
+def explained(audit: BenchmarkFacts) -> str:
     blocks = ["\n".join(_ranking(audit))] if len(audit.methods) > 2 else []
     if len(audit.pairs) <= _MOST_IN_FULL:
         for pair in audit.pairs:
@@ -47,7 +47,7 @@ def explained(audit: Benchmark) -> str:
     return "\n\n".join(filter(None, [*blocks, notes, "\n".join(layout.claims(audit))]))
 
 
-def details(audit: Benchmark, pair: Match) -> list[list[Point]]:
+def details(audit: BenchmarkFacts, pair: TaskPair) -> list[list[Point]]:
     """Under each heading in turn."""
     return [
         points("Why", [" ".join(sentences.reasons(audit, pair))], 0),
@@ -57,19 +57,19 @@ def details(audit: Benchmark, pair: Match) -> list[list[Point]]:
     ]
 
 
-def _ranking(audit: Benchmark) -> Iterator[str]:
+def _ranking(audit: BenchmarkFacts) -> Iterator[str]:
     yield from map(printable, ranking.summary(audit))
     yield from ("", *layout.table(ranking.table(audit)))
     if audit.groups:
         yield f"  {ranking.GROUPS}"
 
 
-def _opening(audit: Benchmark, pair: Match) -> list[str]:
+def _opening(audit: BenchmarkFacts, pair: TaskPair) -> list[str]:
     lines = sentences.effect_sentence(audit, pair), sentences.scope_sentence(audit)
     return [_verdict(audit, pair), *map(printable, lines)]
 
 
-def _verdict(audit: Benchmark, pair: Match) -> str:
+def _verdict(audit: BenchmarkFacts, pair: TaskPair) -> str:
     kept_up = no_worse(audit, pair)
     return printable(
         kept_up[0] if kept_up else f"{pair.verdict.upper()}: {sentences.headline(pair)}"

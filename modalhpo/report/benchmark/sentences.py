@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from modalhpo.analyses.audit.facts import LEADS, Reason, Ruling
-from modalhpo.analyses.benchmark.analysis import Benchmark
-from modalhpo.analyses.benchmark.matches import PAPER, Match
+from modalhpo.analyses.audit.facts import LEADS, PairVerdict, Reason
+from modalhpo.analyses.benchmark.analysis import BenchmarkFacts
+from modalhpo.analyses.benchmark.matches import PAPER, TaskPair
 from modalhpo.base.text import counted, listed, quoted, tallied
 from modalhpo.logic.numbers import spelled
 from modalhpo.report.audit.commands import command
@@ -23,14 +23,14 @@ _SUMMARIES = {
 _HOPELESS = 2_000
 
 
-def headline(pair: Match) -> str:
+def headline(pair: TaskPair) -> str:
     """The conclusion, to follow the verdict's word."""
     lead = f"{pair.leader} beats {pair.other}{by(pair)}"
-    if pair.verdict is Ruling.DEFENDED:
+    if pair.verdict is PairVerdict.DEFENDED:
         return f"{lead} on most tasks like these."
-    if pair.verdict is Ruling.EQUIVALENT:
+    if pair.verdict is PairVerdict.EQUIVALENT:
         return f"neither {pair.leader} nor {pair.other} wins{by(pair)} on most tasks like these."
-    if pair.verdict is Ruling.FRAGILE:
+    if pair.verdict is PairVerdict.FRAGILE:
         if pair.inside_each:
             tasks = "this one task" if pair.draws == 1 else f"each of these {pair.draws:,} tasks"
             return f"{lead} on {tasks}, but perhaps not on others."
@@ -40,13 +40,13 @@ def headline(pair: Match) -> str:
     return f"this table does not show that {lead} on most tasks, nor the opposite."
 
 
-def record(pair: Match, of: str | None = None) -> str:
+def record(pair: TaskPair, of: str | None = None) -> str:
     """Wins, losses and ties, of the leader unless another is named."""
     wins, losses, ties = pair.record
     return f"{losses}-{wins}-{ties}" if of == pair.other else f"{wins}-{losses}-{ties}"
 
 
-def effect_sentence(audit: Benchmark, pair: Match) -> str:
+def effect_sentence(audit: BenchmarkFacts, pair: TaskPair) -> str:
     (wins, losses, _), effect = pair.record, pair.effect
     if effect.low is None or effect.high is None:
         return f"{pair.leader} and {pair.other} have no task in common."
@@ -59,7 +59,7 @@ def effect_sentence(audit: Benchmark, pair: Match) -> str:
     )
 
 
-def scope_sentence(audit: Benchmark) -> str:
+def scope_sentence(audit: BenchmarkFacts) -> str:
     count, source = len(audit.suite.tasks), audit.table.source
     return (
         f"This is about tasks: new ones like the {count:,} in {source}, with each method as it "
@@ -67,25 +67,25 @@ def scope_sentence(audit: Benchmark) -> str:
     )
 
 
-def reasons(audit: Benchmark, pair: Match) -> Iterator[str]:
+def reasons(audit: BenchmarkFacts, pair: TaskPair) -> Iterator[str]:
     leader, trimmed = pair.leader, share(1 - audit.question.overlap)
     among = " among so many pairs" * (audit.levels.lead < audit.question.risk)
     if kept_up := no_worse(audit, pair):
         yield kept_up[1]
         return
     yield from (doubt.finding for doubt in pair.doubts)
-    if pair.verdict is Ruling.DEFENDED:
+    if pair.verdict is PairVerdict.DEFENDED:
         still = f", and still would if someone dropped {trimmed} of them" * (
             audit.question.overlap < 1
         )
         yield f"{leader} wins more of these tasks than luck can explain{still}."
-    elif pair.verdict is Ruling.EQUIVALENT:
+    elif pair.verdict is PairVerdict.EQUIVALENT:
         yield f"Each stays within {spelled(pair.margin)} of the other on most of the tasks."
     elif pair.inside_each:
         yield (
             "The runs inside each task show the lead, but so few tasks say little of the next one."
         )
-    elif pair.verdict is Ruling.FRAGILE and not pair.doubts:
+    elif pair.verdict is PairVerdict.FRAGILE and not pair.doubts:
         yield (
             f"{leader} wins with these tasks. Someone who dropped {trimmed} of them might not "
             "see it win."
@@ -103,7 +103,7 @@ def reasons(audit: Benchmark, pair: Match) -> Iterator[str]:
         yield f"With {counted(pair.draws, 'task')}, that record could be luck{among}."
 
 
-def flip_sentence(pair: Match) -> str:
+def flip_sentence(pair: TaskPair) -> str:
     if not pair.flip:
         return "The two have the same record already."
     if len(pair.flip) == pair.draws:
@@ -115,7 +115,7 @@ def flip_sentence(pair: Match) -> str:
     )
 
 
-def picking_sentence(pair: Match) -> str:
+def picking_sentence(pair: TaskPair) -> str:
     if pair.cherry_picking is None:
         return ""
     return (
@@ -125,7 +125,7 @@ def picking_sentence(pair: Match) -> str:
     )
 
 
-def cautions(audit: Benchmark, pair: Match) -> Iterator[str]:
+def cautions(audit: BenchmarkFacts, pair: TaskPair) -> Iterator[str]:
     says: dict[str | None, list[str]] = {}
     for summary, winner in pair.winners.items():
         # Scores that go both ways have no mean.
@@ -146,7 +146,7 @@ def cautions(audit: Benchmark, pair: Match) -> Iterator[str]:
             yield f"Left out, since {name} lacks them: {listed(map(quoted, tasks), most=6)}."
 
 
-def as_read(audit: Benchmark, advising: bool = True) -> Iterator[str]:
+def as_read(audit: BenchmarkFacts, advising: bool = True) -> Iterator[str]:
     table, selection = audit.table, audit.sample.selection
     if table.set_aside:
         yield f"Set aside: {tallied(table.set_aside)}."
@@ -160,7 +160,7 @@ def as_read(audit: Benchmark, advising: bool = True) -> Iterator[str]:
     yield from table.notes
 
 
-def guarantee(audit: Benchmark) -> str:
+def guarantee(audit: BenchmarkFacts) -> str:
     return (
         f"A false lead is established in at most 1 of {value(audit.question.budget)} "
         "tables, if the "
@@ -169,22 +169,25 @@ def guarantee(audit: Benchmark) -> str:
     )
 
 
-def conclusion(audit: Benchmark) -> tuple[Ruling, str]:
+def conclusion(audit: BenchmarkFacts) -> tuple[PairVerdict, str]:
     """The whole audit in one sentence, and the verdict that goes with it."""
     first, others = audit.ranking[0], len(audit.methods) - 1
     led = [pair for pair in audit.pairs if pair.leader == first and pair.verdict in LEADS]
     if (beaten := len({pair.other for pair in led})) < others:
         some = f" {first} beats {beaten:,} of {others:,}." * bool(beaten)
-        return Ruling.UNDECIDED, f"No method is shown to beat all the others.{some}"
+        return PairVerdict.UNDECIDED, f"No method is shown to beat all the others.{some}"
     text = f"{first} beats every other method{by(led[0])} on most tasks like these"
-    if fragile := sum(pair.verdict is Ruling.FRAGILE for pair in led):
-        return Ruling.FRAGILE, f"{text}, but {counted(fragile, 'lead is', 'leads are')} fragile."
-    return Ruling.DEFENDED, f"{text}."
+    if fragile := sum(pair.verdict is PairVerdict.FRAGILE for pair in led):
+        return (
+            PairVerdict.FRAGILE,
+            f"{text}, but {counted(fragile, 'lead is', 'leads are')} fragile.",
+        )
+    return PairVerdict.DEFENDED, f"{text}."
 
 
-def next_steps(audit: Benchmark, pair: Match) -> list[Step]:
+def next_steps(audit: BenchmarkFacts, pair: TaskPair) -> list[Step]:
     claims = audit.claims_on(pair)
-    if pair.verdict in (Ruling.DEFENDED, Ruling.EQUIVALENT) or (
+    if pair.verdict in (PairVerdict.DEFENDED, PairVerdict.EQUIVALENT) or (
         claims and all(map(audit.is_met, claims))
     ):
         return [Step("Report this with its tasks. --markdown or --latex writes it up for a paper.")]
@@ -222,7 +225,7 @@ def next_steps(audit: Benchmark, pair: Match) -> list[Step]:
     ]
 
 
-def _usual_gap(pair: Match) -> str | None:
+def _usual_gap(pair: TaskPair) -> str | None:
     gaps = abs(pair.differences[np.isfinite(pair.differences)])
     gap = float(np.quantile(gaps, 0.9)) if len(gaps) else 0
     return f"{gap * 1.05:.2g}" if gap else None

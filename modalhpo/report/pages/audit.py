@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from modalhpo.analyses.audit.pairs import Pair
-from modalhpo.analyses.audit.results import Audit
+from modalhpo.analyses.audit.results import AuditFacts
 from modalhpo.base.text import counted, listed
 from modalhpo.report.audit import advice, figures, ranking, sentences
 from modalhpo.report.audit.screen import details
@@ -39,7 +39,7 @@ class _PairSection:
     flip: _Panels | None
 
 
-def as_html(audit: Audit, whole: bool) -> str:
+def as_html(audit: AuditFacts, whole: bool) -> str:
     methods = ranking.ranked(audit)
     pairs = _neighbours_first(audit.pairs, methods)
     with house_style():
@@ -68,7 +68,7 @@ def as_html(audit: Audit, whole: bool) -> str:
     )
 
 
-def _conclusion(audit: Audit) -> tuple[str, str]:
+def _conclusion(audit: AuditFacts) -> tuple[str, str]:
     """The whole audit in one sentence, and the verdict whose colour it takes."""
     if len(audit.pairs) == 1:
         (pair,) = audit.pairs
@@ -101,7 +101,7 @@ def _cells(
 
 
 class _Painter:
-    def __init__(self, audit: Audit, methods: Sequence[str]) -> None:
+    def __init__(self, audit: AuditFacts, methods: Sequence[str]) -> None:
         self.audit, self.scores = audit, Scores(audit, methods[:_MOST_METHODS])
         self.colours = {name: COLOURS[at % len(COLOURS)] for at, name in enumerate(methods)}
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from modalhpo.analyses.benchmark.analysis import Benchmark
-from modalhpo.analyses.benchmark.matches import Match
+from modalhpo.analyses.benchmark.analysis import BenchmarkFacts
+from modalhpo.analyses.benchmark.matches import TaskPair
 from modalhpo.base.text import listed
 from modalhpo.report.audit.ranking import claims_met, focus, tone
 from modalhpo.report.audit.sentences import claim_sentence
@@ -20,7 +20,7 @@ _MOST_NAMED_TASKS = 60
 _ROW, _NAMES = 20, 200
 
 
-def as_html(audit: Benchmark, whole: bool) -> str:
+def as_html(audit: BenchmarkFacts, whole: bool) -> str:
     first, place = focus(audit, audit.ranking), {name: at for at, name in enumerate(audit.ranking)}
     pairs = sorted(
         audit.pairs, key=lambda p: (p is not first, sorted((place[p.leader], place[p.other])))
@@ -52,7 +52,7 @@ def as_html(audit: Benchmark, whole: bool) -> str:
     )
 
 
-def _differences(audit: Benchmark, pair: Match) -> Picture:
+def _differences(audit: BenchmarkFacts, pair: TaskPair) -> Picture:
     """A bar for each task. A failure, or one huge gap, reaches the edge."""
     tasks = np.flatnonzero(pair.shared)
     gaps = np.nan_to_num(pair.differences[tasks], nan=0.0, posinf=np.inf, neginf=-np.inf)
@@ -96,7 +96,7 @@ def _differences(audit: Benchmark, pair: Match) -> Picture:
     return drawing.picture(axes)
 
 
-def _ranks(audit: Benchmark) -> Picture:
+def _ranks(audit: BenchmarkFacts) -> Picture:
     """A row for each method with its mean rank, and beside them a bar for each group."""
     methods, groups = audit.ranking, audit.groups
     ranks, rows = [audit.standings.mean_rank(name) for name in methods], range(len(methods))

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgb
 
-from modalhpo.analyses.audit.results import Audit
+from modalhpo.analyses.audit.results import AuditFacts
 from modalhpo.chances.searches import Limits
 from modalhpo.logic.arrays import Floats, Ints
 from modalhpo.report.pages import drawing
@@ -33,7 +33,7 @@ _BOX = "#8a5a00"
 class Scores:
     """Draws on scales that all the methods share."""
 
-    def __init__(self, audit: Audit, methods: Sequence[str]) -> None:
+    def __init__(self, audit: AuditFacts, methods: Sequence[str]) -> None:
         self.searches = audit.searches
         self.table = table = audit.sample.trials
         rows = np.concatenate([table.rows_of(name) for name in audit.searches])

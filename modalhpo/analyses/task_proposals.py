@@ -4,7 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from modalhpo.analyses.log_options import OpenLog
+from modalhpo.base.errors import InputError
 from modalhpo.evidence import names
+from modalhpo.evidence.refusals import PooledData
 from modalhpo.logic.names import Name
 from modalhpo.logs import wide
 from modalhpo.logs.entries import Entries
@@ -14,18 +17,22 @@ _METHOD = (
     r"|approach)(_name)?s?"
 )
 _REPEAT = r"(seed|run|fold|rep(eat)?|split|trial)?_?\d+"
+_REFUSALS = {"no-objective", "unknown-column", "no-params", "one-method", "pooled-data"}
 _FEWEST_TASKS = 3
 _MOST_COLUMNS = 60
 
 
-def benchmark_options(
-    entries: Entries, given: Mapping[str, Any], pooled: str | None
-) -> dict[str, Any] | None:
-    """What to add to the options that were given. `pooled` is a column that is known for a
-    task's."""
-    if any(part.log.format not in ("table", "W&B table") for part in entries.parts):
+def task_options(log: OpenLog, refusal: InputError) -> dict[str, Any] | None:
+    """What to add to the options that were given. It also tells the refusal's reader why."""
+    if refusal.code not in _REFUSALS or log.options.keys() & {"task", "columns"}:
         return None
-    return {"task": pooled} if pooled else _wide(entries, given) or _long(entries, given)
+    if any(part.log.format not in ("table", "W&B table") for part in log.entries.parts):
+        return None
+    if isinstance(refusal, PooledData):
+        return {"task": refusal.column}
+    if found := _wide(log.entries, log.options) or _long(log.entries, log.options):
+        refusal.hint = "it looks like a benchmark across tasks"
+    return found
 
 
 def _wide(entries: Entries, given: Mapping[str, Any]) -> dict[str, Any] | None:
@@ -67,28 +74,13 @@ def _long(entries: Entries, given: Mapping[str, Any]) -> dict[str, Any] | None:
     if task is None or (given.get("where") and task in given["where"]):
         return None
     found: dict[str, Any] = {"task": task}
-    if "method" not in given and len(entries.parts) == 1:
-        method = next(
-            (h for h in headings if re.fullmatch(_METHOD, "_".join(names.words(h)))), None
-        )
-        found["method"] = method or "COLUMN"
-    if not given.keys() & {"maximize", "minimize"}:
-        ways = {h: names.higher_is_better(h) for h in headings}
-        metrics = [
-            h for h in headings if ways[h] is not None or names.is_outcome(h) or h == "value"
-        ]
-        # Accuracy is the usual one to report, and a test score before a validation score.
-        metric = max(
-            metrics, key=lambda h: ("acc" in h.lower(), "test" in h.lower()), default="COLUMN"
-        )
-        found["minimize" if ways.get(metric) is False else "maximize"] = metric
     if "study" in headings and "study" not in given:
         found["study"] = "study"
     for heading in (
         filter(names.is_direction, reversed(headings)) if "minimize_where" not in given else ()
     ):
         recorded = {word: names.direction_in(word) for word in entries.labels(Name(heading)).names}
-        if {True, False} <= set(recorded.values()) and "minimize" not in {*given, *found}:
+        if {True, False} <= set(recorded.values()) and "minimize" not in given:
             lower = (f'{heading} == "{word}"' for word, way in recorded.items() if way is False)
             return found | {"minimize_where": " or ".join(lower)}
     return found

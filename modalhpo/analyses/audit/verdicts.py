@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, partial
+from itertools import chain
 from typing import NamedTuple, Protocol, TypeVar
 
 from modalhpo.analyses.audit.contest import ALL, Contest
-from modalhpo.analyses.audit.facts import Ruling
+from modalhpo.analyses.audit.facts import PairVerdict
 from modalhpo.analyses.audit.question import Question
 from modalhpo.evidence.fresh import Fresh, holm
 from modalhpo.evidence.fresh_duels import FreshDuel
@@ -27,7 +28,7 @@ class Levels(NamedTuple):
     """For staying within the margin."""
 
 
-class Pairing(Protocol):
+class UntestedPair(Protocol):
     """Two methods, on trials or on tasks, before their level is known."""
 
     @property
@@ -38,7 +39,7 @@ class Pairing(Protocol):
     def is_close(self, keeps: Fraction, risk: Fraction) -> bool: ...
 
 
-def levels_of(pairs: Sequence[Pairing], question: Question) -> Levels:
+def levels_of(pairs: Sequence[UntestedPair], question: Question) -> Levels:
     overlap, risk = question.overlap, question.risk
     with_margin = [pair for pair in pairs if pair.margin]
     return Levels(
@@ -56,6 +57,9 @@ def choosable(fresh: Fresh) -> list[Reading]:
 class Judgement:
     contest: Contest
     levels: Levels
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Judgement, (self.contest, self.levels)
 
     @cached_property
     def established(self) -> bool:
@@ -95,15 +99,15 @@ class Judgement:
         }
 
     @cached_property
-    def ruling(self) -> Ruling:
+    def verdict(self) -> PairVerdict:
         """The first row that applies is the verdict."""
         contest = self.contest
         if self.proven_reversal:
-            return Ruling.DECEPTIVE
+            return PairVerdict.DECEPTIVE
         if self.established and not self.reversals:
             robust = contest.leads(contest.question.overlap, self.levels.robust)
-            return Ruling.DEFENDED if robust and not self.is_capped else Ruling.FRAGILE
-        return Ruling.EQUIVALENT if all(self.keeps_up.values()) else Ruling.UNDECIDED
+            return PairVerdict.DEFENDED if robust and not self.is_capped else PairVerdict.FRAGILE
+        return PairVerdict.EQUIVALENT if all(self.keeps_up.values()) else PairVerdict.UNDECIDED
 
     @cached_property
     def is_capped(self) -> bool:
@@ -113,15 +117,14 @@ class Judgement:
     @cached_property
     def open(self) -> tuple[Doubt, ...]:
         """The doubts on whose answer the verdict depends."""
-        contest, found = self.contest, list[Doubt]()
-        if self.ruling in (Ruling.UNDECIDED, Ruling.FRAGILE):
-            floor = int(self.ruling is Ruling.FRAGILE)
-            for ours, theirs in ((contest.wins, contest.loses), (contest.loses, contest.wins)):
-                found += decisive(ours.readings, partial(self._strength, ours, theirs), floor)
-        if self.ruling is Ruling.UNDECIDED and contest.margin:
-            for fresh in contest.keeps_up:
-                found += decisive(fresh.readings, partial(self._keeps_up, fresh), 0)
-        return tuple({doubt.sides: doubt for doubt in reversed(found)}.values())[::-1]
+        contest = self.contest
+        sides = (contest.wins, contest.loses), (contest.loses, contest.wins)
+        close = contest.keeps_up if contest.margin else ()
+        return open_doubts(
+            self.verdict,
+            ((ours.readings, partial(self._strength, ours, theirs)) for ours, theirs in sides),
+            ((fresh.readings, partial(self._keeps_up, fresh)) for fresh in close),
+        )
 
     def _strength(self, ours: FreshDuel, theirs: FreshDuel, reading: Reading) -> int:
         """Of a lead in one reading: 0 for none, 1 if fragile and 2 if defended."""
@@ -146,7 +149,7 @@ class Judgement:
         return established and all(contest.is_usual_as_logged(fresh, k, reading) for k in counts)
 
 
-class _World(Protocol):
+class _Reading(Protocol):
     @property
     def doubts(self) -> tuple[Doubt, ...]: ...
 
@@ -154,10 +157,26 @@ class _World(Protocol):
     def can_be_chosen(self) -> bool: ...
 
 
-W = TypeVar("W", bound=_World)
+W = TypeVar("W", bound=_Reading)
 
 
-def decisive(readings: Sequence[W], strength: Callable[[W], int], floor: int) -> Iterator[Doubt]:
+def open_doubts(
+    verdict: PairVerdict,
+    leads: Iterable[tuple[Sequence[W], Callable[[W], int]]],
+    closeness: Iterable[tuple[Sequence[W], Callable[[W], int]]],
+) -> tuple[Doubt, ...]:
+    """Those on whose answer the verdict depends. Each claim comes with its readings, and a way
+    to find its strength in one of them."""
+    is_fragile = verdict is PairVerdict.FRAGILE
+    claims = leads if is_fragile else chain(leads, closeness)
+    found: dict[object, Doubt] = {}
+    for readings, strength in claims if is_fragile or verdict is PairVerdict.UNDECIDED else ():
+        for doubt in _decisive(readings, strength, int(is_fragile)):
+            found.setdefault(doubt.sides, doubt)
+    return tuple(found.values())
+
+
+def _decisive(readings: Sequence[W], strength: Callable[[W], int], floor: int) -> Iterator[Doubt]:
     """The doubts that lift a verdict above the floor on one side only. The plain reading is first.
 
     A reading that cannot be chosen is there to test a lead, so one that it gives is nothing.

@@ -1,0 +1,98 @@
+"""What every public function and result promises."""
+
+import gzip
+import inspect
+import pickle
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import optuna
+import polars as pl
+import pytest
+
+import modalhpo
+from tests.reports.samples import DIGITS, DIGITS_OPTIONS, log
+
+PUBLIC = {name: getattr(modalhpo, name) for name in modalhpo.__all__}
+FUNCTIONS = [name for name, thing in PUBLIC.items() if inspect.isfunction(thing)]
+TASKS = DIGITS.with_name("digit_pairs.csv"), {"columns": "methods", "maximize": "accuracy"}
+
+
+def copied(result):
+    return pickle.loads(pickle.dumps(result))
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_each_keyword_is_typed_and_documented(name):
+    for keyword in inspect.signature(PUBLIC[name]).parameters.values():
+        assert keyword.annotation is not keyword.empty
+        assert re.search(rf"\b{keyword.name}[:`]", PUBLIC[name].__doc__), keyword.name
+
+
+def test_a_type_checker_sees_every_public_name():
+    text = Path(modalhpo.__file__).read_text()
+    assert {*re.findall(r"import (\w+) as \1", text)} == {*PUBLIC, "__version__"}
+    assert all(thing.__name__ == name for name, thing in PUBLIC.items())
+
+
+def test_importing_the_package_loads_no_engine():
+    script = "import sys, modalhpo; print({'numpy', 'polars', 'z3'} & sys.modules.keys())"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "options"),
+    [
+        (DIGITS, {**DIGITS_OPTIONS, "where": "lr < 0.5", "margin": 0.1, "explain": True}),
+        (DIGITS, {**DIGITS_OPTIONS, "report_on": "weight_decay", "claim": "Adam beats SGD"}),
+        (log("ABC").to_dicts(), {"method": "method", "minimize": "score", "params": "none"}),
+        TASKS,
+    ],
+)
+def test_an_audit_and_its_pairs_survive_pickling(source, options):
+    result = modalhpo.audit(source, **options)
+    for copy in (copied(result), copied(copied(result.to_dict() and result))):
+        assert (str(copy), bool(copy)) == (str(result), bool(result))
+        assert copy.to_dict() == result.to_dict() and copy.to_frame().equals(result.to_frame())
+    assert copy.to_html() == result.to_html() and copy.to_latex() == result.to_latex()
+    pair = result.pairs[-1]
+    assert copied(pair).to_dict() == pair.to_dict()
+    assert repr(pair) == f"<{type(pair).__name__}: {pair.leader!r} against {pair.other!r}, " + (
+        f"{pair.verdict}>"
+    )
+
+
+def test_a_pickle_needs_neither_the_file_nor_the_tuner(tmp_path):
+    packed = Path(__file__).parent / "logs" / "data" / "mlflow_3.db.gz"
+    (database := tmp_path / "mlflow.db").write_bytes(gzip.decompress(packed.read_bytes()))
+    result = modalhpo.inspect(database, maximize="accuracy.test")
+    stored = pickle.dumps(result)
+    database.unlink()
+    assert str(pickle.loads(stored)) == str(result)
+    studies = {name: optuna.create_study(sampler=optuna.samplers.RandomSampler(0)) for name in "JK"}
+    for study in studies.values():
+        study.optimize(lambda trial: trial.suggest_float("x", 0, 1), n_trials=8)
+    result = modalhpo.audit(studies)
+    assert b"InMemoryStorage" not in pickle.dumps(result) and str(copied(result)) == str(result)
+
+
+@pytest.mark.parametrize(("source", "options"), [(DIGITS, DIGITS_OPTIONS), TASKS])
+def test_the_frame_has_the_pairs_of_the_json(source, options):
+    result = modalhpo.audit(source, **options)
+    for row, pair in zip(result.to_frame().to_dicts(), result.to_dict()["pairs"], strict=True):
+        effect = pair["effect"]
+        pair |= pair.get("record", {}) | {f"effect_{end}": effect[end] for end in ("low", "high")}
+        assert row == {name: effect["estimate"] if name == "effect" else pair[name] for name in row}
+    assert result.to_frame().schema["reason"] == pl.String
+
+
+def test_checks_and_inspections_have_frames(tmp_path):
+    (theory := tmp_path / "t.mhpo").write_text(
+        "model m { world w { p = false, x = 2 } } check c on m: p show s on m: x / 8"
+    )
+    frame = modalhpo.check(theory).to_frame().select("name", "verdict", "ok", "lower")
+    assert frame.rows() == [("c", "fails", False, None), ("s", None, True, 0.25)]
+    frame = modalhpo.inspect(DIGITS, **DIGITS_OPTIONS).to_frame()
+    assert frame.select("method", "trials").rows() == [("Adam", 300), ("SGD", 300)]
