@@ -18,7 +18,7 @@ Place = Callable[[int], str]
 
 BLANKS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "nan", "NaN", "NULL", "null"})
 # Beside numbers these also stand for no value. Beside words, "none" may well be a choice.
-_NO_NUMBER = [*{word.lower() for word in BLANKS}, "none", "-", "--", "\u2013", "\u2014", "\\n"]
+NO_NUMBER = [*{word.lower() for word in BLANKS}, "none", "-", "--", "\u2013", "\u2014", "\\n"]
 NUMBER = re.compile(r"\s*[+-]?(\d+|\d*[.,]\d+)([eE][+-]?\d+)?%?\s*")
 UNFINISHED = re.compile(r"[+-]?\d+([.,]|([.,]\d+)?[eE][+-]?)")
 """A number that breaks off at its decimal mark, or before the digits of its exponent."""
@@ -60,7 +60,7 @@ def _are_labels(cells: pl.Series, decimal_comma: bool | None) -> bool:
 
 def is_word(cell: str | None) -> bool:
     word = (cell or "").strip().lower()
-    return word[:1].isalpha() and word not in _NO_NUMBER and not word.startswith("inf")
+    return word[:1].isalpha() and word not in NO_NUMBER and not word.startswith("inf")
 
 
 def as_doubles(cells: pl.Series, place: Place, decimal_comma: bool | None = None) -> Floats:
@@ -84,14 +84,15 @@ def numbers_in(
         return cells.cast(pl.Float64), None
     # Through text, a single-precision 0.1 stays 0.1.
     text = cells.cast(pl.String) if cells.dtype == pl.Float32 else as_text(cells)
-    doubles = text.cast(pl.Float64, strict=False)
-    if not decimal_comma:
+    if not decimal_comma or not text.str.contains(".", literal=True).any():
+        pointed = text.str.replace(",", ".", literal=True) if decimal_comma else text
+        doubles = pointed.cast(pl.Float64, strict=False)
         has_rest = doubles.null_count() > text.null_count()
         rest = text.filter(doubles.is_null()) if has_rest else text.clear()
-        if rest.str.strip_chars().str.to_lowercase().is_in(_NO_NUMBER).all():
+        if rest.str.strip_chars().str.to_lowercase().is_in(NO_NUMBER).all():
             return doubles, None
     text = text.str.strip_chars().str.to_lowercase()
-    text = text.set(text.is_in(_NO_NUMBER), None)
+    text = text.set(text.is_in(NO_NUMBER), None)
     text = text.str.replace_many(_LOOKALIKES)
     text = text.str.replace_all(r"(\d)[ \u00a0\u202f'\u2019](\d{3}\b)", "${1}${2}")
     text = _with_points(text.str.replace(r"\s+%$", "%"), place, decimal_comma)

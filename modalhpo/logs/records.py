@@ -39,7 +39,7 @@ def flat_columns(
 
 
 def columns_of(name: str, values: list[Any], depth: int = 0) -> list[pl.Series]:
-    name = name.encode(errors="replace").decode()  # JSON can spell half a surrogate pair
+    name = _valid(name)
     kinds = set(map(type, values)) - {_NOTHING}
     if kinds <= {float}:
         return [pl.Series(name, values, pl.Float64)]
@@ -76,7 +76,11 @@ def _built_in(value: Any) -> Any:
 def _text(value: object) -> str | None:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return None
-    text = json.dumps(value, default=str) if isinstance(value, list) else str(value)
+    return _valid(json.dumps(value, default=str) if isinstance(value, list) else str(value))
+
+
+def _valid(text: str) -> str:
+    """Python's text, such as a file's name, may hold half a surrogate pair. Polars' may not."""
     return text.encode(errors="replace").decode()
 
 
@@ -137,13 +141,9 @@ def double_of(value: object) -> float:
 
 
 def curve_column(name: str, curves: Sequence[list[float] | None]) -> pl.Series:
-    name = name.encode(errors="replace").decode()
+    """Polars would build it from Python's lists one Series at a time, which is far slower."""
     flat = pl.Series([value for curve in curves if curve for value in curve], dtype=pl.Float64)
-    sizes = pl.Series([None if curve is None else len(curve) for curve in curves], dtype=pl.Int64)
-    # Polars builds a list column from Python lists one Series at a time, which is far slower.
-    owners = np.repeat(np.arange(len(curves)), sizes.fill_null(0).to_numpy())
-    points = pl.DataFrame({"row": owners, "curve": flat}).group_by("row").agg("curve")
-    rows = pl.DataFrame({"row": np.arange(len(curves)), "size": sizes})
-    joined = rows.join(points, on="row", how="left", maintain_order="left")
-    curve = pl.when(pl.col("size") == 0).then(pl.lit([], pl.List(pl.Float64))).otherwise("curve")
-    return joined.select(curve).to_series().alias(name)
+    # Two more curves, so that the sizes are never taken for one size.
+    sizes = pl.Series([None if it is None else len(it) for it in (*curves, [], [])], dtype=pl.Int64)
+    lists = pl.lit(flat).implode().list.slice(pl.lit(sizes.cum_sum() - sizes), pl.lit(sizes))
+    return pl.select(lists).to_series().head(len(curves)).alias(_valid(name))

@@ -1,5 +1,6 @@
 """Hands each source to its reader, and names the methods that no column names."""
 
+import gc
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -50,7 +51,8 @@ def read_logs(
 ) -> list[NamedLog]:
     """The `wanted` columns decide between a folder's tables and the runs beside them."""
     found: list[tuple[Path, str | None, list[Log]]] = []
-    source = sources[0]
+    source, was_collecting = sources[0], gc.isenabled()
+    gc.disable()  # reading makes millions of objects and no cycles, and the search is slow
     try:
         if len(sources) > 1 and "study" not in wanted:
             found = _read_together(sources, by_column)
@@ -61,6 +63,9 @@ def read_logs(
                 found.append((path or Path(f"log {number}"), source.method, logs))
     except InputError as error:
         raise InputError(error.code, error.message, source.span, error.hint) from None
+    finally:
+        if was_collecting:
+            gc.enable()
     limit_rows("the log", sum(len(log.frame) for _, _, logs in found for log in logs))
     files = _short_names([path for path, _, _ in found])
     uses = Counter(log.study for _, _, logs in found for log in logs)
@@ -90,9 +95,9 @@ def _read_together(
             return False
         files = [file for file in _log_files(folder) if not is_printed(file.name)]
         is_table = files and not (alone.is_one_run(folder) or _are_records(files))
-        return not is_table and len(finding.Finder().runs(folder)) <= 1
+        return not is_table and len(finding.RunFinder().runs(folder)) <= 1
 
-    folder, finder = given.gathered(paths, is_run, by_column), finding.Finder()
+    folder, finder = given.gathered(paths, is_run, by_column), finding.RunFinder()
     if not folder or _marked_files(folder) or not (runs := finder.runs(folder)):
         return []
     if paths[0].is_file() and registry.tool_of(File(paths[0])):
@@ -146,7 +151,7 @@ def _read_folder(
     # Beside an mlflow.db, the mlruns folder holds no runs.
     if any(len(log.frame) or log.frame.set_aside for log in logs):
         return [(whole, logs)]
-    finder = finding.Finder()
+    finder = finding.RunFinder()
 
     def runs(are_all: bool) -> list[tuple[Path, list[Log]]]:
         """Beside tables, it takes a tool's run or several runs in folders."""

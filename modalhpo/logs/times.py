@@ -8,7 +8,7 @@ import polars as pl
 from modalhpo.logic.arrays import Floats
 from modalhpo.logs.cells import as_text
 
-DAY = r"(\d{1,4}|[A-Za-z]{3,9})[-/. ]+(\d\d?|[A-Za-z]{3,9})[-/., ]+(\d{4}|\d\d?)(?:[ T_,]+|$)"
+DAY = r"(\d{1,4}|[A-Za-z]{3,9})[-/. ]+(\d\d?|[A-Za-z]{3,9})[-/., ]+(\d{4}|\d\d?)(?:\D+|$)"
 _CLOCKS = ("%T%.f", "%T%.f%#z", "%R", "%I:%M:%S%.f %p", "%I:%M %p", "%H-%M-%S", "%H-%M", "%R%#z")
 _SPAN = r"^(?:(\d+) days?,? )?(\d+):(\d\d):(\d\d(?:\.\d+)?)$"
 _UNITS = {"": 1.0, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
@@ -34,7 +34,8 @@ def _dates(text: pl.Series) -> Floats | None:
     if first is None or max(len(first[1]), 2 * len(first[3])) < 4:  # 1.2.3 is no date
         return None
     if not text.str.contains(r"^\d{4}-\d\d-\d\d [\d:.+-]+$").all():
-        text = text.str.replace(f"^{DAY}", "$1-$2-$3 ").str.replace(r" ?(UTC|GMT)$", "Z")
+        text = text.str.replace(f"^{DAY}", "$1-$2-$3 ").str.replace(",", ".")
+        text = text.str.replace(r"\s*[\[(]?[A-Za-z][A-Za-z/_]{2,}[\])]?$", "")  # a zone's name
     month = "%B" if (first[1].isalpha() or first[2].isalpha()) else "%m"
     is_year_first = len(first[1]) == 4 and first[1].isdigit()
     days = [f"%Y-{month}-%d"] if is_year_first else [f"%d-{month}-%Y", f"{month}-%d-%Y"]

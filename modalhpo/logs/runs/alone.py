@@ -14,10 +14,10 @@ from modalhpo.logs.frames import Frame
 from modalhpo.logs.headings import plain
 from modalhpo.logs.log import Log
 from modalhpo.logs.runs import naming, rows, tools
-from modalhpo.logs.runs.finding import Finder, own_run, record_of
+from modalhpo.logs.runs.finding import RunFinder, own_run, run_file
 from modalhpo.logs.runs.naming import Role
 from modalhpo.logs.runs.reading import log_of
-from modalhpo.logs.runs.run import Record, Run
+from modalhpo.logs.runs.run import Run, RunFile
 from modalhpo.logs.runs.tree import Folder, listing
 from modalhpo.logs.runs.values import as_columns, content_of
 from modalhpo.logs.tables import json_lines
@@ -26,7 +26,7 @@ from modalhpo.logs.tables import json_lines
 def is_one_run(folder: Folder) -> bool:
     """Whether the files of this folder are a run's, rather than tables of trials."""
     own, in_files = own_run(folder, ())
-    results = [record for record in own.records if record.role is Role.RESULTS]
+    results = [file for file in own.files if file.role is Role.RESULTS]
     if in_files or not results:
         return False
     if own.tool in (tools.TRAINER, tools.WANDB):
@@ -35,8 +35,8 @@ def is_one_run(folder: Folder) -> bool:
     if not (own.tool or has_settings or all(naming.is_part(naming.stem(r.name)) for r in results)):
         return False
     try:
-        contents = [(record, content_of(record.path)) for record in results]
-        if any(_is_of_a_run(record, content, has_settings) for record, content in contents):
+        contents = [(file, content_of(file.path)) for file in results]
+        if any(_is_of_a_run(file, content, has_settings) for file, content in contents):
             return True
         # This raises if a table's rows are trials.
         return bool(own.tool and all(tools.contents_of(*pair) for pair in contents))
@@ -54,12 +54,12 @@ def are_of_a_run(folder: Folder) -> bool:
     return is_one_run(folder) or any(naming.role_of(n) is Role.EVENTS for n in folder.files)
 
 
-def _is_of_a_run(record: Record, content: Any, has_settings: bool) -> bool:
+def _is_of_a_run(file: RunFile, content: Any, has_settings: bool) -> bool:
     if type(content) is dict:
-        is_curves = not naming.CURVES.isdisjoint(naming.words(record.name))
+        is_curves = not naming.CURVES.isdisjoint(naming.words(file.name))
         return has_settings and (is_curves or not json_lines.is_table(content))
     columns = content[0] if type(content) is tuple else as_columns(content)
-    return naming.is_part(naming.stem(record.name)) and rows.is_history(columns)
+    return naming.is_part(naming.stem(file.name)) and rows.is_history(columns)
 
 
 def is_lightning_log(frame: Frame, path: Path) -> bool:
@@ -100,17 +100,17 @@ def read_file(file: File) -> Log:
     folder = listing(file.path.parent, deepest=0)
     tool = tools.MARKS.get(file.path.name, tools.TENSORBOARD)
     run = tools.wandb_run(folder, ()) if tool == tools.WANDB else None
-    records = [record_of(folder, file.path.name), *_settings(folder)]
-    return log_of([run or Run((), records, tool)], Finder(), file.path)
+    files = [run_file(folder, file.path.name), *_settings(folder)]
+    return log_of([run or Run((), files, tool)], RunFinder(), file.path)
 
 
 def read_table(path: Path) -> Log:
     """Lightning's `metrics.csv`, under any name."""
-    records = [Record(str(path), "metrics.csv", Role.RESULTS), *_settings(listing(path.parent, 0))]
-    return log_of([Run((), records, tools.LIGHTNING)], Finder(), path)
+    files = [RunFile(str(path), "metrics.csv", Role.RESULTS), *_settings(listing(path.parent, 0))]
+    return log_of([Run((), files, tools.LIGHTNING)], RunFinder(), path)
 
 
-def _settings(folder: Folder) -> list[Record]:
+def _settings(folder: Folder) -> list[RunFile]:
     return [
-        record_of(folder, n) for n in ("hparams.yaml", "adapter_config.json") if n in folder.files
+        run_file(folder, n) for n in ("hparams.yaml", "adapter_config.json") if n in folder.files
     ]

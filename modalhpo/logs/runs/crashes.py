@@ -19,7 +19,7 @@ def in_folders(
         return
     below = [run.place[len(own.place) :] for found in branches.values() for run in found]
     if not below:
-        if own.records and not own.results:  # the settings of seeds that all died
+        if own.files and not own.results:  # the settings of seeds that all died
             yield from (Run((*own.place, f.name), []) for f in empty if naming.is_repeat(f.name))
         return
     shapes = {(at, naming.pattern(name)) for place in below for at, name in enumerate(place)}

@@ -42,8 +42,8 @@ def among(siblings: dict[str, list[Run]]) -> dict[str, str]:
 
 
 def _is_copy(one: Run, other: Run) -> bool:
-    theirs = {(record.within, record.name): record.path for record in other.records}
-    pairs = [(record.path, theirs.get((record.within, record.name))) for record in one.records]
+    theirs = {(file.within, file.name): file.path for file in other.files}
+    pairs = [(file.path, theirs.get((file.within, file.name))) for file in one.files]
     return bool(one.results) and all(
         original
         and os.access(path, os.R_OK)

@@ -10,12 +10,12 @@ from modalhpo.logs.headings import plain
 from modalhpo.logs.log import SET_ASIDE, Outcome
 from modalhpo.logs.runs import crashes, events, extras, naming, tools
 from modalhpo.logs.runs.naming import Role
-from modalhpo.logs.runs.run import Place, Record, Run
+from modalhpo.logs.runs.run import Place, Run, RunFile
 from modalhpo.logs.runs.tree import Folder
 from modalhpo.logs.runs.values import content_of
 
 
-class Finder:
+class RunFinder:
     """Works from the deepest folders up. Names decide wherever they can, so few files are read."""
 
     def __init__(self) -> None:
@@ -30,7 +30,7 @@ class Finder:
             return [run]
         own, in_files = own_run(folder, place)
         if not folder.folders and not in_files:
-            return [own] if own.records else []
+            return [own] if own.files else []
         branches = {
             inner.name: self._runs(inner, (*place, inner.name)) for inner in _branches(folder)
         }
@@ -42,13 +42,13 @@ class Finder:
             else:
                 del branches[name]
         self._absorb(own, branches)
-        _refuse_two_records(folder, branches)
+        _refuse_two_trackers(folder, branches)
         runs = self._without_wandb_repeats([run for found in branches.values() for run in found])
         runs += [*in_files, *crashes.in_files(folder, in_files)]
         runs += crashes.in_folders(folder, own, branches, self.set_aside)
         if not runs or _is_run_among(own, runs):
-            return [own, *runs] if own.records else []
-        settings = [r for r in own.records if r.role is Role.SETTINGS]
+            return [own, *runs] if own.files else []
+        settings = [file for file in own.files if file.role is Role.SETTINGS]
         for run in runs:
             run.inherited += [r for r in settings if not r.within or own.tool]
         if own.results:
@@ -62,7 +62,7 @@ class Finder:
             self._absorb_writers(own, branches)
         filled = {name: found for name, found in branches.items() if found}
         single = {name: found[0] for name, found in filled.items() if len(found) == 1}
-        if own.records:
+        if own.files:
             uses = Counter(n for found in filled.values() for run in found for n in run.names())
             uses.update(own.names())
             parts = [name for name, run in single.items() if _is_part(own, name, run, uses)]
@@ -82,12 +82,12 @@ class Finder:
         if tools.STATE in own.names() or not events.can_be_read():
             taken = set(below)  # the Trainer's state holds all that it sends to TensorBoard
         else:
-            settings = {run: self.events(run.records[0].path).settings for run in below}
+            settings = {run: self.events(run.files[0].path).settings for run in below}
             is_one_trial = len({str(found) for found in settings.values() if found}) == 1
             taken = set()
             for run in below:
                 within = run.place[len(own.place) :]
-                if all(self._name_scalar(record, within) for record in run.records):
+                if all(self._name_scalar(file, within) for file in run.files):
                     own.absorb(run, within)
                 elif is_one_trial and settings[run]:
                     own.absorb(run, ("hparams",))
@@ -99,9 +99,9 @@ class Finder:
             if found_runs and not branches[name]:
                 del branches[name]
 
-    def _name_scalar(self, record: Record, within: Place) -> bool:
+    def _name_scalar(self, file: RunFile, within: Place) -> bool:
         """`add_scalars` logs `loss` alone in `loss_val` or `loss/val`, which is its full name."""
-        found, name = self.events(record.path), "/".join(within + record.within)
+        found, name = self.events(file.path), "/".join(within + file.within)
         if len(found.scalars) != 1 or not plain(name).startswith(f"{plain(*found.scalars)}_"):
             return False
         found.scalars = {name: found.scalars.popitem()[1]}
@@ -127,35 +127,34 @@ def own_run(folder: Folder, place: Place) -> tuple[Run, list[Run]]:
     files = [name for name in folder.files if naming.role_of(name)]
     for inner in folder.folders:
         if inner.name == ".hydra":
-            own.records, own.tool = tools.hydra_records(inner), tools.HYDRA
+            own.files, own.tool = tools.hydra_files(inner), tools.HYDRA
     for name in files:
         own.tool = own.tool or tools.MARKS.get(name)
     in_files: dict[str, Run] = {}
     separate = _runs_in_files(folder, files) if len(files) > 1 and not own.tool else set()
     for name in files:
-        record = record_of(folder, name)
+        file = run_file(folder, name)
         if name in separate:
             key, contents = naming.split_stem(name)
-            record = record._replace(name=f"{contents}.{naming.suffix(name)}")
-            in_files.setdefault(key, Run((*place, key), [])).records.append(record)
+            file = file._replace(name=f"{contents}.{naming.suffix(name)}")
+            in_files.setdefault(key, Run((*place, key), [])).files.append(file)
         else:
-            own.records.append(record)
-            if record.role is Role.EVENTS:
+            own.files.append(file)
+            if file.role is Role.EVENTS:
                 own.tool = own.tool or tools.TENSORBOARD
     return own, list(in_files.values())
 
 
-def record_of(folder: Folder, file: str) -> Record:
-    path, role = f"{folder.path}{os.sep}{file}", naming.role_of(file) or Role.RESULTS
+def run_file(folder: Folder, name: str) -> RunFile:
+    path, role = f"{folder.path}{os.sep}{name}", naming.role_of(name) or Role.RESULTS
     if role is Role.EVENTS:
-        return Record(path, tools.EVENTS, role)
-    stem = naming.stem(file)
-    if naming.is_part(stem) or file in tools.NAMES:
-        return Record(path, file, role)
-    name, step = naming.without_step(stem)
-    if f"_{folder.name}_" in f"_{name}_" and not naming.is_part(folder.name):
-        name = f"_{name}_".replace(f"_{folder.name}_", "_").strip("_") or "file"
-    return Record(path, f"{name}.{naming.suffix(file)}", role, step=step or 0)
+        return RunFile(path, tools.EVENTS, role)
+    if naming.is_part(naming.stem(name)) or name in tools.NAMES:
+        return RunFile(path, name, role)
+    stem, step = naming.without_step(naming.stem(name))
+    if f"_{folder.name}_" in f"_{stem}_" and not naming.is_part(folder.name):
+        stem = f"_{stem}_".replace(f"_{folder.name}_", "_").strip("_") or "file"
+    return RunFile(path, f"{stem}.{naming.suffix(name)}", role, step=step or 0)
 
 
 def _runs_in_files(folder: Folder, files: list[str]) -> set[str]:
@@ -248,12 +247,12 @@ def _is_part(own: Run, name: str, run: Run, uses: Counter[str]) -> bool:
         return True
     if own.tool == tools.TRAINER and not run.results:
         return True  # a saved model
-    return all(uses[file] == 1 for file in run.names())
+    return all(uses[kind] == 1 for kind in run.names())
 
 
 def _is_run_among(own: Run, runs: list[Run]) -> bool:
     """Whether a folder that holds runs is one too, rather than their summary or shared settings."""
-    if not own.records or all(naming.is_repeat(run.place[-1]) for run in runs):
+    if not own.files or all(naming.is_repeat(run.place[-1]) for run in runs):
         return False
     if own.tool in (tools.HYDRA, tools.TRAINER) and own.results:
         return True
@@ -266,7 +265,7 @@ def _is_run_among(own: Run, runs: list[Run]) -> bool:
     return bool(own.place and are_bare and own.names(Role.RESULTS) & theirs)
 
 
-def _refuse_two_records(folder: Folder, branches: dict[str, list[Run]]) -> None:
+def _refuse_two_trackers(folder: Folder, branches: dict[str, list[Run]]) -> None:
     """Nothing says which of W&B's runs is which of the others, so each would count twice."""
     if branches.get("wandb"):
         others = [run for name, found in branches.items() if name != "wandb" for run in found]

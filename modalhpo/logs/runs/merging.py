@@ -22,7 +22,7 @@ _TOLERANCE = 1e-6  # TensorBoard keeps single precision
 
 
 @dataclass
-class Merged:
+class RunTable:
     data: pl.DataFrame
     aliases: Mapping[str, tuple[str, ...]]
     settings: dict[str, Cells]
@@ -30,7 +30,7 @@ class Merged:
 
 
 @dataclass
-class Sheet:
+class RunColumns:
     """For each name, what each file of each run gives it."""
 
     cells: dict[str, dict[str, Cells]] = field(default_factory=dict)
@@ -52,7 +52,7 @@ class Sheet:
             if not self.cells[name]:
                 del self.cells[name]
 
-    def merged(self, rows: list[int], folder: str) -> Merged:
+    def merged(self, rows: list[int], folder: str) -> RunTable:
         """A name that two files of a run disagree on gets a column for each file."""
         if len(self.cells) * len(rows) > _MOST_CELLS:
             message = f"the {len(rows):,} runs in {folder} have {len(self.cells):,} different names"
@@ -76,7 +76,7 @@ class Sheet:
         headings = distinct([name.encode(errors="replace").decode() for name, _, _ in columns])
         named = list(zip(headings, columns, strict=True))
         leaves.pop("study", None)
-        return Merged(
+        return RunTable(
             pl.DataFrame([_column(h, list(map(cells.get, rows))) for h, (_, cells, _) in named]),
             {
                 alias: tuple(headings[at] for at in dict.fromkeys(places))

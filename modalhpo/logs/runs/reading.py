@@ -17,10 +17,10 @@ from modalhpo.logs.frames import Frame
 from modalhpo.logs.log import Log
 from modalhpo.logs.records import Curve, curve_of
 from modalhpo.logs.runs import events, extras, naming, tools, yaml_text
-from modalhpo.logs.runs.finding import Finder
-from modalhpo.logs.runs.merging import Cells, Sheet
+from modalhpo.logs.runs.finding import RunFinder
+from modalhpo.logs.runs.merging import Cells, RunColumns
 from modalhpo.logs.runs.naming import Role
-from modalhpo.logs.runs.run import Record, Run
+from modalhpo.logs.runs.run import Run, RunFile
 from modalhpo.logs.runs.tools import Contents
 from modalhpo.logs.runs.values import Values, content_of
 from modalhpo.logs.tools import plain
@@ -45,12 +45,12 @@ _NOT_TUNED = re.compile(
 )
 
 
-def log_of(runs: list[Run], finder: Finder, source: Path) -> Log:
-    files, sheet = _Files(finder), Sheet()
-    versions = {run: files.of(run) for run in runs if run.tool == tools.LIGHTNING and run.place}
+def log_of(runs: list[Run], finder: RunFinder, source: Path) -> Log:
+    reader, gathered = _RunReader(finder), RunColumns()
+    versions = {run: reader.of(run) for run in runs if run.tool == tools.LIGHTNING and run.place}
     if tests := extras.join_tests(versions):
         runs = [run for run in runs if run not in tests]
-        files.remarks.append(
+        reader.remarks.append(
             f"Joined to the earlier fit with the same settings: {counted(len(tests), 'version')} "
             "with only a test."
         )
@@ -59,25 +59,25 @@ def log_of(runs: list[Run], finder: Finder, source: Path) -> Log:
     for row, run in enumerate(runs):
         check_time()
         columns = {f"{_PATH}.{depth}": name for depth, name in enumerate(run.place, 1)}
-        sheet.add(row, "folders", columns, False)
-        sheet.add(row, _PATH, assigned := _assignments(run.place), True)
+        gathered.add(row, "folders", columns, False)
+        gathered.add(row, _PATH, assigned := _assignments(run.place), True)
         own: set[str] = set()
-        for label, contents in (versions.pop(run, None) or files.of(run)).items():
-            sheet.add(row, label, contents.settings, True)
-            sheet.add(row, label, contents.results, False)
+        for label, contents in (versions.pop(run, None) or reader.of(run)).items():
+            gathered.add(row, label, contents.settings, True)
+            gathered.add(row, label, contents.results, False)
             own.update(contents.settings, contents.results)
             adaptive[row] |= contents.is_adaptive
-        for label, settings in files.inherited(run):
+        for label, settings in reader.inherited(run):
             unset = {n: v for n, v in settings.items() if n not in own and n not in assigned}
-            sheet.add(row, label, unset, True)
+            gathered.add(row, label, unset, True)
             own.update(settings)
         names.append(frozenset(own))
-    notes = files.notes(runs) + files.remarks + _doubts(runs)
+    notes = reader.notes(runs) + reader.remarks + _doubts(runs)
     rows = _like_runs(runs, names)
     runs, set_aside = [runs[row] for row in rows], finder.set_aside
     set_aside["with nothing in common with the runs"] += len(names) - len(rows)
-    sheet.keep(set(rows))
-    merged = sheet.merged(rows, str(source))
+    gathered.keep(set(rows))
+    merged = gathered.merged(rows, str(source))
     places = ["/".join(run.place) or source.name for run in runs]
     data = merged.data if merged.data.width else pl.DataFrame({f"{_PATH}.1": places})
     frame = Frame(data, str(source), lambda row: f"run {places[row]}", +set_aside, merged.aliases)
@@ -98,10 +98,10 @@ def log_of(runs: list[Run], finder: Finder, source: Path) -> Log:
     )
 
 
-class _Files:
+class _RunReader:
     """Reads each run's files. A kind of file that can never be read is taken for no log."""
 
-    def __init__(self, finder: Finder) -> None:
+    def __init__(self, finder: RunFinder) -> None:
         self._finder = finder
         self._shared: dict[str, Values] = {}
         self._errors: dict[str, InputError] = {}
@@ -112,16 +112,16 @@ class _Files:
 
     def of(self, run: Run) -> dict[str, Contents]:
         found: dict[str, Contents] = {}
-        has_state = any(record.name == tools.STATE for record in run.records)
-        for record in sorted(run.records, key=lambda record: record.step):
-            if record.role is Role.EVENTS and has_state:
+        has_state = any(file.name == tools.STATE for file in run.files)
+        for file in sorted(run.files, key=lambda file: file.step):
+            if file.role is Role.EVENTS and has_state:
                 continue
-            if (contents := self._contents(record, run)) is None:
+            if (contents := self._contents(file, run)) is None:
                 continue
-            label = _label(record)
+            label = _label(file)
             if label in found and not _ITERATIONS.isdisjoint(naming.words(label)):
-                _refuse_trials(found[label], contents, record, run)
-            found[label] = _followed(found[label], contents, record) if label in found else contents
+                _refuse_trials(found[label], contents, file, run)
+            found[label] = _followed(found[label], contents, file) if label in found else contents
         if has_state and tools.STATE in found:
             _add_final_evaluation(found)
         if any(contents.settings for label, contents in found.items() if naming.suffix(label)):
@@ -131,30 +131,30 @@ class _Files:
         return found
 
     def inherited(self, run: Run) -> list[tuple[str, Values]]:
-        for record in run.inherited:
-            if record.path not in self._shared:
-                self._shared[record.path] = (self._contents(record, run) or Contents()).settings
-        return [(_label(record), self._shared[record.path]) for record in run.inherited]
+        for file in run.inherited:
+            if file.path not in self._shared:
+                self._shared[file.path] = (self._contents(file, run) or Contents()).settings
+        return [(_label(file), self._shared[file.path]) for file in run.inherited]
 
-    def _contents(self, record: Record, run: Run) -> Contents | None:
+    def _contents(self, file: RunFile, run: Run) -> Contents | None:
         try:
-            if record.role is Role.EVENTS:
-                read = self._finder.events(record.path)
+            if file.role is Role.EVENTS:
+                read = self._finder.events(file.path)
                 self._finder.set_aside[CUT_SHORT] += read.is_cut_short
                 run.started = run.started or read.started
                 contents = Contents(read.settings, {k: v for k, v in read.scalars.items() if v})
             else:
-                content = content_of(record.path, self._finder.set_aside)
-                contents = tools.contents_of(record, content)
+                content = content_of(file.path, self._finder.set_aside)
+                contents = tools.contents_of(file, content)
         except InputError as error:
-            self._errors.setdefault(record.name, error)
+            self._errors.setdefault(file.name, error)
             return None
         except MALFORMED as error:
             why = first_line(error) if type(error) is ValueError else "its layout is unknown"
             hint = "if its rows are trials, give the file itself" if "its rows" in why else ""
-            self._errors.setdefault(record.name, unreadable(record.path, why, hint))
+            self._errors.setdefault(file.name, unreadable(file.path, why, hint))
             return None
-        self._read.add(record.name)
+        self._read.add(file.name)
         self._scored = self._scored or bool(contents.results)
         return contents
 
@@ -173,20 +173,20 @@ class _Files:
         ]
 
 
-def _label(record: Record) -> str:
-    if record.role is Role.EVENTS:
-        return "/".join(record.within) or record.name
-    if not record.within or record.name == tools.STATE:
-        return record.name
-    return "/".join((*record.within, record.name))
+def _label(file: RunFile) -> str:
+    if file.role is Role.EVENTS:
+        return "/".join(file.within) or file.name
+    if not file.within or file.name == tools.STATE:
+        return file.name
+    return "/".join((*file.within, file.name))
 
 
-def _followed(earlier: Contents, later: Contents, record: Record) -> Contents:
+def _followed(earlier: Contents, later: Contents, file: RunFile) -> Contents:
     """Two files of one series, such as the event files of a run that was resumed."""
-    if record.name == tools.STATE:
+    if file.name == tools.STATE:
         return later if later.step > earlier.step else earlier
     results = earlier.results | later.results
-    if not record.name.endswith(tools.SUMMARY):
+    if not file.name.endswith(tools.SUMMARY):
         for name in earlier.results.keys() & later.results.keys():
             pair = earlier.results[name], later.results[name]
             if all(type(value) in (int, float, Curve) for value in pair):
@@ -194,10 +194,10 @@ def _followed(earlier: Contents, later: Contents, record: Record) -> Contents:
     return Contents(earlier.settings | later.settings, results)
 
 
-def _refuse_trials(earlier: Contents, later: Contents, record: Record, run: Run) -> None:
+def _refuse_trials(earlier: Contents, later: Contents, file: RunFile, run: Run) -> None:
     """An iteration may be a step of training or of a search. Settings that change leave it open."""
     # A schedule explains a changing rate if the run has settings and counts by the hundred.
-    is_scheduled = bool(run.names(Role.SETTINGS)) and record.step >= 100
+    is_scheduled = bool(run.names(Role.SETTINGS)) and file.step >= 100
     before = earlier.settings | earlier.results
     for name, value in (later.settings | later.results).items():
         last = known[-1] if type(known := before.get(name, value)) is Curve and known else known
@@ -207,7 +207,7 @@ def _refuse_trials(earlier: Contents, later: Contents, record: Record, run: Run)
         if (is_setting or is_rate) and type(value) is not Curve and last != value:
             raise InputError(
                 "ambiguous-runs",
-                f"{record.path} differs from the iteration before it in {quoted(name)}, so each "
+                f"{file.path} differs from the iteration before it in {quoted(name)}, so each "
                 "may be a trial, or a step of one run",
                 hint="name trials like trial_1, and the steps of one run like step_1",
             )
@@ -254,7 +254,7 @@ def _like_runs(runs: list[Run], names: list[frozenset[str]]) -> list[int]:
         row
         for row, (run, own) in enumerate(zip(runs, names, strict=True))
         if run.tool
-        or not (run.records and shared)
+        or not (run.files and shared)
         or not shared.isdisjoint(own)
         or any(files[name] > 1 and naming.is_part(naming.stem(name)) for name in run.names())
     }

@@ -10,9 +10,7 @@ from modalhpo.logs.runs.naming import Role
 Place = tuple[str, ...]
 
 
-class Record(NamedTuple):
-    """One of a run's files."""
-
+class RunFile(NamedTuple):
     path: str
     name: str
     """The same for its like in any run: without the run's name, and without a step's number."""
@@ -27,22 +25,22 @@ class Record(NamedTuple):
 class Run:
     place: Place
     """The names that lead to it from the folder that was given."""
-    records: list[Record]
+    files: list[RunFile]
     tool: str | None = None
-    inherited: list[Record] = field(default_factory=list)
+    inherited: list[RunFile] = field(default_factory=list)
     """Settings of the folders above it, the nearest first."""
     started: float | None = None
 
     def names(self, *roles: Role) -> set[str]:
-        return {record.name for record in self.records if not roles or record.role in roles}
+        return {file.name for file in self.files if not roles or file.role in roles}
 
     @property
     def results(self) -> set[str]:
         return self.names(Role.RESULTS, Role.EVENTS)
 
     def absorb(self, part: Run, within: tuple[str, ...], step: int | None = None) -> None:
-        self.records += [
-            record._replace(within=within + record.within, step=step or record.step)
-            for record in part.records
+        self.files += [
+            file._replace(within=within + file.within, step=step or file.step)
+            for file in part.files
         ]
         self.started = self.started or part.started

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 from modalhpo.logs.records import Curve
 from modalhpo.logs.runs import naming, yaml_text
 from modalhpo.logs.runs.naming import Role
-from modalhpo.logs.runs.run import Record, Run
+from modalhpo.logs.runs.run import Run, RunFile
 from modalhpo.logs.runs.tree import Folder
 from modalhpo.logs.runs.values import Values, flattened
 
@@ -42,11 +43,11 @@ class Contents:
     """The metrics that it last logged before that."""
 
 
-def hydra_records(folder: Folder) -> list[Record]:
+def hydra_files(folder: Folder) -> list[RunFile]:
     """Of a `.hydra` folder. Without `hydra.yaml`, only the overrides tell the groups' choices."""
     names = ("config.yaml", "hydra.yaml" if "hydra.yaml" in folder.files else "overrides.yaml")
     return [
-        Record(os.path.join(folder.path, name), f".hydra/{name}", Role.SETTINGS)
+        RunFile(os.path.join(folder.path, name), f".hydra/{name}", Role.SETTINGS)
         for name in names
         if name in folder.files
     ]
@@ -54,30 +55,30 @@ def hydra_records(folder: Folder) -> list[Record]:
 
 def wandb_run(folder: Folder, place: tuple[str, ...]) -> Run | None:
     """Its other files are copies of code, media and the like."""
-    files = next((inner for inner in folder.folders if inner.name == "files"), folder)
+    saved = next((inner for inner in folder.folders if inner.name == "files"), folder)
     named = WANDB_RUN.fullmatch(folder.name)
-    if SUMMARY not in files.files and "wandb-metadata.json" not in files.files:
-        has_log = named and any(name.endswith(".wandb") for name in folder.files)
-        if not (has_log or (named and files is not folder)):
+    if SUMMARY not in saved.files and "wandb-metadata.json" not in saved.files:
+        has_log = any(name.endswith(".wandb") for name in folder.files)
+        if not (named and (has_log or saved is not folder)):
             return None
     started = int(named[2] + named[3]) if named else None
-    records = [
-        Record(os.path.join(files.path, name), f"wandb/{name}", role, step=started or 0)
+    files = [
+        RunFile(os.path.join(saved.path, name), f"wandb/{name}", role, step=started or 0)
         for name, role in _WANDB_FILES.items()
-        if name in files.files
+        if name in saved.files
     ]
-    return Run(place, records, WANDB, started=started)
+    return Run(place, files, WANDB, started=started)
 
 
 def _trainer_state(state: Any) -> Contents:
     """The training arguments are in a pickle, so these few must stand for them."""
     history, step = state["log_history"], state.get("global_step") or 0
-    results: Values = {}
+    results: Values = defaultdict(Curve)
     logged_at = {}
     for row in history:
         for name, value in row.items():
             if type(value) in (int, float):
-                results.setdefault(name, Curve()).append(value)
+                results[name].append(value)
                 logged_at[name] = row.get("step", step)
     settings = {name: state.get(name) for name in ("train_batch_size", "num_train_epochs")}
     if searched := state.get("trial_params"):
@@ -88,7 +89,7 @@ def _trainer_state(state: Any) -> Contents:
         del results[name]
     results |= flattened({key: state.get(key) for key in ("best_metric", "global_step")}, "", True)
     unfinished = frozenset(name for name, at in logged_at.items() if at < step)
-    return Contents(flattened(settings, "", False), results, step=step, unfinished=unfinished)
+    return Contents(flattened(settings, "", False), dict(results), step=step, unfinished=unfinished)
 
 
 def _model_config(config: Any) -> Contents:
@@ -155,16 +156,16 @@ READERS: dict[str, Callable[[Any], Contents]] = {
     "wandb/config.yaml": _wandb_config,
     f"wandb/{SUMMARY}": _wandb_summary,
 }
-"""By a record's name. Any other file is read as it stands."""
+"""By a `RunFile`'s name. Any other file is read as it stands."""
 NAMES = {*MARKS, *READERS, "all_results.json"}
 """These are never named after a run."""
 
 
-def contents_of(record: Record, content: Any) -> Contents:
-    if content and record.name in READERS:
-        return READERS[record.name](content)
-    values = flattened(content, naming.stem(record.name), record.role is Role.RESULTS)
-    if record.role is Role.SETTINGS:
+def contents_of(file: RunFile, content: Any) -> Contents:
+    if content and file.name in READERS:
+        return READERS[file.name](content)
+    values = flattened(content, naming.stem(file.name), file.role is Role.RESULTS)
+    if file.role is Role.SETTINGS:
         return Contents(values)
     nested = [name for name in values if "." in name and name.split(".")[0] in naming.SETTINGS]
     return Contents({name: values.pop(name) for name in nested}, values)

@@ -8,7 +8,7 @@ from typing import Any
 
 from jiter import from_json
 
-from modalhpo.logs.cells import is_word
+from modalhpo.logs.cells import NO_NUMBER, is_word
 from modalhpo.logs.contents import (
     LARGE_BYTES,
     decoded,
@@ -23,7 +23,6 @@ from modalhpo.logs.tables.footer import without_footer
 Values = dict[str, Any]
 """Each is a number, a flag, text or a `Curve`."""
 MOST_NAMES = 5_000
-_NO_VALUE = frozenset({"", "na", "n/a", "null", "none", "-"})
 _NAME = r"[A-Za-z_][\w./@()-]*(?: [\w./@()-]+)*"
 _PLAIN_HEADER = re.compile(rf"{_NAME}(,{_NAME})+")
 _PLAIN_CELLS = re.compile(r"[A-Za-z0-9.,+\n-]*")
@@ -150,7 +149,7 @@ def _spelled(text: str) -> float | str | None:
     try:
         return text if "_" in text else float(text)
     except ValueError:
-        return None if text.strip().lower() in _NO_VALUE else text
+        return None if text.strip().lower() in NO_NUMBER else text
 
 
 def _as_text(items: list[Any]) -> str:

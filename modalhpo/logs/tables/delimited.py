@@ -61,13 +61,13 @@ def _fit(start: str, separator: str) -> tuple[bool, int]:
     return header is not None and len(rows[header]) > 1, max(widths.values(), default=0)
 
 
-def _is_cut(last: list[str], table: Rows) -> bool:
+def _is_cut(last: list[str], table: Rows, is_quoted: bool) -> bool:
     """Many whole files lack the last line break, so only a visibly unfinished row is cut."""
     at = len(table[0]) - 1
     if len(last) <= at:
         return any(map(str.strip, last))
     above = [cell for row in table[1:] if len(row) > at and (cell := row[at].strip())]
-    if not (cell := last[-1].strip()) or not above:
+    if is_quoted or not above or not (cell := last[-1].strip()):
         return False
     if all(status_word(other) in OUTCOMES for other in above):
         word = status_word(cell)
@@ -95,7 +95,8 @@ def _read_quickly(
     is_whole = end[1] == b"\n"
     if not is_whole:
         last = file.contents.rpartition(b"\n")[2].decode(errors="replace")
-        if last.count('"') % 2 or _is_cut(_rows(last, separator)[0], rows[:-1] or rows):
+        cells = _rows(last, separator)[0]
+        if last.count('"') % 2 or _is_cut(cells, rows[:-1] or rows, last[-1] == '"'):
             return None
     columns = ([row[at] for row in rows[1:] if at < len(row)] for at in range(len(rows[0])))
     guessed = [pl.Float64 if _is_measured(cells) else pl.String for cells in columns]
@@ -119,8 +120,9 @@ def _read_carefully(
     is_ended, is_cut = text.endswith(("\n", "\r")), end != ["\0"]
     if is_cut and (is_ended or end[-1].count("\n") > 1):
         raise unreadable(file, f"a quote in row {header + 2 + len(rows)} is never closed")
-    if rows and not (is_ended or is_cut) and _is_cut(rows[-1], sample[header : header + len(rows)]):
-        is_cut = bool(rows.pop())
+    if rows and not (is_ended or is_cut):
+        is_cut = _is_cut(rows[-1], sample[header:][: len(rows)], text[-1] == '"')
+        rows = rows[:-1] if is_cut else rows
     for number, row in enumerate(rows, header + 2):
         if len(row) > width and any(map(str.strip, row[width:])):
             message = f"{file}, row {number}: {len(row)} cells under a header of {width}"

@@ -12,8 +12,8 @@ import polars as pl
 from modalhpo.logs.database import Database, Store, opened, password_notes
 from modalhpo.logs.log import Log
 from modalhpo.logs.records import curve_column
-from modalhpo.logs.tools.mlflow_models import Model, untangled
-from modalhpo.logs.tools.mlflow_records import Point, Run, Subject, as_logs
+from modalhpo.logs.tools.mlflow_models import LoggedModel, untangled
+from modalhpo.logs.tools.mlflow_records import Point, Subject, TrackedRun, as_logs
 
 _Ranges = dict[str, list[float]]
 """For each run, the least and the greatest value of one metric."""
@@ -29,7 +29,7 @@ def read(store: Store, curves: bool) -> list[Log]:
     with opened(store) as database:
         database.limit("runs")
         runs = {
-            key: Run(key, experiment or str(number), *fields)
+            key: TrackedRun(key, experiment or str(number), *fields)
             for key, number, experiment, *fields in database.rows(_RUNS)
         }
         for table in ("params", "tags"):
@@ -68,7 +68,7 @@ def _extremes(log: Log, ranges: Callable[[str], _Ranges], heading: str) -> pl.Se
     return curve_column(heading, [[*ends.get(run, ()), last] for run, last in rows])
 
 
-def _add_points(database: Database, runs: dict[str, Run], curves: bool) -> None:
+def _add_points(database: Database, runs: dict[str, TrackedRun], curves: bool) -> None:
     """Whole histories can be a thousand times the size of the latest values."""
     table = "metrics" if curves or "latest_metrics" not in database.tables else "latest_metrics"
     query, plain = (
@@ -87,12 +87,14 @@ def _point(step: int, time: int | None, value: float | None) -> Point:
     return step, time or 0, math.nan if value is None else float(value)
 
 
-def _models(database: Database) -> dict[str, Model]:
+def _models(database: Database) -> dict[str, LoggedModel]:
     if "logged_models" not in database.tables:  # before version 3
         return {}
     query = """SELECT model_id, name, source_run_id, lifecycle_stage FROM logged_models
         ORDER BY creation_timestamp_ms, model_id"""
-    models = {key: Model(name, run, it == "deleted") for key, name, run, it in database.rows(query)}
+    models = {
+        key: LoggedModel(name, run, it == "deleted") for key, name, run, it in database.rows(query)
+    }
     query = "SELECT model_id, param_key, param_value FROM logged_model_params"
     for model, key, value in database.rows(query):
         if model in models:
@@ -100,7 +102,7 @@ def _models(database: Database) -> dict[str, Model]:
     return models
 
 
-def _is_tangled(database: Database, models: dict[str, Model]) -> bool:
+def _is_tangled(database: Database, models: dict[str, LoggedModel]) -> bool:
     """Unless each run scores just its own model, on no named data set."""
     query = "SELECT DISTINCT run_id, model_id, dataset_name FROM logged_model_metrics"
     links = list(database.rows(query))
@@ -110,7 +112,7 @@ def _is_tangled(database: Database, models: dict[str, Model]) -> bool:
     )
 
 
-def _tie_points(database: Database, runs: dict[str, Run]) -> None:
+def _tie_points(database: Database, runs: dict[str, TrackedRun]) -> None:
     query = """SELECT run_id, metric_name, model_id, dataset_name, dataset_digest,
         metric_step, metric_timestamp_ms, metric_value FROM logged_model_metrics"""
     tied = defaultdict(list)

@@ -13,8 +13,8 @@ from modalhpo.base.deadline import check_time
 from modalhpo.logs.cells import UNFINISHED
 from modalhpo.logs.contents import CUT_SHORT, decoded, first_line, read_bytes, unreadable
 from modalhpo.logs.log import Log
-from modalhpo.logs.tools.mlflow_models import Model, untangled
-from modalhpo.logs.tools.mlflow_records import Point, Run, Subject, as_logs
+from modalhpo.logs.tools.mlflow_models import LoggedModel, untangled
+from modalhpo.logs.tools.mlflow_records import Point, Subject, TrackedRun, as_logs
 
 _STATUSES = {"1": "RUNNING", "2": "SCHEDULED", "3": "FINISHED", "4": "FAILED", "5": "KILLED"}
 # This loader builds only text, lists and dictionaries, so an id such as 1e5 stays as it is.
@@ -24,7 +24,7 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 def read(marks: list[Path], curves: bool) -> list[Log]:
     meta = cache(_meta)
     set_aside: Counter[str] = Counter()
-    runs: dict[str, Run] = {}
+    runs: dict[str, TrackedRun] = {}
     model_folders = []
     for path in marks:
         check_time()
@@ -58,11 +58,11 @@ def _meta(path: Path) -> dict[str, Any]:
 
 def _run(
     folder: Path, meta: dict[str, Any], experiment: dict[str, Any], set_aside: Counter[str]
-) -> Run:
+) -> TrackedRun:
     stages = meta.get("lifecycle_stage"), experiment.get("lifecycle_stage")
     is_deleted = "deleted" in stages or ".trash" in folder.parts[-3:]
     start, end = (meta.get(key, "") for key in ("start_time", "end_time"))
-    run = Run(
+    run = TrackedRun(
         meta.get("run_id") or meta["run_uuid"],
         experiment.get("name") or folder.absolute().parent.name,
         meta.get("run_name"),
@@ -80,8 +80,8 @@ def _run(
 
 
 def _model(
-    folder: Path, meta: dict[str, Any], runs: dict[str, Run], set_aside: Counter[str]
-) -> Model:
+    folder: Path, meta: dict[str, Any], runs: dict[str, TrackedRun], set_aside: Counter[str]
+) -> LoggedModel:
     """A line of its metrics names the run before the data set."""
     for key, file in _files(folder, "metrics"):
         for rest, points in _points(file, set_aside).items():
@@ -89,7 +89,7 @@ def _model(
                 runs[rest[0]].tie(key, _subject(meta["model_id"], rest[1:]), points)
     params = _texts(folder, "params")
     is_deleted = meta.get("lifecycle_stage") == "deleted"
-    return Model(meta.get("name", ""), meta.get("source_run_id"), is_deleted, params)
+    return LoggedModel(meta.get("name", ""), meta.get("source_run_id"), is_deleted, params)
 
 
 def _subject(model: str, fields: tuple[str, ...]) -> Subject:

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from modalhpo.logs.tools.mlflow_records import Run, Subject
+from modalhpo.logs.tools.mlflow_records import Subject, TrackedRun
 
 
 @dataclass(slots=True)
-class Model:
+class LoggedModel:
     name: str
     run: str | None
     """The one that logged it."""
@@ -17,8 +17,8 @@ class Model:
 
 
 def untangled(
-    runs: Mapping[str, Run], models: Mapping[str, Model], set_aside: Counter[str]
-) -> list[Run]:
+    runs: Mapping[str, TrackedRun], models: Mapping[str, LoggedModel], set_aside: Counter[str]
+) -> list[TrackedRun]:
     """One run for each model that was trained, with one name for each metric on each data set."""
     kept = [run for run in runs.values() if not _hands_back(run, runs, models)]
     if len(kept) < len(runs):
@@ -36,7 +36,9 @@ def untangled(
     return trials
 
 
-def _hands_back(run: Run, runs: Mapping[str, Run], models: Mapping[str, Model]) -> bool:
+def _hands_back(
+    run: TrackedRun, runs: Mapping[str, TrackedRun], models: Mapping[str, LoggedModel]
+) -> bool:
     """A run that sets nothing, and scores the models of others, gives them those scores."""
     tied = [(key, subject) for key, subject in run.points if subject.model]
     owners = [runs.get(models[s.model].run or "") if s.model in models else None for _, s in tied]
@@ -49,7 +51,9 @@ def _hands_back(run: Run, runs: Mapping[str, Run], models: Mapping[str, Model]) 
     return True
 
 
-def _by_model(run: Run, logged: Sequence[str], models: Mapping[str, Model]) -> Iterator[Run]:
+def _by_model(
+    run: TrackedRun, logged: Sequence[str], models: Mapping[str, LoggedModel]
+) -> Iterator[TrackedRun]:
     """Models scored at different steps are checkpoints. At the same step, they are rivals."""
     yield run
     scored = (subject.model for _, subject in run.points)
@@ -87,7 +91,7 @@ def _by_model(run: Run, logged: Sequence[str], models: Mapping[str, Model]) -> I
     yield from children.values()
 
 
-def _name_data_sets(runs: Sequence[Run]) -> None:
+def _name_data_sets(runs: Sequence[TrackedRun]) -> None:
     """Where a run has a metric on several data sets, it becomes `accuracy.test` and the like."""
     mixed, names = set(), defaultdict(set)
     for run in runs:

@@ -26,7 +26,7 @@ class Subject(NamedTuple):
 
 
 @dataclass(slots=True)
-class Run:
+class TrackedRun:
     id: str
     experiment: str
     name: str | None
@@ -64,7 +64,11 @@ def _curve_through(points: Iterable[Point]) -> Curve:
 
 
 def as_logs(
-    runs: Sequence[Run], source: str, format: str, set_aside: dict[str, int], curves: bool = True
+    runs: Sequence[TrackedRun],
+    source: str,
+    format: str,
+    set_aside: dict[str, int],
+    curves: bool = True,
 ) -> list[Log]:
     ids = [run.id for run in runs]
     seconds = [max(r.end - r.start, 0) / 1000 if r.end and r.start else None for r in runs]

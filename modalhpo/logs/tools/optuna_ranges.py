@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 
-class Interval(NamedTuple):
+class NumberRange(NamedTuple):
     low: float
     high: float
     log: bool
@@ -19,7 +19,7 @@ class Choices(NamedTuple):
     """By `repr`, since a choice may be a list, and True is not the choice 1."""
 
 
-Range: TypeAlias = Interval | Choices
+Range: TypeAlias = NumberRange | Choices
 
 
 def range_of(kind: str, attributes: Mapping[str, Any]) -> Range:
@@ -28,7 +28,7 @@ def range_of(kind: str, attributes: Mapping[str, Any]) -> Range:
         return Choices(tuple(map(repr, attributes["choices"])))
     log = bool(attributes.get("log")) or "Log" in kind
     step = attributes.get("step") or attributes.get("q") or int(kind.startswith(("Int", "int")))
-    return Interval(attributes["low"], attributes["high"], log, step)
+    return NumberRange(attributes["low"], attributes["high"], log, step)
 
 
 @lru_cache(maxsize=1024)

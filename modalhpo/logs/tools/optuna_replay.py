@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modalhpo.logic.arrays import Floats, Ints
-from modalhpo.logs.tools.optuna_ranges import Choices, Interval, Range
+from modalhpo.logs.tools.optuna_ranges import Choices, NumberRange, Range
 
 # A few discrete values may agree by luck, which proves nothing.
 _MOST_LUCK = 1e-6
@@ -64,7 +64,7 @@ def _likeliest(extent: Range) -> float:
     return float((second - low) / (high - low))
 
 
-def _scaled(extent: Interval, values: Floats | list[float]) -> Floats:
+def _scaled(extent: NumberRange, values: Floats | list[float]) -> Floats:
     doubles = np.asarray(values, dtype=np.float64)
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.log(doubles) if extent.log else doubles
