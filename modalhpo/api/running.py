@@ -101,7 +101,7 @@ def run_defended(
     if find_spec("optuna") is None:
         raise ModuleNotFoundError(_NO_OPTUNA, name="optuna")
     from modalhpo.runner.running import read_conduct, run, sequential_planner
-    from modalhpo.runner.trials import read_tuners
+    from modalhpo.runner.tuners import read_tuners
 
     groups = read_groups(objectives, direction, trials, margin, seed)
     tuners = read_tuners(groups.methods, sampler, pruner)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from modalhpo.analyses.multiplicity.consistency import Consistency
 from modalhpo.analyses.multiplicity.factors import FactorEffect
@@ -15,12 +15,8 @@ _MOST_NAMED = 5
 _MOST_PAIRS = 3
 
 
-class FigureTable(NamedTuple):
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-
-
-Block: TypeAlias = str | FigureTable
+Block: TypeAlias = str | list[list[str]]
+"""A line of text, or a table with its header first."""
 
 
 def as_text(result: MultiplicityFacts) -> str:
@@ -72,14 +68,12 @@ def _consistency(result: MultiplicityFacts) -> Iterator[Block]:
     )
     names = listed(map(quoted, result.coin_flips), most=_MOST_NAMED)
     yield f"{flips}: {names}." if names else f"{flips}."
-    yield _table(
-        ["self-consistency", "individuals", "mean", "coin flips", *(f"<={x}" for x in _CDF_LEVELS)],
-        (
-            [name, f"{votes.individuals:,}", f"{votes.mean:.3f}", _percent(votes.coin_flip_rate)]
-            + [_percent(_share_at_most(votes, level)) for level in _CDF_LEVELS]
-            for name, votes in _votes(result)
-        ),
-    )
+    rows = [["self-consistency", "individuals", "mean", "coin flips"]]
+    rows[0] += (f"<={level}" for level in _CDF_LEVELS)
+    for name, votes in _votes(result):
+        shares = votes.coin_flip_rate, *(_share_at_most(votes, level) for level in _CDF_LEVELS)
+        rows.append([name, f"{votes.individuals:,}", f"{votes.mean:.3f}", *map(_percent, shares)])
+    yield rows
 
 
 def _share_at_most(votes: Consistency, level: float) -> float:
@@ -95,39 +89,27 @@ def _abstention(result: MultiplicityFacts) -> Iterator[Block]:
         f" {counted(overall.abstained, 'individual')} undecided,"
         f" or {_percent(overall.abstention_rate)}."
     )
-    header = ["", "abstained", "error of one model", "of the vote", "on kept", "on abstained"]
-    rows = []
+    rows = [["", "abstained", "error of one model", "of the vote", "on kept", "on abstained"]]
     for name, votes in _votes(result):
         vote = votes.vote_error
         shares = (votes.abstention_rate, votes.model_error.all, vote.all, vote.kept, vote.abstained)
         rows.append([name, *map(_percent, shares)])
     if overall.vote_error.all is not None:
-        yield _table(header, rows)
+        yield rows
     elif result.groups:
-        yield _table(header[:2], (row[:2] for row in rows))
+        yield [row[:2] for row in rows]
 
 
 def _uncertainty(result: MultiplicityFacts) -> Iterator[Block]:
     if result.overall.predictive_variance is None:
         return
     yield f"Spread of the predictions, with the central {100 * result.interval:g}% of the models:"
-    yield _table(
-        ["", "mean variance", "mean width of the interval"],
-        (
-            [name, _number(part.predictive_variance), _number(part.interval_width)]
-            for name, part in _parts(result)
-        ),
-    )
+    spreads = [(name, it.predictive_variance, it.interval_width) for name, it in _parts(result)]
+    yield _numbers(["mean variance", "mean width of the interval"], spreads)
     least_sure = result.by_individual.sort("variance", descending=True, maintain_order=True)
-    keys = ("mean", "variance", "low", "high")
+    keys = ["mean", "variance", "low", "high"]
     yield "The individuals whose predictions vary most (--json lists all):"
-    yield _table(
-        ["", *keys],
-        (
-            [row["individual"], *(_number(row[key]) for key in keys)]
-            for row in least_sure.head(_MOST_NAMED).to_dicts()
-        ),
-    )
+    yield _numbers(keys, least_sure.head(_MOST_NAMED).select("individual", *keys).rows())
 
 
 def _decomposition(result: MultiplicityFacts) -> Iterator[Block]:
@@ -136,14 +118,8 @@ def _decomposition(result: MultiplicityFacts) -> Iterator[Block]:
     keys = ["error", "variance", "bias_plus_noise"]
     keys += [] if overall.noise is None else ["bias", "noise"]
     yield "Squared error of one model, and its parts:"
-    yield _table(
-        ["", *map(_words, keys)],
-        (
-            [name, *(_number(getattr(part.decomposition, key)) for key in keys)]
-            for name, part in _parts(result)
-            if part.decomposition
-        ),
-    )
+    parts = [(name, part.decomposition) for name, part in _parts(result) if part.decomposition]
+    yield _numbers(keys, [(name, *(getattr(it, key) for key in keys)) for name, it in parts])
 
 
 def _gaps(result: MultiplicityFacts) -> Iterator[Block]:
@@ -186,13 +162,11 @@ def _factors(result: MultiplicityFacts) -> Iterator[Block]:
         "Share of the variance over models that goes with each factor"
         " (and the standard deviation if it alone varies):"
     )
-    yield _table(
+    yield [
         ["", *result.factors],
-        [
-            *([name, *map(_effect, row)] for name, row in effects.items()),
-            ["share by chance", *(_percent(factor.by_chance) for factor in factors)],
-        ],
-    )
+        *([name, *map(_effect, row)] for name, row in effects.items()),
+        ["share by chance", *(_percent(factor.by_chance) for factor in factors)],
+    ]
     for metric, gaps in result.gaps.items():
         if _MOST_PAIRS >= len(gaps.pairs) > 1:
             pair = " minus ".join(map(quoted, gaps.widest.between))
@@ -205,12 +179,8 @@ def _effect(effect: FactorEffect) -> str:
     return f"{_percent(effect.share)} ({effect.variance_alone**0.5:.2g})"
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> FigureTable:
-    return FigureTable(header, list(rows))
-
-
 def _laid_out(block: Block) -> str:
-    return block if isinstance(block, str) else "\n".join(aligned([block.header, *block.rows]))
+    return block if isinstance(block, str) else "\n".join(aligned(block))
 
 
 def _words(key: str) -> str:
@@ -221,5 +191,6 @@ def _percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
 
 
-def _number(value: float | None) -> str:
-    return "-" if value is None else f"{value:.4g}"
+def _numbers(keys: Sequence[str], rows: Iterable[Sequence[Any]]) -> Block:
+    cells = ([name, *("-" if x is None else f"{x:.4g}" for x in row)] for name, *row in rows)
+    return [["", *map(_words, keys)], *cells]

@@ -15,7 +15,8 @@ from modalhpo.runner.design import RunDesign
 from modalhpo.runner.fixed import FixedDesign
 from modalhpo.runner.ledger import Ledger, ranges_of
 from modalhpo.runner.scripts import ScriptFailed, TrainingScript
-from modalhpo.runner.trials import PRUNED, MemoryStudy, SlotTrial, Tuner, seed_of
+from modalhpo.runner.trials import PRUNED, MemoryStudy, SlotTrial, seed_of
+from modalhpo.runner.tuners import Tuner
 
 Objective = Callable[[optuna.Trial], float]
 Catch = tuple[type[Exception], ...]
@@ -127,7 +128,7 @@ class Method:
         """Only the tuner's settings that both sides have, since Optuna's versions differ."""
         stored, now = attempt.mark.get("tuner", {}), self.tuner.settings
         changed = [
-            f"{k} {stored[k]}, not {now[k]}" for k in stored if stored[k] != now.get(k, stored[k])
+            f"{k} {old}, not {now[k]}" for k, old in stored.items() if now.get(k, old) != old
         ]
         if attempt.mark.get("script") != self.settings(attempt.slot).get("script"):
             changed = ["another command, space or timeout"]

@@ -2,12 +2,13 @@
 
 import math
 import statistics
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from fractions import Fraction
 from itertools import combinations
 from typing import Any, Literal
 
-from modalhpo.analyses.audit.facts import plain
 from modalhpo.analyses.audit.question import Claimed, claims_in
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import quoted
@@ -108,13 +109,13 @@ class RunFacts:
                 asdict(pair)
                 | {
                     "about": self.about(pair),
-                    "margin": plain(design.margin),
+                    "margin": _double(design.margin),
                     "forfeits": self.forfeits(pair),
                 }
                 for pair in self.pairs
             ],
             "claims": [
-                {**claim._asdict(), "margin": plain(claim.margin), "met": self.is_met(claim)}
+                {**claim._asdict(), "margin": _double(claim.margin), "met": self.is_met(claim)}
                 for claim in self.claims
             ],
             "methods": {
@@ -131,6 +132,11 @@ class RunFacts:
             "level": float(design.level) if isinstance(design, SequentialDesign) else None,
             "vacuous": isinstance(design, FixedDesign) and design.plan.vacuous,
         }
+
+
+def _double(margin: Fraction) -> float:
+    """JSON has no infinity."""
+    return float(min(margin, sys.float_info.max))
 
 
 def read_claims(claim: str | Sequence[str] | None, groups: GroupSettings) -> tuple[Claimed, ...]:

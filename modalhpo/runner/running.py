@@ -14,7 +14,7 @@ from modalhpo.runner.design import GroupSettings, RunDesign, readable, required_
 from modalhpo.runner.ledger import Ledger
 from modalhpo.runner.stopping import SequentialDesign, stored_design
 from modalhpo.runner.studies import Planner, method_studies, open_storage, settled_design
-from modalhpo.runner.trials import Tuner
+from modalhpo.runner.tuners import Tuner
 from modalhpo.runner.worker import Worker
 
 Progress = Callable[[int, int], None]

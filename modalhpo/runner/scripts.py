@@ -11,7 +11,8 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from subprocess import DEVNULL, PIPE
+from typing import IO, Any
 
 import optuna
 from optuna.distributions import BaseDistribution, distribution_to_json
@@ -25,6 +26,8 @@ PLACEHOLDER = re.compile(r"\{\{([^\W\d][\w.-]*)\}\}|\{([^\W\d][\w.-]*)\}")
 BUILT_IN = ("seed", "group", "trial")
 _KEPT_BYTES = 8_000
 _GUARD = "import os, sys; getattr(os, 'killpg', os.kill)(int(sys.stdin.read()), 9)"
+"""Ends a script and all that it started, once the pipe that gave its number is closed. The system
+closes that pipe however the runner dies, even by SIGKILL."""
 
 
 class ScriptFailed(Exception):
@@ -46,7 +49,7 @@ class TrainingScript:
         self._command, self._space, self._timeout, self._folder = command, space, timeout, folder
         ranges = {name: distribution_to_json(it) for name, it in space.items()}
         self.fingerprint = digest([command, ranges, timeout])
-        self._children: set[subprocess.Popen[bytes]] = set()
+        self._lifelines: set[IO[bytes]] = set()
         self._lock, self._is_ended = threading.Lock(), False
 
     def __call__(self, trial: optuna.Trial) -> float:
@@ -59,8 +62,8 @@ class TrainingScript:
 
         arguments = [PLACEHOLDER.sub(filled, argument) for argument in self._command]
         # Files, since a pipe would fill the memory, and stay open while any grandchild lives.
-        with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors, _guard() as guard:
-            failure = self._run(arguments, out, errors, guard)
+        with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
+            failure = self._run(arguments, out, errors)
             printed, complaints = _tail(out), _tail(errors)
         last = (printed.strip().splitlines() or [""])[-1].strip()
         if failure is None:
@@ -74,63 +77,43 @@ class TrainingScript:
     def end_children(self) -> None:
         with self._lock:
             self._is_ended = True
-            for child in self._children:
-                _kill(child)
+            for lifeline in self._lifelines:
+                lifeline.close()
 
-    def _run(
-        self, arguments: list[str], out: IO[bytes], errors: IO[bytes], guard: IO[bytes]
-    ) -> str | None:
+    def _run(self, arguments: list[str], out: IO[bytes], errors: IO[bytes]) -> str | None:
         """How it failed, if it did."""
-        with self._lock, _interrupts_let_through():
-            if self._is_ended:
-                raise _Ended
+        with self._start([sys.executable, "-SI", "-c", _GUARD], PIPE, DEVNULL, DEVNULL) as guard:
+            assert guard.stdin is not None
+            with self._lock, _interrupts_let_through():
+                if self._is_ended:
+                    raise _Ended
+                child = self._start(arguments, DEVNULL, out, errors)
+                guard.stdin.write(b"%d" % child.pid)
+                self._lifelines.add(guard.stdin)
             try:
-                # In a session of its own, it can be ended with all that it has started.
-                child = subprocess.Popen(
-                    arguments,
-                    cwd=self._folder,
-                    stdin=subprocess.DEVNULL,
-                    stdout=out,
-                    stderr=errors,
-                    start_new_session=True,
-                )
-            except (OSError, ValueError) as error:
-                why = error.strerror if isinstance(error, OSError) else error
-                message = f"cannot start {quoted(arguments[0])}: {why}"
-                raise InputError("cannot-start", message) from None
-            guard.write(b"%d" % child.pid)
-            self._children.add(child)
+                if not (status := child.wait(self._timeout)):
+                    guard.kill()  # only a failure ends what the script has left running
+                    return None
+            except subprocess.TimeoutExpired:
+                child.kill()
+                child.wait()
+                return f"no end within the timeout of {self._timeout:g} s"
+            finally:
+                with self._lock:
+                    self._lifelines.discard(guard.stdin)
+        if self._is_ended:
+            raise _Ended
+        return f"signal {-status}" if status < 0 else f"exit status {status}"
+
+    def _start(self, arguments: list[str], *streams: int | IO[bytes]) -> subprocess.Popen[bytes]:
+        """In a session of its own, which no signal to the runner's reaches."""
+        given: dict[str, Any] = dict(zip(("stdin", "stdout", "stderr"), streams, strict=True))
         try:
-            status = child.wait(self._timeout)
-        except subprocess.TimeoutExpired:
-            _kill(child)
-            child.wait()
-            return f"no end within the timeout of {self._timeout:g} s"
-        finally:
-            with self._lock:
-                self._children.discard(child)
-        if status:
-            _kill(child)  # a crash leaves its helpers behind
-            if self._is_ended:
-                raise _Ended
-        return f"signal {-status}" if status < 0 else f"exit status {status}" if status else None
-
-
-@contextmanager
-def _guard() -> Iterator[IO[bytes]]:
-    """A pipe to a process that ends the script whose number it is sent, if the pipe closes.
-
-    The system closes it however the runner dies, even by a SIGKILL to its whole process group.
-    """
-    command, quiet = [sys.executable, "-SI", "-c", _GUARD], subprocess.DEVNULL
-    with subprocess.Popen(
-        command, 0, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
-    ) as guard:
-        assert guard.stdin is not None
-        try:
-            yield guard.stdin
-        finally:
-            guard.kill()
+            return subprocess.Popen(arguments, 0, cwd=self._folder, start_new_session=True, **given)
+        except (OSError, ValueError) as error:
+            why = error.strerror if isinstance(error, OSError) else error
+            message = f"cannot start {quoted(arguments[0])}: {why}"
+            raise InputError("cannot-start", message) from None
 
 
 @contextmanager
@@ -144,14 +127,6 @@ def _interrupts_let_through() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
-
-
-def _kill(child: subprocess.Popen[bytes]) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        if hasattr(os, "killpg"):
-            os.killpg(child.pid, signal.SIGKILL)
-        else:
-            child.kill()
 
 
 def _tail(file: IO[bytes]) -> str:

@@ -15,7 +15,7 @@ from modalhpo.analyses.multiplicity.reading import TypedPredictions
 from modalhpo.analyses.multiplicity.results import Figures, MetricRange, MultiplicityFacts
 from modalhpo.analyses.multiplicity.uncertainty import PredictionSpread, decompose, spread_of
 from modalhpo.base.text import counted, listed, quoted
-from modalhpo.logic.arrays import Floats, Mask
+from modalhpo.logic.arrays import Floats, Mask, distinct
 
 
 def multiplicity(
@@ -92,7 +92,7 @@ def _by_individual(
 def _notes(reading: TypedPredictions, metrics: dict[str, GroupedMetric]) -> Iterator[str]:
     table, decisions = reading.table, reading.decisions
     groups = table.groups.names
-    labelled = len(np.unique(table.seen.individual))
+    labelled = len(distinct(table.seen.individual))
     if 0 < labelled < len(table.individuals):
         lacking = counted(len(table.individuals) - labelled, "individual")
         yield f"errors leave out {lacking} with no label"

@@ -2,7 +2,9 @@
 
 import textwrap
 from collections.abc import Mapping
+from itertools import groupby
 
+import networkx as nx
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
@@ -21,7 +23,10 @@ _CLEAR = {"fc": "white", "ec": "none", "pad": 1.5}
 
 
 def graph(sketch: Sketch) -> Picture:
-    rows = _rows(sketch)
+    arrows: nx.DiGraph[str] = nx.DiGraph()
+    arrows.add_node(sketch.at_fault)
+    arrows.add_edges_from((source, target, {text: None}) for source, target, text in sketch.arrows)
+    rows = _rows(sketch, nx.single_source_shortest_path_length(arrows, sketch.at_fault))
     axes = drawing.canvas(
         _WIDTH, (len(rows) - 1) * _PITCH + _TALL + 2 * _MARGIN + 16 * (len(rows[-1]) > 1)
     )
@@ -34,38 +39,33 @@ def graph(sketch: Sketch) -> Picture:
         world: _world(axes, centre, world, sketch.worlds.get(world, ""), world == sketch.at_fault)
         for world, centre in centres.items()
     }
-    labels = _labels(sketch, centres)
+    labels = {
+        (source, target): _wrapped(", ".join(texts), 22)
+        for source, target, texts in arrows.edges(centres, data=True)
+        if target in centres
+    }
     for (source, target), text in labels.items():
         back = labels.get((target, source))
         if source == target:
             _loop(axes, centres[source], text)
         elif back != text or source < target:
             start, end = centres[source], centres[target]
-            bend = _bend(end - start, is_alone=back in (None, text))
-            _arrow(axes, (start, end), (boxes[source], boxes[target]), text, bend, back == text)
+            across, down = end - start
+            curvature = _bend(end - start, is_alone=back in (None, text)) / np.hypot(across, down)
+            arrow = FancyArrowPatch(start, end, patchA=boxes[source], patchB=boxes[target])
+            arrow.set(arrowstyle="<|-|>" if back == text else "-|>", color=FAINT, mutation_scale=14)
+            arrow.set_connectionstyle("arc3", rad=curvature)
+            axes.add_artist(arrow)  # `add_patch` would trace it a second time, for the limits
+            x, y = (start + end) / 2 + curvature / 2 * np.array([-down, across])
+            axes.text(x, y, text, ha="center", va="center", size=10, color=INK, bbox=_CLEAR)
     return drawing.picture(axes)
 
 
-def _rows(sketch: Sketch) -> list[list[str]]:
-    depths = {sketch.at_fault: 0}
-    nearest = [sketch.at_fault]
-    for world in nearest:
-        for source, target, _ in sketch.arrows:
-            if source == world and target not in depths and len(depths) < MOST_WORLDS:
-                depths[target] = depths[world] + 1
-                nearest.append(target)
-    apart = [world for world in sketch.worlds if world not in depths]
-    depths |= dict.fromkeys(apart[: MOST_WORLDS - len(depths)], max(depths.values()) + 1)
-    levels = [[w for w in depths if depths[w] == d] for d in range(max(depths.values()) + 1)]
+def _rows(sketch: Sketch, depths: Mapping[str, int]) -> list[list[str]]:
+    """Of the nearest worlds. Those that the one at fault does not lead to come last."""
+    nearest = list(dict.fromkeys([*depths, *sketch.worlds]))[:MOST_WORLDS]
+    levels = [list(level) for _, level in groupby(nearest, depths.get)]
     return [level[at : at + _IN_ROW] for level in levels for at in range(0, len(level), _IN_ROW)]
-
-
-def _labels(sketch: Sketch, drawn: Mapping[str, Floats]) -> dict[tuple[str, str], str]:
-    merged: dict[tuple[str, str], dict[str, None]] = {}
-    for source, target, text in sketch.arrows:
-        if source in drawn and target in drawn:
-            merged.setdefault((source, target), {})[text] = None
-    return {ends: _wrapped(", ".join(texts), 22) for ends, texts in merged.items()}
 
 
 def _bend(step: Floats, is_alone: bool) -> float:
@@ -83,36 +83,10 @@ def _world(axes: Axes, centre: Floats, name: str, facts: str, at_fault: bool) ->
     fill, edge = ("#fef3f2", ALARM) if at_fault else (PAPER, FAINT)
     corner = x - _WIDE / 2, y - _TALL / 2
     box = FancyBboxPatch(corner, _WIDE, _TALL, "round,pad=0,rounding_size=9", fc=fill, ec=edge)
-    axes.add_patch(box).set_zorder(2)
+    axes.add_artist(box).set_zorder(2)
     axes.text(x, y - 14 * bool(facts), label(name, 25), ha="center", va="center", weight="bold")
     axes.text(x, y + 9, _wrapped(facts, _LETTERS), ha="center", va="center", size=10)
     return box
-
-
-def _arrow(
-    axes: Axes,
-    ends: tuple[Floats, Floats],
-    boxes: tuple[FancyBboxPatch, FancyBboxPatch],
-    text: str,
-    bend: float,
-    both_ways: bool,
-) -> None:
-    start, end = ends
-    across, down = end - start
-    curvature = bend / float(np.hypot(across, down))
-    arrow = FancyArrowPatch(
-        tuple(start),
-        tuple(end),
-        patchA=boxes[0],
-        patchB=boxes[1],
-        arrowstyle="<|-|>" if both_ways else "-|>",
-        connectionstyle=f"arc3,rad={curvature}",
-        mutation_scale=14,
-        color=FAINT,
-    )
-    axes.add_patch(arrow)
-    x, y = (start + end) / 2 + curvature / 2 * np.array([-down, across])
-    axes.text(x, y, text, ha="center", va="center", size=10, color=INK, bbox=_CLEAR)
 
 
 def _loop(axes: Axes, centre: Floats, text: str) -> None:
