@@ -100,7 +100,7 @@ def run_defended(
     """
     if find_spec("optuna") is None:
         raise ModuleNotFoundError(_NO_OPTUNA, name="optuna")
-    from modalhpo.runner.running import read_conduct, run, sequential_planner
+    from modalhpo.runner.running import WorkerSettings, run, sequential_planner
     from modalhpo.runner.tuners import read_tuners
 
     groups = read_groups(objectives, direction, trials, margin, seed)
@@ -129,13 +129,13 @@ def run_defended(
     if emit_theory is not None:
         require_replaceable(emit_theory, THEORY)
     claims = conclusions.read_claims(claim, groups)
-    conduct = read_conduct(
+    settings = WorkerSettings(
         catch, patience, workers, progress if callable(progress) else working_on_trial
     )
     on_plan = partial(write_proof, theory=emit_theory, certificates=certificates)
     with showing_progress(bool(progress) and not callable(progress)):
         found = run(
-            groups, planner, objectives, tuners, storage, study_name, claims, conduct, on_plan
+            groups, planner, objectives, tuners, storage, study_name, claims, settings, on_plan
         )
     if isinstance(design := found.design, FixedDesign):
         design = replace(design, plan=Plan.of(design.plan))

@@ -3,6 +3,7 @@
 import math
 import statistics
 import sys
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
@@ -136,7 +137,7 @@ class RunFacts:
 
 def _double(margin: Fraction) -> float:
     """JSON has no infinity."""
-    return float(min(margin, sys.float_info.max))
+    return float(min(margin, Fraction(sys.float_info.max)))
 
 
 def read_claims(claim: str | Sequence[str] | None, groups: GroupSettings) -> tuple[Claimed, ...]:
@@ -162,21 +163,22 @@ class Referee:
 
     def __init__(self, design: RunDesign, outcomes: Sequence[MethodOutcomes]) -> None:
         self._design, self._outcomes = design, outcomes
-        self._tournament = None
+        self._tournament, self._wanted = None, Counter[str]()
         if isinstance(design, SequentialDesign):
             self._tournament = Tournament(design.methods, design.rule, design.margin, design.chance)
+        else:
+            self._wanted.update(dict.fromkeys(design.methods, design.max_groups))
 
     def needs(self) -> dict[MethodOutcomes, int]:
         """How many groups each method must have for the run to get further. Empty at its end."""
-        if self._tournament is None:
-            wanted = dict.fromkeys(self._design.methods, self._design.max_groups)
-        else:
+        wanted = self._wanted
+        if self._tournament and all(own.settled >= wanted[own.method] for own in self._outcomes):
             bests = {own.method: own.bests[: own.settled] for own in self._outcomes}
-            wanted = self._tournament.advance(bests)
+            wanted = self._wanted = Counter(self._tournament.advance(bests))
         return {
             own: max(wanted[own.method], len(own.bests) + 1)
             for own in self._outcomes
-            if wanted.get(own.method, 0) > own.settled
+            if wanted[own.method] > own.settled
         }
 
     def broken(self) -> MethodOutcomes | None:

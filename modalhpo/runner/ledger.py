@@ -81,8 +81,8 @@ class Ledger:
             self.storage.set_trial_state_values(key, TrialState.FAIL)
         self._note(self.storage.get_trial(key))
 
-    def beat(self, attempt: Attempt, count: int) -> None:
-        self.storage.set_trial_system_attr(self.trials[attempt.number]._trial_id, BEAT, count)
+    def beat(self, number: int, count: int) -> None:
+        self.storage.set_trial_system_attr(self.trials[number]._trial_id, BEAT, count)
 
     def void_failures(self) -> None:
         """Those that do not count yet. A ledger that is made after this runs them again."""

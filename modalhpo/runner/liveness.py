@@ -5,7 +5,7 @@ import platform
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
@@ -31,8 +31,7 @@ def beating(send: Callable[[int], None], patience: float) -> Iterator[None]:
         for number in count(1):
             if ended.wait(patience / _BEATS_IN_PATIENCE):
                 return
-            with suppress(Exception):  # at worst, another worker runs the trial again
-                send(number)
+            send(number)
 
     thread = threading.Thread(target=beat, daemon=True)
     thread.start()

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any
 
 from optuna.storages import BaseStorage
 
@@ -21,28 +22,18 @@ Progress = Callable[[int, int], None]
 MOST_WORKERS = 256
 
 
-@dataclass(frozen=True)
-class Conduct:
+class WorkerSettings:
     """How this process runs its trials. None of it shapes the plan."""
 
-    catch: Catch
-    patience: float
-    workers: int
-    progress: Progress
-
-
-def read_conduct(
-    catch: type[Exception] | Sequence[type[Exception]],
-    patience: float,
-    workers: int,
-    progress: Progress,
-) -> Conduct:
-    caught = tuple(catch) if isinstance(catch, Sequence) else (catch,)
-    if not all(isinstance(kind, type) and issubclass(kind, Exception) for kind in caught):
-        raise InputError("bad-option", "catch takes subclasses of Exception, such as ValueError")
-    if not (isinstance(patience, int | float) and 0 < patience < math.inf):
-        raise InputError("bad-option", "patience must be a positive number of seconds")
-    return Conduct(caught, patience, required_count(workers, "workers", MOST_WORKERS), progress)
+    def __init__(self, catch: Any, patience: float, workers: int, progress: Progress) -> None:
+        self.catch: Catch = tuple(catch) if isinstance(catch, Sequence) else (catch,)
+        if not all(isinstance(kind, type) and issubclass(kind, Exception) for kind in self.catch):
+            message = "catch takes subclasses of Exception, such as ValueError"
+            raise InputError("bad-option", message)
+        if not (isinstance(patience, int | float) and 0 < patience < math.inf):
+            raise InputError("bad-option", "patience must be a positive number of seconds")
+        self.patience, self.progress = patience, progress
+        self.threads = required_count(workers, "workers", MOST_WORKERS)
 
 
 def sequential_planner(asked: SequentialDesign, study_name: str) -> Planner:
@@ -63,18 +54,18 @@ def run(
     storage: str | BaseStorage | None,
     study_name: str,
     claims: tuple[Claimed, ...],
-    conduct: Conduct,
+    settings: WorkerSettings,
     on_plan: Callable[[RunDesign], None],
 ) -> RunFacts:
     opened = open_storage(storage)
     design = settled_design(opened, study_name, groups, planner)
     on_plan(design)
     methods = [
-        Method(ledger, objectives[ledger.method], tuners[ledger.method], conduct.catch, design)
+        Method(ledger, objectives[ledger.method], tuners[ledger.method], settings.catch, design)
         for ledger in _ledgers(opened, study_name, design)
     ]
-    worker = Worker(design, methods, conduct.patience, conduct.progress)
-    worker.run(conduct.workers)
+    worker = Worker(design, methods, settings.patience, settings.progress)
+    worker.run(settings.threads)
     return worker.referee.result(study_name, claims)
 
 

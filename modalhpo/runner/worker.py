@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from contextvars import copy_context
-from functools import partial
 from typing import Any
 
 from modalhpo.base.errors import InputError
@@ -60,6 +59,15 @@ class Worker:
     def run(self, threads: int) -> None:
         """Returns when the run has reached its end, whoever ran its trials."""
         self._tell()
+        with beating(self._beat, self._patience):
+            self._work_in(threads)
+
+    def _beat(self, count: int) -> None:
+        for method, number in list(self._own):
+            with suppress(Exception):  # at worst, another worker runs the trial again
+                method.ledger.beat(number, count)
+
+    def _work_in(self, threads: int) -> None:
         scripts = [m.objective for m in self._methods if isinstance(m.objective, TrainingScript)]
         if threads == 1 and not scripts:
             self._work()
@@ -201,11 +209,10 @@ class Worker:
     def _run(self, method: Method, attempt: Attempt) -> None:
         ledger, trial = method.ledger, None
         try:
-            with beating(partial(ledger.beat, attempt), self._patience):
-                with self._turn:
-                    entropy = self._entropy(method, attempt.slot)
-                study, trial = method.ask(attempt.slot, entropy)
-                outcome = method.run(study, trial)
+            with self._turn:
+                entropy = self._entropy(method, attempt.slot)
+            study, trial = method.ask(attempt.slot, entropy)
+            outcome = method.run(study, trial)
             with self._turn:
                 ledger.finish(attempt, trial.frozen(), outcome)
                 method.keep(study, attempt)

@@ -24,7 +24,6 @@ class Solution:
     """Values that the facts allow and that miss the goal. It is no verdict until it replays."""
 
     values: Mapping[str, Exact]
-    truths: Mapping[str, bool]
 
 
 def decide(obligation: Obligation) -> Solution | None:
@@ -38,9 +37,8 @@ def decide(obligation: Obligation) -> Solution | None:
     solver.from_string("\n".join([*script.lines, f"(assert {missed})"]))
     if not satisfiable(solver):
         return None
-    found = Values(solver.model(), {u.name: u.sort for u in obligation.unknowns}).items()
-    truths = {name: value for name, value in found if isinstance(value, bool)}
-    return Solution({name: value for name, value in found if name not in truths}, truths)
+    numbers = {u.name: u.sort for u in obligation.unknowns if u.sort != "truth"}
+    return Solution(dict(Values(solver.model(), numbers)))
 
 
 def satisfiable(solver: Any) -> bool:

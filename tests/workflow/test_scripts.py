@@ -96,6 +96,14 @@ def test_a_broken_script_stops_the_run_and_is_not_held_against_its_method(cli, t
     assert modalhpo.audit(tmp_path / "compare.db").winner == "a"
 
 
+def test_a_fixed_design_waits_for_a_script_that_broke_later(cli, tmp_path):
+    top = "ratio = 1\nbudget = 200\ntrials = 2"
+    file = write(tmp_path, f"if name == 'a' and int(trial) > 5: sys.exit('full')\n{LEAD}", top)
+    ran = cli("run", file)
+    assert ran.exit_code == 2 and "the latest" in ran.stderr and "| full" in ran.stderr
+    assert cli("run", write(tmp_path, LEAD, top), "--claim", "a beats b").exit_code == 0
+
+
 @pytest.mark.skipif(not Path("/proc/self/stat").exists(), reason="needs Linux")
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupt_ends_the_children_and_loses_no_finished_trial(ending, cli, tmp_path):

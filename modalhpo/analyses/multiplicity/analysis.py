@@ -26,7 +26,7 @@ def multiplicity(
     interval: Fraction,
 ) -> MultiplicityFacts:
     table, decisions = reading.table, reading.decisions
-    abstainer = decisions and Abstainer(decisions, table.seen, abstain_below, coin_flip)
+    abstainer = Abstainer(decisions, table.seen, abstain_below, coin_flip) if decisions else None
     metrics = metrics_of(table, decisions)
     spread = None if reading.kind == "classes" else spread_of(table.values, interval)
 

@@ -91,7 +91,7 @@ def encode_together(columns: Sequence[pl.Series], verbatim: bool = False) -> Cod
     if len(parts) == 1:
         return parts[0]
     rows = np.flatnonzero(np.logical_and.reduce([part.codes >= 0 for part in parts]))
-    codes = np.full(len(columns[0]), -1, dtype=np.int32)
+    codes = np.full(len(columns[0]), -1, dtype=np.int64)
     codes[rows] = classes([part.codes[rows] for part in parts], len(rows))
     firsts = rows[examples(codes[rows])]
     spelled = [[_unambiguous(part.names[code]) for code in part.codes[firsts]] for part in parts]

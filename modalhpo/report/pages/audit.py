@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from modalhpo.analyses.audit.pairs import Pair
 from modalhpo.analyses.audit.results import AuditFacts
-from modalhpo.base.text import counted, listed
+from modalhpo.base.text import listed
 from modalhpo.report.audit import advice, figures, ranking, sentences
 from modalhpo.report.audit.screen import details
 from modalhpo.report.pages import curves
@@ -56,13 +56,11 @@ def as_html(audit: AuditFacts, whole: bool) -> str:
         sections=sections,
         panels=panels,
         as_dots=painter.scores.as_dots,
-        cells=_cells(pairs, sections),
+        cells=_cells(pairs),
         tally=listed(f"{count:,} {verdict}" for verdict, count in tally.most_common()),
         advice=advice,
-        counted=counted,
         details=details,
         figures=figures,
-        listed=listed,
         ranking=ranking,
         sentences=sentences,
     )
@@ -89,13 +87,11 @@ def _neighbours_first(pairs: Sequence[Pair], methods: Sequence[str]) -> list[Pai
     return sorted(pairs, key=distance)
 
 
-def _cells(
-    pairs: Sequence[Pair], sections: Sequence[_PairSection]
-) -> dict[tuple[str, str], list[tuple[Pair, str | None]]]:
+def _cells(pairs: Sequence[Pair]) -> dict[tuple[str, str], list[tuple[Pair, str | None]]]:
     """Claims with different margins put one pair in its cell more than once."""
     cells: dict[tuple[str, str], list[tuple[Pair, str | None]]] = {}
     for at, pair in enumerate(pairs):
-        anchor = sections[at].anchor if at < len(sections) else None
+        anchor = f"pair-{at}" if at < _MOST_PAIRS else None
         cells.setdefault((pair.leader, pair.other), []).append((pair, anchor))
     return cells
 

@@ -1,12 +1,10 @@
 """A benchmark audit as a page: the differences task by task, and a diagram of the ranks."""
 
-from typing import Any
-
 import numpy as np
+from matplotlib.artist import Artist
 
 from modalhpo.analyses.benchmark.analysis import BenchmarkFacts
 from modalhpo.analyses.benchmark.matches import TaskPair
-from modalhpo.base.text import listed
 from modalhpo.report.audit.ranking import claims_met, focus, tone
 from modalhpo.report.audit.sentences import claim_sentence
 from modalhpo.report.benchmark import ranking, sentences
@@ -46,7 +44,6 @@ def as_html(audit: BenchmarkFacts, whole: bool) -> str:
         ranks=ranks,
         claim_sentence=claim_sentence,
         details=details,
-        listed=listed,
         ranking=ranking,
         sentences=sentences,
     )
@@ -71,22 +68,14 @@ def _differences(audit: BenchmarkFacts, pair: TaskPair) -> Picture:
         (lost, COLOURS[1], f"{label(pair.other, 24)} wins"),
         (~won & ~lost, "#98a2b3", "tie"),
     )
-    marks: list[Any] = []
-    for chosen, colour, _ in kinds:
+    marks: list[tuple[Artist, str]] = []
+    for chosen, colour, name in (kind for kind in kinds if kind[0].any()):
         if is_named:
-            marks.append(axes.bar(np.flatnonzero(chosen), heights[chosen], 0.8, color=colour))
+            axes.bar(np.flatnonzero(chosen), heights[chosen], 0.8, color=colour)
         else:
-            marks.append(axes.stairs(np.where(chosen, heights, 0), edges, fill=True, color=colour))
-    shown = [at for at, (chosen, _, _) in enumerate(kinds) if chosen.any()]
-    names = [f"{kinds[at][2]}: {kinds[at][0].sum():,}" for at in shown]
-    axes.legend(
-        [marks[at] for at in shown],
-        names,
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
-        ncols=3,
-        borderaxespad=0,
-    )
+            axes.stairs(np.where(chosen, heights, 0), edges, fill=True, color=colour)
+        marks.append((axes.patches[-1], f"{name}: {chosen.sum():,}"))
+    drawing.legend_above(axes, marks)
     axes.axhline(0, color=INK, lw=0.8)
     axes.set(xlim=(edges[0], edges[-1]), ylabel=f"{label(pair.leader, 24)} ahead by")
     if is_named:

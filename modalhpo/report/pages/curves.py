@@ -33,8 +33,7 @@ def chances(pair: Pair, colours: tuple[str, str]) -> Picture:
     axes.set_xticks(powers, [f"{2**power:,}" for power in powers])
     axes.set(ylim=(-0.04, 1.04), yticks=[0, 0.25, 0.5, 0.75, 1], xlabel="trials for each method")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    names = [f"{label(name, 24)} wins" for name in sides]
-    axes.legend(lines, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
+    drawing.legend_above(axes, zip(lines, (f"{label(n, 24)} wins" for n in sides), strict=True))
     return drawing.picture(axes)
 
 

@@ -2,12 +2,13 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 from urllib.parse import quote
 
 import matplotlib.style
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -65,6 +66,11 @@ def canvas(width: int, height: int) -> Axes:
     axes.set(xlim=(0, width), ylim=(height, 0))
     axes.set_axis_off()
     return axes
+
+
+def legend_above(axes: Axes, marks: Iterable[tuple[Artist, str]]) -> None:
+    artists, names = zip(*marks, strict=True)
+    axes.legend(artists, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0)
 
 
 def picture(axes: Axes) -> Picture:

@@ -5,14 +5,14 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from modalhpo.base.text import printable
+from modalhpo.base.text import counted, listed, printable
 from modalhpo.base.version import __version__
 
 
 def render(template: str, whole: bool, **values: object) -> str:
     """A whole document, or one element for a notebook."""
     page = _environment().get_template(f"{template}.html")
-    return page.render(whole=whole, version=__version__, **values)
+    return page.render(whole=whole, version=__version__, counted=counted, listed=listed, **values)
 
 
 def as_title(headline: str, name: str) -> str:

@@ -52,7 +52,9 @@ def graph(sketch: Sketch) -> Picture:
             start, end = centres[source], centres[target]
             across, down = end - start
             curvature = _bend(end - start, is_alone=back in (None, text)) / np.hypot(across, down)
-            arrow = FancyArrowPatch(start, end, patchA=boxes[source], patchB=boxes[target])
+            arrow = FancyArrowPatch(
+                tuple(start), tuple(end), patchA=boxes[source], patchB=boxes[target]
+            )
             arrow.set(arrowstyle="<|-|>" if back == text else "-|>", color=FAINT, mutation_scale=14)
             arrow.set_connectionstyle("arc3", rad=curvature)
             axes.add_artist(arrow)  # `add_patch` would trace it a second time, for the limits
