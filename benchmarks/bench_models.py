@@ -9,7 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from benchmarks import measure
-from benchmarks.games import SHAPES, game
+from benchmarks.games import ACYCLIC, SHAPES, game
 from benchmarks.measure import Row, Timing, call, patiently
 from modalhpo import Model
 
@@ -66,7 +66,7 @@ def storm_cost(shape, size):
     from benchmarks import storm
 
     goal, actions = game(shape, size)
-    repeats = 3 if shape == "stages" and size <= 10_000 else 1
+    repeats = 3 if shape in ("stages", *ACYCLIC) and size <= 10_000 else 1
     return call(lambda: storm.least_costs(storm.exact_model(size, goal, actions), [0])[0], repeats)
 
 
@@ -78,7 +78,8 @@ def least_cost(shape, size):
         return Model.from_arrays(size, {"goal": goal}, actions=actions)
 
     exact = call(
-        lambda: build().value("cost(goal)", 0), 3 if size < 1_000 or shape == "stages" else 1
+        lambda: build().value("cost(goal)", 0),
+        3 if size < 1_000 or shape in ("stages", *ACYCLIC) else 1,
     )
     budget = Fraction(int(exact.answer * 10**6) + 1, 10**6)
     verdict = call(lambda: build().check(f"<{budget}> goal", 0))
@@ -95,7 +96,7 @@ def least_cost(shape, size):
             )
         elif theirs.answer != exact.answer:
             raise AssertionError(f"{shape}: the costs differ")
-    model = f"{size:,} worlds with actions ({SHAPES[shape]})"
+    model = f"{size:,} worlds with actions ({(SHAPES | ACYCLIC)[shape]})"
     yield Row(f"verdict on a budget, {model}", verdict, peer, theirs, note)
     yield Row(f"exact cost, {model}", exact, peer, theirs, note)
 
@@ -133,7 +134,7 @@ def rows(scratch, data):
     yield from map(deep_formula, (10_000, 100_000, 1_000_000))
     whole = measure.process(["-m", "benchmarks.bench_models", "1000000"], repeats=1)
     yield Row("depth-6 formula, 1,000,000 worlds, whole process", whole)
-    for shape in SHAPES:
+    for shape in SHAPES | ACYCLIC:
         yield from least_cost(shape, 200)
         yield from least_cost(shape, 10_000)
     yield from least_cost("stages", 100_000)

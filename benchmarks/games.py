@@ -9,11 +9,22 @@ SHAPES = {
     "ring": "short steps both ways",
     "tangle": "steps to anywhere",
 }
+ACYCLIC = {
+    "chain": "no cycles, and one long way",
+    "shuffled": "no cycles, worlds in any order",
+    "forced": "no cycles, and no choices",
+    "traps": "no cycles, with dead ends",
+    "grid": "no cycles, and many ties",
+    "sure": "no cycles, and no chance",
+    "uneven": "no cycles, weights up to 1,000",
+}
 
 
 def game(shape, size, seed=0):
     """The goal and the actions. An action has three distinct outcomes; a tenth are free."""
     random = np.random.default_rng(seed)
+    if shape in ACYCLIC:
+        return acyclic_game(shape, size, random)
     world = np.repeat(np.arange(size), 3)
     here, last = world[:, None], size - 3 + np.arange(3)
     stride = {"tangle": size // 4, "ring": 4, "blocks": 4}.get(shape, max(size // 40, 2))
@@ -39,4 +50,35 @@ def game(shape, size, seed=0):
         "target": np.sort(target, axis=1).ravel(),
         "weight": random.integers(1, 5, len(action)),
         "cost": random.integers(0, 10, len(world))[action],
+    }
+
+
+def acyclic_game(shape, size, random):
+    choices, width = {"forced": (1, 3), "sure": (4, 1), "grid": (2, 2)}.get(shape, (2, 3))
+    stride = {"chain": 1, "sure": 5}.get(shape, max(size // 100, 2))
+    world = np.repeat(np.arange(size), choices)
+    steps = np.cumsum(random.integers(1, 1 + stride, (len(world), width)), axis=1)
+    weight = random.integers(1, 1001 if shape == "uneven" else 6, steps.shape)
+    cost = random.integers(1, 20, len(world))
+    if shape == "grid":
+        steps[:], weight[:], cost[:] = (1, int(size**0.5)), 1, 1
+        weight[::2, 0] = 3
+    target = np.minimum(world[:, None] + steps, size - width + np.arange(width))
+    goal = np.arange(size) >= size - width
+    if shape == "traps":
+        is_trap = (random.random(size) < 0.01) & (np.arange(size) > size // 10)
+        target[is_trap[world]] = world[is_trap[world], None]
+        weight[is_trap[world], 1:] = 0
+    if shape == "shuffled":
+        number = np.r_[0, 1 + random.permutation(size - 1)]
+        world, target = np.sort(number[world]), number[target[np.argsort(number[world])]]
+        goal = goal[np.argsort(number)]
+    kept = weight.ravel() > 0
+    action = np.repeat(np.arange(len(world)), width)[kept]
+    return goal, {
+        "world": world[action],
+        "action": action,
+        "target": np.sort(target, axis=1).ravel()[kept],
+        "weight": weight.ravel()[kept],
+        "cost": cost[action],
     }

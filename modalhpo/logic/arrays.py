@@ -60,16 +60,15 @@ class Numbers:
     @staticmethod
     def of(values: Sequence[Exact | None]) -> Numbers:
         """Exact values, with None for a missing one."""
-        doubles = [math.nan if value is None else nearest_double(value) for value in values]
-        inexact = [v is not None and logged(d) != v for v, d in zip(values, doubles, strict=True)]
-        near, exact = np.array(doubles, dtype=np.float64), objects(values)
-        low = np.where(inexact, below(near), near)
-        return Numbers(low, np.where(inexact, above(near), near), lambda rows: done(exact[rows]))
+        low, high = np.array([*map(_enclosure, values)]).reshape(-1, 2).T.copy()
+        exact = objects(values)
+        return Numbers(low, high, lambda rows: done(exact[rows]))
 
     @staticmethod
     def constant(value: Exact, size: int) -> Numbers:
-        one = Numbers.of([value])
-        low, high = np.broadcast_to(one.low, size), np.broadcast_to(one.high, size)
+        # Like `np.broadcast_to`, which takes longer than a comparison on a small model.
+        ends = np.array(_enclosure(value)).tobytes()
+        low, high = (np.ndarray(size, np.float64, ends, place, (0,)) for place in (0, 8))
         return Numbers(low, high, lambda rows: done(np.full(len(rows), value, dtype=object)))
 
     @staticmethod
@@ -231,6 +230,17 @@ class Labels:
 
 
 Column: TypeAlias = Numbers | Labels
+
+
+def _enclosure(value: Exact | None) -> tuple[float, float]:
+    if value is None or type(value) is float:
+        return (math.nan, math.nan) if value is None else (value, value)
+    top, bottom = value.as_integer_ratio()
+    if abs(top) < 10**6 * bottom and 10**9 % bottom == 0:  # a double keeps any 15 digits
+        return top / bottom, top / bottom
+    if logged(near := nearest_double(value)) == value:
+        return near, near
+    return math.nextafter(near, -math.inf), math.nextafter(near, math.inf)
 
 
 def below(doubles: Floats) -> Floats:

@@ -13,7 +13,8 @@ from decimal import (
     Decimal,
 )
 from fractions import Fraction
-from typing import Any, Literal, TypeAlias
+from numbers import Rational
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from modalhpo.base.errors import InputError, Span
 
@@ -55,9 +56,18 @@ def logged(double: float) -> Exact:
     return double if math.isinf(double) else Fraction(Decimal(repr(double)))
 
 
+@Rational.register
+class _LowestTerms(NamedTuple):
+    """`Fraction` takes a `Rational` as it is. Reducing a long one again would be slow."""
+
+    numerator: int
+    denominator: int
+
+
 def fraction(rational: Any) -> Fraction:
     """From a rational or an integer of FLINT's, NumPy's or Python's."""
-    return Fraction(int(rational.numerator), int(rational.denominator))
+    terms: Any = _LowestTerms(int(rational.numerator), int(rational.denominator))
+    return Fraction(terms)
 
 
 def length_of(value: Exact) -> int:

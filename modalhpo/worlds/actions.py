@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from modalhpo.base.deadline import check_time
-from modalhpo.logic.arrays import Ints, Mask, Numbers
-from modalhpo.worlds.graphs import Graph, offsets, spans
+from modalhpo.logic.arrays import Ints, Mask
+from modalhpo.worlds.graphs import Graph, marked, offsets, spans
+from modalhpo.worlds.rationals import Rationals
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,20 +22,20 @@ class Actions:
     size: int
     """The number of worlds."""
     world: Ints
-    cost: Numbers
+    cost: Rationals
     starts: Ints
     target: Ints
-    probability: Numbers
+    probability: Rationals
     """Positive, and summing to 1 for each action."""
 
     @staticmethod
     def of(
-        size: int, world: Ints, cost: Numbers, action: Ints, target: Ints, probability: Numbers
+        size: int, world: Ints, cost: Rationals, action: Ints, target: Ints, probability: Rationals
     ) -> Actions:
         """From a table of actions and one of outcomes, in any order."""
         order = np.argsort(world, kind="stable")
-        possible = np.flatnonzero(probability.high > 0)
-        action = np.argsort(order)[action[possible]]
+        possible = np.flatnonzero(probability.positive())
+        action = np.argsort(order, kind="stable")[action[possible]]
         outcomes = possible[np.argsort(action, kind="stable")]
         starts = offsets(action, len(world))
         return Actions(
@@ -46,6 +47,11 @@ class Actions:
             probability.take(outcomes),
         )
 
+    @staticmethod
+    def none(size: int) -> Actions:
+        empty, nothing = np.zeros(0, np.int64), Rationals.of([])
+        return Actions(size, empty, nothing, np.zeros(1, np.int64), empty, nothing)
+
     def __len__(self) -> int:
         return len(self.world)
 
@@ -53,6 +59,11 @@ class Actions:
     def action(self) -> Ints:
         """The action of each outcome."""
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
+
+    @cached_property
+    def moving(self) -> Mask:
+        """For each action, whether it may leave its world."""
+        return marked(self.action[self.target != self.world[self.action]], len(self))
 
     @cached_property
     def firsts(self) -> Ints:
@@ -72,7 +83,7 @@ class Actions:
 
     def may_end_in(self, worlds: Mask) -> Mask:
         """For each action, whether it may."""
-        return np.bincount(self.action[worlds[self.target]], minlength=len(self)) > 0
+        return marked(self.action[worlds[self.target]], len(self))
 
     def edges(self, chosen: Ints) -> tuple[Ints, Ints]:
         """The worlds and the targets of all outcomes of these actions."""

@@ -1,163 +1,30 @@
 """The least expected cost of reaching a goal with probability 1."""
 
-import math
-from collections.abc import Iterable
-from fractions import Fraction
+from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
-from flint import fmpq, fmpq_mat
 
-from modalhpo.base.deadline import check_time
-from modalhpo.logic.arrays import Ints, Mask, Numbers, Objects, above, below, objects
-from modalhpo.logic.numbers import Exact, fraction
+from modalhpo.logic.arrays import Floats, Ints, Mask, Numbers, Objects
 from modalhpo.logic.steps import done
 from modalhpo.worlds.actions import Actions, prospects
-from modalhpo.worlds.elimination import Chain, Elimination
-from modalhpo.worlds.enclosures import enclose
-from modalhpo.worlds.free_loops import enclose_merged
-from modalhpo.worlds.graphs import components
-from modalhpo.worlds.rationals import rationals
-from modalhpo.worlds.refinement import refined_costs
-
-FEW_ACTIONS = 60
-"""Up to here, exact arithmetic is quicker than finding bounds first."""
-_FEW_WORLDS = 300  # up to here, elimination is quick even if it fills the matrix
-_MOST_DENSE = 600
-
-_Move: TypeAlias = tuple[int, fmpq, list[tuple[int, fmpq]]]
-"""An action, its cost, and its targets with their chances."""
 
 
-class LeastCost:
+class LeastCost(ABC):
     """Bounds for all worlds at once, and exact values for those that are asked for."""
 
-    def __init__(self, actions: Actions, goal: Mask, few_actions: int = FEW_ACTIONS) -> None:
+    def __init__(
+        self, actions: Actions, goal: Mask, policy: Ints, low: Floats, high: Floats
+    ) -> None:
         self.actions, self.goal = actions, goal
-        free = prospects(actions, goal, actions.cost.high == 0)
-        gratis = free.doom == 0
-        policy, self.doom = prospects(actions, gratis, np.ones(len(actions), dtype=np.bool_))
-        self.policy: Ints = np.where(gratis, free.policy, policy)
+        self.policy = policy
         """Sure to finish. It is the cheapest from any world whose exact value was asked for."""
-        self._open = ~gratis & (self.doom == 0)
-        moving = actions.target != actions.world[actions.action]
-        self._contenders = (
-            self._open[actions.world]
-            & ~actions.may_end_in(self.doom > 0)
-            & (np.bincount(actions.action[moving], minlength=len(actions)) > 0)
-        )
-        self._values: dict[int, fmpq] = {}
-        low = np.where(self.doom > 0, np.inf, 0.0)
-        high = np.where(gratis, 0.0, np.inf)
-        if self._contenders.sum() > few_actions and (
-            found := enclose(actions, self._contenders, self.policy)
-            or enclose_merged(actions, self._contenders, self.policy)
-        ):
-            self.policy, self._contenders = found.policy, found.contenders
-            low = np.where(self._open, below(found.low), low)
-            high = np.where(self._open, above(found.high), high)
         self.numbers = Numbers(low, high, lambda worlds: done(self.exact(worlds)))
 
-    def exact(self, worlds: Ints) -> Objects:
-        self._settle(worlds[self._open[worlds]].tolist())
-        return objects([self._value(world) for world in worlds.tolist()])
-
-    def _value(self, world: int) -> Exact:
-        if world in self._values:
-            return fraction(self._values[world])
-        return math.inf if self.doom[world] else Fraction(0)
+    @abstractmethod
+    def exact(self, worlds: Ints) -> Objects: ...
 
     @cached_property
-    def _rationals(self) -> tuple[list[fmpq], list[fmpq]]:
-        return rationals(self.actions.cost).tolist(), rationals(self.actions.probability).tolist()
-
-    def _settle(self, worlds: Iterable[int]) -> None:
-        """Solves the worlds that these depend on, one strongly connected part at a time."""
-        actions, values = self.actions, self._values
-        firsts, starts, targets = actions.firsts.data, actions.starts.data, actions.target.data
-        contends, is_open = self._contenders.data, self._open.data
-        moves: dict[int, list[_Move]] = {}
-
-        def successors(world: int) -> list[int]:
-            cost, chance = self._rationals
-            moves[world] = own = []
-            for action in range(firsts[world], firsts[world + 1]):
-                if contends[action]:
-                    outcomes = range(starts[action], starts[action + 1])
-                    onward = [(targets[at], chance[at]) for at in outcomes if is_open[targets[at]]]
-                    own.append((action, cost[action], onward))
-            return [target for move in own for target, _ in move[2] if target not in values]
-
-        for part in components((world for world in worlds if world not in values), successors):
-            if len(part) == 1:
-                self._solve_alone(part[0], moves.pop(part[0]))
-            else:
-                self._solve_together({world: moves.pop(world) for world in part})
-
-    def _solve_alone(self, world: int, moves: list[_Move]) -> None:
-        """An action that may come back here is best repeated until it leaves."""
-        options = []
-        for action, total, outcomes in moves:
-            leaving = None
-            for target, chance in outcomes:
-                if target != world:
-                    total = total + chance * self._values[target]
-                else:
-                    leaving = (fmpq(1) if leaving is None else leaving) - chance
-            options.append((total if leaving is None else total / leaving, action))
-        self._values[world], self.policy[world] = min(options)
-
-    def _solve_together(self, moves: dict[int, list[_Move]]) -> None:
-        """Policy iteration. Changing only for a strict gain never enters a free loop."""
-        chosen = {
-            world: next(move for move in own if move[0] == self.policy[world])
-            for world, own in moves.items()
-        }
-        improved = True
-        while improved:
-            improved = False
-            values = self._evaluate(chosen)
-            for world, own in moves.items():
-                check_time()
-                least = values[world]
-                for move in own if len(own) > 1 else ():
-                    total = move[1]
-                    for target, chance in move[2]:
-                        total = (
-                            total + chance * (values if target in values else self._values)[target]
-                        )
-                    if total < least:
-                        least, chosen[world], improved = total, move, True
-        self._values.update(values)
-        self.policy[list(chosen)] = [move[0] for move in chosen.values()]
-
-    def _evaluate(self, chosen: dict[int, _Move]) -> dict[int, fmpq]:
-        places = {world: place for place, world in enumerate(chosen)}
-        chain = Chain([], [], [])
-        for world, (_, cost, outcomes) in chosen.items():
-            row: dict[int, fmpq] = {}
-            ending = fmpq(1)
-            for target, chance in outcomes:
-                if target not in places:
-                    cost = cost + chance * self._values[target]
-                    continue
-                ending = ending - chance
-                if target != world:
-                    row[places[target]] = chance + row.get(places[target], 0)
-            chain.moves.append(row)
-            chain.ending.append(ending)
-            chain.cost.append(cost)
-        return dict(zip(chosen, exact_costs(chain), strict=True))
-
-
-def exact_costs(chain: Chain) -> list[fmpq]:
-    elimination = Elimination(chain)
-    elimination.remove_cheap(0)
-    if elimination.left > _FEW_WORLDS and (solved := refined_costs(elimination.core())):
-        return elimination.costs(solved)
-    elimination.shrink(_MOST_DENSE)
-    if not (core := elimination.core()):
-        return elimination.costs([])
-    costs = fmpq_mat(len(core), 1, core.cost)
-    return elimination.costs(fmpq_mat(core.matrix()).solve(costs).entries())
+    def doom(self) -> Ints:
+        """As in `Prospects`."""
+        return prospects(self.actions, self.goal, np.ones(len(self.actions), np.bool_)).doom

@@ -1,6 +1,6 @@
-"""Expected costs of a Markov chain, by removing its states one at a time.
+"""Exact expected costs of a Markov chain, by removing its states one at a time.
 
-The same steps serve doubles and exact rationals. They never subtract, so doubles stay accurate.
+FLINT has only dense matrices, whose time grows with the cube of the states however few the moves.
 """
 
 import heapq

@@ -10,17 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from modalhpo.base.deadline import check_time
-from modalhpo.base.errors import Undecided
 from modalhpo.logic.arrays import Floats, Ints, Mask
 from modalhpo.worlds.actions import Actions
-from modalhpo.worlds.elimination import Chain, Elimination
+from modalhpo.worlds.equations import CostEquations
 from modalhpo.worlds.graphs import offsets, spans
-from modalhpo.worlds.iteration import Iteration
 
 _TINY, _HUGE = 1e-140, 1e140  # products of two such numbers neither underflow nor overflow
 _ROUNDS = 100
 _LOOKAHEAD = 20
-_MOST_DENSE = 3_000
 
 
 class Enclosure(NamedTuple):
@@ -37,8 +34,8 @@ def enclose(actions: Actions, useful: Mask, policy: Ints) -> Enclosure | None:
 
     The policy uses only useful actions, and is sure to finish. None if doubles do not suffice.
     """
-    game = _Game(actions, useful)
-    costly = actions.cost.high[useful] > 0
+    game = _RoundedActions(actions, useful)
+    costly = actions.cost.positive()[useful]
     if not (_moderate(game.probability) and _moderate(game.cost[costly])):
         return None
     choice = np.searchsorted(game.actions, policy[game.worlds])
@@ -51,7 +48,7 @@ def enclose(actions: Actions, useful: Mask, policy: Ints) -> Enclosure | None:
             _, low = game.optimum(choice, game.cost - room[game.owner], values)
             least = game.after(low, game.cost) * (1 - game.rounding)
             most = game.after(high, game.cost)[choice] * (1 + game.rounding)
-    except (Undecided, ZeroDivisionError, np.linalg.LinAlgError):
+    except np.linalg.LinAlgError:
         return None
     if not (_moderate(low) and _moderate(high)):
         return None
@@ -69,7 +66,7 @@ def _moderate(numbers: Floats) -> bool:
     return bool(((numbers > _TINY) & (numbers < _HUGE)).all())
 
 
-class _Game:
+class _RoundedActions:
     """The useful actions in doubles. Worlds are renumbered, and all finished ones become `size`."""
 
     def __init__(self, actions: Actions, useful: Mask) -> None:
@@ -85,11 +82,11 @@ class _Game:
         self.starts = np.concatenate([[0], np.cumsum(self.widths)])
         self.action = np.repeat(np.arange(len(self.actions)), self.widths)
         self.target = number[actions.target[outcomes]]
-        self.probability = actions.probability.approximate[outcomes]
-        self.cost = actions.cost.approximate[useful]
+        self.probability = actions.probability.doubles()[outcomes]
+        self.cost = actions.cost.doubles()[useful]
         # An input is off by under 8 units of 2^-53, and each product and sum adds one.
         self.rounding = (int(self.widths.max()) + 16) * 2.0**-52
-        self.mixes_fast = True
+        self.mixes = True
 
     def after(self, values: Floats, cost: Floats) -> Floats:
         """What each action costs, with the values of its outcomes."""
@@ -136,24 +133,11 @@ class _Game:
         return choice, values
 
     def evaluate(self, choice: Ints, cost: Floats, guess: Floats) -> Floats:
-        """The expected costs of a policy. Iteration suits tangles, and elimination long paths."""
+        """The expected costs of a policy."""
         outcomes = spans(self.starts, choice)
         source = np.repeat(np.arange(self.size), self.widths[choice])
         moves = source, self.target[outcomes], self.probability[outcomes]
-        if self.mixes_fast:
-            found = Iteration(self.size, *moves).polished(cost, guess, self.rounding)
-            if found is not None:
-                return found
-        self.mixes_fast = False
-        chain = Chain([{} for _ in range(self.size)], [0.0] * self.size, cost.tolist())
-        for state, target, chance in zip(*(column.tolist() for column in moves), strict=True):
-            if target == self.size:
-                chain.ending[state] += chance
-            elif target != state:
-                chain.moves[state][target] = chain.moves[state].get(target, 0.0) + chance
-        elimination = Elimination(chain)
-        elimination.shrink(_MOST_DENSE)
-        core = elimination.core()
-        self.mixes_fast = len(core) ** 2 > 25 * self.size  # elimination was dear too
-        solved = np.linalg.solve(core.matrix(), core.cost).tolist() if core else []
-        return np.array(elimination.costs(solved))
+        equations = CostEquations(self.size, *moves, self.mixes)
+        values = equations.polished(cost, guess, self.rounding)
+        self.mixes = equations.mixes
+        return values

@@ -16,7 +16,7 @@ _ROUNDS = 30  # each takes a pass over the free actions, and a long chain could 
 
 def enclose_merged(actions: Actions, useful: Mask, policy: Ints) -> Enclosure | None:
     """Like `enclose`. None also if there is nothing to merge."""
-    leader, inner = _loops(actions, useful & (actions.cost.high == 0))
+    leader, inner = _loops(actions, useful & ~actions.cost.positive())
     if not inner.any():
         return None
     # Actions.of sorts by world, and `order` says where each action came from.

@@ -6,20 +6,19 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from modalhpo.base.errors import InputError, Span, unknown_name
 from modalhpo.base.text import quoted
-from modalhpo.logic.arrays import Column, Ints, Mask, Numbers
+from modalhpo.logic.arrays import Column, Ints, Mask
 from modalhpo.logic.formulas import BELIEF
 from modalhpo.logic.names import Name
 from modalhpo.worlds.actions import Actions
+from modalhpo.worlds.acyclic import acyclic_cost
+from modalhpo.worlds.costs import LeastCost
 from modalhpo.worlds.relations import Relation
-
-if TYPE_CHECKING:
-    from modalhpo.worlds.costs import LeastCost
 
 _COSTS_KEPT = 16
 _MANY_ACTIONS = 500
@@ -38,8 +37,7 @@ class Kripke(ABC):
         self.in_k = in_k
         self.size = size
         self.relations = relations
-        none, nothing = np.zeros(0, dtype=np.int64), Numbers.logged(np.zeros(0))
-        self.actions = actions or Actions.of(size, none, nothing, none, none, nothing)
+        self.actions = actions or Actions.none(size)
         self._costs: dict[bytes, LeastCost] = {}
 
     @abstractmethod
@@ -65,13 +63,16 @@ class Kripke(ABC):
         return self.relations[name]
 
     def least_cost(self, goal: Mask) -> LeastCost:
-        from modalhpo.worlds.costs import LeastCost  # FLINT is slow to load
-
         key = goal.tobytes()
         if key not in self._costs:
             if len(self._costs) == _COSTS_KEPT:
                 del self._costs[next(iter(self._costs))]
-            self._costs[key] = LeastCost(self.actions, goal)
+            least: LeastCost | None = acyclic_cost(self.actions, goal)
+            if least is None:
+                from modalhpo.worlds.policies import CyclicCost  # FLINT is slow to load
+
+                least = CyclicCost(self.actions, goal)
+            self._costs[key] = least
         return self._costs[key]
 
     def will_do(self, low: float, high: float) -> bool:

@@ -33,7 +33,7 @@ def best_chances(actions: Actions, goal: Mask, budget: Exact) -> Numbers:
         return Numbers.of(exact().tolist())
     near = game.values(exact=False)
     widest = int(np.diff(actions.starts).max(initial=0))
-    slack = len(game.left) * (widest + game.rounding + 4) * 2.0**-51
+    slack = len(game.left) * (widest + 6) * 2.0**-51
     low, high = near * (1 - slack) - _UNDERFLOW, near * (1 + slack) + _UNDERFLOW
     low, high = np.where(goal, 1, low.clip(0, 1)), high.clip(0, 1)
     high[actions.steps_to(goal, np.arange(len(actions))) < 0] = 0
@@ -45,7 +45,7 @@ class _Game:
         self._actions, self._goal = actions, goal
         useful = np.flatnonzero(~goal[actions.world])
         by_cost: dict[Fraction, list[int]] = {}
-        for action, cost in zip(useful.tolist(), actions.cost.exact(useful), strict=True):
+        for action, cost in zip(useful.tolist(), actions.cost.fractions()[useful], strict=True):
             if cost <= budget:
                 by_cost.setdefault(Fraction(0) if isinstance(budget, float) else cost, []).append(
                     action
@@ -58,22 +58,13 @@ class _Game:
         self._paid = dict(zip(costs, map(np.array, by_cost.values()), strict=True))
         self._free = self._paid.pop(0, useful[:0])
         self.has_free_luck = bool((np.diff(actions.starts)[self._free] > 1).any())
-        low, high = actions.probability.low, actions.probability.high
-        self.rounding = (
-            2 + float(((high - low) / np.maximum(high, _UNDERFLOW)).max(initial=0)) * 2**53
-        )
-        """The error of a probability's double, in roundings."""
 
     def values(self, exact: bool) -> Any:
         actions = self._actions
         if exact and len(self.left) * len(actions.target) > MOST_EXACT_STEPS:
             raise Undecided("the exact chance within this budget is too much work")
-        chances: Any = actions.probability.high
-        reached: Any = self._goal.astype(np.float64)
-        if exact:
-            known = actions.probability.exact(np.arange(len(actions.target)))
-            chances = objects([fmpq(p.numerator, p.denominator) for p in known])
-            reached = objects([fmpq(int(true)) for true in self._goal])
+        chances: Any = actions.probability.flints() if exact else actions.probability.doubles()
+        reached: Any = objects([*map(fmpq, self._goal.tolist())]) if exact else self._goal * 1.0
         moves = {cost: _Moves(actions, own, chances) for cost, own in self._paid.items()}
         free, values = _Moves(actions, self._free, chances), dict[int, Any]()
         dearest, oldest = max(moves, default=0), 0

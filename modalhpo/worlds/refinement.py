@@ -14,8 +14,8 @@ from flint import fmpq, fmpz
 from modalhpo.base.deadline import check_time
 from modalhpo.logic.arrays import Objects, objects
 from modalhpo.worlds.elimination import Chain
+from modalhpo.worlds.equations import CostEquations
 from modalhpo.worlds.graphs import offsets
-from modalhpo.worlds.iteration import Iteration
 
 _DIGIT = 50  # bits of a correction that are kept
 _LEAST_GAIN = 8
@@ -63,7 +63,8 @@ class _System:
         sources, targets, factors = zip(*entries, strict=True)
         self.targets, self.factors = np.array(targets), objects(factors)
         self.starts, self.scales = offsets(np.array(sources), self.size)[:-1], objects(scales)
-        self.iteration = Iteration(self.size, np.array(sources), self.targets, np.array(chances))
+        moves = np.array(sources), self.targets, np.array(chances)
+        self.equations = CostEquations(self.size, *moves, mixes=True)
         right = [cost * scale for cost, scale in zip(chain.cost, scales, strict=True)]
         self.unit = math.lcm(*{int(cost.q) for cost in right})
         self.right = objects([int((cost * self.unit).p) for cost in right])
@@ -76,9 +77,12 @@ class _System:
         """Integers and a power of two whose product nearly solves for the residual."""
         power = max(residual.max(), -residual.min()).bit_length()
         scaled = (residual / (self.scales << power)).astype(np.float64)
-        with np.errstate(all="ignore"):
-            change = self.iteration.solve(scaled, 1e-12)
-        if change is None or not change.any():
+        try:
+            with np.errstate(all="ignore"):
+                change = self.equations.solve(scaled, 1e-12)
+        except np.linalg.LinAlgError:
+            return None
+        if not (change.any() and np.isfinite(change).all()):
             return None
         size = math.frexp(np.abs(change).max())[1]
         return np.rint(np.ldexp(change, _DIGIT - size)).astype(np.int64), power + size - _DIGIT

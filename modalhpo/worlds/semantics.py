@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,12 +29,10 @@ from modalhpo.logic.formulas import (
 from modalhpo.logic.numbers import calculate
 from modalhpo.logic.rows import RowSemantics, as_numbers
 from modalhpo.logic.steps import Step
-from modalhpo.worlds.columns import quotients
+from modalhpo.worlds.costs import LeastCost
 from modalhpo.worlds.kripke import Kripke
+from modalhpo.worlds.rationals import Rationals
 from modalhpo.worlds.relations import Relation, steps_to
-
-if TYPE_CHECKING:
-    from modalhpo.worlds.costs import LeastCost
 
 
 class Gap(NamedTuple):
@@ -52,14 +50,14 @@ class WorldSemantics(RowSemantics):
     """
 
     def __init__(
-        self, model: Kripke, alive: Mask | None = None, family: WorldSemantics | None = None
+        self, model: Kripke, alive: Mask | None = None, earlier: WorldSemantics | None = None
     ) -> None:
         super().__init__(model.size, model.column)
         self.model = model
         self.alive = self.constant(True) if alive is None else alive
         self.costs: dict[Cost | Within, LeastCost] = {}
         self.gaps: dict[Arithmetic | Share | Tail, Gap] = {}
-        self.stages: dict[bytes, WorldSemantics] = family.stages if family else {}
+        self.stages: dict[bytes, WorldSemantics] = earlier.stages if earlier else {}
         """One for each set of survivors, shared among them all."""
         self.stages[self.alive.tobytes()] = self
 
@@ -145,7 +143,8 @@ class WorldSemantics(RowSemantics):
         if not whole.all():
             reason = f"this is a share of nothing, as {quoted(node.relation)} leads nowhere"
             self.gaps[node] = Gap(whole == 0, reason)
-        return quotients(part, whole)
+        shares = Rationals.quotients(part, np.maximum(whole, 1))
+        return Numbers.of([*shares.distinct, None]).take(np.where(whole, shares.codes, -1))
 
 
 def relation_name(node: Believes | Box | Diamond | Share) -> str:

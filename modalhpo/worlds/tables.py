@@ -12,12 +12,12 @@ import numpy as np
 from modalhpo.base.errors import InputError, unknown_name
 from modalhpo.base.text import counted, quoted
 from modalhpo.language.theory import Value
-from modalhpo.logic.arrays import Column, Ints, Labels, Numbers, Objects, classes, objects
+from modalhpo.logic.arrays import Column, Ints, Labels, Numbers, Objects, classes, examples, objects
 from modalhpo.logic.numbers import fraction, logged, spelled
 from modalhpo.worlds.actions import Actions
-from modalhpo.worlds.columns import are_flags, column_of, numbers_of, quotients
-from modalhpo.worlds.graphs import offsets
+from modalhpo.worlds.columns import are_flags, column_of
 from modalhpo.worlds.kripke import NamedWorlds
+from modalhpo.worlds.rationals import Rationals, coded
 from modalhpo.worlds.relations import Relation
 
 _ACTION_COLUMNS = ("world", "action", "target", "probability", "weight", "cost")
@@ -73,8 +73,8 @@ def to_arrays(model: NamedWorlds) -> Arrays:
             "world": actions.world[actions.action],
             "action": actions.action.copy(),
             "target": actions.target.copy(),
-            "probability": _array(actions.probability),
-            "cost": _array(actions.cost)[actions.action],
+            "probability": _array(actions.probability.numbers()),
+            "cost": _array(actions.cost.numbers())[actions.action],
         },
         in_k=model.in_k,
     )
@@ -173,8 +173,6 @@ def _relation(name: str, given: Any, size: int) -> Relation:
 
 def _actions(table: Mapping[str, Any], size: int, names: Sequence[str] | None) -> Actions:
     """One row for each outcome. Rows with the same world and action belong together."""
-    from modalhpo.worlds.rationals import summable  # FLINT is slow to load
-
     for name in table:
         if name not in _ACTION_COLUMNS:
             raise unknown_name("column of actions", str(name), _ACTION_COLUMNS, None)
@@ -186,23 +184,29 @@ def _actions(table: Mapping[str, Any], size: int, names: Sequence[str] | None) -
     rows = len(world)
     target = _positions(table["target"], size, "the actions' 'target'", rows)
     if "action" in table:
-        label = _column(table["action"], rows, "the actions' 'action'")[0].ranks()
+        label = _ranks(table["action"], rows)
     else:
         random = "probability" in table or "weight" in table
         label = np.zeros(rows, dtype=np.int64) if random else np.arange(rows)
     action = classes([world, label], rows)
-    first = np.unique(action, return_index=True)[1]
+    first = examples(action)
 
     def fault(row: int | np.integer[Any], code: str, problem: str, hint: str = "") -> InputError:
         name = f"w{world[row]}" if names is None else names[world[row]]
         return InputError(code, f"an action at world {quoted(name)} {problem}", hint=hint)
 
     cost = _amounts(table, "cost", rows)
-    for row in np.flatnonzero(cost.compare("!=", cost.take(first[action]))):
+    for row in np.flatnonzero(cost.codes != cost.codes[first[action]]):
         raise fault(row, "cost", "has different costs on its outcomes")
     chance = _amounts(table, "weight" if "weight" in table else "probability", rows)
-    exact, unit = summable(chance)
-    totals = np.add.reduceat(exact[np.argsort(action, kind="stable")], offsets(action, 0)[:-1])
+    # In machine integers, if no sum can overflow.
+    most = 2**62 // (rows + 1)
+    if (unit := chance.unit(most)) and max(whole := chance.times(unit), default=0) <= most:
+        exact = np.array(whole, np.int64)[chance.codes]
+    else:
+        exact, unit = chance.flints(), 1
+    totals = np.zeros(len(first), exact.dtype)
+    np.add.at(totals, action, exact)
     for wrong in np.flatnonzero(totals == 0 if "weight" in table else totals != unit):
         if "weight" in table:
             raise fault(first[wrong], "probabilities", "has no positive weight")
@@ -212,20 +216,28 @@ def _actions(table: Mapping[str, Any], size: int, names: Sequence[str] | None) -
         hint = "give fractions, or a 'weight' for each outcome, which is divided by the sum"
         raise fault(first[wrong], "probabilities", problem, hint)
     if "weight" in table and exact.dtype == np.int64:
-        chance = quotients(exact, totals[action])
+        chance = Rationals.quotients(exact, totals[action])
     elif "weight" in table:
-        chance = numbers_of([fraction(share) for share in exact / totals[action]])
+        chance = Rationals.of(map(fraction, exact / totals[action]))
     return Actions.of(size, world[first], cost.take(first), action, target, chance)
 
 
-def _amounts(table: Mapping[str, Any], name: str, rows: int) -> Numbers:
-    """Ones, if the column is left out."""
+def _ranks(labels: Any, rows: int) -> Ints:
+    array = _flat(labels, what := "the actions' 'action'", rows)
+    if array.dtype.kind == "i" and 0 <= array.min(initial=0) <= array.max(initial=0) <= rows:
+        return array.astype(np.int64)
+    return _column(array, rows, what)[0].ranks()
+
+
+def _amounts(table: Mapping[str, Any], name: str, rows: int) -> Rationals:
+    """Ones, if the column is left out. Equal numbers have equal codes."""
     what = f"the actions' {quoted(name)}"
-    column, _ = _column(table.get(name, np.ones(rows)), rows, what)
-    zero, endless = Numbers.constant(Fraction(0), rows), Numbers.constant(math.inf, rows)
-    if (
-        isinstance(column, Numbers)
-        and (column.compare(">=", zero) & column.compare("<", endless)).all()
-    ):
-        return column
+    array = _flat(table.get(name, np.ones(rows, np.int64)), what, rows)
+    if array.dtype.kind == "i" and 0 <= array.min(initial=0) <= array.max(initial=0) < 2**31:
+        codes = classes([array], rows)
+        return Rationals([*map(Fraction, array[examples(codes)].tolist())], codes)
+    entries, codes = coded(array) if array.dtype == object else np.unique_inverse(array)
+    values: list[Any] = [_value(entry, what) for entry in entries]
+    if all(isinstance(value, Fraction | bool) and value >= 0 for value in values):
+        return Rationals.of(map(Fraction, values)).take(codes)
     raise InputError("range", f"{what} must hold finite numbers that are not negative")

@@ -9,9 +9,10 @@ from modalhpo.language.theory import Action, Arrows, Value, WrittenModel
 from modalhpo.logic.arrays import Column, Ints, Labels
 from modalhpo.logic.names import Name
 from modalhpo.worlds.actions import Actions
-from modalhpo.worlds.columns import are_flags, column_of, numbers_of
+from modalhpo.worlds.columns import are_flags, column_of
 from modalhpo.worlds.graphs import spans
 from modalhpo.worlds.kripke import NamedWorlds
+from modalhpo.worlds.rationals import Rationals
 from modalhpo.worlds.relations import Relation, limit_pairs
 
 
@@ -32,8 +33,8 @@ def to_written(model: NamedWorlds, name: str) -> WrittenModel:
         for world, value in _given(column, key in model.flags):
             values[world][key] = value
     actions = model.actions
-    chances, targets = actions.probability.exact().tolist(), actions.target.tolist()
-    rows = actions.world.tolist(), pairwise(actions.starts.tolist()), actions.cost.exact()
+    chances, targets = actions.probability.fractions().tolist(), actions.target.tolist()
+    rows = actions.world.tolist(), pairwise(actions.starts.tolist()), actions.cost.fractions()
     return WrittenModel(
         Name(name),
         {model.name(world): own for world, own in enumerate(values)},
@@ -107,8 +108,8 @@ def _relation(arrows: Sequence[Arrows], size: int) -> Relation:
 def _actions(actions: Sequence[Action], size: int) -> Actions:
     worlds, chances, targets, costs = zip(*actions, strict=True) if actions else [()] * 4
     owners = np.repeat(np.arange(len(actions)), _ints(map(len, targets)))
-    ends, odds = _ints(chain(*targets)), numbers_of([*chain(*chances)])
-    return Actions.of(size, _ints(worlds), numbers_of(costs), owners, ends, odds)
+    ends, odds = _ints(chain(*targets)), Rationals.of(chain(*chances))
+    return Actions.of(size, _ints(worlds), Rationals.of(costs), owners, ends, odds)
 
 
 def _ints(values: Iterable[int]) -> Ints:

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from fractions import Fraction
 from random import Random
 
@@ -6,13 +7,14 @@ import numpy as np
 import pytest
 from flint import fmpq, fmpq_mat
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from benchmarks.games import SHAPES, game
+from benchmarks.games import ACYCLIC, SHAPES, game
 from modalhpo import Model
 from modalhpo.logic.numbers import logged
-from modalhpo.worlds import enclosures
-from modalhpo.worlds.costs import LeastCost, exact_costs
+from modalhpo.worlds import acyclic, enclosures, equations
 from modalhpo.worlds.elimination import Chain
+from modalhpo.worlds.policies import CyclicCost, exact_costs
 from modalhpo.worlds.refinement import refined_costs
 from modalhpo.worlds.tables import from_arrays
 from modalhpo.worlds.written import from_written
@@ -24,26 +26,66 @@ def assert_enclosed(least, values):
         assert logged(low) <= value <= logged(high)
 
 
-@settings(max_examples=250)
-@given(seeds)
-def test_costs_agree_with_every_policy_tried_in_turn(seed):
-    random = Random(seed)
-    model = random_model(random)
-    reference, kripke = Reference(model), from_written(model)
-    goal = np.array([random.random() < 0.15 for _ in range(len(model.worlds) - 1)] + [True])
-    names = frozenset(np.array(reference.everything)[goal])
+def assert_least(least, model, random):
+    """Its bounds, exact values and policy agree with every policy tried in turn."""
+    reference = Reference(model)
+    names = frozenset(np.array(reference.everything)[least.goal])
     expected = list(reference.costs(names).values())
-    for few_actions in (0, 1000):  # with bounds first, and without
-        least = LeastCost(kripke.actions, goal, few_actions)
+    assert_enclosed(least, expected)
+    for world in random.sample(range(len(expected)), len(expected)):
+        assert least.numbers.at(world) == expected[world]
+    policy = {
+        name: reference.actions[name][action - least.actions.firsts[world]]
+        for world, name in enumerate(reference.everything)
+        if (action := least.policy[world]) >= 0
+    }
+    assert list(reference.policy_costs(policy, names).values()) == expected
+
+
+def random_goal(model, random):
+    return np.array([random.random() < 0.15 for _ in range(len(model.worlds) - 1)] + [True])
+
+
+@settings(max_examples=200)
+@given(seeds, st.sampled_from([0, 1000]))  # with bounds first, and without
+def test_costs_agree_with_every_policy_tried_in_turn(seed, few_actions):
+    model = random_model(random := Random(seed))
+    least = CyclicCost(from_written(model).actions, random_goal(model, random), few_actions)
+    assert_least(least, model, random)
+
+
+ARITHMETIC = [{}, {"SHORT_BITS": -1}, {"MOST_UNIT": 0}]  # short integers, long ones, fractions
+
+
+@settings(max_examples=150)
+@given(seeds, st.sampled_from(ARITHMETIC), st.sampled_from([0, 0, 139, 400, -320]))
+def test_so_do_costs_without_cycles(seed, limits, power):
+    model = random_model(random := Random(seed), 6)
+    level = [*random.sample(range(len(model.worlds) - 1), len(model.worlds) - 1), 9]
+    onward = [
+        action._replace(cost=action.cost * Fraction(10) ** power)
+        for action in model.actions
+        if set(action.targets) == {action.world}
+        or all(level[target] > level[action.world] for target in action.targets)
+    ]
+    model = replace(model, actions=onward)
+    with pytest.MonkeyPatch.context() as patch:
+        for name, limit in limits.items():
+            patch.setattr(acyclic, name, limit)
+        least = acyclic.acyclic_cost(from_written(model).actions, random_goal(model, random))
+        assert_least(least, model, random)
+
+
+@pytest.mark.parametrize("shape", ACYCLIC)
+def test_one_pass_agrees_with_policy_iteration(monkeypatch, shape):
+    goal, table = game(shape, 150)
+    actions, worlds = from_arrays(150, {}, {}, table, False).actions, np.arange(150)
+    expected = CyclicCost(actions, goal, 10**9).exact(worlds).tolist()
+    for bits in (3000, -1):
+        monkeypatch.setattr(acyclic, "SHORT_BITS", bits)
+        least = acyclic.acyclic_cost(actions, goal)
         assert_enclosed(least, expected)
-        for world in random.sample(range(len(goal)), len(goal)):
-            assert least.numbers.at(world) == expected[world]
-        policy = {
-            name: reference.actions[name][action - kripke.actions.firsts[world]]
-            for world, name in enumerate(reference.everything)
-            if (action := least.policy[world]) >= 0
-        }
-        assert list(reference.policy_costs(policy, names).values()) == expected
+        assert least.exact(worlds).tolist() == expected
 
 
 @settings(max_examples=40)
@@ -70,16 +112,17 @@ def test_random_games_agree_with_stormpy(seed):
     }
     goal = np.arange(size) >= size - 2
     expected = storm.least_costs(storm.exact_model(size, goal, actions), range(size))
-    least = LeastCost(from_arrays(size, {}, {}, actions, False).actions, goal, 0)
+    least = CyclicCost(from_arrays(size, {}, {}, actions, False).actions, goal, 0)
     assert_enclosed(least, expected)
     assert least.exact(np.arange(size)).tolist() == expected
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_bounds_are_tight_and_change_no_exact_value(shape):
+def test_bounds_are_tight_and_change_no_exact_value(monkeypatch, shape):
+    monkeypatch.setattr(equations, "_MOST_DENSE", 0)
     goal, table = game(shape, 200)
     actions, worlds = from_arrays(200, {}, {}, table, False).actions, np.arange(200)
-    bounded, expected = LeastCost(actions, goal), LeastCost(actions, goal, 10**9).exact(worlds)
+    bounded, expected = CyclicCost(actions, goal), CyclicCost(actions, goal, 10**9).exact(worlds)
     assert_enclosed(bounded, expected)
     assert (bounded.numbers.high - bounded.numbers.low <= 1e-9 * bounded.numbers.low).all()
     assert bounded.exact(worlds).tolist() == expected.tolist()
@@ -94,7 +137,7 @@ def test_free_loops_do_not_spoil_the_bounds(seed):
     free |= {"weight": np.ones(50), "cost": np.zeros(50)}
     table = {name: np.r_[table[name], free[name]] for name in table}
     actions, worlds = from_arrays(60, {}, {}, table, False).actions, np.arange(60)
-    bounded, expected = LeastCost(actions, goal, 0), LeastCost(actions, goal, 10**9).exact(worlds)
+    bounded, expected = CyclicCost(actions, goal, 0), CyclicCost(actions, goal, 10**9).exact(worlds)
     assert_enclosed(bounded, expected)
     assert (bounded.numbers.high - bounded.numbers.low <= 1e-9 * bounded.numbers.low).all()
     assert (actions.steps_to(goal, bounded.policy[bounded.policy >= 0]) >= 0).all()
@@ -103,10 +146,12 @@ def test_free_loops_do_not_spoil_the_bounds(seed):
 
 @pytest.mark.parametrize("factor", [1 - 1e-9, 1 + 1e-9])
 def test_a_wrong_guess_is_never_taken_for_a_bound(monkeypatch, factor):
-    evaluate = enclosures._Game.evaluate
-    monkeypatch.setattr(enclosures._Game, "evaluate", lambda *given: factor * evaluate(*given))
+    evaluate = enclosures._RoundedActions.evaluate
+    monkeypatch.setattr(
+        enclosures._RoundedActions, "evaluate", lambda *given: factor * evaluate(*given)
+    )
     goal, table = game("tangle", 60)
-    least = LeastCost(from_arrays(60, {}, {}, table, False).actions, goal)
+    least = CyclicCost(from_arrays(60, {}, {}, table, False).actions, goal)
     assert set(least.numbers.high) == {0, math.inf}
 
 

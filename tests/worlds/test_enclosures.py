@@ -8,24 +8,30 @@ import pytest
 from flint import fmpq
 
 from modalhpo.worlds import enclosures
-from modalhpo.worlds.costs import LeastCost
 from modalhpo.worlds.elimination import Chain
+from modalhpo.worlds.policies import CyclicCost
 from modalhpo.worlds.refinement import refined_costs
 from modalhpo.worlds.tables import from_arrays
 
 
 def test_an_upper_bound_that_is_too_low_is_refused(monkeypatch):
     """The cost is 0.1. Only the upper bound, which follows the first search, is spoiled."""
-    optimum, evaluate, searches = enclosures._Game.optimum, enclosures._Game.evaluate, count()
+    optimum, evaluate, searches = (
+        enclosures._RoundedActions.optimum,
+        enclosures._RoundedActions.evaluate,
+        count(),
+    )
 
     def search(*given):
-        monkeypatch.setattr(enclosures._Game, "evaluate", evaluate)
+        monkeypatch.setattr(enclosures._RoundedActions, "evaluate", evaluate)
         found = optimum(*given)
         if next(searches) == 0:
-            monkeypatch.setattr(enclosures._Game, "evaluate", lambda *_: np.array([0.1 - 1e-14]))
+            monkeypatch.setattr(
+                enclosures._RoundedActions, "evaluate", lambda *_: np.array([0.1 - 1e-14])
+            )
         return found
 
-    monkeypatch.setattr(enclosures._Game, "optimum", search)
+    monkeypatch.setattr(enclosures._RoundedActions, "optimum", search)
     table = {"world": [0, 0], "target": [0, 1], "weight": [9, 1], "cost": [0.01, 0.01]}
     actions = from_arrays(2, {}, {}, table, False).actions
 
@@ -38,7 +44,7 @@ def test_doubles_are_not_trusted_with_one_extreme_cost(cost):
     actions = from_arrays(3, {}, {}, table, False).actions
 
     assert enclosures.enclose(actions, np.array([True, True]), np.array([0, 1, -1])) is None
-    assert LeastCost(actions, np.arange(3) == 2, 0).exact(np.arange(3)).tolist() == [1, cost, 0]
+    assert CyclicCost(actions, np.arange(3) == 2, 0).exact(np.arange(3)).tolist() == [1, cost, 0]
 
 
 def test_a_free_chain_costs_nothing():

@@ -273,8 +273,8 @@ def _bellman(least: LeastCost, goal: str, ledger: _Ledger) -> _Values:
     steps = actions.steps_to(least.goal, least.policy[least.policy >= 0])
     rank = ledger.ranks("steps", f"the policy's fewest steps to {goal}", steps)
     doom = ledger.ranks("doom", f"0 if {goal} can be made sure, else its level", least.doom)
-    prices = ledger.numbers("price", id(actions), actions.cost.exact(np.arange(len(actions))))
-    exact = actions.probability.exact(np.arange(len(actions.target)))
+    prices = ledger.numbers("price", id(actions), actions.cost.fractions())
+    exact = actions.probability.fractions()
     chances = ledger.numbers("transition", id(actions), exact)
     for world, cost in enumerate(costs):
         duties.append(f.Compare("==" if cost else ">", doom[world], _ZERO))

@@ -246,9 +246,9 @@ class _Teller:
 
     def _action(self, action: int) -> str:
         actions, ends = self.model.actions, []
-        price, outcomes = _number(actions.cost.at(action)), actions.outcomes(action)
+        price, outcomes = _number(actions.cost[action]), actions.outcomes(action)
         for at in outcomes[:_MOST_STEPS]:
-            target, chance = int(actions.target[at]), _number(actions.probability.at(at))
+            target, chance = int(actions.target[at]), _number(actions.probability[at])
             self.arrows[int(actions.world[action]), target, f"cost {price}, chance {chance}"] = None
             name = quoted(self.model.name(target))
             ends.append(f"{name} (chance {chance})" if len(outcomes) > 1 else name)
