@@ -131,7 +131,7 @@ class Model:
     def truths(self, formula: str) -> Mask:
         """Whether the formula is true, for each world in order."""
         parsed = parse_formula(formula)
-        return self._judge.evaluated(parsed, self._judge.worlds(None)).truth_of(parsed)
+        return self._judge.evaluated(parsed, self._judge.worlds(None)).truth_of(parsed).copy()
 
     def show(self, term: str, at: object = None) -> Bounds:
         """Bounds that enclose the term's value at that world or, without one, at every world."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from modalhpo.base.errors import Undecided
 from modalhpo.checking.findings import Sketch
 from modalhpo.checking.models.judge import ModelJudge
-from modalhpo.checking.models.obligations import Arrow, certifiable, model_obligation
+from modalhpo.checking.models.obligations import Arrow, model_obligation
 from modalhpo.language.printing import written, written_name, written_number
 from modalhpo.language.theory import Action, WrittenModel
 from modalhpo.logic.formulas import And, Claim, Expression, Formula, Implies, Or, Truth, walk
@@ -78,8 +78,7 @@ def refutation(counter: Countermodel, frame: FrameConditions) -> Obligation:
     relations = successors_in(counter.model)
     widths = (len(row) for rows in relations.values() for row in rows)
     laws = sum(width ** (2 if frame.transitive else 1) for width in widths)
-    whole = And((formula, counter.assuming or formula))
-    if laws > _MOST_LAWS or not certifiable(semantics, whole):
+    if laws > _MOST_LAWS:
         raise Undecided("the countermodel is too large for a certificate")
 
     def of_arrows(arrow: Arrow) -> list[Formula]:

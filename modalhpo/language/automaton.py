@@ -14,6 +14,7 @@ from modalhpo.language.tokens import Tokens, plainer
 MOST_OPEN_PARTS = 200_000
 """Brackets and operators still waiting for their operand: about 4 for each level of nesting."""
 
+_LONGEST_SHARED = 30  # tokens in a shape: longer ones seldom come again, unless they are items
 _LONGEST_REMEMBERED = 100  # tokens in an item
 _MOST_REMEMBERED = 500_000  # tokens in all, at some 200 bytes each
 _CONTENT = {terminal: Shape(terminal, 1) for terminal in ("NAME", "STRING", "TABLE", "LOG")}
@@ -83,7 +84,9 @@ def read(tokens: Tokens, stacks: Stacks, at: int) -> int | None:
                 for place in lists:
                     value[place : place + 1] = value[place]
                 key = move, *value
-                value = shapes.get(key) or shapes.setdefault(key, shape_of(kind, value))
+                value = shapes.get(key) or shape_of(kind, value)
+                if value.width <= _LONGEST_SHARED:
+                    shapes[key] = value
                 if kind in starts:
                     values.append(value)
                     return None

@@ -49,6 +49,9 @@ def _collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        if gc.get_count()[0] > 100_000 and not gc.get_freeze_count():
+            gc.freeze()  # and back, which makes them old without a search
+            gc.unfreeze()
         if was_running:
             gc.enable()
 

@@ -169,11 +169,12 @@ class Numbers:
 
     def compare(self, order: Order, other: Numbers) -> Mask:
         """False wherever either side is missing."""
-        present = ~(self.missing | other.missing)
-        result: Mask = ORDERS[order](self.low, other.low) & present
-        apart = (self.high < other.low) | (other.high < self.low)
-        points = (self.low == self.high) & (other.low == other.high)
-        close = np.flatnonzero(present & ~apart & ~points)
+        result: Mask = ORDERS[order](self.low, other.low)
+        if order == "!=":
+            result &= ~(self.missing | other.missing)
+        close = ((self.low <= other.high) & (other.low <= self.high)).nonzero()[0]
+        if len(close):
+            close = close[((self.low != self.high) | (other.low != other.high))[close]]
         if len(close):
             result[close] = ORDERS[order](self.exact(close), other.exact(close))
         return result

@@ -6,10 +6,11 @@ pass remembers the nodes that it has seen.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import reduce
-from typing import Any, Literal, TypeAlias, assert_never, dataclass_transform
+from operator import attrgetter
+from typing import Any, Literal, TypeAlias, dataclass_transform
 
 from modalhpo.base.errors import Span
 from modalhpo.logic.numbers import Exact, Operator, Order
@@ -207,27 +208,20 @@ def contents(node: Expression) -> dict[str, Any]:
 
 
 def children(node: Expression) -> tuple[Expression, ...]:
-    match node:
-        case And() | Or():
-            return node.parts
-        case Not() | Box() | Diamond() | Believes() | Claim() | Common():
-            return (node.body,)
-        case Atom() | Number() | Text() | Variable() | Best() | Truth() | Beats():
-            return ()
-        case Arithmetic() | Compare() | Implies() | Iff():
-            return node.left, node.right
-        case Cost() | Chance() | Reach() | Share():
-            return (node.body,)
-        case Tail():
-            return node.draws, node.least, node.chance
-        case If():
-            return node.condition, node.then, node.otherwise
-        case Within():
-            return node.budget, node.body
-        case Announce():
-            return node.announced, node.body
-        case _:
-            assert_never(node)
+    return _CHILDREN[type(node)](node)
+
+
+_CHILDREN: dict[type, Callable[[Any], tuple[Expression, ...]]] = {
+    **dict.fromkeys((Atom, Number, Text, Variable, Best, Truth, Beats), lambda _: ()),
+    **dict.fromkeys((Not, Box, Diamond, Believes, Claim, Common), lambda node: (node.body,)),
+    **dict.fromkeys((Cost, Chance, Reach, Share), lambda node: (node.body,)),
+    **dict.fromkeys((Arithmetic, Compare, Implies, Iff), attrgetter("left", "right")),
+    **dict.fromkeys((And, Or), attrgetter("parts")),
+    Tail: attrgetter("draws", "least", "chance"),
+    If: attrgetter("condition", "then", "otherwise"),
+    Within: attrgetter("budget", "body"),
+    Announce: attrgetter("announced", "body"),
+}
 
 
 def walk(*roots: Expression, stop_at: tuple[type, ...] = ()) -> Iterator[Expression]:
@@ -240,4 +234,4 @@ def walk(*roots: Expression, stop_at: tuple[type, ...] = ()) -> Iterator[Express
             seen.add(node)
             yield node
             if not isinstance(node, stop_at):
-                stack.extend(reversed(children(node)))
+                stack += _CHILDREN[type(node)](node)[::-1]

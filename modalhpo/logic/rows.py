@@ -44,10 +44,10 @@ class RowSemantics(Semantics[Mask, Column]):
         return ~body
 
     def conjunction(self, parts: Sequence[Mask]) -> Mask:
-        return reduce(np.logical_and, parts, self.constant(True))
+        return reduce(np.logical_and, parts) if parts else self.constant(True)
 
     def disjunction(self, parts: Sequence[Mask]) -> Mask:
-        return reduce(np.logical_or, parts, self.constant(False))
+        return reduce(np.logical_or, parts) if parts else self.constant(False)
 
     def equivalence(self, left: Mask, right: Mask) -> Mask:
         return ~(left ^ right)
@@ -81,7 +81,7 @@ class RowSemantics(Semantics[Mask, Column]):
     def modal(self, formula: Modal) -> Step[Mask]:
         if not isinstance(formula, Atom):
             raise _not_of_one_trial(formula.span)
-        return done(_flags(formula, self.column(formula.name, formula.span)))
+        return done(flags_of(formula, self.column(formula.name, formula.span)))
 
     def measure(self, term: Measure) -> Step[Column]:
         match term:
@@ -127,7 +127,7 @@ def _double(text: str) -> float:
         return np.nan
 
 
-def _flags(atom: Atom, column: Column) -> Mask:
+def flags_of(atom: Atom, column: Column) -> Mask:
     """A true-or-false column as truths. A missing value is false."""
     if isinstance(column, Labels):
         if all(name.casefold() in _FLAGS for name in column.names):

@@ -22,7 +22,7 @@ from modalhpo.logic.formulas import (
     Truth,
 )
 from modalhpo.logic.numbers import Exact
-from modalhpo.logic.steps import Step, each, run
+from modalhpo.logic.steps import Step, run
 
 T = TypeVar("T")
 V = TypeVar("V")
@@ -42,16 +42,18 @@ class Semantics(ABC, Generic[T, V]):
         return run(self.value(term))
 
     def holds(self, formula: Formula) -> Step[T]:
-        if formula in self._truths:
-            return self._truths[formula]
+        truths = self._truths
+        if formula in truths:
+            return truths[formula]
         truth: T
         match formula:
-            case Not(body):
-                truth = self.negation((yield self.holds(body)))
-            case And(parts):
-                truth = self.conjunction((yield from each(map(self.holds, parts))))
-            case Or(parts):
-                truth = self.disjunction((yield from each(map(self.holds, parts))))
+            case And() | Or():
+                parts = []
+                for part in formula.parts:
+                    parts.append(truths[part] if part in truths else (yield self.holds(part)))  # noqa: PERF401
+                truth = (self.conjunction if type(formula) is And else self.disjunction)(parts)
+            case Not():
+                truth = self.negation((yield self.holds(formula.body)))
             case Implies(left, right):
                 premise = self.negation((yield self.holds(left)))
                 truth = self.disjunction([premise, (yield self.holds(right))])
@@ -67,7 +69,7 @@ class Semantics(ABC, Generic[T, V]):
                 )
             case _:
                 truth = yield self.modal(formula)
-        self._truths[formula] = truth
+        truths[formula] = truth
         return truth
 
     def value(self, term: Term) -> Step[V]:

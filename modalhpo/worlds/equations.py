@@ -10,7 +10,7 @@ from modalhpo.logic.arrays import Floats, Ints
 
 _MOST_DENSE = 300  # up to here, solving takes less time than loading SciPy
 _MOST_STEPS = 250
-_MOST_FILL = 30  # entries of the factors, for each of the matrix
+_MOST_FILL = 100  # entries of the factors, for each of the matrix
 
 
 class CostEquations:
@@ -46,7 +46,7 @@ class CostEquations:
     def solve(self, cost: Floats, tolerance: float) -> Floats:
         """Raises `LinAlgError` if doubles make no headway."""
         if isinstance(self._matrix, np.ndarray):
-            return np.linalg.solve(self._matrix, cost)
+            return np.linalg.solve(self._matrix, cost).astype(np.float64)
         from scipy.sparse.linalg import bicgstab
 
         scale = np.abs(cost).max() or 1.0  # SciPy takes small numbers for a breakdown

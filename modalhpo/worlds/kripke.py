@@ -13,8 +13,9 @@ import numpy as np
 from modalhpo.base.errors import InputError, Span, unknown_name
 from modalhpo.base.text import quoted
 from modalhpo.logic.arrays import Column, Ints, Mask
-from modalhpo.logic.formulas import BELIEF
+from modalhpo.logic.formulas import BELIEF, Atom
 from modalhpo.logic.names import Name
+from modalhpo.logic.rows import flags_of
 from modalhpo.worlds.actions import Actions
 from modalhpo.worlds.acyclic import acyclic_cost
 from modalhpo.worlds.costs import LeastCost
@@ -39,6 +40,7 @@ class Kripke(ABC):
         self.relations = relations
         self.actions = actions or Actions.none(size)
         self._costs: dict[bytes, LeastCost] = {}
+        self._flags: dict[str, Mask] = {}
 
     @abstractmethod
     def column(self, name: str, span: Span | None) -> Column: ...
@@ -56,6 +58,11 @@ class Kripke(ABC):
     def first(self, worlds: Ints) -> int:
         """The one to show as an example."""
         return int(worlds.min())
+
+    def flag(self, atom: Atom) -> Mask:
+        if atom.name not in self._flags:
+            self._flags[atom.name] = flags_of(atom, self.column(atom.name, atom.span))
+        return self._flags[atom.name]
 
     def relation(self, name: str, span: Span | None) -> Relation:
         if name not in self.relations:

@@ -1,7 +1,7 @@
 """Least expected costs in any model, by policy iteration."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import cached_property
 from typing import TypeAlias
@@ -107,7 +107,7 @@ class CyclicCost(LeastCost):
         improved = True
         while improved:
             improved = False
-            values = self._evaluate(chosen)
+            values = dict(zip(chosen, policy_costs(chosen, self._values), strict=True))
             for world, own in moves.items():
                 check_time()
                 least = values[world]
@@ -122,23 +122,25 @@ class CyclicCost(LeastCost):
         self._values.update(values)
         self.policy[list(chosen)] = [move[0] for move in chosen.values()]
 
-    def _evaluate(self, chosen: dict[int, _Move]) -> dict[int, fmpq]:
-        places = {world: place for place, world in enumerate(chosen)}
-        chain = Chain([], [], [])
-        for world, (_, cost, outcomes) in chosen.items():
-            row: dict[int, fmpq] = {}
-            ending = fmpq(1)
-            for target, chance in outcomes:
-                if target not in places:
-                    cost = cost + chance * self._values[target]
-                    continue
-                ending = ending - chance
-                if target != world:
-                    row[places[target]] = chance + row.get(places[target], 0)
-            chain.moves.append(row)
-            chain.ending.append(ending)
-            chain.cost.append(cost)
-        return dict(zip(chosen, exact_costs(chain), strict=True))
+
+def policy_costs(policy: Mapping[int, _Move], known: Mapping[int, fmpq] | Objects) -> list[fmpq]:
+    """From each of the policy's worlds. It is sure to leave them, for some whose cost is known."""
+    places = {world: place for place, world in enumerate(policy)}
+    chain = Chain([], [], [])
+    for world, (_, cost, outcomes) in policy.items():
+        row: dict[int, fmpq] = {}
+        ending = fmpq(1)
+        for target, chance in outcomes:
+            if target not in places:
+                cost = cost + chance * known[target]
+                continue
+            ending = ending - chance
+            if target != world:
+                row[places[target]] = chance + row.get(places[target], 0)
+        chain.moves.append(row)
+        chain.ending.append(ending)
+        chain.cost.append(cost)
+    return exact_costs(chain)
 
 
 def exact_costs(chain: Chain) -> list[fmpq]:

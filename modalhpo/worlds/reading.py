@@ -24,6 +24,7 @@ from modalhpo.logic.formulas import (
     Diamond,
     Expression,
     Implies,
+    Not,
     Or,
     Reach,
     Share,
@@ -33,7 +34,6 @@ from modalhpo.logic.formulas import (
     children,
     walk,
 )
-from modalhpo.logic.rows import RowSemantics
 from modalhpo.worlds.kripke import Kripke
 from modalhpo.worlds.relations import steps_from
 from modalhpo.worlds.semantics import WorldSemantics
@@ -46,15 +46,19 @@ def validate(model: Kripke, expression: Expression) -> None:
     announcements = []
     for node in walk(expression):
         match node:
+            case And() | Or() | Not():
+                pass  # the usual forms, first for speed
             case Atom():
-                RowSemantics(model.size, model.column).truth_of(node)
+                model.flag(node)
             case Variable(name):
                 model.column(name, node.span)
             case Believes() if BELIEF not in model.relations:
                 message = f"B follows the relation {quoted(BELIEF)}, which this model lacks"
                 hint = "declare it, or name another relation, as in `[r] f`"
                 raise InputError("unknown-relation", message, node.span, hint)
-            case Box(name) | Diamond(name) if name not in model.relations:
+            case Box() | Diamond():
+                if (name := node.relation) in model.relations:
+                    continue
                 error = unknown_name("relation or constant", name, model.relations, node.span)
                 hint = error.hint or "declare a relation in the model, or a budget with `const`"
                 raise InputError(error.code, error.message, node.span, hint)

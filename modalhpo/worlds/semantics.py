@@ -14,6 +14,7 @@ from modalhpo.logic.formulas import (
     BELIEF,
     Announce,
     Arithmetic,
+    Atom,
     Believes,
     Box,
     Common,
@@ -74,10 +75,12 @@ class WorldSemantics(RowSemantics):
     def modal(self, formula: Modal) -> Step[Mask]:
         truth: Mask
         match formula:
-            case Box(body=body) | Believes(body):
-                truth = ~self.relation(formula).some(self.alive & ~(yield self.holds(body)))
-            case Diamond(body=body):
-                truth = self.relation(formula).some(self.alive & (yield self.holds(body)))
+            case Atom():
+                truth = self.model.flag(formula)
+            case Box() | Believes():
+                truth = ~self.relation(formula).some(self.alive & ~(yield self.holds(formula.body)))
+            case Diamond():
+                truth = self.relation(formula).some(self.alive & (yield self.holds(formula.body)))
             case Common(body=body):
                 truth = self.steps_to_doubt(formula, (yield self.holds(body))) < 0
             case Announce(announced, body):

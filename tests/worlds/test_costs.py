@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from benchmarks.games import ACYCLIC, SHAPES, game
 from modalhpo import Model
 from modalhpo.logic.numbers import logged
-from modalhpo.worlds import acyclic, enclosures, equations
+from modalhpo.worlds import acyclic, enclosures, equations, reaching
 from modalhpo.worlds.elimination import Chain
 from modalhpo.worlds.policies import CyclicCost, exact_costs
 from modalhpo.worlds.refinement import refined_costs
@@ -153,6 +153,26 @@ def test_a_wrong_guess_is_never_taken_for_a_bound(monkeypatch, factor):
     goal, table = game("tangle", 60)
     least = CyclicCost(from_arrays(60, {}, {}, table, False).actions, goal)
     assert set(least.numbers.high) == {0, math.inf}
+
+
+@settings(max_examples=60)
+@given(seeds, st.sampled_from([Fraction(0), Fraction(7, 3), math.inf]))
+def test_bounds_on_reach_enclose_its_exact_value(seed, budget):
+    model = random_model(random := Random(seed))
+    chances = reaching.best_chances(from_written(model).actions, random_goal(model, random), budget)
+    for low, value, high in zip(chances.low, chances.exact(), chances.high, strict=True):
+        assert logged(low) <= value <= logged(high) <= logged(low) + 1e-9
+
+
+def test_reach_is_enclosed_where_many_worlds_repeat_free_actions():
+    goal, actions = game("tangle", 6000)
+    assert Model.from_arrays(6000, {"goal": goal}, actions=actions).check("reach(goal, 3) < 1", 0)
+
+
+def test_a_free_loop_that_doubles_cannot_settle_is_solved_exactly():
+    actions = {"world": [0] * 3, "target": [0, 1, 2], "weight": [10**9, 1, 2], "cost": [0] * 3}
+    model = Model.from_arrays(3, {"goal": [False, True, False]}, actions=actions)
+    assert model.value("reach(goal, 0)", 0) == Fraction(1, 3)
 
 
 def tangled_chain(seed, size, scale):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from modalhpo import InputError
+from modalhpo.base.errors import InputError, Undecided
 from modalhpo.checking.models.judge import ModelJudge, written_model_judge
 from modalhpo.checking.models.obligations import model_obligation
 from modalhpo.language.theories import parse_formula, parse_theory
@@ -97,4 +97,5 @@ def test_a_wrong_closure_is_rejected(monkeypatch, claimed):
 
 def test_a_large_model_without_costs_has_no_certificate():
     model = from_arrays(50_000, {"p": np.full(50_000, True)}, {}, None, False)
-    assert ModelJudge(model).finding(parse_formula("p"), None).obligation is None
+    with pytest.raises(Undecided, match="no certificate"):
+        ModelJudge(model).finding(parse_formula("p"), None).obligation()

@@ -7,12 +7,12 @@ import numpy as np
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import counted
 from modalhpo.checking.findings import Bounds, Finding, Judge
-from modalhpo.checking.models.obligations import certifiable, model_obligation
+from modalhpo.checking.models.obligations import model_obligation
 from modalhpo.checking.models.premises import empty_premises
 from modalhpo.checking.models.stories import explain
 from modalhpo.language.theory import Check, Show, TrialModel, Verdict, WrittenModel
 from modalhpo.logic.arrays import Ints, Mask, Numbers
-from modalhpo.logic.formulas import Formula, Term
+from modalhpo.logic.formulas import Expression, Formula, Term
 from modalhpo.logic.names import Name
 from modalhpo.logic.numbers import Exact, logged
 from modalhpo.logic.rows import as_numbers
@@ -38,10 +38,13 @@ class ModelJudge:
 
     def __init__(self, model: Kripke) -> None:
         self.model = model
+        self._validated: set[Expression] = set()
 
     def validate(self, statement: Check | Show) -> None:
         self.worlds(statement.world)
-        validate(self.model, statement.formula if isinstance(statement, Check) else statement.term)
+        expression = statement.formula if isinstance(statement, Check) else statement.term
+        validate(self.model, expression)
+        self._validated.add(expression)
 
     def check(self, statement: Check) -> Finding:
         return self.finding(statement.formula, statement.world)
@@ -53,29 +56,27 @@ class ModelJudge:
         size = self.model.size
         return np.full(size, True) if world is None else marked(self.model.find(world), size)
 
-    def evaluated(self, formula: Formula, worlds: Mask) -> WorldSemantics:
-        """Semantics that know the formula's truth at these worlds."""
-        validate(self.model, formula)
+    def evaluated(self, expression: Expression, worlds: Mask) -> WorldSemantics:
+        """Semantics that know the formula's truth, or the term's value, at these worlds."""
+        if expression not in self._validated:
+            validate(self.model, expression)
         semantics = WorldSemantics(self.model)
-        semantics.truth_of(formula)
-        require_defined(semantics, formula, worlds)
+        if isinstance(expression, Formula):
+            semantics.truth_of(expression)
+        else:
+            as_numbers(semantics.value_of(expression), expression.span)
+        require_defined(semantics, expression, worlds)
         return semantics
 
     def numbers(self, term: Term, worlds: Mask) -> Numbers:
-        validate(self.model, term)
-        semantics = WorldSemantics(self.model)
-        numbers = as_numbers(semantics.value_of(term), term.span)
-        require_defined(semantics, term, worlds)
-        return numbers
+        return as_numbers(self.evaluated(term, worlds).value_of(term), term.span)
 
     def finding(self, formula: Formula, world: Name | None) -> Finding:
         model, worlds = self.model, self.worlds(world)
         semantics = self.evaluated(formula, worlds)
-        failing = np.flatnonzero(worlds & ~semantics.truth_of(formula))
+        failing = (worlds & ~semantics.truth_of(formula)).nonzero()[0]
         at = model.first(failing) if len(failing) else None
-        obligation = None
-        if certifiable(semantics, formula):
-            obligation = partial(model_obligation, semantics, formula, worlds, at)
+        obligation = partial(model_obligation, semantics, formula, worlds, at)
         empty = empty_premises(semantics, formula) if isinstance(model, TrialWorlds) else ()
         if at is None:
             verdict = Verdict.VACUOUS if empty else Verdict.HOLDS

@@ -14,6 +14,7 @@ from typing import TypeAlias
 import numpy as np
 
 from modalhpo.base.deadline import check_time
+from modalhpo.base.errors import Undecided
 from modalhpo.language.printing import written
 from modalhpo.logic import formulas as f
 from modalhpo.logic.arrays import Ints, Labels, Mask
@@ -34,7 +35,7 @@ Arrow: TypeAlias = Callable[[str, int, int], Formula]
 _ZERO, _ONE = f.Number(Fraction(0)), f.Number(Fraction(1))
 
 
-def certifiable(semantics: WorldSemantics, formula: Formula) -> bool:
+def _certifiable(semantics: WorldSemantics, formula: Formula) -> bool:
     """Never with `reach` or `tail`. Otherwise always with costs, or while it stays small."""
     model = semantics.model
     if any(isinstance(node, f.Reach | f.Tail) for node in f.walk(formula)):
@@ -65,22 +66,24 @@ def model_obligation(
 
     A countermodel must also meet an assumption `everywhere`, and its logic's laws `of_arrows`.
     """
-    ledger = _Ledger(semantics.model.described)
-    restated = _Restated(semantics, ledger)
+    if not _certifiable(semantics, f.And((formula, everywhere)) if everywhere else formula):
+        raise Undecided("the verdict has no certificate")
+    witness = _Witness(semantics.model.described)
+    restated = _Restated(semantics, witness)
     truths = restated.truth_of(formula)
-    ledger.duties += [
+    witness.duties += [
         *(restated.truth_of(everywhere) if everywhere else ()),
-        *of_arrows(ledger.arrow),
+        *of_arrows(witness.arrow),
     ]
     if failing is None:
         verdict = [truths[world] for world in np.flatnonzero(worlds)]
     else:
         verdict = [f.Not(truths[failing])]
-    goal, inputs = _all([*ledger.duties, *verdict]), tuple(ledger.inputs.values())
-    return Obligation(tuple(ledger.unknowns), tuple(ledger.facts), goal, inputs)
+    goal, inputs = _all([*witness.duties, *verdict]), tuple(witness.inputs.values())
+    return Obligation(tuple(witness.unknowns), tuple(witness.facts), goal, inputs)
 
 
-class _Ledger:
+class _Witness:
     def __init__(self, described: Callable[[int], str]) -> None:
         self.described = described
         self.unknowns: list[Unknown] = []
@@ -129,10 +132,10 @@ class _Ledger:
 class _Restated(Semantics[_Truths, _Values]):
     """Each formula and term as one expression for each world."""
 
-    def __init__(self, stage: WorldSemantics, ledger: _Ledger) -> None:
+    def __init__(self, stage: WorldSemantics, witness: _Witness) -> None:
         super().__init__()
-        self.stage, self.ledger, self.worlds = stage, ledger, range(stage.size)
-        ledger.stages[stage] = self
+        self.stage, self.witness, self.worlds = stage, witness, range(stage.size)
+        witness.stages[stage] = self
 
     def constant(self, value: bool) -> _Truths:
         return [f.Truth(value)] * len(self.worlds)
@@ -174,9 +177,9 @@ class _Restated(Semantics[_Truths, _Values]):
                 return self._named(formula, near)
             case f.Announce(announced, body):
                 truths, claimed = (yield self.holds(announced)), stage.truth_of(announced)
-                self.ledger.confirm(truths, claimed, stage.alive)
+                self.witness.confirm(truths, claimed, stage.alive)
                 after = stage.after(claimed)
-                later = self.ledger.stages.get(after) or _Restated(after, self.ledger)
+                later = self.witness.stages.get(after) or _Restated(after, self.witness)
                 return self.disjunction([self.negation(truths), (yield later.holds(body))])
             case f.Common(body=body):
                 return self._common(formula, (yield self.holds(body)))
@@ -195,7 +198,7 @@ class _Restated(Semantics[_Truths, _Values]):
                 return self._costs(term, (yield self.holds(body)))
             case f.Share(body=body):
                 truths = yield self.holds(body)
-                self.ledger.duties += [a for own in self._arrows(term) for _, a in own]
+                self.witness.duties += [a for own in self._arrows(term) for _, a in own]
                 return [_share([truths[w] for w in own]) for own in self._successors(term)]
             case f.Variable(name):
                 return [
@@ -208,14 +211,14 @@ class _Restated(Semantics[_Truths, _Values]):
                 return self._known(term)
 
     def _given(self, stem: str, name: str, world: int, value: bool | Fraction) -> str:
-        meaning = f"{name}, at {self.ledger.described(world)}"
-        return self.ledger.given(stem, (name, world), value, meaning)
+        meaning = f"{name}, at {self.witness.described(world)}"
+        return self.witness.given(stem, (name, world), value, meaning)
 
     def _arrows(
         self, node: f.Box | f.Believes | f.Diamond | f.Share
     ) -> list[list[tuple[int, Formula]]]:
         name, near = relation_name(node), enumerate(self._successors(node))
-        return [[(w, self.ledger.arrow(name, at, w)) for w in own.tolist()] for at, own in near]
+        return [[(w, self.witness.arrow(name, at, w)) for w in own.tolist()] for at, own in near]
 
     def _known(self, term: Term) -> _Values:
         column = self.stage.value_of(term)
@@ -230,7 +233,7 @@ class _Restated(Semantics[_Truths, _Values]):
 
     def _named(self, node: Formula, definitions: _Truths) -> _Truths:
         text = _text(node)
-        return [self.ledger.truth(text, *definition) for definition in enumerate(definitions)]
+        return [self.witness.truth(text, *definition) for definition in enumerate(definitions)]
 
     def _successors(self, node: f.Box | f.Believes | f.Diamond | f.Share) -> list[Ints]:
         near = map(self.stage.relation(node).successors, self.worlds)
@@ -243,39 +246,39 @@ class _Restated(Semantics[_Truths, _Values]):
         truths = self._named(node, [f.Truth(true) for true in (steps < 0).tolist()])
         for name in node.relations:  # the witness rests on every arrow
             arrows = self._arrows(f.Box(name, node.body))
-            self.ledger.duties += [arrow for own in arrows for _, arrow in own]
-        rank = self.ledger.ranks("steps", f"steps before {_text(node.body)} is doubted", steps)
+            self.witness.duties += [arrow for own in arrows for _, arrow in own]
+        rank = self.witness.ranks("steps", f"steps before {_text(node.body)} is doubted", steps)
         for world in np.flatnonzero(stage.alive).tolist():
             near = np.concatenate([r.successors(world) for r in stage.relations(node)])
             near = near[stage.alive[near]]
             closed = _all([f.And((body[w], truths[w])) for w in near])
             closer = [f.And((f.Not(truths[w]), f.Compare("<", rank[w], rank[world]))) for w in near]
             doubted = _any([*(f.Not(body[w]) for w in near), *closer])
-            self.ledger.duties.append(closed if steps[world] < 0 else doubted)
+            self.witness.duties.append(closed if steps[world] < 0 else doubted)
         return truths
 
     def _costs(self, node: f.Cost | f.Within, body: _Truths) -> _Values:
         least = self.stage.costs[node]
-        self.ledger.confirm(body, least.goal, self.stage.alive)
-        return _bellman(least, _text(node.body), self.ledger)
+        self.witness.confirm(body, least.goal, self.stage.alive)
+        return _bellman(least, _text(node.body), self.witness)
 
 
-def _bellman(least: LeastCost, goal: str, ledger: _Ledger) -> _Values:
+def _bellman(least: LeastCost, goal: str, witness: _Witness) -> _Values:
     """Costs that no action undercuts are lower bounds. A policy that attains them and always has a
     chance to come nearer makes them exact. Where no cost is finite, levels of doom show why."""
-    actions, duties = least.actions, ledger.duties
+    actions, duties = least.actions, witness.duties
     costs: _Values = [
-        ledger.real("cost", f"the least cost of {goal}", world, f.Number(value))
+        witness.real("cost", f"the least cost of {goal}", world, f.Number(value))
         if value != math.inf
         else None
         for world, value in enumerate(least.exact(np.arange(actions.size)))
     ]
     steps = actions.steps_to(least.goal, least.policy[least.policy >= 0])
-    rank = ledger.ranks("steps", f"the policy's fewest steps to {goal}", steps)
-    doom = ledger.ranks("doom", f"0 if {goal} can be made sure, else its level", least.doom)
-    prices = ledger.numbers("price", id(actions), actions.cost.fractions())
+    rank = witness.ranks("steps", f"the policy's fewest steps to {goal}", steps)
+    doom = witness.ranks("doom", f"0 if {goal} can be made sure, else its level", least.doom)
+    prices = witness.numbers("price", id(actions), actions.cost.fractions())
     exact = actions.probability.fractions()
-    chances = ledger.numbers("transition", id(actions), exact)
+    chances = witness.numbers("transition", id(actions), exact)
     for world, cost in enumerate(costs):
         duties.append(f.Compare("==" if cost else ">", doom[world], _ZERO))
         if least.goal[world]:
@@ -298,7 +301,7 @@ def _bellman(least: LeastCost, goal: str, ledger: _Ledger) -> _Values:
                 duties.append(_any([_less(_ZERO, doom[w]) for w in targets]))
             else:
                 meaning = f"the cost of {goal} by action {action - actions.firsts[world] + 1}"
-                total = ledger.real("via", meaning, world, _sum([prices[action], *terms]))
+                total = witness.real("via", meaning, world, _sum([prices[action], *terms]))
                 duties.append(f.Compare("<=", cost, total))
                 if action == least.policy[world]:
                     nearer = _any([_less(rank[w], rank[world]) for w in targets])
