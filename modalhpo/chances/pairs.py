@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
@@ -20,7 +20,7 @@ _LEAST_KEEPS = Fraction(1, 2**64)
 def shared_places(pools: Sequence[Pool]) -> list[Ints]:
     """For each pool, its place for each value that all of them have."""
     values = [pool.table.shared[pool.rows] for pool in pools if pool.table.shared is not None]
-    common = reduce(np.intersect1d, values)
+    common = reduce(partial(np.intersect1d, assume_unique=True), values)
     return [np.intersect1d(own, common, True, return_indices=True)[1] for own in values]
 
 

@@ -106,6 +106,8 @@ def _shares(
         if not len(high):
             return lambda margin: 0.0, high, size
         count = counts[ours.pool.method]
+        if count == 1:
+            return lambda m: np.count_nonzero(high > low + m) / len(high), np.r_[high, low], size
         law = (
             best_of_random_subset(len(high), count)
             if subsets

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
@@ -171,6 +172,11 @@ class Sample:
         table = self.table if table is None else table
         return _pool(self.roles, table, table.rows_of(method), method)
 
+    def mean_cost(self, method: str) -> float | None:
+        """Of one draw, if costs are given."""
+        table = self.table
+        return _mean_cost(self.roles, table, table.rows_of(method))
+
     def repeats(self, method: str) -> Repeats:
         """Among all its trials."""
         return repeats_in(self.roles, self.trials, self.trials.rows_of(method))
@@ -309,6 +315,12 @@ class Sample:
 @once
 def _pool(roles: Roles, table: TrialTable, rows: Ints, method: str) -> Pool:
     return Pool.of(table, method, rows)
+
+
+@once
+def _mean_cost(roles: Roles, table: TrialTable, rows: Ints) -> float | None:
+    costs = table.cost
+    return None if costs is None else math.fsum((costs.take(rows).approximate / len(rows)).tolist())
 
 
 def _among(table: TrialTable, rows: Ints, design: Design) -> Ints:

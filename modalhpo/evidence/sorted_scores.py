@@ -16,6 +16,7 @@ from modalhpo.chances.laws import best_of_random_subset, power
 from modalhpo.chances.searches import Pool
 from modalhpo.evidence.duels import Duel, Metric
 from modalhpo.logic.arrays import Floats, Ints, Numbers, distinct, dot, run_starts, sorting
+from modalhpo.logic.numbers import nearest_double
 from modalhpo.logic.rows import as_numbers
 
 _NEGLIGIBLE = 40
@@ -88,7 +89,17 @@ class SortedScores:
     def _raised(self, margin: Fraction) -> Numbers:
         """The distinct values, plus a margin."""
         each = self.values.take(self.bounds[:-1])
-        return each.combine("+", Numbers.constant(margin, len(each))) if margin else each
+        if not margin:
+            return each
+        # Rounded scores often differ by just the margin. In units of their last digit, doubles
+        # add them exactly, and no fractions are needed to tell.
+        most = float(np.fmax.reduce(abs(each.low), initial=0)) + nearest_double(margin)
+        if each.low is each.high and 1e-7 < most < 1e14:
+            scale = 10 ** (14 - math.ceil(math.log10(most)))
+            units, more = np.rint(each.low * float(scale)), margin * scale
+            if more.denominator == 1 and np.array_equal(units / float(scale), each.low, True):
+                return Numbers.logged((units + int(more)) / float(scale))
+        return each.combine("+", Numbers.constant(margin, len(each)))
 
     def _bests(self, count: int, part: range | None) -> Bests:
         """Of distinct trials from a part of the pool; with no part, of draws with replacement."""

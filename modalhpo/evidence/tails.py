@@ -14,6 +14,7 @@ STEPS = 2**32
 _LEAST_RISK = Fraction(1, 10**200)  # below it, doubles would underflow; nothing is established
 
 
+@lru_cache(maxsize=4096)
 def rules_out(chance: Fraction, share: Fraction, groups: int, risk: Fraction) -> bool:
     """Whether a U-statistic as high as `share` proves its mean to be above `chance`."""
     return _is_unlikely(max(math.floor(chance * STEPS) + 1, 1), share, groups, risk)

@@ -176,15 +176,16 @@ class Contest:
     @cached_property
     def _afford(self) -> dict[str, Fraction]:
         """How many trials each method gets for one of the dearer."""
-        pools = self.leader, self.other
-        costs = {p.method: Fraction(AllowedDraws(p, 1).plain.cost(exact=True).low) for p in pools}
+        costs = {p.method: self.sample.mean_cost(p.method) or 0 for p in (self.leader, self.other)}
         cheap, dear = sorted(costs, key=costs.__getitem__)
         if costs[dear] >= _MOST_COST_RATIO * costs[cheap]:
             message = (
                 f"{quoted(cheap)} costs nothing, or under 1/{_MOST_COST_RATIO:,} of {quoted(dear)}"
             )
             raise InputError("bad-cost", message, hint="leave out --equal-cost")
-        return {method: costs[dear] / cost for method, cost in costs.items()}
+        # So that rounding does not take a trial from a method that is just three times as cheap.
+        times = Fraction(costs[dear] / costs[cheap]).limit_denominator(10**6)
+        return {method: times if method == cheap else ALL for method in costs}
 
 
 def _good_score(pool: Pool) -> int:

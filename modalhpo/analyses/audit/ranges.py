@@ -33,9 +33,7 @@ def search_of(sample: Sample, method: str) -> MethodSearch:
             ranges[name] = logged(low), logged(high)
             if ranks.max() and ((low < values) & (values < high)).any():  # of two, each is an end
                 edges.append(_edge(name, values, values[best], _NEAR / max(len(params), 2)))
-    costs = drawn.table.cost
-    cost = None if costs is None else math.fsum(costs.approximate[drawn.rows] / len(drawn))
-    configurations = sample.repeats(method).configurations
+    cost, configurations = sample.mean_cost(method), sample.repeats(method).configurations
     return MethodSearch(
         sample.draws(drawn), ranges, tuple(filter(None, edges)), cost, configurations
     )

@@ -56,11 +56,10 @@ def _first_with_winner(winner: str | None, pool: Pool, rival: Pool, margin: Frac
 
 def _winner(pool: Pool, place: int, rival: Pool, margin: Fraction) -> str | None:
     """Between one trial of the pool and the rival's best."""
-    ours, theirs = pool.table.score.at(pool.rows[place]), rival.table.score.at(rival.rows[-1])
-    if ours == theirs:
+    table, rows = pool.table, (pool.rows[place], rival.rows[-1])
+    if not (lead := table.rank[rows[0]] - table.rank[rows[1]]):
         return None
-    if ours is None or theirs is None:
-        return rival.method if ours is None else pool.method
+    ours, theirs = map(table.score.at, rows) if margin else (None, None)
     if isinstance(ours, Fraction) and isinstance(theirs, Fraction) and abs(ours - theirs) <= margin:
         return None
-    return pool.method if (ours > theirs) == pool.table.maximize else rival.method
+    return pool.method if lead > 0 else rival.method
