@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -10,7 +11,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from modalhpo.logic.arrays import Ints, Objects, above, below, classes, run_starts, sorting
+from modalhpo.logic.arrays import Ints, Objects, above, below, classes, objects, run_starts, sorting
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Exact
@@ -68,6 +69,14 @@ class Pool:
         rows = np.split(self.rows[order], starts[1:])
         pools = (Pool(self.table.as_one_task, self.method, own, self.where) for own in rows)
         return dict(zip(tasks[order][starts].tolist(), pools, strict=True))
+
+    @cached_property
+    def whole_costs(self) -> tuple[Objects, int]:
+        """Each trial's exact cost, as a whole number over one denominator."""
+        assert self.table.cost is not None
+        costs = self.table.cost.exact(self.rows)
+        unit = math.lcm(*{cost.denominator for cost in costs})
+        return objects([cost.numerator * (unit // cost.denominator) for cost in costs]), unit
 
     @cached_property
     def configuration(self) -> Ints:
@@ -133,9 +142,10 @@ class Sampling:
                 return Interval(
                     times * Fraction(low) * (1 - slack), times * Fraction(high) * (1 + slack)
                 )
-        weighed = costs.exact(rows) * weights.astype(object)
-        parts = (weighed[divisors == d].sum() / int(d) for d in set(divisors.tolist()))
-        return Interval.point(times * sum(parts, Fraction(0)))
+        whole, unit = self.pool.whole_costs
+        weighed = whole[kept] * weights.astype(object)
+        parts = (Fraction(weighed[divisors == d].sum(), int(d)) for d in set(divisors.tolist()))
+        return Interval.point(times * sum(parts, Fraction(0)) / unit)
 
 
 Pick: TypeAlias = Mapping[str, Sampling]

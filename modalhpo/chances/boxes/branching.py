@@ -182,6 +182,11 @@ class BranchAndBound:
         cost, chance = (np.concatenate(ends) for ends in zip(*self._open, strict=True))
         return undominated(cost, chance)
 
+    def _is_over(self, work: float) -> bool:
+        """A short search runs to its end, since an exact price makes a better story."""
+        self.incumbents.is_hurried |= work > WORK / 50
+        return work > WORK or self.incumbents.suffice
+
     def _envelopes(self) -> dict[str, Law]:
         return {method: law for tree in self.trees for method, law in tree.envelope.items()}
 
@@ -196,7 +201,7 @@ class BranchAndBound:
         while all(len(tree.parts) for tree in self.trees):
             tree = min(self.trees, key=lambda tree: spent[tree] + tree.work)
             spent[tree] += tree.work + 2 * self._response_work
-            if sum(spent.values()) > WORK:
+            if self._is_over(sum(spent.values())):
                 return
             response = tree.free.response({**self._laws, **self._envelopes()})
             others = self._least_cost([t for t in self.trees if t is not tree], self._cost)
@@ -238,7 +243,7 @@ class BranchAndBound:
             self._finish(chosen, alive, costs[alive], chance[alive])
             return
         for at, place in enumerate(alive.tolist()):
-            if self._work > WORK:
+            if self._is_over(self._work):
                 self._open.append((costs[alive[at:]], chance[alive[at:]]))
                 return
             if not self.incumbents.hopeless(costs[[place]], chance[[place]])[0]:

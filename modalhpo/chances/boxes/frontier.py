@@ -11,7 +11,7 @@ import numpy as np
 
 from modalhpo.chances.boxes.branching import BranchAndBound, RegionTree, undominated
 from modalhpo.chances.boxes.free_method import FreeMethod, cost_varies
-from modalhpo.chances.boxes.incumbents import MOST_EXACT_COSTS, Incumbents, rounded
+from modalhpo.chances.boxes.incumbents import ANY_PRICE, MOST_EXACT_COSTS, Incumbents, rounded
 from modalhpo.chances.boxes.regions import every_box
 from modalhpo.chances.boxes.spaces import axes_of, limits_of
 from modalhpo.chances.boxes.weightings import by_cost, by_score
@@ -49,10 +49,12 @@ def frontier(
     claim: GroupClaim,
     thorough: bool,
     groups_needed: Callable[[Interval], Interval] | None = None,
+    thresholds: Interval = ANY_PRICE,
 ) -> Frontier:
     """The likeliest picks; or, with `groups_needed`, those with the least group cost times that.
 
-    `groups_needed` encloses a function that never rises with the chance.
+    `groups_needed` encloses a function that never rises with the chance. A long search stops once
+    that product is known to be below the `thresholds`, or above them.
     """
     if not family.is_free:
         return Frontier((family.plain,))
@@ -74,7 +76,7 @@ def frontier(
     if not free_methods:
         return Frontier((_described(family, fixed, free_methods),))
     laws = {m: law_of(fixed[m], claim.outcomes[m], False) for m in fixed if m in claim.outcomes}
-    incumbents = Incumbents(claim, groups_needed if priced else None)
+    incumbents = Incumbents(claim, groups_needed if priced else None, thresholds)
     incumbents.offer({**family.plain, **fixed})
     for price, stages in _attempts(free_methods, thorough):
         incumbents.offer(fixed | good_samplings(free_methods, laws, price, stages))
@@ -175,13 +177,15 @@ def _corners(cost: Floats, chance: Floats, incumbents: Incumbents, whole: Corner
     """One for each stair, with no bound weaker than the whole family's."""
     alive = ~incumbents.hopeless(cost, chance)
     cost, chance = undominated(cost[alive], chance[alive])
-    stairs, corners = incumbents.stair(chance), []
-    for stair in np.unique(stairs):
-        least, most = Fraction(cost[stairs == stair][0]), Fraction(chance[stairs == stair][-1])
-        corner = Corner(max(least, whole.cost), min(most, whole.chance))
-        if not incumbents.cover(corner.cost * incumbents.priced, corner.chance):
-            corners.append(corner)
-    return corners
+    stairs = incumbents.stair(chance)
+    bounds = [(cost[stairs == s][0], chance[stairs == s][-1]) for s in np.unique(stairs)]
+    cost, chance = incumbents.set_aside()
+    bounds += zip(*undominated(np.maximum(cost, rounded([whole.cost], -1)), chance), strict=True)
+    corners = (
+        Corner(max(Fraction(least), whole.cost), min(Fraction(most), whole.chance))
+        for least, most in bounds
+    )
+    return [c for c in corners if not incumbents.cover(c.cost * incumbents.priced, c.chance)]
 
 
 def _described(family: SearchFamily, pick: Pick, free_methods: Sequence[FreeMethod]) -> Pick:

@@ -16,6 +16,7 @@ from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Exact, nearest_double
 
 MOST_EXACT_COSTS = 5_000
+ANY_PRICE = Interval(Fraction(0), math.inf)
 _LOG_ERROR = 1e-11
 """Far above the error of a logarithm or of a sum of two, relative to 1 plus their size."""
 
@@ -39,9 +40,15 @@ class Incumbents:
     """
 
     def __init__(
-        self, claim: GroupClaim, groups_needed: Callable[[Interval], Interval] | None
+        self,
+        claim: GroupClaim,
+        groups_needed: Callable[[Interval], Interval] | None,
+        thresholds: Interval = ANY_PRICE,
     ) -> None:
         self.claim, self._groups_needed = claim, groups_needed
+        self._least, self._most = _log(thresholds.low), float(_widened(_log(thresholds.high), 1))
+        self.is_hurried = False
+        """Whether it is now enough to know on which side of the thresholds the price lies."""
         self.entries: list[Entry] = []
         self._asked: dict[float, tuple[float, float]] = {}
         self._refresh()
@@ -67,9 +74,17 @@ class Incumbents:
     def hopeless(self, cost: Floats, chance: Floats) -> Mask:
         """Whether no pick with at least this cost and at most this chance beats those found."""
         matched: Mask = self._likeliest[np.searchsorted(self._costs, cost, side="right")] >= chance
-        return (
-            matched | (self.value_at_least(cost, chance) > self._value) if self._asked else matched
-        )
+        bar = min(self._value, self._most) if self.is_hurried else self._value
+        return matched | (self.value_at_least(cost, chance) > bar) if self._asked else matched
+
+    @property
+    def suffice(self) -> bool:
+        return self.is_hurried and self._value < self._least
+
+    def set_aside(self) -> tuple[Floats, Floats]:
+        """Costs and chances that bound the picks which only the hurry made hopeless."""
+        stairs = self._stairs[: len(self._stairs) * (self.is_hurried and self._value > self._most)]
+        return np.exp(np.minimum(self._most - self._fewest[: len(stairs)], 700)), stairs
 
     def value_at_least(self, cost: Floats, chance: Floats) -> Floats:
         """Orders picks from the most promising. It is NaN for a free pick that never succeeds."""
@@ -96,8 +111,9 @@ class Incumbents:
     def sharpen_entries(self, calls: int) -> None:
         """Finds out which entries are the best, and drops the others."""
         for _ in range(calls if self._groups_needed else 0):
-            cost, chance = self._ends()
-            alive = ~(self.value_at_least(cost, rounded(chance, 1)) > self._value)
+            cost = rounded([entry.cost.low for entry in self.entries], -1)
+            chance = rounded([entry.chance.high for entry in self.entries], 1)
+            alive = ~(self.value_at_least(cost, chance) > self._value)
             if self._asked:
                 self.entries = [e for e, keep in zip(self.entries, alive, strict=True) if keep]
             lows = rounded([entry.chance.low for entry in self.entries], -1)
@@ -106,18 +122,12 @@ class Incumbents:
                 return
             self._ask(float(lows[len(lows) // 2]))
 
-    def _ends(self) -> tuple[Floats, list[Exact]]:
-        cost = rounded([entry.cost.low for entry in self.entries], -1)
-        return cost, [entry.chance.high for entry in self.entries]
-
     def _ask(self, chance: float) -> None:
         assert self._groups_needed is not None
         # A little wider, so that one call serves both ends of an entry's chance.
         end = min(chance * (1 + 1e-13), 1.0)
         groups = self._groups_needed(Interval(Fraction(chance), Fraction(end)))
-        fewest, most = (
-            _widened(np.array(_log(g)), s) for g, s in zip(groups, (-1, 1), strict=True)
-        )
+        fewest, most = _widened(_log(groups.low), -1), _widened(_log(groups.high), 1)
         self._asked[chance] = self._asked[end] = float(fewest), float(most)
         self._refresh()
 
@@ -132,7 +142,7 @@ class Incumbents:
         self._fewest = np.r_[groups[:, 0], -np.inf]
         most = np.r_[np.inf, groups[:, 1]][np.searchsorted(self._stairs, chances, side="right")]
         with np.errstate(all="ignore"):
-            self._value = np.fmin.reduce(_widened(np.log(costs), 1) + most, initial=np.inf)
+            self._value = float(np.fmin.reduce(_widened(np.log(costs), 1) + most, initial=np.inf))
 
 
 def _same(pick: Pick, other: Pick) -> bool:
@@ -153,6 +163,6 @@ def _log(value: Exact) -> float:
     return math.inf if value > 0 else -math.inf
 
 
-def _widened(logs: Floats, direction: int) -> Floats:
+def _widened(logs: Floats | float, direction: int) -> Floats:
     with np.errstate(invalid="ignore"):
         return np.where(np.isinf(logs), logs, logs + direction * _LOG_ERROR * (1 + abs(logs)))

@@ -9,6 +9,7 @@ from fractions import Fraction
 from functools import partial, reduce
 from typing import Generic, Literal, NamedTuple
 
+from modalhpo.chances.boxes.incumbents import ANY_PRICE
 from modalhpo.chances.budgets import CostAndChance, best_chance
 from modalhpo.chances.claims import AFFORDABLE, CHEAP, GroupClaim
 from modalhpo.chances.demons import Rule, chance_of_belief
@@ -29,7 +30,6 @@ from modalhpo.solver.working import of
 _MOST_STRATEGIES_STATED = 12
 _MOST_PARTS_FOR_Z3 = 2_000
 _LEAST_HORIZON = Fraction(10**300)
-ANY_COST = Interval(Fraction(0), math.inf)
 
 
 class Effort(NamedTuple):
@@ -65,7 +65,7 @@ class SearchBounds:
 
     name: str
     chances: Mapping[int, Interval]
-    group_cost: Interval = ANY_COST
+    group_cost: Interval = ANY_PRICE
     pick: Pick | None = None
     claims: Mapping[int, GroupClaim] = field(default_factory=dict)
     """Where there is a pick."""

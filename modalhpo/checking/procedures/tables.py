@@ -11,6 +11,7 @@ from typing import Generic
 
 from modalhpo.base.deadline import check_time
 from modalhpo.chances.boxes.frontier import cost_range, every_pick
+from modalhpo.chances.boxes.incumbents import ANY_PRICE
 from modalhpo.chances.claims import CHEAP
 from modalhpo.chances.goals import BudgetedGoal, Goal, groups_to_reach_jointly
 from modalhpo.chances.searches import Pick, SearchFamily, group_cost
@@ -73,14 +74,17 @@ class TableSearches(Generic[E]):
 
     def any_pick(self, family: SearchFamily, claims: Collection[int]) -> SearchBounds:
         def highest(claim: int) -> Fraction:
-            best = self._bindings.frontier(family, claim, self._effort.thorough, None)
+            best = self._bindings.frontier(family, claim, self._effort.thorough)
             found = (self._picked(family, pick, [claim]).chance.high for pick in best.picks)
             return Fraction(min(max(*found, *(corner.chance for corner in best.corners), 0), 1))
 
         chances = {claim: Interval(1 - highest(-claim), highest(claim)) for claim in claims}
         return SearchBounds(family.name, chances, cost_range(family))
 
-    def strategies(self, family: SearchFamily, goal: Goal) -> list[Strategy]:
+    def strategies(
+        self, family: SearchFamily, goal: Goal, bars: Interval = ANY_PRICE
+    ) -> list[Strategy]:
+        """`bars` spans the numbers that the price must be told from."""
         rule, (precision, _, thorough) = self._question.rule, self._effort
         searches = []
         if not family.is_free:
@@ -88,7 +92,9 @@ class TableSearches(Generic[E]):
         elif goal.falls(rule):
             (claim,), least = goal.claims, cost_range(family).low
             is_steady = not family.pools[0].table.cost and all(a.count for a in family.per_method)
-            best = self._bindings.frontier(family, claim, thorough, None if is_steady else rule)
+            best = self._bindings.frontier(
+                family, claim, thorough, *() if is_steady else (rule, bars)
+            )
             picks = best.picks
             for corner in best.corners:
                 chances = {claim: Interval(Fraction(0), min(corner.chance, Fraction(1)))}
@@ -106,10 +112,14 @@ class TableSearches(Generic[E]):
             return [self.strategies(family, goal) for family in self._families]
         known, thresholds = self._rough.by_family(goal), self._question.thresholds
         floor, ceiling = (min(s.price[end] for own in known for s in own) for end in (0, 1))
-        if thresholds is not None and not any(floor <= bar <= ceiling for bar in thresholds):
+        inside = (
+            ANY_PRICE if thresholds is None else [t for t in thresholds if floor <= t <= ceiling]
+        )
+        if not inside:
             return known
+        bars = Interval(min(inside), max(inside))
         return [
-            own if all(s.price.low > ceiling for s in own) else self.strategies(family, goal)
+            own if all(s.price.low > ceiling for s in own) else self.strategies(family, goal, bars)
             for family, own in zip(self._families, known, strict=True)
         ]
 
@@ -130,7 +140,7 @@ class TableSearches(Generic[E]):
     def _promising(self, family: SearchFamily, claims: Collection[int]) -> Iterator[Pick]:
         yield family.plain
         for claim in (sign * claim for claim in claims for sign in (1, -1)):
-            yield from self._bindings.frontier(family, claim, self._effort.thorough, None).picks
+            yield from self._bindings.frontier(family, claim, self._effort.thorough).picks
 
     def _picked(
         self, family: SearchFamily, pick: Pick, numbers: Collection[int], among: int = 1
