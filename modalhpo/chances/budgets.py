@@ -13,11 +13,12 @@ import numpy as np
 from modalhpo.base.deadline import check_time
 from modalhpo.chances.binomial import MOST_BITS, tail
 from modalhpo.chances.boundaries import GOES_ON, Boundary, Level
-from modalhpo.chances.demons import Rule, chance_of_belief
+from modalhpo.chances.demons import Rule, chance_of_belief, groups_to_believe
 from modalhpo.chances.goals import BudgetedGoal
-from modalhpo.chances.precision import Precision, on_grid
+from modalhpo.chances.precision import Precision, on_grid, shortened
 from modalhpo.logic.arrays import Ints
 from modalhpo.logic.intervals import Interval
+from modalhpo.logic.numbers import calculate
 from modalhpo.logic.spending import balances
 
 MOST_STEPS = 3e8
@@ -88,15 +89,53 @@ def _solved(
     elif boundary is None:
         if rule.groups * (rule.groups if either else rule.groups - rule.agree + 1) > MOST_TALLIES:
             whole = BudgetedGoal(reach.goal, budget, Rule(rule.agree, rule.groups))
-            return Interval(_solved(whole, offers, precision).low, _ONE)
+            low, high = _by_price(reach, offers, precision)[1]
+            return Interval(max(low, _solved(whole, offers, precision).low), high)
         boundary = _majority(rule.agree, rule.groups, not either)
-    is_exact = all(offer.chance.is_point for offer in offers)
-    games = (
-        _BudgetGame(boundary, either, rule.demon == "abandons", offers, hopeful)
-        for hopeful in (False, True)[is_exact:]
-    )
-    ends = [game.solved(budget, precision) or game.in_blocks(budget, precision) for game in games]
+    ends = []
+    for hopeful in (False, True)[all(offer.chance.is_point for offer in offers) :]:
+        game = _BudgetGame(boundary, either, rule.demon == "abandons", offers, hopeful)
+        if not (found := game.solved(budget, precision)):
+            block, found = _by_price(reach, offers, precision)
+            if block < game.most_budget:  # the longer blocks give the closer bounds
+                low, high = game.in_blocks(budget, precision)
+                found = Interval(max(low, found.low), min(high, found.high))
+        ends.append(found)
     return Interval(ends[0].low, ends[-1].high)
+
+
+def _by_price(
+    reach: BudgetedGoal, offers: Sequence[CostAndChance], precision: Precision
+) -> tuple[Fraction, Interval]:
+    """Bounds from the expected cost V of `abandons`, and the block of budget that they rest on.
+
+    Repeating any use of a block b costs at most b / chance, so that chance is at most b / V. And
+    if he starts attempts until he has spent s, Wald's identity gives chance V >= (1 - chance) s.
+    """
+    rule, budget, either = reach.rule, reach.budget, not reach.goal.is_one_belief
+    if rule.demon != "abandons":
+        return _ZERO, Interval(_ZERO, _ONE)
+    groups = [(cost, groups_to_believe(rule, q, precision, either)) for cost, q in offers]
+    least, most = (min(calculate("*", cost, n[end]) for cost, n in groups) for end in (0, 1))
+    if isinstance(least, float):
+        return budget, Interval(_ZERO, _ZERO)
+    longest = rule.longest * max(offer.cost for offer in offers)
+    block = min(budget, longest * (1 + math.isqrt(int(least / longest))))
+    spent = max(block - longest, _ZERO)
+    once = Interval(calculate("/", spent, calculate("+", most, spent)), min(block / least, _ONE))
+    low, high = _in_blocks(budget, block, longest, once, precision)
+    return block, Interval(low, min(high, budget / least))
+
+
+def _in_blocks(
+    budget: Fraction, block: Fraction, longest: Fraction, once: Interval, precision: Precision
+) -> Interval:
+    """He can play each block of the budget by itself. And the attempts that he starts within one
+    block are over before he has spent one run's cost more."""
+    low = _once_in(int(budget // block) if block else 0, once, precision).low
+    if block <= longest:
+        return Interval(low, _ONE)
+    return Interval(low, _once_in(math.ceil(budget / (block - longest)), once, precision).high)
 
 
 def _with_free_groups(
@@ -127,10 +166,9 @@ def _once_in(tries: int, chance: Interval, precision: Precision) -> Interval:
         else tail(tries, tries, 1 - q, precision.bits_for(tries, q)).complement()
         for q in chance.fractions
     )
-    return Interval(
-        _short(low.low, False, precision),
-        min(_short(high.high, True, precision), tries * chance.fractions[1]),
-    )
+    least, most = (tries * q for q in chance.fractions)  # these keep the digits of a tiny chance
+    floor = max(_short(low.low, False, precision), shortened(least / (1 + least), 64, False))
+    return Interval(floor, min(_short(high.high, True, precision), most))
 
 
 def _short(chance: Any, upward: bool, precision: Precision) -> Fraction:
@@ -224,13 +262,12 @@ class _BudgetGame:
         self._longest = (len(boundary.levels) - 1) * max(offer.cost for offer in offers)
         self._renews = not abandons and len(offers) == 1 and offers[0].chance.is_point
         tallies = len(boundary.levels) if self._renews else len(self._won)
-        self._width = (tallies + _OVERHEAD) * len(offers)
+        self._most_balances = int(MOST_STEPS / (tallies + _OVERHEAD) / len(offers))
+        self.most_budget = self._most_balances * min(offer.cost for offer in offers)
 
     def solved(self, budget: Fraction, precision: Precision) -> Interval | None:
         """None if it is too much work."""
-        spent = balances(
-            budget, [offer.cost for offer in self._offers], int(MOST_STEPS / self._width)
-        )
+        spent = balances(budget, [offer.cost for offer in self._offers], self._most_balances)
         if spent is None:
             return None
         left, costs = spent
@@ -251,18 +288,10 @@ class _BudgetGame:
         return Interval(max(low, _ZERO), min(high, _ONE))
 
     def in_blocks(self, budget: Fraction, precision: Precision) -> Interval:
-        """He can play each block of the budget by itself. And the attempts that he starts within
-        one block are over before he has spent one run's cost more."""
-        block = min(
-            budget, min(offer.cost for offer in self._offers) * int(MOST_STEPS / self._width)
-        )
-        while not (known := self.solved(block, precision)):
+        block = min(budget, self.most_budget)
+        while not (once := self.solved(block, precision)):
             block /= 2
-        low = _once_in(int(budget // block) if block else 0, known, precision).low
-        if block <= self._longest:
-            return Interval(low, _ONE)
-        blocks = math.ceil(budget / (block - self._longest))
-        return Interval(low, _once_in(blocks, known, precision).high)
+        return _in_blocks(budget, block, self._longest, once, precision)
 
     def _renewed(self, groups: int) -> float:
         """With one search and whole runs, all that matters is when a run ends, and how."""

@@ -37,6 +37,11 @@ class Rule:
         return Rule(boundary.fewest, boundary.fewest, demon, boundary)
 
     @property
+    def longest(self) -> int:
+        """The most groups in a run."""
+        return len(self.boundary.levels) - 1 if self.boundary else self.groups
+
+    @property
     def is_ordered(self) -> bool:
         """Whether it is proved that a likelier claim is no less often believed."""
         return self.boundary is None or self.boundary.is_ordered
@@ -95,8 +100,7 @@ def groups_to_believe(
         return _by_formula(rule, Fraction(chance.low), either, precision)
     # An attempt ends in the belief no more often than a whole run does, and draws a group.
     low, high = groups_to_believe(replace(rule, demon="reruns"), chance, _ROUGH, either)
-    longest = len(boundary.levels) - 1 if boundary else rule.groups
-    known = Interval(max(low / longest, Fraction(rule.groups)), high)
+    known = Interval(max(low / rule.longest, Fraction(rule.groups)), high)
     if known.is_point or known.low > precision.horizon:
         return known
     return _by_sweeps(rule, chance, either, known, precision)

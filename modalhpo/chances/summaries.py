@@ -32,6 +32,7 @@ MOST_STEPS = 2_000_000
 """Ways for a group to go so far, times ways for its next trial to."""
 MOST_VALUES = 300_000
 _ROUNDED_SUMS = 60_000
+_ROUNDED_SCORES = 300
 
 _Key: TypeAlias = tuple[int, int | None, int | None]
 """The outcome of the best trial, the sum of the scores and the sum of the two middle ones."""
@@ -127,7 +128,7 @@ class SummaryClaim(GroupClaim):
             return [(outcomes, law_of(sampling, outcomes, exact=True))]
         group = _Group(outcomes, sampling)
         if read == {"median"} and sampling.count:
-            laws = [group.medians(sampling.count)]
+            laws = group.medians(sampling.count, self._slopes[method])
         elif read == {"mean"}:
             laws = group.means(self._slopes[method])
         else:
@@ -178,13 +179,30 @@ class _Group:
         laws = [self._sums_on_grid(least, step, rounding) for rounding in (0, step - 1)]
         return laws if (slope > 0) == self._outcomes.pool.table.maximize else laws[::-1]
 
-    def medians(self, count: int) -> Counter[_Key]:
-        """By the laws of the order statistics."""
-        ((weights, _),), half = self._draws, count // 2
-        places = sorted(weights)
-        sums = [0, *accumulate(weights[place] for place in places)]
-        if len(places) * (count if count % 2 else len(places) // 2 + count) > MOST_VALUES:
+    def medians(self, count: int, slope: int | None) -> list[Counter[_Key]]:
+        ((weights, _),) = self._draws
+        if len(weights) * (count if count % 2 else len(weights) // 2 + count) <= MOST_VALUES:
+            return [self._middles(weights, count)]
+        if not slope or count * _ROUNDED_SCORES > MOST_VALUES:
             raise self._refusal
+        # Neighbours are joined, least where a median is likely to lie: its law is near logistic.
+        places, sizes = zip(*sorted(weights.items()), strict=True)
+        shares = (np.cumsum(objects(sizes)) / sum(sizes)).astype(np.float64)
+        parts = (np.tanh((shares - 0.5) * 1.7 * count**0.5) * _ROUNDED_SCORES / 2).astype(int)
+        joined: dict[int | None, list[int]] = {}
+        for place, part in zip(places, parts.tolist(), strict=True):
+            joined.setdefault(None if self._scores[place] is None else part, []).append(place)
+        return [
+            self._middles(
+                {own[end]: sum(weights[p] for p in own) for own in joined.values()}, count
+            )
+            for end in (0, -1)[::slope]
+        ]
+
+    def _middles(self, weights: Mapping[int, int], count: int) -> Counter[_Key]:
+        """By the laws of the order statistics."""
+        places, half = sorted(weights), count // 2
+        sums = [0, *accumulate(weights[place] for place in places)]
         ways = [(n, math.comb(count, n)) for n in range(count - half, count + 1)]
         at_most = [sum(w * s**n * (sums[-1] - s) ** (count - n) for n, w in ways) for s in sums]
         masses = Counter({(p, p): at_most[i + 1] - at_most[i] for i, p in enumerate(places)})

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -32,6 +32,7 @@ def claim_on(formula: Formula, pools: Iterable[Pool]) -> GroupClaim:
 class TaskClaim(GroupClaim):
     inside: dict[int, GroupClaim] = field(kw_only=True)
     """For each task."""
+    _chances: dict[Hashable, dict[int, Interval]] = field(default_factory=dict, init=False)
     reads_only_bests = False
 
     @cached_property
@@ -46,12 +47,14 @@ class TaskClaim(GroupClaim):
 
     def chances(self, pick: Pick, exact_up_to: float = CHEAP) -> dict[int, Interval]:
         """Inside each task."""
-        found = {}
-        for task, claim in self.inside.items():
-            check_time()
-            own = {m: Sampling(s.pool.by_task[task], s.count) for m, s in pick.items()}
-            found[task] = claim.chance(own, exact_up_to)
-        return found
+        if (key := (exact_up_to, *((s.pool, s.count) for s in pick.values()))) not in self._chances:
+            found = {}
+            for task, claim in self.inside.items():
+                check_time()
+                own = {m: Sampling(s.pool.by_task[task], s.count) for m, s in pick.items()}
+                found[task] = claim.chance(own, exact_up_to)
+            self._chances[key] = found
+        return self._chances[key]
 
     def likeliest(self, family: SearchFamily) -> tuple[Pick, Fraction]:
         """The weighting of the tasks that favours the claim most, and a bound on its chance."""

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -111,6 +112,29 @@ def test_a_budget_past_the_work_limit_is_enclosed(demon, monkeypatch):
     bounds = best_chance(gamble, offers, offers, ROUGH)
     assert within(truth, bounds)
     assert 0 < bounds.high - bounds.low < 0.2
+
+
+@settings(QUICK, max_examples=40)
+@given(
+    games(),
+    st.lists(st.tuples(st.integers(1, 2), chances), min_size=1, max_size=2),
+    st.integers(0, 60),
+)
+def test_the_price_of_abandoning_bounds_the_reach(game, searches, budget):
+    _, rule, goal, _ = game
+    reach = BudgetedGoal(goal, Fraction(budget), replace(rule, demon="abandons"))
+    offers = [CostAndChance(Fraction(cost), Interval.point(q)) for cost, q in searches]
+    truth, _ = best_chance(reach, offers, offers, EXACT)
+
+    assert within(truth, budgets._by_price(reach, offers, ROUGH)[1])
+
+
+def test_a_long_budget_for_a_long_log_is_enclosed_closely():
+    reach = BudgetedGoal(Goal.believe(2), Fraction(10**6), Rule(620, 1000, "abandons"))
+    offers = [CostAndChance(Fraction(1), Interval.point(Fraction(1, 2)))]
+    low, high = best_chance(reach, offers, offers, DOUBLES)
+
+    assert 0 < low < high < 1.01 * low
 
 
 def test_a_cost_that_rises_with_the_chance_is_not_taken_to_fall():

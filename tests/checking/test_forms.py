@@ -195,6 +195,23 @@ def test_too_many_means_are_enclosed_by_rounding(direction, tmp_path, monkeypatc
     assert low < exact.low == exact.high < high < low + 0.01
 
 
+@pytest.mark.parametrize("direction", ["maximize", "minimize"])
+@pytest.mark.parametrize("count", [2, 4, 9])
+def test_too_many_medians_are_enclosed_by_joining_scores(direction, count, tmp_path, monkeypatch):
+    scores = {m: [math.sin(i + s) for i in range(60)] for m, s in (("J", 0), ("K", 0.4))}
+    write_scores(tmp_path, {"J": [None, *scores["J"]], "K": scores["K"]})
+    text = f"""
+        table t = "scores.csv" {{ method method {direction} score }}
+        search s from t {{ J, K: random {count} }}  procedure r {{ choose s }}
+        show q on r: chance(median(J) > median(K))
+    """
+    exact = checked(text, tmp_path)["q"].bounds
+    monkeypatch.setattr(summaries, "MOST_VALUES", 300)
+    monkeypatch.setattr(summaries, "_ROUNDED_SCORES", 20)
+    low, high = checked(text, tmp_path)["q"].bounds
+    assert low < exact.low == exact.high < high < low + 0.2
+
+
 def test_weightings_move_a_mean_and_pairs_leave_it_unknown(tmp_path):
     write_scores(tmp_path, {"J": [1, 4, 6, 8], "K": [2, 3, 5, 0]})
     assert checked(

@@ -19,6 +19,10 @@ from modalhpo.logic.intervals import Interval
     [
         ("--ratio 2 --budget 1e6", {"groups": 72, "agree": 72, "paper_groups": 1633}),
         ("--ratio 1 --budget 1e4 --chance 0.8 --power 0.8", {"groups": 28, "agree": 21}),
+        (
+            "--trials 4 --ratio 1.1 --budget 1e5 --chance 0.65 --power 0.9 --demon abandons",
+            {"groups": 986, "agree": 622},
+        ),
         ("--ratio 2 --budget 1e4 --demon abandons", {"groups": 51, "paper_groups": 164}),
     ],
 )

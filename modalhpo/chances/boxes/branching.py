@@ -19,6 +19,7 @@ from modalhpo.logic.arrays import Floats, Ints, Mask
 
 WORK = 200_000_000
 """For halving regions, in trials looked at. Combining the methods' regions may take as much."""
+_UNHURRIED = 4_000_000  # a shorter search runs to its end, as an exact price tells a better story
 _CALL = 10_000  # the work of one batch or response, however small
 _BATCH = 60_000  # trials in a batch, to stay in the processor's cache
 _MOST_HELD = 12_000_000  # numbers stored for one method's regions
@@ -183,8 +184,7 @@ class BranchAndBound:
         return undominated(cost, chance)
 
     def _is_over(self, work: float) -> bool:
-        """A short search runs to its end, since an exact price makes a better story."""
-        self.incumbents.is_hurried |= work > WORK / 50
+        self.incumbents.is_hurried |= work > _UNHURRIED
         return work > WORK or self.incumbents.suffice
 
     def _envelopes(self) -> dict[str, Law]:

@@ -165,4 +165,4 @@ def _log(value: Exact) -> float:
 
 def _widened(logs: Floats | float, direction: int) -> Floats:
     with np.errstate(invalid="ignore"):
-        return np.where(np.isinf(logs), logs, logs + direction * _LOG_ERROR * (1 + abs(logs)))
+        return np.where(np.isinf(logs), logs, logs + direction * _LOG_ERROR * (1 + np.abs(logs)))

@@ -30,6 +30,7 @@ _MOST_PARTS = 40
 """A longer condition, such as a staircase, is written as its truth at each tally."""
 
 Tally: TypeAlias = tuple[int, int]
+"""Wins and losses."""
 
 
 def choice(condition: Formula, then: Operand, otherwise: Operand) -> Term:
@@ -45,13 +46,16 @@ class Recursions:
         self._holds = self._condition()
         self._met = cache(self._sequences_that_meet)
         self._served = cache(self._pools_that_serve)
+        self.belief, self.length = cache(self._belief), cache(self._length)
+        self.gain, self.wait = cache(self._gain), cache(self._wait)
 
-    def belief(self, q: Term, either: bool) -> Term:
+    def _belief(self, q: Term, either: bool) -> Term:
         return self._polynomial("belief", self._met(either), q)
 
-    def length(self, q: Term) -> Term:
+    def _length(self, q: Term) -> Term:
         return self._polynomial("length", self._drawn, q)
 
+    @cached_property
     def belief_rises(self) -> Formula:
         """Among whole sequences, those with more wins end in the belief no less often."""
         shares = (
@@ -59,17 +63,19 @@ class Recursions:
         )
         return self._say("belief_rises", ordered("<=", *shares))
 
+    @cached_property
     def yield_rises(self) -> Formula:
         """And no less often for each group that they take."""
         yields = (of("/", *sides) for sides in zip(self._met(False), self._drawn, strict=True))
         return self._say("yield_rises", ordered("<=", *yields))
 
+    @cached_property
     def wins_help(self) -> Formula:
         levels = ([self._holds[w, n - w] for w in range(n + 1)] for n in range(1, self._size + 1))
         steps = tuple(f.Implies(*pair) for level in levels for pair in pairwise(level))
         return self._say("wins_help", f.And(steps))
 
-    def gain(self, q: Term, either: bool, worth: Fraction) -> Term:
+    def _gain(self, q: Term, either: bool, worth: Fraction) -> Term:
         """Of the best attempt, if the belief is worth so many groups and he may give up."""
         values: dict[Tally, Term] = {}
         for at in reversed(list(self._tallies())):
@@ -101,7 +107,7 @@ class Recursions:
             "picked", [choice(p, math.comb(groups, k), 0) for k, p in enumerate(pools)], q
         )
 
-    def wait(self, q: Term, value: Fraction, either: bool) -> tuple[Formula, Formula, Term]:
+    def _wait(self, q: Term, value: Fraction, either: bool) -> tuple[Formula, Formula, Term]:
         """For a cherry-picker: where this is valid, whether he can finish, and his groups."""
         served, size = self._served(either), self._size
         if value in (0, 1):

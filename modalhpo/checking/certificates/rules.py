@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cache
-from itertools import permutations
+from itertools import permutations, product
 from typing import NamedTuple
 
 from modalhpo.base.errors import Undecided
-from modalhpo.chances.goals import BudgetedGoal, Goal, HonestRun, groups_to_reach
+from modalhpo.chances.demons import groups_to_believe
+from modalhpo.chances.goals import BudgetedGoal, Goal, HonestRun
 from modalhpo.chances.precision import Precision
 from modalhpo.checking.certificates.derivations import counted_chance
 from modalhpo.checking.certificates.recursions import Recursions, with_inputs
@@ -26,6 +27,7 @@ from modalhpo.solver.obligation import Obligation
 from modalhpo.solver.working import Working, of, ordered, power, term
 
 _NEVER, _FALSE = f.Number(math.inf), f.Truth(False)
+_TRUE: Formula = f.Truth(True)
 _SIDES: tuple[Order, Order] = ("<=", ">=")
 _COST, _CHANCE = "what a group costs", "the chance of the claim in one group"
 _EXACT = Precision(400, 20_000)
@@ -44,7 +46,7 @@ class _Chance(NamedTuple):
 
     @property
     def is_range(self) -> bool:
-        return len(self.knots) > 1
+        return [self.term] != [knot.term for knot in self.knots]
 
 
 class RuleCertifier:
@@ -54,10 +56,7 @@ class RuleCertifier:
         self._question, self._rule, self._working = question, question.rule, Working()
         self._working.unknowns += question.unknowns
         self._working.facts += question.lemmas
-        self._steps = steps = Recursions(self._working, stopping)
-        self._belief, self._length = cache(steps.belief), cache(steps.length)
-        self._belief_rises, self._yield_rises = cache(steps.belief_rises), cache(steps.yield_rises)
-        self._wins_help = cache(steps.wins_help)
+        self._steps = Recursions(self._working, stopping)
         self._counted: dict[tuple[int, object], _Chance] = {}
         self._setting: list[Formula] = []
         """What the unknowns range over."""
@@ -89,7 +88,7 @@ class RuleCertifier:
         knots: Mapping[Goal | HonestRun | BudgetedGoal, list[Fraction]],
     ) -> Obligation:
         question, factor, claim = self._question, self._factor(searches), self._claim()
-        cost, _ = self._ends("group_cost", Interval.point(searches[0].trials), _COST)
+        costs = self._ends("group_cost", Interval.point(searches[0].trials), _COST)
         rarest, some, likeliest = (
             self._working.unknown(name, "real", f"the chance under the {name} allowed search")
             for name in ("rarest", "given", "likeliest")
@@ -112,9 +111,9 @@ class RuleCertifier:
         for name, run in question.runs.items():
             self._run(name, run, [points(q) for q in knots[run]])
         for name, goal in question.prices.items():
-            self._price(f.Variable(name), goal, best(goal, goal.claims[0]), cost.term, cost.term)
+            self._price(name, f.Variable(name), goal, best(goal, goal.claims[0]), costs)
         for name, reach in question.reaches.items():
-            self._reach(name, reach, best(reach, reach.claim), cost)
+            self._reach(name, reach, best(reach, reach.claim), costs[0])
         return self._obligation()
 
     def _from(self, evidence: Evidence[Formula], only_cost: Interval | None) -> None:
@@ -124,8 +123,8 @@ class RuleCertifier:
             for place, (search, _) in enumerate(evidence.strategies[goal], 1):
                 part, chance = f"{name}_{place}", self._chance(goal.claims[0], search)
                 parts.append(self._working.unknown(part, "cost", f"with the search {search.name}"))
-                low, high = self._ends(f"group_cost_{part}", search.group_cost, _COST)
-                self._price(parts[-1], goal, chance, low.term, high.term)
+                costs = self._ends(f"group_cost_{part}", search.group_cost, _COST)
+                self._price(name, parts[-1], goal, chance, costs)
             self._setting.append(ordered("==", f.Variable(name), of("min", *parts)))
         cases = [{c: self._chance(c, s) for c in s.chances} for s in evidence.searches]
         if cases:
@@ -172,52 +171,46 @@ class RuleCertifier:
     def _run(self, name: str, run: HonestRun, knots: Sequence[_Knot]) -> None:
         chance = f.Variable(self._question.chance_of(run.claim))
         for knot in knots:
-            value = self._belief(knot.term, False)
+            value = self._steps.belief(knot.term, False)
             for order in _SIDES:
                 bound = ordered(order, f.Variable(name), value)
-                self._trust("belief", order, chance, knot, self._belief_rises(), bound)
+                self._trust("belief", order, chance, knot, self._steps.belief_rises, bound)
 
-    def _price(self, price: Term, goal: Goal, chance: _Chance, low: Term, high: Term) -> None:
-        either, demon = not goal.is_one_belief, self._rule.demon
-        premise = self._yield_rises if demon == "reruns" else self._wins_help
-        falls = self._trend(chance, not either, premise)
+    def _price(
+        self, name: str, price: Term, goal: Goal, chance: _Chance, costs: Sequence[_Knot]
+    ) -> None:
+        """Only the bounds that can help the statement. `costs` are the least and the most."""
+        either, demon, steps = not goal.is_one_belief, self._rule.demon, self._steps
+        falls, (low, high) = self._trend(chance, not either), (cost.term for cost in costs)
         self._duties.append(ordered("<=", 0, low))
-        for knot in chance.knots:
-            q, valid = knot.term, list[Formula]([f.Truth(True)] * 2)
-            finite: Formula = ordered(">", self._belief(q, either), 0)
+        for knot, side in product(chance.knots, sorted(self._question.helps[name])):
+            q, end, valid = knot.term, side < 0, _TRUE
+            finite: Formula = ordered(">", steps.belief(q, either), 0)
             if demon == "reruns":
-                groups = [of("/", self._length(q), self._belief(q, either))] * 2
+                groups = of("/", steps.length(q), steps.belief(q, either))
             elif demon == "cherry_picks":
-                where, finite, wait = self._steps.wait(q, knot.value, either)
-                groups, valid = [wait] * 2, [where] * 2
-            else:
-                groups, valid = self._abandoning(goal, knot, finite)
-            for order, bound, cost, count, condition in zip(
-                _SIDES, _SIDES[::-1], (low, high), groups, valid, strict=True
-            ):
-                paid = ordered(bound, price, f.If(finite, of("*", cost, count), _NEVER))
-                paid = f.Implies(f.And((condition, ordered("<=", 0, low, high))), paid)
-                self._trust(demon, order, chance.term, knot, falls, paid, chance.is_range)
-
-    def _abandoning(
-        self, goal: Goal, knot: _Knot, finite: Formula
-    ) -> tuple[list[Term], list[Formula]]:
-        """Two guesses at the cost, each with what confirms it."""
-        low, high = groups_to_reach(self._rule, goal, [Interval.point(knot.value)], _EXACT)
-        if isinstance(low, float) or isinstance(high, float):
-            return [term(0)] * 2, [f.Not(finite)] * 2
-        gains = {v: self._steps.gain(knot.term, not goal.is_one_belief, v) for v in (low, high)}
-        return [term(low), term(high)], [
-            ordered("<=", gains[low], 0),
-            ordered(">=", gains[high], 0),
-        ]
+                valid, finite, groups = steps.wait(q, knot.value, either)
+            else:  # a guess at the cost, which the sign of its gain confirms
+                guess = groups_to_believe(self._rule, Interval.point(knot.value), _EXACT, either)[
+                    end
+                ]
+                groups, valid = term(0), f.Not(finite)
+                if isinstance(guess, Fraction):
+                    groups, valid = (
+                        term(guess),
+                        ordered(_SIDES[end], steps.gain(q, either, guess), 0),
+                    )
+            paid = f.If(finite, of("*", costs[end].term, groups), _NEVER)
+            given = f.And((valid, ordered("<=", 0, low, high)))
+            bound = f.Implies(given, ordered(_SIDES[not end], price, paid))
+            self._trust(demon, _SIDES[end], chance.term, knot, falls, bound, chance.is_range)
 
     def _reach(self, name: str, reach: BudgetedGoal, chance: _Chance, cost: _Knot) -> None:
         if not cost.value:
             raise Undecided("free groups have no certificate")
         either, demon = not reach.goal.is_one_belief, self._rule.demon
         groups = int(reach.budget // cost.value)
-        rises = self._trend(chance, not either and demon != "reruns", self._wins_help)
+        rises = self._trend(chance, not either and demon != "reruns")
         budget = self._working.input(f"budget_{name}", reach.budget, "the hard budget")
         spent, more = (of("*", count, cost.term) for count in (groups, groups + 1))
         affords = f.And((ordered("<=", spent, budget), ordered("<", budget, more)))
@@ -230,10 +223,13 @@ class RuleCertifier:
                 bound = f.Implies(affords, ordered(order, f.Variable(name), value))
                 self._trust("reach", order, chance.term, knot, rises, bound, chance.is_range)
 
-    def _trend(self, chance: _Chance, is_known: bool, premise: Callable[[], Formula]) -> Formula:
-        if chance.is_range and not is_known:
+    def _trend(self, chance: _Chance, is_known: bool) -> Formula:
+        """The premise on which a likelier claim is no worse for the demon."""
+        if not chance.is_range:
+            return _FALSE
+        if not is_known:
             raise Undecided("no lemma covers this over a range of chances")
-        return premise() if chance.is_range else _FALSE
+        return self._steps.yield_rises if self._rule.demon == "reruns" else self._steps.wins_help
 
     def _trust(
         self,

@@ -318,8 +318,10 @@ class RatioJudge(_ProcedureJudge):
 
         def proved(met: Obligation, on: RatioTasks[Formula]) -> Finding:
             def certificate() -> Obligation:
-                certifier = self._certifier(question)
-                return certifier.of_every_task(self._searches, on.knots) if certifier else met
+                if not (certifier := self._certifier(question)):
+                    return met
+                on.thin(goal, precision)
+                return certifier.of_every_task(self._searches, on.knots)
 
             return Finding(Verdict.HOLDS, obligation=certificate)
 

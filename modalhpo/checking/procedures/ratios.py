@@ -8,7 +8,7 @@ linear in these, so Z3 gets steps that enclose them, and finer steps wherever a 
 from __future__ import annotations
 
 import math
-from bisect import bisect_left
+from bisect import bisect_left, insort
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -36,6 +36,7 @@ from modalhpo.logic.diagrams import FALSE, TRUE, Diagrams
 from modalhpo.logic.formulas import And, Compare, Formula, Implies, Number, Or, Term, Variable, walk
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Exact, Order, length_of
+from modalhpo.solver.deciding import decide
 from modalhpo.solver.obligation import Fact, Obligation, Unknown, lemma
 from modalhpo.solver.working import of, ordered
 
@@ -160,6 +161,14 @@ class RatioTasks(Generic[E]):
             }
             knots[:] = sorted({*knots, *(x for i in places for x in _cuts(knots[i - 1], knots[i]))})
         return sum(map(len, self.knots.values())) > before
+
+    def thin(self, statement: Formula, precision: Precision) -> None:
+        """Drops the knots that a proof can do without, since a certificate works each one out."""
+        for subject, knots in self.knots.items():
+            for knot in () if isinstance(subject, HonestRun) else knots.copy():
+                knots.remove(knot)
+                if decide(self.obligation(statement, precision)) is not None:
+                    insort(knots, knot)
 
     def obligation(self, statement: Formula, precision: Precision) -> Obligation:
         question: PriceQuestion[Any] = self._question
