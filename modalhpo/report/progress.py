@@ -54,9 +54,11 @@ def on_terminal() -> bool:
 
 @contextmanager
 def showing_progress(is_wanted: bool) -> Iterator[None]:
+    if not is_wanted:
+        yield
+        return
     token = _line.set(line := _ProgressLine())
-    if is_wanted:
-        line.start()
+    line.start()
     try:
         yield
     finally:
@@ -65,7 +67,8 @@ def showing_progress(is_wanted: bool) -> Iterator[None]:
 
 
 def working_on(subject: str) -> None:
-    _line.get().subject = f", now on {printable(subject[:80])}"
+    if line := _line.get(None):
+        line.subject = f", now on {printable(subject[:80])}"
 
 
 def working_on_trial(done: int, most: int) -> None:
@@ -73,6 +76,6 @@ def working_on_trial(done: int, most: int) -> None:
 
 
 def end_progress() -> None:
-    if (line := _line.get(None)) and line.is_alive():
+    if line := _line.get(None):
         line.ended.set()
         line.join()

@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 
 import modalhpo
+from modalhpo.api.running import run_file
+from modalhpo.report import progress
 
 optuna = pytest.importorskip("optuna")
 SPACE = "space.x = { low = 0.0, high = 1.0 }"
@@ -53,6 +55,16 @@ def test_a_run_gates_resumes_and_keeps_its_commands(cli, tmp_path):
     assert again.exit_code == 1 and "nothing was run" in again.stderr
     write(tmp_path, LEAD, arguments=["{x}", "--longer"])
     assert "another command" in cli("run", file).stderr
+
+
+def test_the_count_of_trials_reaches_the_progress_line(tmp_path):
+    with progress.showing_progress(True):
+        run_file(
+            write(tmp_path, LEAD),
+            storage=optuna.storages.InMemoryStorage(),
+            progress=progress.working_on_trial,
+        )
+        assert progress._line.get().subject == ", now on trial 17 of at most 200"
 
 
 def test_values_arrive_as_single_arguments(cli, tmp_path):

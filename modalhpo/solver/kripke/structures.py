@@ -46,24 +46,13 @@ def _closure(frame: FrameConditions, given: Sequence[Collection[int]]) -> Rows:
 
 
 def _transitive(rows: list[frozenset[int]]) -> Rows:
-    arrows = 0
-    # Most arrows lead to later worlds, whose rows are complete by then.
-    for world in reversed(range(len(rows))):
+    closure, arrows = [], 0
+    for row in rows:
         check_time()
-        reached: set[int] = set()
-        stack = [world]
-        while stack:
-            for other in sorted(rows[stack.pop()] - reached):
-                if other not in reached:
-                    reached.add(other)
-                    if other > world:
-                        reached |= rows[other]
-                    else:
-                        stack.append(other)
-        rows[world] = frozenset(reached)
-        if (arrows := arrows + len(reached)) > MOST_ARROWS:
+        closure.append(frozenset(reachable(row, rows.__getitem__)))
+        if (arrows := arrows + len(closure[-1])) > MOST_ARROWS:
             raise Undecided(f"a countermodel would have to list over {MOST_ARROWS:,} arrows")
-    return rows
+    return closure
 
 
 def _clusters(rows: list[frozenset[int]]) -> Rows:
