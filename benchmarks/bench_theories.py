@@ -58,7 +58,7 @@ def declarations(random, size):
 
 def statements(random, size):
     lines = (
-        f"check rule_{n} on m: [r] (p{n % 10} or x > {random.random():.4f})\n" for n in count()
+        f"check rule_{n} on m: [r] (p{n % 10} or x >= {random.random():.4f})\n" for n in count()
     )
     return SMALL_MODEL + filled(lines, size)
 

@@ -57,7 +57,8 @@ def definition(source: SourceText, place: int, read: Callable[[Path], SourceText
         found += [d for d in reversed(named) if d.scope in around]
         of_models = (d for d in named if d.kind in _OF_MODELS)
         found += [d for d in of_models if d.scope and d.scope.part(0).text.strip("`") in subjects]
-        found += [d for d in named if d.kind in _DEFINITIONS and not d.scope]
+        # After a syntax error, a world may have lost its model.
+        found += [d for d in named if d.kind in (*_DEFINITIONS, *_OF_MODELS) and not d.scope]
     return found[0].name.span if found else None
 
 

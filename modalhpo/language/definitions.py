@@ -43,7 +43,7 @@ def check_definitions(own: Mapping[str, Syntax], definitions: Mapping[str, Synta
     """Recursion through a constant or a claim is found later, when that is evaluated."""
     calls = {}
     for name, definition in own.items():
-        head, is_def = name_of(definition), definition.kind == "def"
+        head, is_def = definition.part(0), definition.shape.kind == "def"
         if not head.bare or name in _RESERVED or (is_def and is_built_in(name, definitions)):
             reason = "has a meaning already" if head.bare else "is in backticks, like a column"
             raise InputError("reserved", f"{quoted(name)} {reason}", head.span, "pick another name")

@@ -272,9 +272,8 @@ class Expressions:
                 result = f.Text(syntax.unquoted, span=span)
             case "negative":
                 result = self._negative((yield self._number(parts[0], scope)), span)
-            case kind if kind in _OPERATORS:
-                left, right = yield from each(self._number(part, scope) for part in parts)
-                result = self._arithmetic(_OPERATORS[kind], left, right, span)
+            case "add" | "subtract" | "multiply" | "divide":
+                result = yield from self._chained(syntax, scope)
             case "share":
                 body = yield self._formula(parts[1], scope)
                 result = f.Share(self._label(parts[0], scope), body, span=span)
@@ -289,6 +288,18 @@ class Expressions:
                 result = yield self._term(*self._expanded(syntax, scope))
             case _:
                 raise _wrong_sort("formula", span)
+        return result
+
+    def _chained(self, syntax: Syntax, scope: Scope) -> Step[Term]:
+        """A long sum leans to the left. A loop needs far less memory for it than recursion."""
+        links = [syntax]
+        while (first := links[-1].part(0)).kind in _OPERATORS:
+            links.append(first)
+        self._spend(scope.span(syntax), scope.in_def * (len(links) - 1))
+        result: Term = yield self._number(first, scope)
+        while links:
+            right = yield self._number((link := links.pop()).part(1), scope)
+            result = self._arithmetic(_OPERATORS[link.kind], result, right, scope.span(link))
         return result
 
     def _built_in(self, call: Syntax, scope: Scope) -> Step[Term]:
@@ -357,6 +368,8 @@ class Expressions:
             meaning: Any = f.Atom(name, span=head.span)
         elif definition.kind == "claim":
             meaning = yield from self._formula(body, scope)
+        elif body.kind == "number":
+            meaning = f.Number(literal(body))
         elif body.kind == "text":
             meaning = yield from self._term(body, scope)
         else:
@@ -386,8 +399,9 @@ class Expressions:
         if isinstance(left, f.Number) and isinstance(right, f.Number):
             return f.Number(bounded(calculate(how, left.value, right.value, span), span), span=span)
         term = f.Arithmetic(how, left, right, span=span)
-        self._factors[term] = _factors(how, *(self._factors.get(s, (1, 0)) for s in (left, right)))
-        if max(self._factors[term]) > MOST_FACTORS:
+        known = self._factors
+        known[term] = factors = _factors(how, known.get(left, (1, 0)), known.get(right, (1, 0)))
+        if max(factors) > MOST_FACTORS:
             raise InputError("limit", f"this multiplies more than {MOST_FACTORS:,} values", span)
         return term
 

@@ -15,7 +15,7 @@ _FOLDER = Path(__file__).parent.parent / "grammars"
 STORED = _FOLDER / "tables.json"
 
 
-class Rule(NamedTuple):
+class Production(NamedTuple):
     symbol: str
     length: int
     effect: Literal["node", "pass", "start list", "extend list"]
@@ -36,7 +36,7 @@ class Grammar(NamedTuple):
     """The patterns of words that are keywords only before certain others."""
     ignored: str
     starts: dict[str, int]
-    rules: list[Rule]
+    rules: list[Production]
     moves: list[dict[str, int]]
     """For each state and symbol, the next state or `~n` to reduce by rule n."""
 
@@ -47,7 +47,7 @@ def grammar() -> Grammar:
     stored = Grammar(*json.loads(STORED.read_bytes()))
     if stored.checksum != zlib.crc32(text.encode()):
         return compiled()
-    return stored._replace(rules=[Rule(*rule) for rule in stored.rules])
+    return stored._replace(rules=[Production(*rule) for rule in stored.rules])
 
 
 @cache
@@ -78,7 +78,7 @@ def compiled() -> Grammar:
     )
 
 
-def _rule(rule: Any) -> Rule:
+def _rule(rule: Any) -> Production:
     """Lark turns each repetition into a rule whose name starts with two underscores."""
     symbol, names = str(rule.origin.name), [part.name for part in rule.expansion]
     effect: Any = "node"
@@ -90,7 +90,9 @@ def _rule(rule: Any) -> Rule:
     for place in gaps:
         names.insert(place, "")
     lists = [p for p, name in enumerate(names) if name.startswith("__") and name.islower()]
-    return Rule(symbol, len(rule.expansion), effect, str(rule.alias or symbol), gaps, lists[::-1])
+    return Production(
+        symbol, len(rule.expansion), effect, str(rule.alias or symbol), gaps, lists[::-1]
+    )
 
 
 if __name__ == "__main__":

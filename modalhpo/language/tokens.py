@@ -84,7 +84,7 @@ class _Lexicon(dict[str, tuple[str, str]]):
 @cache
 def _patterns() -> tuple[re.Pattern[str], ...]:
     """For what is ignored, for a piece, and for a token with a group for each terminal."""
-    ignored, patterns = f"(?:{grammar().ignored})*+", grammar().patterns.values()
+    ignored, patterns = f"(?:{grammar().ignored})*", grammar().patterns.values()
     signs = [sign for sign in grammar().spellings.values() if sign[1:] and not sign.isalpha()]
     others = [*map(re.escape, sorted(signs, key=len, reverse=True)), r"\S"]
     piece = f"(?:{'|'.join([*patterns, *others])}){ignored}"

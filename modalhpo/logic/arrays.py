@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -29,6 +30,7 @@ Ints: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
 Objects: TypeAlias = NDArray[Any]
 
+_OUTWARD = np.array([[-np.inf], [np.inf]])
 _EXACT_BATCH = 50_000  # rows between looks at the clock
 
 
@@ -36,7 +38,7 @@ def objects(values: Sequence[object]) -> Objects:
     return np.fromiter(values, dtype=object, count=len(values))
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Numbers:
     """One exact number for each row, computed only where doubles cannot decide.
 
@@ -48,14 +50,11 @@ class Numbers:
     high: Floats
     compute: Callable[[Ints], Step[Objects]]
     """The exact values of rows that are not missing."""
+    _reach: float | None = None
 
     @staticmethod
     def logged(doubles: Floats) -> Numbers:
-        def compute(rows: Ints) -> Step[Objects]:
-            values, where = np.unique(doubles[rows], return_inverse=True)
-            return done(objects([logged(double) for double in values.tolist()])[where])
-
-        return Numbers(doubles, doubles, compute)
+        return Numbers(doubles, doubles, partial(_decimals, doubles))
 
     @staticmethod
     def of(values: Sequence[Exact | None]) -> Numbers:
@@ -129,11 +128,18 @@ class Numbers:
         return Numbers(low, low if self.high is self.low else -self.low, compute)
 
     def combine(self, how: Operator, other: Numbers, span: Span | None = None) -> Numbers:
-        asked, values = np.zeros(0, dtype=np.int64), objects([])
+        if how in ("+", "-", "*"):
+            reach = OPERATORS["*" if how == "*" else "+"](self._whole_reach, other._whole_reach)
+            if reach < 2**53:  # then doubles are exact
+                doubles = OPERATORS[how](self.low, other.low) + 0.0
+                return Numbers(doubles, doubles, partial(_decimals, doubles), reach)
+        asked: Ints | None = None
+        values: Objects
 
         def compute(rows: Ints) -> Step[Objects]:
             nonlocal asked, values
-            if not np.array_equal(rows, asked):  # or nested uses of one term would double the work
+            # Or nested uses of one term would double the work.
+            if asked is None or not np.array_equal(rows, asked):
                 results = []
                 for pair in zip(
                     (yield self.compute(rows)), (yield other.compute(rows)), strict=True
@@ -146,14 +152,13 @@ class Numbers:
         if how in ("min", "max"):
             pick = np.minimum if how == "min" else np.maximum
             return Numbers(pick(self.low, other.low), pick(self.high, other.high), compute)
-        if how != "/" and self._is_whole and other._is_whole:
-            return Numbers.logged(OPERATORS[how](self.low, other.low) + 0.0)
         # A decimal lies within one step of its double, and so does each rounded result.
-        ours, theirs = (below(self.low), above(self.high)), (below(other.low), above(other.high))
         with np.errstate(all="ignore"):
-            corners = np.array([OPERATORS[how](a, b) for a in ours for b in theirs])
-        low, high = below(below(corners.min(axis=0))), above(above(corners.max(axis=0)))
-        unbounded = ~(np.isfinite(low) & np.isfinite(high) & np.isfinite(theirs).all(axis=0))
+            ours, theirs = (np.nextafter([x.low, x.high], _OUTWARD) for x in (self, other))
+            corners = OPERATORS[how](ours[:, None], theirs)
+            ends = corners.min(axis=(0, 1)), corners.max(axis=(0, 1))
+            low, high = wider = np.nextafter(np.nextafter(ends, _OUTWARD), _OUTWARD)
+        unbounded = ~(np.isfinite(wider) & np.isfinite(theirs)).all(axis=0)
         if how == "/":
             unbounded |= (theirs[0] <= 0) & (theirs[1] >= 0)
         low[unbounded], high[unbounded] = -np.inf, np.inf
@@ -162,10 +167,12 @@ class Numbers:
         return Numbers(low, high, compute)
 
     @property
-    def _is_whole(self) -> bool:
-        """Whether these are whole numbers, so small that doubles add and multiply them exactly."""
-        low = self.low
-        return bool(((np.abs(low) < 2**26) & (low == self.high) & (low == np.rint(low))).all())
+    def _whole_reach(self) -> float:
+        """If these are all whole numbers, a bound on their size. Otherwise infinity."""
+        if self._reach is None:
+            is_whole = ((self.low == self.high) & (self.low == np.rint(self.low))).all()
+            self._reach = float(np.abs(self.low).max(initial=0)) if is_whole else math.inf
+        return self._reach
 
     def compare(self, order: Order, other: Numbers) -> Mask:
         """False wherever either side is missing."""
@@ -231,6 +238,11 @@ class Labels:
 
 
 Column: TypeAlias = Numbers | Labels
+
+
+def _decimals(doubles: Floats, rows: Ints) -> Step[Objects]:
+    found, where = np.unique(doubles[rows], return_inverse=True)
+    return done(objects([logged(double) for double in found.tolist()])[where])
 
 
 def _enclosure(value: Exact | None) -> tuple[float, float]:

@@ -8,16 +8,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from modalhpo.base.errors import InputError
-from modalhpo.logic.formulas import (
-    And,
-    Arithmetic,
-    Atom,
-    Compare,
-    Formula,
-    Measure,
-    Modal,
-    Variable,
-)
+from modalhpo.logic import formulas as f
+from modalhpo.logic.formulas import Formula
 from modalhpo.logic.numbers import ORDERS, Exact, calculate
 from modalhpo.logic.semantics import Semantics
 from modalhpo.logic.steps import Step, done
@@ -73,11 +65,11 @@ class IntervalSemantics(Semantics[bool | None, Interval]):
         self._perhaps_unread = 0
 
     def holds(self, formula: Formula) -> Step[bool | None]:
-        if isinstance(formula, And) and formula not in self._truths:
+        if isinstance(formula, f.And) and formula not in self._truths:
             return self._from_the_left(formula)
         return super().holds(formula)
 
-    def _from_the_left(self, formula: And) -> Step[bool | None]:
+    def _from_the_left(self, formula: f.And) -> Step[bool | None]:
         """Stops once it is settled, so that one part can guard a division in the next."""
         truth: bool | None = True
         for part in formula.parts:
@@ -104,14 +96,14 @@ class IntervalSemantics(Semantics[bool | None, Interval]):
     def choice(self, condition: bool | None, then: Interval, otherwise: Interval) -> Interval:
         return then.hull(otherwise) if condition is None else then if condition else otherwise
 
-    def comparison(self, node: Compare, left: Interval, right: Interval) -> bool | None:
+    def comparison(self, node: f.Compare, left: Interval, right: Interval) -> bool | None:
         order = ORDERS[node.order]
         one, other = order(left.low, right.high), order(left.high, right.low)
         if node.order in ("==", "!=") and not (left.is_point and right.is_point):
             return bool(one) if left.high < right.low or right.high < left.low else None
         return bool(one) if one == other else None
 
-    def arithmetic(self, node: Arithmetic, left: Interval, right: Interval) -> Interval:
+    def arithmetic(self, node: f.Arithmetic, left: Interval, right: Interval) -> Interval:
         how = node.operator
         is_sure = (left.is_point and right.is_point) or (how == "/" and right == (0, 0))
         if is_sure and not self._perhaps_unread:
@@ -123,12 +115,12 @@ class IntervalSemantics(Semantics[bool | None, Interval]):
             return ANYTHING
         return Interval(min(corners), max(corners))
 
-    def modal(self, formula: Modal) -> Step[bool | None]:
-        assert isinstance(formula, Atom)
+    def modal(self, formula: f.Modal) -> Step[bool | None]:
+        assert isinstance(formula, f.Atom)
         return done(self._given_truths[formula.name])
 
-    def measure(self, term: Measure) -> Step[Interval]:
-        assert isinstance(term, Variable)
+    def measure(self, term: f.Measure) -> Step[Interval]:
+        assert isinstance(term, f.Variable)
         return done(self._given_values[term.name])
 
 

@@ -7,19 +7,9 @@ import numpy as np
 
 from modalhpo.base.errors import InputError, Span
 from modalhpo.base.text import quoted
+from modalhpo.logic import formulas as f
 from modalhpo.logic.arrays import Column, Labels, Mask, Numbers
-from modalhpo.logic.formulas import (
-    Arithmetic,
-    Atom,
-    Compare,
-    Formula,
-    Measure,
-    Modal,
-    Tail,
-    Text,
-    Variable,
-    walk,
-)
+from modalhpo.logic.formulas import Formula
 from modalhpo.logic.names import Name
 from modalhpo.logic.numbers import ORDERS, Exact
 from modalhpo.logic.semantics import Semantics
@@ -36,6 +26,7 @@ class RowSemantics(Semantics[Mask, Column]):
         super().__init__()
         self.size = size
         self.column = column
+        self._numbers: dict[object, Column] = {}
 
     def constant(self, value: bool) -> Mask:
         return np.full(self.size, value)
@@ -53,13 +44,16 @@ class RowSemantics(Semantics[Mask, Column]):
         return ~(left ^ right)
 
     def number(self, value: Exact) -> Column:
-        return Numbers.constant(value, self.size)
+        key = value if isinstance(value, float) else value.as_integer_ratio()
+        if key not in self._numbers:
+            self._numbers[key] = Numbers.constant(value, self.size)
+        return self._numbers[key]
 
-    def arithmetic(self, node: Arithmetic, left: Column, right: Column) -> Column:
+    def arithmetic(self, node: f.Arithmetic, left: Column, right: Column) -> Column:
         first, second = as_numbers(left, node.left.span), as_numbers(right, node.right.span)
         return first.combine(node.operator, second, node.span)
 
-    def comparison(self, node: Compare, left: Column, right: Column) -> Mask:
+    def comparison(self, node: f.Compare, left: Column, right: Column) -> Mask:
         if node.order in ("==", "!="):
             if isinstance(left, Labels) and isinstance(right, Labels):
                 place = {name: code for code, name in enumerate(left.names)}
@@ -78,26 +72,26 @@ class RowSemantics(Semantics[Mask, Column]):
         first, second = as_numbers(left, node.left.span), as_numbers(right, node.right.span)
         return first.compare(node.order, second)
 
-    def modal(self, formula: Modal) -> Step[Mask]:
-        if not isinstance(formula, Atom):
+    def modal(self, formula: f.Modal) -> Step[Mask]:
+        if not isinstance(formula, f.Atom):
             raise _not_of_one_trial(formula.span)
         return done(flags_of(formula, self.column(formula.name, formula.span)))
 
-    def measure(self, term: Measure) -> Step[Column]:
+    def measure(self, term: f.Measure) -> Step[Column]:
         match term:
-            case Variable(name):
+            case f.Variable(name):
                 return done(self.column(name, term.span))
-            case Text(value):
+            case f.Text(value):
                 return done(Labels(np.broadcast_to(np.int64(0), self.size), (value,)))
-            case Tail():
+            case f.Tail():
                 return self._tail(term)
             case _:
                 raise _not_of_one_trial(term.span)
 
-    def undefined(self, term: Tail, rows: Mask, reason: str) -> None:
+    def undefined(self, term: f.Tail, rows: Mask, reason: str) -> None:
         raise InputError("range", reason, term.span)
 
-    def _tail(self, term: Tail) -> Step[Column]:
+    def _tail(self, term: f.Tail) -> Step[Column]:
         values = yield from each(map(self.value, (term.draws, term.least, term.chance)))
         draws, least, chance = (as_numbers(value, term.span) for value in values)
         numbers, faulty = tails(draws, least, chance, term.span)
@@ -107,8 +101,8 @@ class RowSemantics(Semantics[Mask, Column]):
 
 
 def columns_in(condition: Formula | None) -> list[Name]:
-    nodes = walk(condition) if condition else ()
-    return [Name(node.name, node.span) for node in nodes if isinstance(node, Variable | Atom)]
+    nodes = f.walk(condition) if condition else ()
+    return [Name(node.name, node.span) for node in nodes if isinstance(node, f.Variable | f.Atom)]
 
 
 def as_numbers(column: Column, span: Span | None) -> Numbers:
@@ -127,7 +121,7 @@ def _double(text: str) -> float:
         return np.nan
 
 
-def flags_of(atom: Atom, column: Column) -> Mask:
+def flags_of(atom: f.Atom, column: Column) -> Mask:
     """A true-or-false column as truths. A missing value is false."""
     if isinstance(column, Labels):
         if all(name.casefold() in _FLAGS for name in column.names):

@@ -4,23 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Generic, TypeVar
 
-from modalhpo.logic.formulas import (
-    And,
-    Arithmetic,
-    Claim,
-    Compare,
-    Formula,
-    If,
-    Iff,
-    Implies,
-    Measure,
-    Modal,
-    Not,
-    Number,
-    Or,
-    Term,
-    Truth,
-)
+from modalhpo.logic import formulas as f
+from modalhpo.logic.formulas import Formula, Term
 from modalhpo.logic.numbers import Exact
 from modalhpo.logic.steps import Step, run
 
@@ -47,23 +32,23 @@ class Semantics(ABC, Generic[T, V]):
             return truths[formula]
         truth: T
         match formula:
-            case And() | Or():
+            case f.And() | f.Or():
                 parts = []
                 for part in formula.parts:
                     parts.append(truths[part] if part in truths else (yield self.holds(part)))  # noqa: PERF401
-                truth = (self.conjunction if type(formula) is And else self.disjunction)(parts)
-            case Not():
+                truth = (self.conjunction if type(formula) is f.And else self.disjunction)(parts)
+            case f.Not():
                 truth = self.negation((yield self.holds(formula.body)))
-            case Implies(left, right):
+            case f.Implies(left, right):
                 premise = self.negation((yield self.holds(left)))
                 truth = self.disjunction([premise, (yield self.holds(right))])
-            case Iff(left, right):
+            case f.Iff(left, right):
                 truth = self.equivalence((yield self.holds(left)), (yield self.holds(right)))
-            case Truth(value):
+            case f.Truth(value):
                 truth = self.constant(value)
-            case Claim(_, body):
+            case f.Claim(_, body):
                 truth = yield self.holds(body)
-            case Compare(_, left, right):
+            case f.Compare(_, left, right):
                 truth = self.comparison(
                     formula, (yield self.value(left)), (yield self.value(right))
                 )
@@ -77,11 +62,11 @@ class Semantics(ABC, Generic[T, V]):
             return self._values[term]
         value: V
         match term:
-            case Number(number):
+            case f.Number(number):
                 value = self.number(number)
-            case Arithmetic(_, left, right):
+            case f.Arithmetic(_, left, right):
                 value = self.arithmetic(term, (yield self.value(left)), (yield self.value(right)))
-            case If(condition, then, otherwise):
+            case f.If(condition, then, otherwise):
                 value = self.choice(
                     (yield self.holds(condition)),
                     (yield self.value(then)),
@@ -112,16 +97,16 @@ class Semantics(ABC, Generic[T, V]):
     def conjunction(self, parts: Sequence[T]) -> T: ...
 
     @abstractmethod
-    def comparison(self, node: Compare, left: V, right: V) -> T: ...
+    def comparison(self, node: f.Compare, left: V, right: V) -> T: ...
 
     @abstractmethod
     def number(self, value: Exact) -> V: ...
 
     @abstractmethod
-    def arithmetic(self, node: Arithmetic, left: V, right: V) -> V: ...
+    def arithmetic(self, node: f.Arithmetic, left: V, right: V) -> V: ...
 
     @abstractmethod
-    def modal(self, formula: Modal) -> Step[T]: ...
+    def modal(self, formula: f.Modal) -> Step[T]: ...
 
     @abstractmethod
-    def measure(self, term: Measure) -> Step[V]: ...
+    def measure(self, term: f.Measure) -> Step[V]: ...

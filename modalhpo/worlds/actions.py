@@ -11,7 +11,7 @@ import numpy as np
 
 from modalhpo.base.deadline import check_time
 from modalhpo.logic.arrays import Ints, Mask
-from modalhpo.worlds.graphs import Graph, marked, offsets, spans
+from modalhpo.worlds.graphs import Adjacency, marked, offsets, spans
 from modalhpo.worlds.rationals import Rationals
 
 
@@ -71,9 +71,9 @@ class Actions:
         return offsets(self.world, self.size)
 
     @cached_property
-    def into(self) -> Graph:
+    def into(self) -> Adjacency:
         """From each world to the actions that may end there."""
-        return Graph.of(self.target, self.action, self.size)
+        return Adjacency.of(self.target, self.action, self.size)
 
     def at(self, world: int) -> range:
         return range(self.firsts[world], self.firsts[world + 1])
@@ -92,12 +92,12 @@ class Actions:
 
     def steps_from(self, start: Mask, chosen: Ints) -> Ints:
         """The fewest of the chosen actions that may lead from a start to each world, or -1."""
-        return Graph.of(*self.edges(chosen), self.size).distances(np.flatnonzero(start))
+        return Adjacency.of(*self.edges(chosen), self.size).distances(np.flatnonzero(start))
 
     def steps_to(self, end: Mask, chosen: Ints) -> Ints:
         """The fewest of the chosen actions that may lead from each world to an end, or -1."""
         sources, targets = self.edges(chosen)
-        return Graph.of(targets, sources, self.size).distances(np.flatnonzero(end))
+        return Adjacency.of(targets, sources, self.size).distances(np.flatnonzero(end))
 
 
 class Prospects(NamedTuple):

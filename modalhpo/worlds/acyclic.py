@@ -14,7 +14,7 @@ from modalhpo.logic.arrays import Floats, Ints, Mask, Objects, above, below, obj
 from modalhpo.logic.numbers import Exact, fraction
 from modalhpo.worlds.actions import Actions
 from modalhpo.worlds.costs import LeastCost
-from modalhpo.worlds.graphs import Graph, marked, spans
+from modalhpo.worlds.graphs import Adjacency, marked, spans
 
 SHORT_BITS = 3_000
 """Integers up to this length are about as quick as doubles."""
@@ -31,7 +31,7 @@ def acyclic_cost(actions: Actions, goal: Mask) -> AcyclicCost | None:
     sources, size = actions.world[owners], actions.size
     waiting = np.bincount(sources, minlength=size)
     order, waiting = np.flatnonzero(waiting == 0).tolist(), waiting.tolist()
-    entering = Graph.of(targets, sources, size)
+    entering = Adjacency.of(targets, sources, size)
     starts, earlier, steps = entering.starts.tolist(), entering.targets.data, [0] * size
     for world in order:  # Kahn's algorithm
         for source in earlier[starts[world] : starts[world + 1]]:

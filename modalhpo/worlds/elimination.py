@@ -5,55 +5,51 @@ FLINT has only dense matrices, whose time grows with the cube of the states howe
 
 import heapq
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+
+from flint import fmpq, fmpq_mat
 
 from modalhpo.base.deadline import check_time
 from modalhpo.base.errors import Undecided
+from modalhpo.worlds.refinement import MarkovChain, refined_costs
 
+_FEW_STATES = 300  # up to here, elimination is quick even if it fills the matrix
+_MOST_DENSE = 600
 _CHEAP = 25  # a removal that adds at most so many moves beats a dense solver
 _HOPELESS = 2_500
 
 
-@dataclass(frozen=True, slots=True)
-class Chain:
-    """It is sure to end. A state's chance of staying put is whatever its row leaves over."""
-
-    moves: list[dict[int, Any]]
-    """The chances of moving to each other state."""
-    ending: list[Any]
-    """The chance of leaving the chain."""
-    cost: list[Any]
-
-    def __len__(self) -> int:
-        return len(self.moves)
-
-    def matrix(self) -> list[list[Any]]:
-        """Times the expected costs, it gives `cost`."""
-        matrix: list[list[Any]] = [[0] * len(self) for _ in self.moves]
-        for state, (row, line) in enumerate(zip(self.moves, matrix, strict=True)):
-            line[state] = sum(row.values(), self.ending[state])
-            for target, chance in row.items():
-                line[target] = -chance
-        return matrix
+def exact_costs(chain: MarkovChain) -> list[fmpq]:
+    elimination = _StateElimination(chain)
+    elimination.remove_cheap(0)
+    if elimination.left > _FEW_STATES and (solved := refined_costs(elimination.core())):
+        return elimination.costs(solved)
+    elimination.remove_cheap(_HOPELESS, _MOST_DENSE)
+    if elimination.left > _MOST_DENSE:
+        raise Undecided(f"the exact cost needs equations in {elimination.left:,} entangled worlds")
+    elimination.remove_cheap(_CHEAP)
+    core, size = elimination.core(), elimination.left
+    matrix = fmpq_mat(size, size)
+    for state, target, entry in core.entries():
+        matrix[state, target] = entry
+    return elimination.costs(matrix.solve(fmpq_mat(size, 1, core.cost)).entries())
 
 
-class Elimination:
+class _StateElimination:
     """Changes the chain in place. The states that are left are its core."""
 
-    def __init__(self, chain: Chain) -> None:
+    def __init__(self, chain: MarkovChain) -> None:
         self._chain = chain
         self._entering: list[set[int]] = [set() for _ in chain.moves]
         for state, row in enumerate(chain.moves):
             for target in row:
                 self._entering[target].add(state)
-        self._queue = sorted((self._growth(state), state) for state in range(len(chain)))
-        self._removed: dict[int, Any] = {}
+        self._queue = sorted((self._growth(state), state) for state in range(len(chain.moves)))
+        self._removed: dict[int, fmpq] = {}
         """In order, each with its chance of not staying put."""
 
     @property
     def left(self) -> int:
-        return len(self._chain) - len(self._removed)
+        return len(self._chain.moves) - len(self._removed)
 
     def remove_cheap(self, most_growth: int, down_to: int = 0) -> None:
         queue = self._queue
@@ -62,22 +58,15 @@ class Elimination:
             if state not in self._removed and growth == self._growth(state):
                 self._remove(state)
 
-    def shrink(self, most: int) -> None:
-        """Leaves a core of at most so many states, for a dense solver."""
-        self.remove_cheap(_HOPELESS, most)
-        if self.left > most:
-            raise Undecided(f"the exact cost needs equations in {self.left:,} entangled worlds")
-        self.remove_cheap(_CHEAP)
-
-    def core(self) -> Chain:
+    def core(self) -> MarkovChain:
         chain, places = self._chain, {state: place for place, state in enumerate(self._core())}
-        return Chain(
+        return MarkovChain(
             [{places[to]: chance for to, chance in chain.moves[state].items()} for state in places],
             [chain.ending[state] for state in places],
             [chain.cost[state] for state in places],
         )
 
-    def costs(self, of_core: Sequence[Any]) -> list[Any]:
+    def costs(self, of_core: Sequence[fmpq]) -> list[fmpq]:
         """The expected costs of all states, given those of the core."""
         values = list(self._chain.cost)
         for state, value in zip(self._core(), of_core, strict=True):
@@ -91,7 +80,7 @@ class Elimination:
         return values
 
     def _core(self) -> list[int]:
-        return [state for state in range(len(self._chain)) if state not in self._removed]
+        return [state for state in range(len(self._chain.moves)) if state not in self._removed]
 
     def _growth(self, state: int) -> int:
         """About how many more moves there are once the state is removed."""

@@ -9,7 +9,7 @@ import numpy as np
 from modalhpo.logic.arrays import Ints, Mask
 from modalhpo.worlds.actions import Actions, prospects
 from modalhpo.worlds.enclosures import Enclosure, enclose
-from modalhpo.worlds.graphs import Graph, components, marked
+from modalhpo.worlds.graphs import Adjacency, components, marked
 
 _ROUNDS = 30  # each takes a pass over the free actions, and a long chain could need one a world
 
@@ -46,7 +46,7 @@ def _loops(actions: Actions, free: Mask) -> tuple[Ints, Mask]:
     """For each world the leader of its set, and the free actions that stay within a set."""
     for _ in range(_ROUNDS):
         sources, targets = actions.edges(np.flatnonzero(free))
-        graph, leader = Graph.of(sources, targets, actions.size), np.arange(actions.size)
+        graph, leader = Adjacency.of(sources, targets, actions.size), np.arange(actions.size)
         for part in components(sources.tolist(), graph.successors):
             leader[part] = part[0]
         leaving = leader[actions.target] != leader[actions.world[actions.action]]

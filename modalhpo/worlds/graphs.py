@@ -32,16 +32,16 @@ def marked(nodes: Ints | int, size: int) -> Mask:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Graph:
+class Adjacency:
     """Node n points to `targets[starts[n] : starts[n + 1]]`."""
 
     starts: Ints
     targets: Ints
 
     @staticmethod
-    def of(sources: Ints, targets: Ints, size: int) -> Graph:
+    def of(sources: Ints, targets: Ints, size: int) -> Adjacency:
         """Sorting both ends as one integer is several times quicker than an indirect sort."""
-        return Graph(offsets(sources, size), np.sort(sources << 32 | targets) & 0xFFFFFFFF)
+        return Adjacency(offsets(sources, size), np.sort(sources << 32 | targets) & 0xFFFFFFFF)
 
     def successors(self, node: int) -> list[int]:
         targets: list[int] = self.targets[self.starts[node] : self.starts[node + 1]].tolist()

@@ -26,7 +26,7 @@ _MANY_ACTIONS = 500
 _CLOSE = 1e-7  # results are printed to six digits
 
 
-class Kripke(ABC):
+class KripkeModel(ABC):
     """Worlds are numbered from 0."""
 
     noun: ClassVar[str] = "world"
@@ -102,7 +102,7 @@ class Kripke(ABC):
             )
 
 
-class NamedWorlds(Kripke):
+class NamedWorlds(KripkeModel):
     """A model whose worlds are listed. Without names they are called w0, w1 and so on."""
 
     def __init__(

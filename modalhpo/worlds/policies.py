@@ -7,23 +7,21 @@ from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
-from flint import fmpq, fmpq_mat
+from flint import fmpq
 
 from modalhpo.base.deadline import check_time
 from modalhpo.logic.arrays import Ints, Mask, Objects, above, below, objects
 from modalhpo.logic.numbers import Exact, fraction
 from modalhpo.worlds.actions import Actions, prospects
 from modalhpo.worlds.costs import LeastCost
-from modalhpo.worlds.elimination import Chain, Elimination
+from modalhpo.worlds.elimination import exact_costs
 from modalhpo.worlds.enclosures import enclose
 from modalhpo.worlds.free_loops import enclose_merged
 from modalhpo.worlds.graphs import components
-from modalhpo.worlds.refinement import refined_costs
+from modalhpo.worlds.refinement import MarkovChain
 
 FEW_ACTIONS = 60
 """Up to here, exact arithmetic is quicker than finding bounds first."""
-_FEW_WORLDS = 300  # up to here, elimination is quick even if it fills the matrix
-_MOST_DENSE = 600
 
 _Move: TypeAlias = tuple[int, fmpq, list[tuple[int, fmpq]]]
 """An action, its cost, and its targets with their chances."""
@@ -126,7 +124,7 @@ class CyclicCost(LeastCost):
 def policy_costs(policy: Mapping[int, _Move], known: Mapping[int, fmpq] | Objects) -> list[fmpq]:
     """From each of the policy's worlds. It is sure to leave them, for some whose cost is known."""
     places = {world: place for place, world in enumerate(policy)}
-    chain = Chain([], [], [])
+    chain = MarkovChain([], [], [])
     for world, (_, cost, outcomes) in policy.items():
         row: dict[int, fmpq] = {}
         ending = fmpq(1)
@@ -141,15 +139,3 @@ def policy_costs(policy: Mapping[int, _Move], known: Mapping[int, fmpq] | Object
         chain.ending.append(ending)
         chain.cost.append(cost)
     return exact_costs(chain)
-
-
-def exact_costs(chain: Chain) -> list[fmpq]:
-    elimination = Elimination(chain)
-    elimination.remove_cheap(0)
-    if elimination.left > _FEW_WORLDS and (solved := refined_costs(elimination.core())):
-        return elimination.costs(solved)
-    elimination.shrink(_MOST_DENSE)
-    if not (core := elimination.core()):
-        return elimination.costs([])
-    costs = fmpq_mat(len(core), 1, core.cost)
-    return elimination.costs(fmpq_mat(core.matrix()).solve(costs).entries())

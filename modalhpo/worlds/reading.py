@@ -7,75 +7,51 @@ import numpy as np
 from modalhpo.base.deadline import check_time
 from modalhpo.base.errors import InputError, unknown_name
 from modalhpo.base.text import quoted
+from modalhpo.logic import formulas as f
 from modalhpo.logic.arrays import Mask
-from modalhpo.logic.formulas import (
-    BELIEF,
-    And,
-    Announce,
-    Arithmetic,
-    Atom,
-    Beats,
-    Believes,
-    Best,
-    Box,
-    Chance,
-    Common,
-    Cost,
-    Diamond,
-    Expression,
-    Implies,
-    Not,
-    Or,
-    Reach,
-    Share,
-    Tail,
-    Variable,
-    Within,
-    children,
-    walk,
-)
-from modalhpo.worlds.kripke import Kripke
+from modalhpo.logic.formulas import BELIEF, Expression
+from modalhpo.worlds.kripke import KripkeModel
 from modalhpo.worlds.relations import steps_from
 from modalhpo.worlds.semantics import WorldSemantics
 
-_PROCEDURE_FORMS = {Beats: "beats", Best: "best", Chance: "chance"}
+_PROCEDURE_FORMS = {f.Beats: "beats", f.Best: "best", f.Chance: "chance"}
 
 
-def validate(model: Kripke, expression: Expression) -> None:
+def validate(model: KripkeModel, expression: Expression) -> None:
     """Raises `InputError` for a name that the model lacks, or a form that it cannot judge."""
     announcements = []
-    for node in walk(expression):
+    for node in f.walk(expression):
         match node:
-            case And() | Or() | Not():
+            case f.And() | f.Or() | f.Not():
                 pass  # the usual forms, first for speed
-            case Atom():
+            case f.Atom():
                 model.flag(node)
-            case Variable(name):
+            case f.Variable(name):
                 model.column(name, node.span)
-            case Believes() if BELIEF not in model.relations:
+            case f.Believes() if BELIEF not in model.relations:
                 message = f"B follows the relation {quoted(BELIEF)}, which this model lacks"
                 hint = "declare it, or name another relation, as in `[r] f`"
                 raise InputError("unknown-relation", message, node.span, hint)
-            case Box() | Diamond():
+            case f.Box() | f.Diamond():
                 if (name := node.relation) in model.relations:
                     continue
                 error = unknown_name("relation or constant", name, model.relations, node.span)
                 hint = error.hint or "declare a relation in the model, or a budget with `const`"
                 raise InputError(error.code, error.message, node.span, hint)
-            case Share(name):
+            case f.Share(name):
                 model.relation(name, node.span)
-            case Common(names):
+            case f.Common(names):
                 for name in names:
                     model.relation(name, node.span)
-            case Announce():
+            case f.Announce():
                 announcements.append(node)
-            case Beats() | Best() | Chance():
+            case f.Beats() | f.Best() | f.Chance():
                 form = getattr(node, "summary", None) or _PROCEDURE_FORMS[type(node)]
                 message = f"`{form}` is about searches, not about a model"
                 hint = "check it on a procedure, or use the values of the worlds and `share`"
                 raise InputError("misplaced", message, node.span, hint)
-    for node in walk(*announcements):
-        if isinstance(node, Cost | Within | Reach):
+    for node in f.walk(*announcements):
+        if isinstance(node, f.Cost | f.Within | f.Reach):
             message = "a cost or budget cannot stand inside an announcement"
             hint = "an announcement removes worlds that actions may lead to"
             raise InputError("misplaced", message, node.span, hint)
@@ -98,7 +74,7 @@ def require_defined(semantics: WorldSemantics, expression: Expression, worlds: M
         if not read.any():
             continue
         seen[stage, node] = before | read
-        gap = stage.gaps.get(node) if isinstance(node, Arithmetic | Share | Tail) else None
+        gap = stage.gaps.get(node) if isinstance(node, f.Arithmetic | f.Share | f.Tail) else None
         if gap and len(faulty := np.flatnonzero(gap.worlds & read)):
             world = stage.model.described(stage.model.first(faulty))
             raise InputError("undefined", f"at {world}, {gap.reason}", node.span)
@@ -109,28 +85,28 @@ def _reads(
     stage: WorldSemantics, node: Expression, worlds: Mask
 ) -> Iterator[tuple[WorldSemantics, Expression, Mask]]:
     match node:
-        case And(parts) | Or(parts):
+        case f.And(parts) | f.Or(parts):
             for part in parts:
                 yield stage, part, worlds
-                worlds = worlds & (stage.truth_of(part) == isinstance(node, And))
-        case Implies(left, right):
+                worlds = worlds & (stage.truth_of(part) == isinstance(node, f.And))
+        case f.Implies(left, right):
             yield stage, left, worlds
             yield stage, right, worlds & stage.truth_of(left)
-        case Announce(announced, body):
+        case f.Announce(announced, body):
             yield stage, announced, worlds
             yield stage.after(stage.truth_of(announced)), body, worlds
-        case Believes() | Box() | Diamond() | Share():
+        case f.Believes() | f.Box() | f.Diamond() | f.Share():
             yield stage, node.body, stage.relation(node).image(worlds)
-        case Common():
+        case f.Common():
             relations = stage.relations(node)
             near = stage.disjunction([relation.image(worlds) for relation in relations])
             yield stage, node.body, steps_from(near, relations, stage.alive) >= 0
-        case Cost() | Within() | Reach():
-            if isinstance(node, Within):
+        case f.Cost() | f.Within() | f.Reach():
+            if isinstance(node, f.Within):
                 yield stage, node.budget, worlds
             actions = stage.model.actions
             onward = np.flatnonzero(~stage.truth_of(node.body)[actions.world])
             yield stage, node.body, actions.steps_from(worlds, onward) >= 0
         case _:
-            for child in children(node):
+            for child in f.children(node):
                 yield stage, child, worlds

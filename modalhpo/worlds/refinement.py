@@ -5,15 +5,15 @@ Doubles give some thirty bits of the solution at a time, against a residual kept
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq, fmpz
 
 from modalhpo.base.deadline import check_time
 from modalhpo.logic.arrays import Objects, objects
-from modalhpo.worlds.elimination import Chain
 from modalhpo.worlds.equations import CostEquations
 from modalhpo.worlds.graphs import offsets
 
@@ -22,9 +22,25 @@ _LEAST_GAIN = 8
 _MOST_BITS = 2**32  # of the whole solution
 
 
-def refined_costs(chain: Chain) -> list[fmpq] | None:
+class MarkovChain(NamedTuple):
+    """It is sure to end. A state's chance of staying put is whatever its row leaves over."""
+
+    moves: list[dict[int, fmpq]]
+    """The chances of moving to each other state."""
+    ending: list[fmpq]
+    """The chance of leaving the chain."""
+    cost: list[fmpq]
+
+    def entries(self) -> Iterator[tuple[int, int, fmpq]]:
+        """Of the matrix that, times the expected costs, gives `cost`."""
+        for state, row in enumerate(self.moves):
+            yield state, state, sum(row.values(), self.ending[state])
+            yield from ((state, target, -chance) for target, chance in row.items())
+
+
+def refined_costs(chain: MarkovChain) -> list[fmpq] | None:
     """None if doubles make no headway, or the solution outgrows the memory."""
-    system = _System(chain)
+    system = _IntegerEquations(chain)
     # The corrections so far sum to the solution, but for the residual over 2^shift.
     residual, shift = system.right, 0
     corrections: list[tuple[Objects, int]] = []
@@ -49,18 +65,18 @@ def refined_costs(chain: Chain) -> list[fmpq] | None:
     return system.guessed(corrections, None)
 
 
-class _System:
+class _IntegerEquations:
     """The chain's equations over the integers. Their solution is `unit` times the costs."""
 
-    def __init__(self, chain: Chain) -> None:
+    def __init__(self, chain: MarkovChain) -> None:
         self.size = len(chain.moves)
-        scales, entries, chances = [], [], []
-        for state, (row, ending) in enumerate(zip(chain.moves, chain.ending, strict=True)):
-            line = {state: sum(row.values(), ending)} | {to: -chance for to, chance in row.items()}
-            scales.append(math.lcm(*(int(chance.q) for chance in line.values())))
-            entries += [(state, to, int((c * scales[-1]).p)) for to, c in line.items()]
-            chances += [(to == state) - int(c.p) / int(c.q) for to, c in line.items()]
-        sources, targets, factors = zip(*entries, strict=True)
+        sources, targets, entries = zip(*chain.entries(), strict=True)
+        scales, factors, chances = [1] * self.size, [], []
+        for state, entry in zip(sources, entries, strict=True):
+            scales[state] = math.lcm(scales[state], int(entry.q))
+        for state, target, entry in zip(sources, targets, entries, strict=True):
+            factors.append(int((entry * scales[state]).p))
+            chances.append((target == state) - int(entry.p) / int(entry.q))
         self.targets, self.factors = np.array(targets), objects(factors)
         self.starts, self.scales = offsets(np.array(sources), self.size)[:-1], objects(scales)
         moves = np.array(sources), self.targets, np.array(chances)

@@ -10,7 +10,7 @@ import numpy as np
 
 from modalhpo.base.errors import InputError
 from modalhpo.logic.arrays import Ints, Mask
-from modalhpo.worlds.graphs import Graph, marked, offsets, spans
+from modalhpo.worlds.graphs import Adjacency, marked, offsets, spans
 
 MOST_PAIRS = 100_000_000
 
@@ -68,12 +68,12 @@ class Relation:
         return sources, self.views.targets[spans(self.views.starts, self.view)]
 
     @cached_property
-    def views(self) -> Graph:
+    def views(self) -> Adjacency:
         """From each view to its members, sorted and without repeats."""
         size = len(self.view)
         entries = np.sort(self.owners * size + self.members)
         owners, members = np.divmod(entries[np.diff(entries, prepend=-1) > 0], size)
-        return Graph(offsets(owners, size), members)
+        return Adjacency(offsets(owners, size), members)
 
 
 def limit_pairs(count: int) -> None:
@@ -82,26 +82,15 @@ def limit_pairs(count: int) -> None:
         raise InputError("too-large", message)
 
 
-def steps_from(start: Mask, relations: Sequence[Relation], alive: Mask) -> Ints:
-    """The fewest steps from a start to each world, through living worlds only; or -1."""
-    sources, targets, nodes = _through_views(relations, alive)
-    distances = Graph.of(sources, targets, nodes).distances(np.flatnonzero(start & alive))
-    return distances[: len(alive)] // 2
-
-
-def steps_to(end: Mask, relations: Sequence[Relation], alive: Mask) -> Ints:
-    """The fewest steps from each world to an end, through living worlds only; or -1."""
-    sources, targets, nodes = _through_views(relations, alive)
-    distances = Graph.of(targets, sources, nodes).distances(np.flatnonzero(end & alive))
-    return distances[: len(alive)] // 2
-
-
-def _through_views(relations: Sequence[Relation], alive: Mask) -> tuple[Ints, Ints, int]:
-    """A graph in which a step is two edges: from a world to its view, and on to a member."""
+def steps_from(start: Mask, relations: Sequence[Relation], alive: Mask, back: bool = False) -> Ints:
+    """The fewest steps from a start to each world, or `back`, through living worlds only; or -1."""
     size, living = len(alive), np.flatnonzero(alive)
     sources, targets = [], []
+    # A step is two edges: from a world to its view, and on to a member.
     for place, relation in enumerate(relations, 1):
         kept = alive[relation.members]
         sources += [living, place * size + relation.owners[kept]]
         targets += [place * size + relation.view[living], relation.members[kept]]
-    return np.concatenate(sources), np.concatenate(targets), (len(relations) + 1) * size
+    tails, heads = map(np.concatenate, (targets, sources) if back else (sources, targets))
+    graph = Adjacency.of(tails, heads, (len(relations) + 1) * size)
+    return graph.distances(np.flatnonzero(start & alive))[:size] // 2

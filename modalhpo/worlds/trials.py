@@ -13,13 +13,13 @@ from modalhpo.logic.names import Name
 from modalhpo.logic.numbers import Exact, calculate, spelled
 from modalhpo.logic.rows import RowSemantics
 from modalhpo.logs.trials import TrialTable
-from modalhpo.worlds.kripke import Kripke
+from modalhpo.worlds.kripke import KripkeModel
 from modalhpo.worlds.relations import Relation
 
 _PARAMS_SHOWN = 8
 
 
-class TrialWorlds(Kripke):
+class TrialWorlds(KripkeModel):
     noun = "trial"
 
     def __init__(self, model: TrialModel, trials: TrialTable) -> None:

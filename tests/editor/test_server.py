@@ -114,6 +114,9 @@ def test_a_session(tmp_path):
         "claim ^`a b`\nclaim broken = ) \ncheck c on m: B |`a b` and",
         "check c on m: true\nclaim d = |c",
         "claim p # |p",
+        "const k = 1\nfor ^k in 1..2 { check c on m: x > k| }",
+        "model m from d { relation ^r = all }\ncheck c on m: <|r> p",
+        "model m {\n  world ^a\n  world 3\n  action a -> |a\n}",
     ],
 )
 def test_a_name_leads_to_its_declaration(marked):

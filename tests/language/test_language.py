@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from modalhpo.base.errors import InputError
 from modalhpo.language.printing import written, written_name, written_number, written_text
 from modalhpo.language.theories import load_theories, parse_formula, parse_term, parse_theory
+from modalhpo.logic.formulas import walk
 from tests import reference
 
 CASES = sorted((Path(__file__).parents[1] / "cases").glob("*.mhpo"))
@@ -92,6 +93,10 @@ def test_imports_share_declarations_but_not_statements(tmp_path):
         ("def f() = defended(q)", "defended(q)", "takes 2 arguments, not 1"),
         ("def f(x) = g(x) def g(x) = f(x)", "f", "defined in terms of itself (f -> g -> f)"),
         ("claim p = not p", "p", "defined in terms of itself"),
+        ("const a = b + 1 const b = 2 * a", "a", "(a -> b -> a)"),
+        ("def f(x) = x and p claim p = f(q)", "p", "defined in terms of itself"),
+        ("const a = 1 for k in 1..2 { const a = k }", "a", "declared twice"),
+        ("model m { world a { p, x = 1, p } }", "p", "declared twice"),
         ("def f(x, x) = x", "x", "declared twice"),
         ("def max(x) = x", "max", "has a meaning already"),
         ("const a = 1 claim a", "a", "declared twice"),
@@ -137,6 +142,32 @@ def test_diagnostics(text, underlined, message):
 
     assert text[span.start : span.end] == underlined
     assert message in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("formula", "repeated", "places"),
+    [
+        ("(p or q) and not p and [r] (p or q)", "p", 1),
+        ("B p and p and chance(p) > 0", "p", 3),
+        ("(x == 0 or 1 / x > 1) and 1 / x > 1", "1 / x", 2),
+    ],
+)
+def test_a_repeated_part_keeps_its_own_place_where_it_alone_may_be_wrong(formula, repeated, places):
+    spans = {node.span[1:] for node in walk(parse_formula(formula))}
+    starts = sorted(start for start, end in spans if formula[start:end] == repeated)
+    assert (len(starts), starts[0]) == (places, formula.index(repeated))
+
+
+def test_a_value_of_a_loop_is_never_taken_for_a_variable():
+    theory = parse_theory("""
+        const k = 10
+        for j in {k} { for k in {k + 1} {
+          model m { world a { x = k + 1, y = k, z = j } }
+          prove it in K: v < j + k and forall k in {2}: v > k
+        } }""")
+
+    assert theory.declarations[0].worlds["a"] == {"x": 12, "y": 11, "z": 10}
+    assert written(theory.statements[0].formula) == "v < 21 and (v > 2)"
 
 
 def test_long_literals_and_deep_nesting_are_within_the_limits():

@@ -13,9 +13,9 @@ from benchmarks.games import ACYCLIC, SHAPES, game
 from modalhpo import Model
 from modalhpo.logic.numbers import logged
 from modalhpo.worlds import acyclic, enclosures, equations, reaching
-from modalhpo.worlds.elimination import Chain
-from modalhpo.worlds.policies import CyclicCost, exact_costs
-from modalhpo.worlds.refinement import refined_costs
+from modalhpo.worlds.elimination import exact_costs
+from modalhpo.worlds.policies import CyclicCost
+from modalhpo.worlds.refinement import MarkovChain, refined_costs
 from modalhpo.worlds.tables import from_arrays
 from modalhpo.worlds.written import from_written
 from tests.worlds.reference import Reference, random_model, seeds
@@ -176,7 +176,7 @@ def test_a_free_loop_that_doubles_cannot_settle_is_solved_exactly():
 
 
 def tangled_chain(seed, size, scale):
-    random, chain = Random(seed), Chain([], [], [])
+    random, chain = Random(seed), MarkovChain([], [], [])
     for state in range(size):
         weights = {to: random.randint(1, 9) for to in random.sample(range(size), 4) if to != state}
         ending = random.randint(1, 3)
@@ -192,7 +192,12 @@ def tangled_chain(seed, size, scale):
 @pytest.mark.parametrize("scale", [fmpq(1), fmpq(10**400, 7), fmpq(1, 10**400)])
 def test_each_exact_solver_agrees_with_dense_algebra(scale, seed):
     chain = tangled_chain(seed, 70, scale)
-    expected = fmpq_mat(chain.matrix()).solve(fmpq_mat(70, 1, chain.cost)).entries()
+    matrix = fmpq_mat(70, 70)
+    for state, row in enumerate(chain.moves):
+        matrix[state, state] = sum(row.values(), chain.ending[state])
+        for target, chance in row.items():
+            matrix[state, target] = -chance
+    expected = matrix.solve(fmpq_mat(70, 1, chain.cost)).entries()
     assert refined_costs(chain) == expected
     assert exact_costs(chain) == expected
 

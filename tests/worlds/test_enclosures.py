@@ -8,9 +8,8 @@ import pytest
 from flint import fmpq
 
 from modalhpo.worlds import enclosures
-from modalhpo.worlds.elimination import Chain
 from modalhpo.worlds.policies import CyclicCost
-from modalhpo.worlds.refinement import refined_costs
+from modalhpo.worlds.refinement import MarkovChain, refined_costs
 from modalhpo.worlds.tables import from_arrays
 
 
@@ -50,4 +49,4 @@ def test_doubles_are_not_trusted_with_one_extreme_cost(cost):
 def test_a_free_chain_costs_nothing():
     half = fmpq(1, 2)
 
-    assert refined_costs(Chain([{1: half}, {0: half}], [half] * 2, [fmpq(0)] * 2)) == [0, 0]
+    assert refined_costs(MarkovChain([{1: half}, {0: half}], [half] * 2, [fmpq(0)] * 2)) == [0, 0]

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 
 from modalhpo import InputError, Model
 from modalhpo.language.printing import written
-from modalhpo.worlds.graphs import Graph, components
+from modalhpo.worlds.graphs import Adjacency, components
 from modalhpo.worlds.writing import model_block
 from tests.worlds.reference import random_formula, random_model, seeds
 
@@ -144,7 +144,7 @@ def test_graph_searches_agree_with_networkx(seed):
     graph = nx.gnm_random_graph(150, seed % 600 + 1, seed=seed, directed=True)
     sources, targets = np.array(graph.edges).T
     expected = nx.multi_source_dijkstra_path_length(graph, {0, 1})
-    distances = Graph.of(sources, targets, 150).distances(np.array([0, 1]))
+    distances = Adjacency.of(sources, targets, 150).distances(np.array([0, 1]))
     assert distances.tolist() == [expected.get(node, -1) for node in range(150)]
     parts = list(components(graph, graph.successors))
     assert set(map(frozenset, parts)) == set(

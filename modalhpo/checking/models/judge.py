@@ -18,7 +18,7 @@ from modalhpo.logic.numbers import Exact, logged
 from modalhpo.logic.rows import as_numbers
 from modalhpo.logs.trials import TrialTable
 from modalhpo.worlds.graphs import marked
-from modalhpo.worlds.kripke import Kripke
+from modalhpo.worlds.kripke import KripkeModel
 from modalhpo.worlds.reading import require_defined, validate
 from modalhpo.worlds.semantics import WorldSemantics
 from modalhpo.worlds.trials import TrialWorlds
@@ -36,7 +36,7 @@ def trial_model_judge(model: TrialModel, trials: TrialTable) -> Judge:
 class ModelJudge:
     """A statement without a world is about every world."""
 
-    def __init__(self, model: Kripke) -> None:
+    def __init__(self, model: KripkeModel) -> None:
         self.model = model
         self._validated: set[Expression] = set()
 

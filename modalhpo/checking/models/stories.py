@@ -25,7 +25,7 @@ _MOST_STEPS = 5
 _WIDTH = 70
 
 
-class _Point(NamedTuple):
+class _FormulaAt(NamedTuple):
     """A formula at a world, whose truth or falsity is to be explained."""
 
     stage: WorldSemantics
@@ -36,8 +36,8 @@ class _Point(NamedTuple):
     def true(self) -> bool:
         return bool(self.stage.truth_of(self.formula)[self.world])
 
-    def part(self, formula: Formula, world: int | None = None) -> "_Point":
-        return _Point(self.stage, formula, self.world if world is None else world)
+    def part(self, formula: Formula, world: int | None = None) -> "_FormulaAt":
+        return _FormulaAt(self.stage, formula, self.world if world is None else world)
 
 
 def explain(
@@ -45,7 +45,7 @@ def explain(
 ) -> tuple[tuple[str, ...], Sketch]:
     """Follows the formula down to the values, arrows and strategies that decide it."""
     teller = _Teller(semantics)
-    stack, seen, branches = [_Point(semantics, formula, world)], set(), 0
+    stack, seen, branches = [_FormulaAt(semantics, formula, world)], set(), 0
     while stack and branches < _MOST_BRANCHES:
         check_time()
         point = stack.pop()
@@ -83,7 +83,7 @@ class _Teller:
             name(start),
         )
 
-    def reasons(self, point: _Point) -> list[_Point]:
+    def reasons(self, point: _FormulaAt) -> list[_FormulaAt]:
         """Tells what can be told of the point itself, and gives the points that it rests on."""
         node, true = point.formula, point.true
         match node:
@@ -117,7 +117,7 @@ class _Teller:
                 self._say(point)
         return []
 
-    def _step(self, point: _Point, node: f.Box | f.Believes | f.Diamond) -> list[_Point]:
+    def _step(self, point: _FormulaAt, node: f.Box | f.Believes | f.Diamond) -> list[_FormulaAt]:
         stage, name, noun = point.stage, quoted(relation_name(node)), self.model.noun
         near = _successors(point, node)
         if not len(near):
@@ -136,7 +136,7 @@ class _Teller:
             self._say(point, f"as {body} at {among}, {which} {self._world(example)}")
         return self._unless_plain(point.part(node.body, example))
 
-    def _common(self, point: _Point, node: f.Common) -> list[_Point]:
+    def _common(self, point: _FormulaAt, node: f.Common) -> list[_FormulaAt]:
         stage, body = point.stage, _text(node.body)
         relations = dict(zip(dict.fromkeys(node.relations), stage.relations(node), strict=True))
         names, here = listed(map(quoted, relations)), marked(point.world, self.model.size)
@@ -164,16 +164,16 @@ class _Teller:
         self._say(point, f"as {route}, where {body} is false")
         return self._unless_plain(point.part(node.body, end))
 
-    def _announcement(self, point: _Point, node: f.Announce) -> list[_Point]:
+    def _announcement(self, point: _FormulaAt, node: f.Announce) -> list[_FormulaAt]:
         if not point.part(node.announced).true:
             self._say(point, "as what it announces is false here")
             return [point.part(node.announced)]
         after = point.stage.after(point.stage.truth_of(node.announced))
         left = f"{after.alive.sum():,} of {counted(int(point.stage.alive.sum()), self.model.noun)}"
         self._add(point.world, f"Announcing {_text(node.announced)} leaves {left}. Then:")
-        return [_Point(after, node.body, point.world)]
+        return [_FormulaAt(after, node.body, point.world)]
 
-    def _comparison(self, point: _Point, node: f.Compare) -> None:
+    def _comparison(self, point: _FormulaAt, node: f.Compare) -> None:
         stage, world = point.stage, point.world
         inner = f.walk(node.left, node.right, stop_at=(f.Cost, f.Share, f.Reach))
         measures = [
@@ -196,7 +196,7 @@ class _Teller:
                 among = f"the {counted(len(near), self.model.noun)} that {quoted(term.relation)}"
                 self._add(world, f"{true} of {among} leads to.")
 
-    def _strategy(self, point: _Point, node: f.Cost | f.Within) -> None:
+    def _strategy(self, point: _FormulaAt, node: f.Cost | f.Within) -> None:
         least, goal, start = point.stage.costs[node], _text(node.body), point.world
         actions = self.model.actions
         if least.goal[start]:
@@ -217,7 +217,7 @@ class _Teller:
                     if least.goal[target := int(actions.target[at])]:
                         self._note(target, node.body, True)
 
-    def _visited(self, point: _Point, node: f.Cost | f.Within) -> Iterator[int]:
+    def _visited(self, point: _FormulaAt, node: f.Cost | f.Within) -> Iterator[int]:
         """The worlds where the strategy acts, nearest first."""
         least, actions = point.stage.costs[node], self.model.actions
         self._apart([least.numbers], point.world)  # an exact value also settles the policy
@@ -229,7 +229,7 @@ class _Teller:
                     seen.add(target)
                     queue.append(target)
 
-    def _trap(self, point: _Point, node: f.Cost | f.Within) -> str:
+    def _trap(self, point: _FormulaAt, node: f.Cost | f.Within) -> str:
         least, actions = point.stage.costs[node], self.model.actions
         if not least.goal.any():
             return f"it is true at no {self.model.noun}"
@@ -273,14 +273,14 @@ class _Teller:
                 break
         return words
 
-    def _unless_plain(self, point: _Point) -> list[_Point]:
+    def _unless_plain(self, point: _FormulaAt) -> list[_FormulaAt]:
         """The line that led to a bare flag has said all there is to say."""
         if isinstance(point.formula, f.Atom | f.Truth):
             self._note(point.world, point.formula, point.true)
             return []
         return [point]
 
-    def _say(self, point: _Point, reason: str = "") -> None:
+    def _say(self, point: _FormulaAt, reason: str = "") -> None:
         text, true = _text(point.formula), point.true
         self._note(point.world, point.formula, true)
         self._add(point.world, f"{text} is {_word(true)}{', ' if reason else ''}{reason}.")
@@ -303,7 +303,7 @@ class _Teller:
         return self.model.first(np.flatnonzero(worlds))
 
 
-def _successors(point: _Point, node: f.Box | f.Believes | f.Diamond | f.Share) -> Ints:
+def _successors(point: _FormulaAt, node: f.Box | f.Believes | f.Diamond | f.Share) -> Ints:
     stage = point.stage
     return np.flatnonzero(stage.relation(node).image(marked(point.world, stage.size)) & stage.alive)
 

@@ -10,12 +10,12 @@ from modalhpo.language.theory import Stopping
 from modalhpo.logic.arrays import Column, Ints, Mask, Numbers
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.names import Name
-from modalhpo.worlds.kripke import Kripke
+from modalhpo.worlds.kripke import KripkeModel
 from modalhpo.worlds.reading import require_defined
 from modalhpo.worlds.semantics import WorldSemantics
 
 
-class _Tallies(Kripke):
+class _Tallies(KripkeModel):
     """Each world is some wins and losses."""
 
     def __init__(self, wins: Ints, losses: Ints) -> None:
