@@ -97,4 +97,4 @@ def rows(scratch, data):
     yield Row(f"`plan {options}`, whole process", measure.modalhpo("plan", *options.split()))
     for groups in (20, 200, 2000):
         for demon in ("reruns", "abandons", "cherry_picks"):
-            yield exact_cost(demons.Rule(groups * 7 // 10, groups, demon))
+            yield exact_cost(demons.BeliefRule(groups * 7 // 10, groups, demon))

@@ -9,7 +9,7 @@ from benchmarks import measure
 from benchmarks.measure import Row, call
 from modalhpo.chances import budgets
 from modalhpo.chances.boundaries import Boundary
-from modalhpo.chances.demons import Rule
+from modalhpo.chances.demons import BeliefRule
 from modalhpo.chances.goals import BudgetedGoal, Goal
 from modalhpo.chances.precision import Precision
 from modalhpo.logic.intervals import Interval
@@ -47,7 +47,7 @@ def leads(wins, losses):
 
 def reach(demon, groups, draws):
     def ours():
-        rule = Rule.stopping(Boundary.of(leads, groups, only=False), demon)
+        rule = BeliefRule.stopping(Boundary.of(leads, groups, only=False), demon)
         offers = [budgets.CostAndChance(Fraction(1), Interval.point(Fraction(1, 2)))]
         gamble = BudgetedGoal(Goal.believe(2), Fraction(draws), rule)
         return budgets.best_chance(gamble, offers, offers, Precision(64, 2_000))

@@ -13,7 +13,7 @@ from modalhpo.base.amounts import Amount, Share, read_amount, read_quantity, rea
 from modalhpo.base.errors import InputError, Undecided, unknown_name
 from modalhpo.chances.attempts import LARGEST, dissent_that_pays
 from modalhpo.chances.binomial import tail, tail_reaches
-from modalhpo.chances.demons import Rule, groups_to_believe
+from modalhpo.chances.demons import BeliefRule, groups_to_believe
 from modalhpo.checking.procedures.ratios import factor_of
 from modalhpo.checking.procedures.strategies import EFFORTS
 from modalhpo.checking.theories import check_theory
@@ -118,7 +118,7 @@ def plan(
     """
     trials, ratio, budget, demon, chance, power = demands
     try:
-        task = _WorstTask(trials, ratio, budget, demon, risk)
+        task = _WorstTask(demands, risk)
         if chance is None or power is None:
             agree = groups = task.fewest_unanimous()
         else:
@@ -131,7 +131,7 @@ def plan(
         why = " ".join(line for result in report.results if not result.ok for line in result.story)
         raise InputError("limit", f"{agree:,} of {groups:,} groups cannot be proven. {why}")
     reached = None if chance is None else tail(agree, groups, chance, 64)
-    cost, paper = task.cost(Rule(agree, groups, demon), 0), task.paper_groups()
+    cost, paper = task.cost(BeliefRule(agree, groups, demon), 0), task.paper_groups()
     return PlanFacts(
         groups, agree, paper, trials, ratio, budget, demon, cost, chance, reached, theory
     )
@@ -140,18 +140,15 @@ def plan(
 class _WorstTask:
     """The worst one: each side has the chance E / (1 + E), where E is the ratio for a group."""
 
-    def __init__(
-        self, trials: int, ratio: Fraction, budget: Fraction, demon: Demon, risk: Fraction | None
-    ) -> None:
-        self.trials, self.ratio, self.budget, self.demon = trials, ratio, budget, demon
-        self._risk = risk
-        self._factor = factor_of(ratio, trials)
+    def __init__(self, demands: Demands, risk: Fraction | None) -> None:
+        self.trials, self.ratio, self.budget, self.demon, *_ = demands
+        self._risk, self._factor = risk, factor_of(self.ratio, self.trials)
         self._chance = Interval.point(self._factor / (1 + self._factor))
 
     def paper_groups(self) -> int:
         return math.isqrt(math.ceil(self.budget * self._factor / self.trials) - 1) + 1
 
-    def cost(self, rule: Rule, level: int) -> Interval:
+    def cost(self, rule: BeliefRule, level: int) -> Interval:
         low, high = groups_to_believe(rule, self._chance, EFFORTS[level].precision)
         return Interval(self.trials * low, self.trials * high)
 
@@ -164,7 +161,7 @@ class _WorstTask:
             if not safe[groups] <= groups - agree < unsafe[groups]:
                 return groups - agree < safe[groups]
         for level in range(len(EFFORTS)):
-            low, high = self.cost(Rule(agree, groups, self.demon), level)
+            low, high = self.cost(BeliefRule(agree, groups, self.demon), level)
             if not low <= self.budget < high:
                 return low > self.budget
         raise Undecided(f"the cost of {agree:,} of {groups:,} groups is past the work limit")

@@ -13,7 +13,7 @@ import numpy as np
 from modalhpo.base.deadline import check_time
 from modalhpo.chances.binomial import MOST_BITS, tail
 from modalhpo.chances.boundaries import GOES_ON, Boundary, Level
-from modalhpo.chances.demons import Rule, chance_of_belief, groups_to_believe
+from modalhpo.chances.demons import BeliefRule, chance_of_belief, groups_to_believe
 from modalhpo.chances.goals import BudgetedGoal
 from modalhpo.chances.precision import Precision, on_grid, shortened
 from modalhpo.logic.arrays import Ints
@@ -88,7 +88,7 @@ def _solved(
         boundary, either = _majority(1, 1, True), False
     elif boundary is None:
         if rule.groups * (rule.groups if either else rule.groups - rule.agree + 1) > MOST_TALLIES:
-            whole = BudgetedGoal(reach.goal, budget, Rule(rule.agree, rule.groups))
+            whole = BudgetedGoal(reach.goal, budget, BeliefRule(rule.agree, rule.groups))
             low, high = _by_price(reach, offers, precision)[1]
             return Interval(max(low, _solved(whole, offers, precision).low), high)
         boundary = _majority(rule.agree, rule.groups, not either)
@@ -151,7 +151,7 @@ def _with_free_groups(
     )
 
 
-def _succeeds(rule: Rule, either: bool, chance: Interval, precision: Precision) -> Interval:
+def _succeeds(rule: BeliefRule, either: bool, chance: Interval, precision: Precision) -> Interval:
     sides = (chance, chance.complement())[: 1 + either]
     low, high = Interval.total([chance_of_belief(rule, side, precision) for side in sides])
     return Interval(low, min(high, _ONE))
@@ -177,7 +177,7 @@ def _short(chance: Any, upward: bool, precision: Precision) -> Fraction:
     return on_grid(chance, precision.bits + 32, upward) if is_long else Fraction(chance)
 
 
-def _majorities(rule: Rule, either: bool) -> list[tuple[int, int]]:
+def _majorities(rule: BeliefRule, either: bool) -> list[tuple[int, int]]:
     wins = [
         *range(rule.groups - rule.agree + 1 if either else 0),
         *range(rule.agree, rule.groups + 1),
@@ -207,11 +207,11 @@ def _picks(
 
 def _at_least(wins: int, draws: int, chance: Interval, precision: Precision) -> Interval:
     if 2 * wins > draws:
-        return chance_of_belief(Rule(wins, draws), chance, precision)
+        return chance_of_belief(BeliefRule(wins, draws), chance, precision)
     low, high = chance_of_belief(
-        Rule(draws - wins + 1, draws), chance.complement(), precision
+        BeliefRule(draws - wins + 1, draws), chance.complement(), precision
     ).complement()
-    direct = chance_of_belief(Rule(wins, draws), chance, precision) if low < 1e-9 else None
+    direct = chance_of_belief(BeliefRule(wins, draws), chance, precision) if low < 1e-9 else None
     return direct or Interval(_short(low, False, precision), _short(high, True, precision))
 
 

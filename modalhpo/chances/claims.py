@@ -101,7 +101,7 @@ class GroupClaim:
                 raise Undecided("the claim splits into too many cases")
         conditions = self.compiler.conditions
         signed = {
-            (v, truth): conditions[v] if truth else _opposite(conditions[v])
+            (v, truth): conditions[v] if truth else conditions[v].opposite()
             for v, truth in {literal for case in cases for literal in case.items()}
         }
         return [[signed[literal] for literal in case.items()] for case in cases]
@@ -121,15 +121,11 @@ class GroupClaim:
                 )
                 slope = trend(table.values, table.scope.index(method))
                 found[method].update(slope and slope * sign for sign in signs)
-        directions: dict[str, int | None] = {}
         for method, slopes in found.items():
             slopes.discard(0)
-            outcomes = self.outcomes[method]
-            split_ties = len(outcomes) > outcomes.pool.level[-1] + 1
-            directions[method] = (
-                0 if not slopes else None if len(slopes) > 1 or split_ties else slopes.pop()
-            )
-        return directions
+            if slopes and self.outcomes[method].splits_ties:
+                slopes.add(None)
+        return {m: None if len(own) > 1 else next(iter(own), 0) for m, own in found.items()}
 
     def chance(self, pick: Pick, exact_up_to: float = CHEAP) -> Interval:
         """A point if the exact laws fit in so many bits, and otherwise a narrow enclosure."""
@@ -198,9 +194,3 @@ class GroupClaim:
         wide = any(len(condition.scope) > 2 for condition in self.compiler.conditions)
         pairs = dense or wide or (linked >= len(sizes) > 2)
         return (math.prod(sizes[-2:]) if pairs else sum(sizes)) * max(len(self.cases), 1)
-
-
-def _opposite(condition: Condition) -> Condition:
-    if isinstance(condition, Exceeds):
-        return condition.opposite()
-    return JointValues(condition.scope, ~condition.values)

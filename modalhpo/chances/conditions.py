@@ -50,6 +50,16 @@ class JointValues:
         """The values, ready to broadcast over a larger scope."""
         return self.values[tuple(slice(None) if m in self.scope else None for m in scope)]
 
+    def at(self, outcomes: Mapping[str, Any]) -> Any:
+        """For one outcome of each method, or for arrays of them."""
+        return self.values[tuple(outcomes[method] for method in self.scope)]
+
+    def opposite(self) -> JointValues:
+        return JointValues(self.scope, ~self.values)
+
+    def table(self) -> JointValues:
+        return self
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Exceeds:
@@ -70,6 +80,9 @@ class Exceeds:
         if method in self.left.scope:
             return self
         return Exceeds(*(JointValues(side.scope, -side.values) for side in (self.right, self.left)))
+
+    def at(self, outcomes: Mapping[str, Any]) -> Any:
+        return self.left.at(outcomes) > self.right.at(outcomes)
 
     def table(self) -> JointValues:
         return JointValues(self.scope, self.left.spread(self.scope) > self.right.spread(self.scope))

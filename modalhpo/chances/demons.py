@@ -23,7 +23,7 @@ _ROUGH = Precision(64, 0)
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
+class BeliefRule:
     """A claim is believed when `agree` of the log's `groups` satisfy it, or at a boundary."""
 
     agree: int
@@ -33,8 +33,8 @@ class Rule:
     boundary: Boundary | None = None
 
     @staticmethod
-    def stopping(boundary: Boundary, demon: Demon) -> Rule:
-        return Rule(boundary.fewest, boundary.fewest, demon, boundary)
+    def stopping(boundary: Boundary, demon: Demon) -> BeliefRule:
+        return BeliefRule(boundary.fewest, boundary.fewest, demon, boundary)
 
     @property
     def longest(self) -> int:
@@ -55,19 +55,19 @@ class Rule:
         return self.boundary.reruns(False).direction == -1
 
     @staticmethod
-    def of(belief: Belief, demon: Demon) -> Rule:
+    def of(belief: Belief, demon: Demon) -> BeliefRule:
         level, voters, groups = belief.vote_level, belief.agree, belief.groups
         if level is None:
-            return Rule(belief.agree, groups, demon)
+            return BeliefRule(belief.agree, groups, demon)
 
         def convinces(agree: int) -> bool:
             return tail_reaches(voters // 2 + 1, voters, Fraction(agree, groups), level)
 
         agree = groups if level == 1 else bisect_left(range(groups), True, key=convinces)
-        return Rule(agree, groups, demon)
+        return BeliefRule(agree, groups, demon)
 
 
-def chance_of_belief(rule: Rule, chance: Interval, precision: Precision) -> Interval:
+def chance_of_belief(rule: BeliefRule, chance: Interval, precision: Precision) -> Interval:
     """That one honest run ends in it, for any chance of the claim within the interval."""
     if rule.boundary:
         low, high = _along(rule.boundary.belief, rule.boundary, chance, precision)
@@ -80,7 +80,7 @@ def chance_of_belief(rule: Rule, chance: Interval, precision: Precision) -> Inte
 
 
 def groups_to_believe(
-    rule: Rule, chance: Interval, precision: Precision, either: bool = False
+    rule: BeliefRule, chance: Interval, precision: Precision, either: bool = False
 ) -> Interval:
     """The claim or, with `either`, it or its opposite. For any chance within the interval."""
     boundary, abandons = rule.boundary, rule.demon == "abandons"
@@ -108,7 +108,7 @@ def groups_to_believe(
 
 @lru_cache(maxsize=1024)
 def _by_sweeps(
-    rule: Rule, chance: Interval, either: bool, known: Interval, precision: Precision
+    rule: BeliefRule, chance: Interval, either: bool, known: Interval, precision: Precision
 ) -> Interval:
     if rule.boundary:
         return Attempts.of_boundary(rule.boundary, either).cost(chance, known, precision)
@@ -116,7 +116,7 @@ def _by_sweeps(
 
 
 @lru_cache(maxsize=1024)
-def _by_formula(rule: Rule, chance: Fraction, either: bool, precision: Precision) -> Interval:
+def _by_formula(rule: BeliefRule, chance: Fraction, either: bool, precision: Precision) -> Interval:
     agree, groups = rule.agree, rule.groups
     if chance == 1 or (either and (chance == 0 or 2 * agree == groups + 1)):
         return Interval.point(groups)
@@ -174,7 +174,7 @@ def _along(
     return Interval(low, high)
 
 
-def _picks_ending_in(rule: Rule, yes: Any, no: Any) -> Any:
+def _picks_ending_in(rule: BeliefRule, yes: Any, no: Any) -> Any:
     """The expected draws, counting only runs in which `yes` is first to reach its majority."""
     ways, total = yes**rule.agree, 0 * yes
     for losses in range(rule.agree):

@@ -76,12 +76,8 @@ def mass_where(
             JointValues(around[method], np.asarray(summed, dtype=object if exact else float))
         )
     ones = np.ones(sizes[kept] if kept is not None else 1, dtype=object if exact else float)
-    product = math.prod((_table(factor).values for factor in factors), start=ones)
+    product = math.prod((factor.table().values for factor in factors), start=ones)
     return product[0] if kept is None else product
-
-
-def _table(factor: Condition) -> JointValues:
-    return factor.table() if isinstance(factor, Exceeds) else factor
 
 
 def _neighbours(method: str, factors: Sequence[Condition]) -> Scope:
@@ -131,7 +127,7 @@ def _in_full(
     merged: dict[Scope, Any] = {}
     for factor in factors:
         shape_of(factor.scope, sizes, MOST_COMBINATIONS)
-        merged[factor.scope] = merged.get(factor.scope, True) * _table(factor).values
+        merged[factor.scope] = merged.get(factor.scope, True) * factor.table().values
     operands: list[Any] = []
     for methods, values in merged.items():
         operands += [values.astype(object if exact else float), [scope.index(m) for m in methods]]

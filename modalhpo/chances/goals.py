@@ -13,7 +13,7 @@ from flint import fmpz_mpoly_ctx
 
 from modalhpo.base.deadline import check_time
 from modalhpo.chances.binomial import tail
-from modalhpo.chances.demons import Rule, groups_to_believe
+from modalhpo.chances.demons import BeliefRule, groups_to_believe
 from modalhpo.chances.precision import Precision
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Exact
@@ -40,7 +40,7 @@ class Goal:
     def is_one_belief(self) -> bool:
         return self.states == {(1,)}
 
-    def falls(self, rule: Rule) -> bool:
+    def falls(self, rule: BeliefRule) -> bool:
         """Whether the likeliest search is the cheapest, among those of one cost."""
         return self.is_one_belief and rule.cost_falls
 
@@ -50,7 +50,7 @@ class HonestRun:
     """The chance that one honest run ends by believing a claim."""
 
     claim: int
-    rule: Rule
+    rule: BeliefRule
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +59,7 @@ class BudgetedGoal:
 
     goal: Goal
     budget: Fraction
-    rule: Rule
+    rule: BeliefRule
 
     @property
     def claim(self) -> int:
@@ -73,7 +73,7 @@ class BudgetedGoal:
 
 
 def groups_to_reach(
-    rule: Rule, goal: Goal, chances: Sequence[Interval], precision: Precision
+    rule: BeliefRule, goal: Goal, chances: Sequence[Interval], precision: Precision
 ) -> Interval:
     """For any chances of the claims within the intervals, however the claims go together."""
     if len(chances) == 1:
@@ -100,7 +100,7 @@ def groups_to_reach(
 
 
 def groups_to_reach_jointly(
-    rule: Rule, goal: Goal, cells: Mapping[tuple[bool, ...], Fraction]
+    rule: BeliefRule, goal: Goal, cells: Mapping[tuple[bool, ...], Fraction]
 ) -> Interval | None:
     """From the chance of each way for a group to meet the claims. None if it is too much work."""
     scale = math.lcm(*(chance.denominator for chance in cells.values()))
@@ -117,11 +117,11 @@ def groups_to_reach_jointly(
     return Interval.point(_reruns(rule, Fraction(ways, scale**rule.groups)))
 
 
-def _reruns(rule: Rule, success: Exact) -> Exact:
+def _reruns(rule: BeliefRule, success: Exact) -> Exact:
     return rule.groups / success if success > 0 else math.inf
 
 
-def _state_ceilings(rule: Rule, chance: Interval, precision: Precision) -> dict[int, Exact]:
+def _state_ceilings(rule: BeliefRule, chance: Interval, precision: Precision) -> dict[int, Exact]:
     def believed(q: Exact) -> Interval:
         exact = Fraction(q)
         return tail(rule.agree, rule.groups, exact, precision.bits_for(rule.groups, exact))

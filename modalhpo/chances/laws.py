@@ -60,6 +60,11 @@ class BestTrials:
     def __len__(self) -> int:
         return len(self.example)
 
+    @property
+    def splits_ties(self) -> bool:
+        """Whether the claim tells apart trials with the same score."""
+        return len(self) > len(self.pool.starts)
+
     def read(self, term: Best) -> Column:
         """One trial is its own mean and median."""
         return self.values(term.column, term.span)
@@ -105,9 +110,7 @@ def law_of(sampling: Sampling, outcomes: BestTrials, exact: bool) -> Law:
     else:
         by_trial = _best_of_subset(sampling, exact)
         by_level = replace(by_trial, masses=np.add.reduceat(by_trial.masses, starts))
-    if len(outcomes) == len(starts):
-        return by_level
-    return _split_ties(by_level, sampling, outcomes, starts)
+    return _split_ties(by_level, sampling, outcomes, starts) if outcomes.splits_ties else by_level
 
 
 def _at_most(sampling: Sampling, exact: bool) -> Ints | Objects:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
 
 from modalhpo.base.deadline import check_time
+from modalhpo.chances.boxes.weightings import keeping_first
 from modalhpo.chances.claims import CHEAP, GroupClaim
 from modalhpo.chances.searches import Pick, Pool, Sampling, SearchFamily
 from modalhpo.chances.summaries import compiled
@@ -56,20 +56,19 @@ class TaskClaim(GroupClaim):
             self._chances[key] = found
         return self._chances[key]
 
-    def likeliest(self, family: SearchFamily) -> tuple[Pick, Fraction]:
-        """The weighting of the tasks that favours the claim most, and a bound on its chance."""
-        chances, keeping = self.chances(family.plain), family.per_method[0].keeping
-        left, weights = keeping.numerator * len(chances), {}
-        for task in sorted(chances, key=lambda task: -chances[task].high):
-            weights[task] = min(keeping.denominator, left)
-            left -= weights[task]
+    def likeliest(self, family: SearchFamily) -> Pick:
+        """The weighting of the tasks that favours the claim most."""
+        chances = self.chances(family.plain)
+        ranked = sorted(chances, key=lambda task: -chances[task].high)
+        shares = keeping_first(np.arange(len(ranked)), family.per_method[0].keeping)
+        weights = dict(zip(ranked, shares.tolist(), strict=True))
         pick = {}
         for method, sampling in family.plain.items():
             tasks = sampling.pool.table.tasks
             assert tasks is not None
             own = objects([weights[task] for task in tasks.codes[sampling.pool.rows].tolist()])
             pick[method] = replace(sampling, weights=own)
-        return pick, Fraction(self.chance(pick).high)
+        return pick
 
 
 def in_shared_tasks(pools: list[Pool]) -> list[Pool]:

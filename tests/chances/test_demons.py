@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from modalhpo.chances import attempts
-from modalhpo.chances.demons import Rule, groups_to_believe
+from modalhpo.chances.demons import BeliefRule, groups_to_believe
 from modalhpo.chances.goals import Goal, groups_to_reach, groups_to_reach_jointly
 from modalhpo.chances.precision import Precision
 from modalhpo.language.theory import Belief
@@ -33,7 +33,7 @@ def literal_cost(rule, law, is_goal):
 @settings(max_examples=40)
 @given(MAJORITIES, CHANCES)
 def test_costs_equal_the_literal_game(demon, either, majority, chance):
-    rule, needed = Rule(*majority, demon), groups_to_conclude if either else groups_to_believe
+    rule, needed = BeliefRule(*majority, demon), groups_to_conclude if either else groups_to_believe
     sides = (True, False) if either else (True,)
     expected = literal_cost(
         rule,
@@ -49,7 +49,7 @@ def test_costs_equal_the_literal_game(demon, either, majority, chance):
 @pytest.mark.parametrize("needed", [groups_to_believe, groups_to_conclude])
 @given(st.sampled_from(DEMONS), MAJORITIES, st.lists(CHANCES, min_size=3, max_size=3))
 def test_a_range_of_chances_encloses_each_one(needed, demon, majority, chances):
-    rule, (low, middle, high) = Rule(*majority, demon), sorted(chances)
+    rule, (low, middle, high) = BeliefRule(*majority, demon), sorted(chances)
     cost, _ = needed(rule, Interval.point(middle), EXACT)
     least, most = needed(rule, Interval(low, high), ROUGH)
 
@@ -61,7 +61,7 @@ def test_a_range_of_chances_encloses_each_one(needed, demon, majority, chances):
     "chance", [Fraction(1, 7), Fraction(3**200, 2**318 + 1), Fraction(99, 100)]
 )
 def test_enclosures_are_tight_for_many_groups(demon, chance):
-    rule = Rule(45, 60, demon)
+    rule = BeliefRule(45, 60, demon)
     exact, same = groups_to_believe(rule, Interval.point(chance), EXACT)
     low, high = groups_to_believe(rule, Interval.point(chance), ROUGH)
 
@@ -69,7 +69,7 @@ def test_enclosures_are_tight_for_many_groups(demon, chance):
 
 
 def test_past_the_work_limit_abandons_is_still_enclosed(monkeypatch):
-    rule, chance = Rule(31, 40, "abandons"), Interval.point(Fraction(2, 5))
+    rule, chance = BeliefRule(31, 40, "abandons"), Interval.point(Fraction(2, 5))
     exact, _ = groups_to_believe(rule, chance, EXACT)
     monkeypatch.setattr(attempts, "MOST_SWEEP_BITS", 0)
     monkeypatch.setattr(attempts, "MOST_TALLIES", 0)
@@ -89,7 +89,7 @@ def test_a_vote_believes_when_a_majority_of_a_resample_likely_agrees(half, group
         votes = (v for v in itertools.product((0, 1), repeat=voters) if sum(v) > half)
         return sum(q ** sum(v) * (1 - q) ** (voters - sum(v)) for v in votes)
 
-    agree = Rule.of(Belief(voters, groups, level), "reruns").agree
+    agree = BeliefRule.of(Belief(voters, groups, level), "reruns").agree
 
     assert support(agree - 1) < level <= support(agree)
 
@@ -103,7 +103,7 @@ STATES = [state for state in itertools.product((1, 0, -1), repeat=2) if any(stat
     st.frozensets(st.sampled_from(STATES), min_size=1),
 )
 def test_several_claims_equal_the_literal_game(majority, weights, states):
-    rule, goal = Rule(*majority), Goal((2, 3), states)
+    rule, goal = BeliefRule(*majority), Goal((2, 3), states)
     outcomes = itertools.product((True, False), repeat=2)
     cells = {cell: Fraction(w, sum(weights)) for cell, w in zip(outcomes, weights, strict=True)}
 

@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 
-from modalhpo.chances.demons import Rule
+from modalhpo.chances.demons import BeliefRule
 from modalhpo.chances.goals import Goal, groups_to_reach, groups_to_reach_jointly
 from modalhpo.chances.precision import Precision
 from modalhpo.logic.intervals import Interval
@@ -14,7 +14,10 @@ STATES = [state for state in product((1, 0, -1), repeat=2) if any(state)]
 LOW, HIGH = Fraction(1, 5), Fraction(3, 4)
 
 
-@pytest.mark.parametrize("rule", [Rule(1, 1), Rule(2, 2), Rule(2, 3), Rule(3, 3), Rule(4, 5)])
+@pytest.mark.parametrize(
+    "rule",
+    [BeliefRule(1, 1), BeliefRule(2, 2), BeliefRule(2, 3), BeliefRule(3, 3), BeliefRule(4, 5)],
+)
 def test_the_bounds_hold_at_each_end_however_the_claims_overlap(rule):
     goals = [{state} for state in STATES] + [set(STATES) - {state} for state in STATES]
     for goal in (Goal((2, 3), frozenset(states)) for states in goals):
@@ -27,7 +30,7 @@ def test_the_bounds_hold_at_each_end_however_the_claims_overlap(rule):
 
 
 def test_the_chance_of_no_belief_is_bounded_where_it_peaks():
-    rule, goal, half = Rule(3, 3), Goal((2, 3), frozenset({(1, 0)})), Fraction(1, 2)
+    rule, goal, half = BeliefRule(3, 3), Goal((2, 3), frozenset({(1, 0)})), Fraction(1, 2)
     exact, _ = groups_to_reach_jointly(rule, goal, {(1, 1): half, (1, 0): half})
     for unsure in (Interval(half, Fraction(9, 10)), Interval(Fraction(1, 10), half)):
         low, high = groups_to_reach(rule, goal, [Interval.point(1), unsure], Precision(64, 10**9))

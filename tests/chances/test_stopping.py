@@ -11,7 +11,7 @@ from modalhpo.base.errors import InputError
 from modalhpo.chances import budgets
 from modalhpo.chances.boundaries import Boundary
 from modalhpo.chances.budgets import CostAndChance, best_chance
-from modalhpo.chances.demons import Rule, chance_of_belief, groups_to_believe
+from modalhpo.chances.demons import BeliefRule, chance_of_belief, groups_to_believe
 from modalhpo.chances.goals import BudgetedGoal, Goal, groups_to_reach
 from modalhpo.chances.precision import Precision
 from modalhpo.logic.arrays import Numbers
@@ -44,12 +44,12 @@ def games(draw):
     demon = draw(demons)
     if draw(st.integers(0, 3)):
         reader, boundary = draw(readers())
-        rule = Rule.stopping(boundary, demon)
+        rule = BeliefRule.stopping(boundary, demon)
     else:
         groups = draw(st.integers(1, 5))
         agree = draw(st.integers(groups // 2 + 1, groups))
         reader = Reader(lambda w, n: w + n == groups and w >= agree, groups, False)
-        rule = Rule(agree, groups, demon)
+        rule = BeliefRule(agree, groups, demon)
     wanted = (1, -1) if not reader.only and draw(st.booleans()) else (1,)
     return reader, rule, Goal((2,), frozenset((side,) for side in wanted)), wanted
 
@@ -102,7 +102,7 @@ def test_reach_equals_the_expansion(game, searches, budget):
 
 @pytest.mark.parametrize("demon", ["reruns", "abandons"])
 def test_a_budget_past_the_work_limit_is_enclosed(demon, monkeypatch):
-    rule = Rule.stopping(Boundary.of(lambda w, n: (w >= 5 + n) & (n < 2), 7, True), demon)
+    rule = BeliefRule.stopping(Boundary.of(lambda w, n: (w >= 5 + n) & (n < 2), 7, True), demon)
     gamble, offers = (
         BudgetedGoal(Goal.believe(2), Fraction(300), rule),
         [CostAndChance(Fraction(1), Interval.point(Fraction(1, 3)))],
@@ -130,7 +130,7 @@ def test_the_price_of_abandoning_bounds_the_reach(game, searches, budget):
 
 
 def test_a_long_budget_for_a_long_log_is_enclosed_closely():
-    reach = BudgetedGoal(Goal.believe(2), Fraction(10**6), Rule(620, 1000, "abandons"))
+    reach = BudgetedGoal(Goal.believe(2), Fraction(10**6), BeliefRule(620, 1000, "abandons"))
     offers = [CostAndChance(Fraction(1), Interval.point(Fraction(1, 2)))]
     low, high = best_chance(reach, offers, offers, DOUBLES)
 
@@ -142,7 +142,7 @@ def test_a_cost_that_rises_with_the_chance_is_not_taken_to_fall():
     boundary = Boundary.of(
         lambda wins, losses: (losses == 0) & (wins == 9) | (wins == 1) & (losses == 1), 9, True
     )
-    rule = Rule.stopping(boundary, "reruns")
+    rule = BeliefRule.stopping(boundary, "reruns")
     half, most = (boundary.reruns(False).at(q) for q in (Fraction(1, 2), Fraction(4, 5)))
     assert half < most
     assert not rule.cost_falls
@@ -158,10 +158,10 @@ def test_a_cost_that_rises_with_the_chance_is_not_taken_to_fall():
 )
 def test_sweeps_that_skip_rare_runs_enclose_the_exact_cost(groups, kind, either, q, precision):
     """These runs are long enough for some tallies to be out of likely reach."""
-    rule = Rule(groups * 2 // 3, groups, "abandons")
+    rule = BeliefRule(groups * 2 // 3, groups, "abandons")
     if kind != "majority":
         boundary = Boundary.of(lambda w, n: w >= 12 + 2 * n, groups, kind == "one side")
-        rule = Rule.stopping(boundary, "abandons")
+        rule = BeliefRule.stopping(boundary, "abandons")
     bounds = groups_to_believe(rule, Interval.point(q), precision, either)
     exact = groups_to_believe(rule, Interval.point(q), EXACT, either)
 

@@ -89,12 +89,12 @@ def test_verdicts_equal_the_literal_game_at_the_boundary(checked, demon, data, r
 
 @pytest.mark.parametrize("demon", DEMONS)
 def test_the_boundary_is_exact_for_many_groups(checked, demon):
-    from modalhpo.chances.demons import Rule, groups_to_believe
+    from modalhpo.chances.demons import BeliefRule, groups_to_believe
     from modalhpo.chances.precision import Precision
     from modalhpo.logic.intervals import Interval
 
     chance = Interval.point(Fraction(1, 3))
-    groups, _ = groups_to_believe(Rule(150, 200, demon), chance, Precision(64, 10**9))
+    groups, _ = groups_to_believe(BeliefRule(150, 200, demon), chance, Precision(64, 10**9))
     report = checked(f"""{SMALL} const t = 8 * {written_number(groups)}
         procedure it {{ choose pairs  believe 150 of 200  demon {demon} }}
         check at on it: <t> B not p

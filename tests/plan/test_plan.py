@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import modalhpo
 from modalhpo.analyses.plan import plan, read_demands
-from modalhpo.chances.demons import Rule, groups_to_believe
+from modalhpo.chances.demons import BeliefRule, groups_to_believe
 from modalhpo.chances.precision import Precision
 from modalhpo.logic.intervals import Interval
 
@@ -59,7 +59,7 @@ def test_the_design_is_the_first_that_a_plain_scan_finds(
         budget = 1 + budget % 90
 
     def suits(agree, groups):
-        rule, exact = Rule(agree, groups, demon), Precision(64, 10**9)
+        rule, exact = BeliefRule(agree, groups, demon), Precision(64, 10**9)
         return (
             luck(agree, groups) <= risk
             and at_least(agree, groups, chance) >= power

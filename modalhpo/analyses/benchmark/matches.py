@@ -15,7 +15,7 @@ from modalhpo.analyses.audit.contest import ALL
 from modalhpo.analyses.audit.facts import Compared, PairVerdict, Reason
 from modalhpo.analyses.audit.verdicts import Levels, open_doubts
 from modalhpo.analyses.benchmark.standings import Standings
-from modalhpo.chances.demons import Rule, groups_to_believe
+from modalhpo.chances.demons import BeliefRule, groups_to_believe
 from modalhpo.chances.precision import Precision
 from modalhpo.evidence.boards import ahead
 from modalhpo.evidence.effects import Effect
@@ -25,7 +25,7 @@ from modalhpo.evidence.suites import Suite, TaskRecord
 from modalhpo.logic.arrays import Floats, Mask
 from modalhpo.logic.intervals import Interval
 
-PAPER = Rule(4, 5, "cherry_picks")
+PAPER = BeliefRule(4, 5, "cherry_picks")
 _PRECISION = Precision(64, 0)
 _UNEQUAL = 1.1
 

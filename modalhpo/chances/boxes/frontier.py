@@ -58,18 +58,7 @@ def frontier(
     """
     if not family.is_free:
         return Frontier((family.plain,))
-    if isinstance(claim, TaskClaim):
-        pick, most = claim.likeliest(family)
-        spent = cost_range(family)
-        is_best = spent.is_point and claim.chance(pick).is_point
-        return Frontier(
-            (pick, family.plain), () if is_best else (Corner(Fraction(spent.low), most),)
-        )
-    if claim.is_paired:
-        chance = Fraction(claim.chance(family.plain).high) / shared_keeps(family, claim.outcomes)
-        corner = Corner(Fraction(cost_range(family).low), min(chance, Fraction(1)))
-        return Frontier((family.plain,), (corner,))
-    if not claim.reads_only_bests:
+    if claim.is_paired or not claim.reads_only_bests:
         return _by_extremes(family, claim)
     priced = groups_needed is not None and any(map(cost_varies, family.per_method))
     fixed, free_methods = _divide(family, claim, priced)
@@ -106,16 +95,23 @@ def frontier(
 def _by_extremes(family: SearchFamily, claim: GroupClaim) -> Frontier:
     """For a claim that the search through boxes cannot read. A weighting contains every box."""
     free = [a for a in family.per_method if a.freedom and a.pool.method in claim.outcomes]
-    picks, most = [family.plain], Fraction(1)
-    if all(a.count and claim.directions[a.pool.method] for a in free):
+    picks, spent, most = [family.plain], cost_range(family), Fraction(1)
+    if isinstance(claim, TaskClaim):
+        picks.insert(0, claim.likeliest(family))
+        least, most = claim.chance(picks[0]).fractions
+        if spent.is_point and least == most:
+            return Frontier(tuple(picks))
+    elif claim.is_paired:
+        most = Fraction(claim.chance(family.plain).high) / shared_keeps(family, claim.outcomes)
+    elif all(a.count and claim.directions[a.pool.method] for a in free):
         moved = {a.pool.method: by_score(a, claim.directions[a.pool.method] or 0) for a in free}
         most = Fraction(claim.chance({**family.plain, **moved}).high)
         allowed = {a.pool.method: moved[a.pool.method] for a in free if a.freedom == "weighting"}
         picks.append({**family.plain, **allowed})
     elif all(a.count for a in free):
         keeps = math.prod(a.keeping ** (a.count or 0) for a in free)
-        most = min(most, Fraction(claim.chance(family.plain).high) / keeps)
-    return Frontier(tuple(picks), (Corner(Fraction(cost_range(family).low), most),))
+        most = Fraction(claim.chance(family.plain).high) / keeps
+    return Frontier(tuple(picks), (Corner(Fraction(spent.low), min(most, Fraction(1))),))
 
 
 def _divide(

@@ -47,17 +47,17 @@ class Aim:
     most_ranks: int
 
 
-def on_logged_trials(sheet: CheckedWorking, aim: Aim, claim: GroupClaim, pick: Pick) -> None:
+def on_logged_trials(working: CheckedWorking, aim: Aim, claim: GroupClaim, pick: Pick) -> None:
     """Here the chance may also equal the bound."""
     if isinstance(claim, TaskClaim):
         raise Undecided("the chances inside each task are not derived")
     if claim.is_paired:
         count = shared_count(pick, claim.outcomes)
-        share, _, conditions = paired_share(sheet, claim, count, aim.most_ranks, replacement=True)
+        share, _, conditions = paired_share(working, claim, count, aim.most_ranks, replacement=True)
     else:
-        tally = TrialCounts(sheet, claim, pick, aim.most_ranks)
+        tally = TrialCounts(working, claim, pick, aim.most_ranks)
         share, conditions = tally.share("share", {}, pick, replacement=True), tally.conditions
-    sheet.conclude(
+    working.conclude(
         "counting",
         [*conditions, ordered("<=", aim.bound, share)],
         ordered("<=", aim.bound, aim.chance),
@@ -66,14 +66,14 @@ def on_logged_trials(sheet: CheckedWorking, aim: Aim, claim: GroupClaim, pick: P
 
 
 def on_fresh_trials(
-    sheet: CheckedWorking, aim: Aim, fresh: Fresh | NewTasks, family: SearchFamily, level: Term
+    working: CheckedWorking, aim: Aim, fresh: Fresh | NewTasks, family: SearchFamily, level: Term
 ) -> None:
     chances = []
     readings: Sequence[Reading | TaskRecord] = (
         fresh.readings if isinstance(fresh, Fresh) else fresh.records(family)
     )
     for number, reading in enumerate(readings, 1):
-        draft = sheet.draft(f"reading{number}")
+        draft = working.draft(f"reading{number}")
         supposed = " and ".join(doubt.sides[0].meaning for doubt in reading.doubts)
         meaning = f"that chance, if {supposed or 'the log means what it seems to'}"
         chances.append(chance := draft.unknown("chance", "real", meaning))
@@ -83,46 +83,46 @@ def on_fresh_trials(
         elif fresh.is_settled(family):
             record, keeps = fresh.records(family)[number - 1], family.per_method[0].keeping
             _by_signs(
-                draft, own, SignTest(record.wins, record.tasks, sheet.value(level), keeps), level
+                draft, own, SignTest(record.wins, record.tasks, working.value(level), keeps), level
             )
         else:
             raise Undecided("the chances inside each task are not derived")
-        sheet.keep(draft)
+        working.keep(draft)
     one = Or(tuple(ordered("==", aim.chance, chance) for chance in chances))
-    sheet.trust("readings", one, "one of the readings of the log is the true one")
+    working.trust("readings", one, "one of the readings of the log is the true one")
 
 
 def _in_reading(
-    sheet: CheckedWorking,
+    working: CheckedWorking,
     aim: Aim,
     fresh: Fresh,
     reading: Reading,
     family: SearchFamily,
     level: Term,
 ) -> None:
-    tests = fresh.tests_in(reading, family, sheet.value(level))
+    tests = fresh.tests_in(reading, family, working.value(level))
     if len(tests) == 1 and isinstance(tests[0], SignTest):
-        _by_signs(sheet, aim, tests[0], level)
+        _by_signs(working, aim, tests[0], level)
     elif subsets := [t for t in tests if isinstance(t, SubsetTest) and t.groups]:
         drawn, claim = fresh.family_in(reading, family), fresh.claim_in(reading)
         if claim.is_paired:
-            _by_paired_subsets(sheet, aim, claim, drawn, subsets[0], level)
+            _by_paired_subsets(working, aim, claim, drawn, subsets[0], level)
         else:
-            _by_subsets(sheet, aim, claim, drawn, subsets, level)
+            _by_subsets(working, aim, claim, drawn, subsets, level)
     else:
         raise Undecided("this reading has no test")
 
 
-def _by_signs(sheet: CheckedWorking, aim: Aim, test: SignTest, level: Term) -> None:
-    wins = sheet.input("wins", test.wins, "draws that satisfy the claim")
-    draws = sheet.input("draws", test.pairs, "all independent draws")
-    aim, mean = _unweighted(sheet, aim, _stated_keeps(sheet, test.keeps))
+def _by_signs(working: CheckedWorking, aim: Aim, test: SignTest, level: Term) -> None:
+    wins = working.input("wins", test.wins, "draws that satisfy the claim")
+    draws = working.input("draws", test.pairs, "all independent draws")
+    aim, mean = _unweighted(working, aim, _stated_keeps(working, test.keeps))
     half, counted = of("/", level, 2), ordered("<=", 0, wins, draws)
     if test.pairs > 4 * _FEW_GROUPS:
-        share = sheet.let("share", of("/", wins, of("max", draws, 1)))
-        groups, passes = _subset_test(sheet, "test", [share], test.pairs, mean, half)
+        share = working.let("share", of("/", wins, of("max", draws, 1)))
+        groups, passes = _subset_test(working, "test", [share], test.pairs, mean, half)
         try:
-            _conclude_subsets(sheet, aim, mean, [counted, ordered("<=", groups, draws), *passes])
+            _conclude_subsets(working, aim, mean, [counted, ordered("<=", groups, draws), *passes])
         except Shortfall:
             pass  # the exact tail is a little smaller than that bound on it
         else:
@@ -130,9 +130,9 @@ def _by_signs(sheet: CheckedWorking, aim: Aim, test: SignTest, level: Term) -> N
     reaches = [
         If(ordered("<=", wins, count), term(1), term(0)) for count in range(test.pairs, -1, -1)
     ]
-    tail = sheet.let("tail", _expected(sheet, test.pairs, mean, reaches))
+    tail = working.let("tail", _expected(working, test.pairs, mean, reaches))
     shape = [counted, ordered("<=", draws, test.pairs), ordered("<", 0, mean, 1)]
-    sheet.conclude(
+    working.conclude(
         "sign_test",
         [*shape, ordered("<=", tail, half)],
         ordered("<", mean, aim.chance),
@@ -141,7 +141,7 @@ def _by_signs(sheet: CheckedWorking, aim: Aim, test: SignTest, level: Term) -> N
 
 
 def _by_paired_subsets(
-    sheet: CheckedWorking,
+    working: CheckedWorking,
     aim: Aim,
     claim: GroupClaim,
     family: SearchFamily,
@@ -149,26 +149,28 @@ def _by_paired_subsets(
     level: Term,
 ) -> None:
     count = shared_count(family.plain, claim.outcomes)
-    share, pairs, conditions = paired_share(sheet, claim, count, aim.most_ranks, replacement=False)
-    aim, mean = _unweighted(sheet, aim, _stated_keeps(sheet, test.keeps))
-    groups, passes = _subset_test(sheet, "test", [share], test.groups, mean, level)
+    share, pairs, conditions = paired_share(
+        working, claim, count, aim.most_ranks, replacement=False
+    )
+    aim, mean = _unweighted(working, aim, _stated_keeps(working, test.keeps))
+    groups, passes = _subset_test(working, "test", [share], test.groups, mean, level)
     _conclude_subsets(
-        sheet, aim, mean, [*conditions, ordered("<=", groups * count, pairs), *passes]
+        working, aim, mean, [*conditions, ordered("<=", groups * count, pairs), *passes]
     )
 
 
 def _by_subsets(
-    sheet: CheckedWorking,
+    working: CheckedWorking,
     aim: Aim,
     claim: GroupClaim,
     family: SearchFamily,
     tests: Sequence[SubsetTest],
     level: Term,
 ) -> None:
-    tally, slopes = TrialCounts(sheet, claim, family.plain, aim.most_ranks), slopes_of(claim)
+    tally, slopes = TrialCounts(working, claim, family.plain, aim.most_ranks), slopes_of(claim)
     free = [a for a in family.per_method if a.count and a.freedom and a.keeping < 1]
     keeping = {
-        a.pool.method: sheet.input(
+        a.pool.method: working.input(
             f"keeping{n}", a.keeping, f"a search keeps this share of {quoted(a.pool.method)}'s"
         )
         for n, a in enumerate(free, 1)
@@ -180,20 +182,20 @@ def _by_subsets(
         for a in free
         if a.pool.method not in trimmed
     ]
-    aim, mean = _unweighted(sheet, aim, of("*", *factors) if factors else None)
+    aim, mean = _unweighted(working, aim, of("*", *factors) if factors else None)
     grids = SearchFamily(tuple(a for a in family.per_method if a.count is None))
     boxes = (every_pick(grids, MOST_GRID_BOXES) or []) if grids.is_free else [grids.plain]
-    rungs = _rungs(sheet, level) if trimmed else {"all": (level, level)}
+    rungs = _rungs(working, level) if trimmed else {"all": (level, level)}
     for (name, (shortfall, risk)), test in zip(rungs.items(), tests, strict=True):
         trims = {}
         for number, (method, part) in enumerate(test.parts.items(), 1):
             size, allowed = tally.sizes[method][0], of("/", shortfall, len(trimmed))
             stem = f"{name}_trim{number}"
-            kept, is_deep = _kept(sheet, stem, size, len(part), keeping[method], allowed)
+            kept, is_deep = _kept(working, stem, size, len(part), keeping[method], allowed)
             trims[method] = Trim(kept, slopes[method] > 0)
             conditions.append(is_deep)
         shares = [tally.share(f"{name}_share{n}", trims, box) for n, box in enumerate(boxes, 1)]
-        groups, passes = _subset_test(sheet, name, shares, test.groups, mean, risk)
+        groups, passes = _subset_test(working, name, shares, test.groups, mean, risk)
         conditions += passes
         for method, sizes in tally.sizes.items():
             needed = of("*", groups, tally.trials.get(method, 1))
@@ -201,9 +203,9 @@ def _by_subsets(
             conditions += [ordered("<=", needed, size) for size in held]
     conditions += tally.conditions
     if not trimmed:
-        _conclude_subsets(sheet, aim, mean, conditions)
+        _conclude_subsets(working, aim, mean, conditions)
         return
-    sheet.conclude(
+    working.conclude(
         "trimming",
         [*conditions, ordered("<", 0, level, 1)],
         ordered("<", mean, aim.chance),
@@ -211,80 +213,80 @@ def _by_subsets(
     )
 
 
-def _stated_keeps(sheet: CheckedWorking, keeps: Fraction) -> Term | None:
+def _stated_keeps(working: CheckedWorking, keeps: Fraction) -> Term | None:
     meaning = "the product, over a group's draws, of the shares that a search keeps"
-    return None if keeps == 1 else sheet.input("keeps", keeps, meaning)
+    return None if keeps == 1 else working.input("keeps", keeps, meaning)
 
 
-def _unweighted(sheet: CheckedWorking, aim: Aim, keeps: Term | None) -> tuple[Aim, Term]:
+def _unweighted(working: CheckedWorking, aim: Aim, keeps: Term | None) -> tuple[Aim, Term]:
     """The chance before the weighting, and the bound on it that is enough."""
     if keeps is None:
         return aim, term(aim.bound)
-    keeps = sheet.let("keeps", keeps)
-    before = sheet.unknown("unweighted", "real", "that chance, before any bound by densities")
-    sheet.conclude(
+    keeps = working.let("keeps", keeps)
+    before = working.unknown("unweighted", "real", "that chance, before any bound by densities")
+    working.conclude(
         "densities",
         [ordered("<", 0, keeps), ordered("<=", keeps, 1)],
         ordered("<=", of("*", keeps, of("-", 1, aim.chance)), of("-", 1, before)),
         "a weighting raises the chance of a false claim by no more than it raises the density",
     )
-    mean = sheet.let("mean", of("-", 1, of("*", 1 - aim.bound, keeps)))
-    return Aim(before, sheet.value(mean), aim.most_ranks), mean
+    mean = working.let("mean", of("-", 1, of("*", 1 - aim.bound, keeps)))
+    return Aim(before, working.value(mean), aim.most_ranks), mean
 
 
-def _rungs(sheet: CheckedWorking, level: Term) -> dict[str, tuple[Term, Term]]:
+def _rungs(working: CheckedWorking, level: Term) -> dict[str, tuple[Term, Term]]:
     """For each trim, the chance that it keeps too many rows, and the level of its test."""
-    deep = sheet.let("deep_shortfall", of("/", level, 5))
-    shallow = sheet.let(
+    deep = working.let("deep_shortfall", of("/", level, 5))
+    shallow = working.let(
         "shallow_shortfall", of("min", of("*", 6, level), of("/", of("+", 1, level), 2))
     )
-    second = sheet.let("shallow_level", of("/", level, 2))
+    second = working.let("shallow_level", of("/", level, 2))
     left = of("-", level, deep, of("*", of("-", 1, shallow), second))
     gap = If(ordered("<", deep, shallow), of("-", shallow, deep), term(1))
     return {
         "shallow": (shallow, second),
-        "deep": (deep, sheet.let("deep_level", of("/", left, gap))),
+        "deep": (deep, working.let("deep_level", of("/", left, gap))),
     }
 
 
 def _kept(
-    sheet: CheckedWorking, name: str, size: Term, kept: int, keeping: Term, shortfall: Term
+    working: CheckedWorking, name: str, size: Term, kept: int, keeping: Term, shortfall: Term
 ) -> tuple[Term, Formula]:
     """A longer log keeps as many rows as this one, and a shorter one drops as many."""
-    rows = int(sheet.value(size))
-    enough = _expected(sheet, rows, keeping, [1] * (rows - kept + 1))
-    too_few = sheet.let(f"{name}_too_shallow", of("-", 1, enough))
+    rows = int(working.value(size))
+    enough = _expected(working, rows, keeping, [1] * (rows - kept + 1))
+    too_few = working.let(f"{name}_too_shallow", of("-", 1, enough))
     return (
-        sheet.let(f"{name}_kept", of("min", kept, of("-", size, rows - kept))),
+        working.let(f"{name}_kept", of("min", kept, of("-", size, rows - kept))),
         ordered("<=", too_few, shortfall),
     )
 
 
 def _subset_test(
-    sheet: CheckedWorking, name: str, shares: Sequence[Term], most: int, mean: Term, level: Term
+    working: CheckedWorking, name: str, shares: Sequence[Term], most: int, mean: Term, level: Term
 ) -> tuple[int, list[Formula]]:
     """A number R of groups, and that E(Binomial(R, mean) - h)+ <= level (R share - h)."""
     share = of("min", *shares)
-    seen, chance, risk = map(sheet.value, (share, mean, level))
+    seen, chance, risk = map(working.value, (share, mean, level))
     if seen <= chance:
         raise Shortfall("the share is no higher than the bound")
     groups = min(most, _FEW_GROUPS)
     while groups < most and not rules_out(chance, seen, groups, risk):
         groups = min(groups * 3 // 2, most)
     past = _best_offset(groups, float(chance), groups * seen)
-    excess = sheet.let(
-        f"{name}_excess", _expected(sheet, groups, mean, range(groups - past, 0, -1))
+    excess = working.let(
+        f"{name}_excess", _expected(working, groups, mean, range(groups - past, 0, -1))
     )
-    room = sheet.let(f"{name}_room", of("-", of("*", groups, share), past))
+    room = working.let(f"{name}_room", of("-", of("*", groups, share), past))
     passes = ordered("<=", excess, of("*", level, room))
     return groups, [ordered("<", 0, mean, 1), ordered("<", 0, room), passes]
 
 
 def _conclude_subsets(
-    sheet: CheckedWorking, aim: Aim, mean: Term, conditions: Sequence[Formula]
+    working: CheckedWorking, aim: Aim, mean: Term, conditions: Sequence[Formula]
 ) -> None:
     reason = "a chance is ruled out if so high a share of subsets would be rarer than the level"
-    sheet.conclude("subsets", conditions, ordered("<", mean, aim.chance), reason)
+    working.conclude("subsets", conditions, ordered("<", mean, aim.chance), reason)
 
 
 def _best_offset(groups: int, chance: float, wins: Fraction) -> int:
@@ -298,13 +300,13 @@ def _best_offset(groups: int, chance: float, wins: Fraction) -> int:
 
 
 def _expected(
-    sheet: CheckedWorking, size: int, chance: Term, from_the_top: Sequence[Operand]
+    working: CheckedWorking, size: int, chance: Term, from_the_top: Sequence[Operand]
 ) -> Term:
     """The mean of a function of Binomial(size, chance), given at size, size - 1 and so on.
 
     It is 0 below those. In Horner's form, each step has only one long number.
     """
-    sheet.require_room(3 * len(from_the_top))
+    working.require_room(3 * len(from_the_top))
     odds = of("/", of("-", 1, chance), If(ordered("<", 0, chance), chance, term(1)))
     total = term(from_the_top[-1])
     for missed in reversed(range(len(from_the_top) - 1)):

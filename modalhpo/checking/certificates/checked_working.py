@@ -65,7 +65,7 @@ class _Values(Semantics[bool, Fraction]):
         return then if condition else otherwise
 
     def modal(self, formula: f.Modal) -> Step[bool]:
-        raise TypeError("a sheet holds only arithmetic")
+        raise TypeError("a working holds only arithmetic")
 
     def measure(self, term: f.Measure) -> Step[Fraction]:
         assert isinstance(term, f.Variable)

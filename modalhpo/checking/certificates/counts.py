@@ -7,7 +7,7 @@ that they still compare in that way is one of the `conditions`.
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate, pairwise, product
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from modalhpo.base.errors import Undecided
 from modalhpo.base.text import quoted
 from modalhpo.chances.claims import GroupClaim
 from modalhpo.chances.conditions import Condition, Exceeds, JointValues
+from modalhpo.chances.elimination import trend
 from modalhpo.chances.laws import BestTrials
 from modalhpo.chances.searches import Pick, Sampling
 from modalhpo.checking.certificates.checked_working import CheckedWorking
@@ -34,10 +35,10 @@ class TrialCounts:
     """With more than `most_ranks` in a comparison, neighbours are joined, against the claim."""
 
     def __init__(
-        self, sheet: CheckedWorking, claim: GroupClaim, pick: Pick, most_ranks: int
+        self, working: CheckedWorking, claim: GroupClaim, pick: Pick, most_ranks: int
     ) -> None:
         _require_bests(claim)
-        self._sheet, self._outcomes, self._pick = sheet, claim.outcomes, pick
+        self._working, self._outcomes, self._pick = working, claim.outcomes, pick
         self._tags = {method: f"m{n}" for n, method in enumerate(claim.outcomes, 1)}
         most_drawn = max(pick[method].count or 1 for method in claim.outcomes)
         ranked = {c: _ranked(c, most_ranks, most_drawn) for case in claim.cases for c in case}
@@ -64,7 +65,7 @@ class TrialCounts:
         self._counts = {method: self._counted(method) for method in claim.outcomes}
         self.sizes = {
             method: {
-                point: sheet.let(f"{self._tags[method]}_size{point}", of("+", *own.values()))
+                point: working.let(f"{self._tags[method]}_size{point}", of("+", *own.values()))
                 for point, own in points.items()
             }
             for method, points in self._counts.items()
@@ -84,7 +85,7 @@ class TrialCounts:
 
         @cache
         def sums(method: str, order: tuple[int, ...] | None) -> Sequence[Operand]:
-            if order is None and not _splits_ties(self._outcomes[method]):
+            if order is None and not self._outcomes[method].splits_ties:
                 return reached[method]
             own = (masses[method][c] for c in order or range(len(masses[method])))
             return list(accumulate(own, lambda a, b: of("+", a, b), initial=term(0)))
@@ -101,10 +102,12 @@ class TrialCounts:
             for unnamed in [[reached[m][-1] for m in stems if all(m not in c.scope for c in case)]]
             for fixed, runs in layout
         ]
-        met = self._sheet.let(f"{name}_satisfying", of("+", 0, *terms))
-        groups = self._sheet.let(f"{name}_groups", of("*", *(own[-1] for own in reached.values())))
+        met = self._working.let(f"{name}_satisfying", of("+", 0, *terms))
+        groups = self._working.let(
+            f"{name}_groups", of("*", *(own[-1] for own in reached.values()))
+        )
         self.conditions.append(ordered("<", 0, groups))
-        return self._sheet.let(name, of("/", met, of("max", groups, 1)))
+        return self._working.let(name, of("/", met, of("max", groups, 1)))
 
     def _by_class(self, side: JointValues) -> JointValues:
         places = np.ix_(*(self._firsts[method] for method in side.scope))
@@ -112,7 +115,7 @@ class TrialCounts:
 
     def _pinned(self, method: str, count: int) -> Term:
         meaning = f"trials of {quoted(method)} in a group"
-        trials = self._sheet.input(f"{self._tags[method]}_trials", count, meaning)
+        trials = self._working.input(f"{self._tags[method]}_trials", count, meaning)
         self.conditions.append(ordered("==", trials, count))
         return trials
 
@@ -121,7 +124,7 @@ class TrialCounts:
         classes = self._class_of[method][self._outcomes[method].of_trial]
         points = classes * 0 if sampling.count else sampling.pool.configuration
         cells, cell_of = np.unique(points * len(classes) + classes, return_inverse=True)
-        self._sheet.require_room(len(cells))
+        self._working.require_room(len(cells))
         weights = np.zeros(len(cells), dtype=object)
         np.add.at(weights, cell_of, sampling.weight.astype(object))
         what = "trials" if sampling.weights is None else "the weight"
@@ -130,7 +133,7 @@ class TrialCounts:
         for cell, weight in zip(cells.tolist(), weights.tolist(), strict=True):
             point, place = divmod(cell, len(classes))
             name = f"{tag}_count{place}" + ("" if sampling.count else f"_at_point{point}")
-            count = self._sheet.input(name, int(weight), "" if counts else meaning)
+            count = self._working.input(name, int(weight), "" if counts else meaning)
             counts.setdefault(point, {})[place] = count
             self.conditions.append(ordered("<=", 0, count))
         return counts
@@ -139,7 +142,7 @@ class TrialCounts:
         if not side.scope:
             return term(0)
         classes = "_".join(f"{self._tags[m]}_{c}" for m, c in zip(side.scope, at, strict=True))
-        return self._sheet.input(f"{self._names[side]}_rank_{classes}", int(side.values[at]))
+        return self._working.input(f"{self._names[side]}_rank_{classes}", int(side.values[at]))
 
     def _layout(self, case: Sequence[Exceeds]) -> Iterator[tuple[dict[str, int], list["_Runs"]]]:
         """Some methods take each class in turn. For the rest, that leaves runs of classes."""
@@ -149,12 +152,12 @@ class TrialCounts:
             if not any(method in c.scope and set(free) & set(c.scope) for c in case):
                 free.append(method)
         fixed = [method for method in sizes if method not in free]
-        self._sheet.require_room(math.prod(sizes[method] for method in fixed) * len(case))
+        self._working.require_room(math.prod(sizes[method] for method in fixed) * len(case))
         lines = [self._line(method, [c for c in case if method in c.scope]) for method in free]
         settled = [c for c in case if not set(free) & set(c.scope)]
         for classes in product(*(range(sizes[method]) for method in fixed)):
             at = dict(zip(fixed, classes, strict=True))
-            if not all(_truth(condition, at) for condition in settled):
+            if not all(condition.at(at) for condition in settled):
                 continue
             runs = [line.runs(at) for line in lines]
             if not all(run.ends for run in runs):
@@ -165,15 +168,15 @@ class TrialCounts:
                     self._exceeds(condition, at | {line.method: place})
                     for condition, place in line.deciding(run)
                 ]
-            self._sheet.require_room(len(self.conditions))
+            self._working.require_room(len(self.conditions))
             yield at, runs
 
     def _line(self, method: str, conditions: Sequence[Exceeds]) -> "_OrderedClasses":
         own = {c: s for c in conditions for s in (c.left, c.right) if s.scope == (method,)}
         order = np.arange(len(self._firsts[method]))
-        if own and not _is_sorted((first := next(iter(own.values()))).values):
+        if own and trend((first := next(iter(own.values()))).values) is None:
             order = np.argsort(first.values, kind="stable")
-        steady = {c: side for c, side in own.items() if _is_sorted(side.values[order])}
+        steady = {c: side for c, side in own.items() if trend(side.values[order]) is not None}
         for side in steady.values():
             ranks = (self._rank(side, (place,)) for place in order.tolist())
             rises = side.values[order[0]] <= side.values[order[-1]]
@@ -188,14 +191,16 @@ class TrialCounts:
         self, stem: str, method: str, trim: Trim | None, run: Sampling | None, replacement: bool
     ) -> list[Operand]:
         """The ways to draw so that the best trial lies before each class, and last all ways."""
-        sheet, count, counts = self._sheet, self._pick[method].count, self._counts[method]
+        working, count, counts = self._working, self._pick[method].count, self._counts[method]
         if not count and run is not None:
             kept = np.unique(run.pool.configuration[run.weight > 0]).tolist()
             counts = {point: counts[point] for point in kept}
         sizes = [self.sizes[method][point] for point in counts]
         classes = len(self._firsts[method])
-        sheet.require_room(classes * (count.bit_length() if count and replacement else count or 0))
-        sheet.require_room(classes * len(counts))
+        working.require_room(
+            classes * (count.bit_length() if count and replacement else count or 0)
+        )
+        working.require_room(classes * len(counts))
 
         def ways(trials: Sequence[Operand]) -> Term:
             if not count:
@@ -205,9 +210,7 @@ class TrialCounts:
                 some = of("min", some, trim.kept)
             elif trim:
                 some = of("max", of("-", some, of("-", sizes[0], trim.kept)), 0)
-            if replacement:
-                return power(term(some), count)
-            return of("*", some, *(of("-", some, drawn) for drawn in range(1, count)))
+            return _ways(some, count, replacement)
 
         so_far: dict[int, Operand] = dict.fromkeys(counts, 0)
         reached: list[Operand] = [0]
@@ -215,13 +218,13 @@ class TrialCounts:
             for point, own in counts.items():
                 if place in own:
                     name = f"{stem}_up_to{place}_{point}"
-                    so_far[point] = sheet.let(name, of("+", so_far[point], own[place]))
-            reached.append(sheet.let(f"{stem}_ways{place}", ways(list(so_far.values()))))
+                    so_far[point] = working.let(name, of("+", so_far[point], own[place]))
+            reached.append(working.let(f"{stem}_ways{place}", ways(list(so_far.values()))))
         return reached
 
     def _masses(self, method: str, reached: Sequence[Operand]) -> list[Term]:
         outcomes = self._outcomes[method]
-        if not _splits_ties(outcomes):
+        if not outcomes.splits_ties:
             return [of("-", high, low) for low, high in pairwise(reached)]
         if not self._pick[method].count:
             raise Undecided("a certificate cannot break ties among the points of a grid")
@@ -253,7 +256,7 @@ class _OrderedClasses:
 
     def runs(self, at: Mapping[str, int]) -> _Runs:
         along: dict[str, int | Ints] = {**at, self.method: self._order}
-        true = np.all([_truth(condition, along) for condition in self._conditions], axis=0)
+        true = np.all([condition.at(along) for condition in self._conditions], axis=0)
         edges = np.flatnonzero(np.diff(np.r_[False, true, False])).tolist()
         return _Runs(self.method, self._key, list(zip(edges[::2], edges[1::2], strict=True)))
 
@@ -265,33 +268,35 @@ class _OrderedClasses:
 
 
 def paired_share(
-    sheet: CheckedWorking, claim: GroupClaim, count: int, most_runs: int, replacement: bool
+    working: CheckedWorking, claim: GroupClaim, count: int, most_runs: int, replacement: bool
 ) -> tuple[Term, Term, list[Formula]]:
     """The share, the number of pairs, and their conditions. A group goes as its highest pair."""
     _require_bests(claim)
     won = claim.pairing.won_by_height(count)
     starts = np.flatnonzero(np.diff(np.r_[False, won].astype(int)) > 0)
     starts = np.r_[0, _thinned(starts[starts > 0], most_runs, count)]
-    sheet.require_room(len(starts) * count)
-
-    def ways(pairs: Term) -> Term:
-        if replacement:
-            return power(pairs, count)
-        return of("*", pairs, *(of("-", pairs, drawn) for drawn in range(1, count)))
-
-    drawn = sheet.input("pairs_in_a_group", count)
+    working.require_room(len(starts) * count)
+    ways = partial(_ways, count=count, replacement=replacement)
+    drawn = working.input("pairs_in_a_group", count)
     conditions, so_far, parts = [ordered("==", drawn, count)], term(0), []
     meaning = "pairs by their higher score, from the worst: so many won, then so many lost"
     for place, run in enumerate(np.split(won, starts[1:])):
-        wins = sheet.input(f"won{place}", int(run.sum()), "" if place else meaning)
-        losses = sheet.input(f"lost{place}", int((~run).sum()))
+        wins = working.input(f"won{place}", int(run.sum()), "" if place else meaning)
+        losses = working.input(f"lost{place}", int((~run).sum()))
         conditions += [ordered("<=", 0, wins), ordered("<=", 0, losses)]
-        with_wins = sheet.let(f"pairs_to_won{place}", of("+", so_far, wins))
+        with_wins = working.let(f"pairs_to_won{place}", of("+", so_far, wins))
         parts.append(of("-", ways(with_wins), ways(so_far)))
-        so_far = sheet.let(f"pairs_to_lost{place}", of("+", with_wins, losses))
+        so_far = working.let(f"pairs_to_lost{place}", of("+", with_wins, losses))
     everything = ways(so_far)
-    share = sheet.let("share", of("/", of("+", *parts), of("max", everything, 1)))
+    share = working.let("share", of("/", of("+", *parts), of("max", everything, 1)))
     return share, so_far, [*conditions, ordered("<", 0, everything)]
+
+
+def _ways(among: Operand, count: int, replacement: bool) -> Term:
+    """To draw so many in turn."""
+    if replacement:
+        return power(term(among), count)
+    return of("*", among, *(of("-", among, drawn) for drawn in range(1, count)))
 
 
 def _require_bests(claim: GroupClaim) -> None:
@@ -323,26 +328,9 @@ def _thinned(values: Ints, most: int, drawn: int) -> Ints:
 def _classes(outcomes: BestTrials, method: str, sides: Sequence[JointValues]) -> Ints:
     """For each outcome, its class. Neighbours with the same ranks share one."""
     own = [side for side in sides if method in side.scope]
-    if _splits_ties(outcomes) or any(len(side.scope) > 1 for side in own):
+    if outcomes.splits_ties or any(len(side.scope) > 1 for side in own):
         return np.arange(len(outcomes))
     changes = np.zeros(len(outcomes), dtype=np.bool_)
     for side in own:
         changes[1:] |= np.diff(side.values) != 0
     return np.cumsum(changes)
-
-
-def _splits_ties(outcomes: BestTrials) -> bool:
-    return bool(len(outcomes) > outcomes.pool.level[-1] + 1)
-
-
-def _is_sorted(values: Ints) -> bool:
-    steps = np.diff(values)
-    return bool((steps >= 0).all() or (steps <= 0).all())
-
-
-def _truth(condition: Exceeds, at: Mapping[str, int | Ints]) -> Ints:
-    left, right = (
-        s.values[tuple(at[m] for m in s.scope)] for s in (condition.left, condition.right)
-    )
-    truth: Ints = left > right
-    return truth

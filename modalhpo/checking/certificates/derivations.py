@@ -14,7 +14,7 @@ import numpy as np
 
 from modalhpo.chances.claims import GroupClaim
 from modalhpo.chances.conditions import Exceeds
-from modalhpo.chances.demons import Rule
+from modalhpo.chances.demons import BeliefRule
 from modalhpo.chances.searches import Pick
 from modalhpo.logic.formulas import And, Formula, Term
 from modalhpo.logic.intervals import Interval
@@ -35,7 +35,7 @@ def derive_chance(counted: Counted) -> Derivation | None:
 
 
 def derive_price(
-    name: str, rule: Rule, cost: Interval, chance: Interval, price: Interval, counted: Counted
+    name: str, rule: BeliefRule, cost: Interval, chance: Interval, price: Interval, counted: Counted
 ) -> Derivation | None:
     working = Working()
     shown = [_count(working, f"{name}_c", *each) for each in counted]
@@ -59,7 +59,7 @@ def _derivation(working: Working, shown: Sequence[Formula | None]) -> Derivation
     return Derivation(tuple(working.definitions), And(parts)) if parts else None
 
 
-def _whole_logs(working: Working, side: str, rule: Rule, q: Term, _: Term) -> Term:
+def _whole_logs(working: Working, side: str, rule: BeliefRule, q: Term, _: Term) -> Term:
     size = working.let(f"{side}_log_size", rule.groups)
     odds = working.let(f"{side}_odds", of("/", of("-", 1, q), q))
     exactly = {rule.groups: working.let(f"{side}_wins_{rule.groups}", power(q, rule.groups))}
@@ -72,7 +72,7 @@ def _whole_logs(working: Working, side: str, rule: Rule, q: Term, _: Term) -> Te
     return of("+", size, of("/", missing, q))
 
 
-def _abandons(working: Working, side: str, rule: Rule, q: Term, restart: Term) -> Term:
+def _abandons(working: Working, side: str, rule: BeliefRule, q: Term, restart: Term) -> Term:
     """The best first attempt, when starting over costs `restart`. It comes to more than `restart`
     exactly when the true cost does."""
     spare, no = rule.groups - rule.agree, of("-", 1, q)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from modalhpo.base.errors import Undecided
-from modalhpo.chances.demons import Rule, groups_to_believe
+from modalhpo.chances.demons import BeliefRule, groups_to_believe
 from modalhpo.chances.goals import Goal
 from modalhpo.chances.precision import Precision
 from modalhpo.checking.certificates.bounds import Aim, on_fresh_trials, on_logged_trials
@@ -43,25 +43,25 @@ def from_counts(evidence: Evidence[Formula]) -> Obligation:
     every = [*searches, *(search for own in prices.values() for search in own)]
     floors = {x: s.name for s in every for x in (*s.always.values(), *s.plainly.values())}
     for bounds, precision in _roundings(question.expression, list(floors)):
-        sheet, used = CheckedWorking(), dict[Floor, Aim]()
+        working, used = CheckedWorking(), dict[Floor, Aim]()
         if evidence.level is not None:
-            sheet.input(
+            working.input(
                 "level", evidence.level, "the share of logs on which a verdict may be wrong"
             )
         for number, (floor, search) in enumerate(floors.items(), 1):
             meaning = f"the least chance of {question.describe(floor.number)} in {search}"
-            chance = sheet.unknown(f"least{number}", "real", meaning)
+            chance = working.unknown(f"least{number}", "real", meaning)
             used |= {floor: Aim(chance, bounds[floor], 0)} if bounds[floor] else {}
-        sheet.unknowns += question.unknowns
-        sheet.facts += question.lemmas
-        _state_chances(sheet, question.chances, searches, used)
+        working.unknowns += question.unknowns
+        working.facts += question.lemmas
+        _state_chances(working, question.chances, searches, used)
         for name, goal in question.prices.items():
-            _state_price(sheet, name, goal, prices[name], used, question.rule, precision)
-        if _would_follow(sheet.obligation(question.expression), used):
+            _state_price(working, name, goal, prices[name], used, question.rule, precision)
+        if _would_follow(working.obligation(question.expression), used):
             for number, floor in enumerate(floors, 1):
                 if floor in used:
-                    _derive(sheet, f"bound{number}", floor, used[floor], len(evidence.floors))
-            return sheet.obligation(question.expression)
+                    _derive(working, f"bound{number}", floor, used[floor], len(evidence.floors))
+            return working.obligation(question.expression)
     raise Undecided("the statement does not follow from bounds that a certificate can derive")
 
 
@@ -110,10 +110,12 @@ def _roundings(
 
 def _would_follow(outline: Obligation, used: Mapping[Floor, Aim]) -> bool:
     """Bounds that contradict each other would prove anything."""
-    sheet = CheckedWorking()
+    working = CheckedWorking()
     for floor, aim in used.items():
-        sheet.trust("bound", ordered("<" if _is_tested(floor) else "<=", aim.bound, aim.chance), "")
-    assumed = replace(outline, facts=(*outline.facts, *sheet.facts))
+        working.trust(
+            "bound", ordered("<" if _is_tested(floor) else "<=", aim.bound, aim.chance), ""
+        )
+    assumed = replace(outline, facts=(*outline.facts, *working.facts))
     return decide(assumed) is None and decide(replace(assumed, goal=f.Truth(False))) is not None
 
 
@@ -122,10 +124,10 @@ def _is_tested(floor: Floor) -> bool:
     return bool(floor.test and slopes_of(floor.claim))
 
 
-def _derive(sheet: CheckedWorking, name: str, floor: Floor, aim: Aim, sharers: int) -> None:
+def _derive(working: CheckedWorking, name: str, floor: Floor, aim: Aim, sharers: int) -> None:
     """So many tests share the level."""
     for most_ranks in _RANKS:
-        draft, own = sheet.draft(name), replace(aim, most_ranks=most_ranks)
+        draft, own = working.draft(name), replace(aim, most_ranks=most_ranks)
         try:
             if floor.test and _is_tested(floor):
                 level = draft.let("level", of("/", f.Variable("input.level"), sharers))
@@ -134,13 +136,13 @@ def _derive(sheet: CheckedWorking, name: str, floor: Floor, aim: Aim, sharers: i
                 on_logged_trials(draft, own, floor.claim, floor.pick)
         except Shortfall:
             continue
-        sheet.keep(draft)
+        working.keep(draft)
         return
     raise Undecided("exact arithmetic does not reach the bound")
 
 
 def _state_chances(
-    sheet: CheckedWorking,
+    working: CheckedWorking,
     chances: Mapping[str, int],
     searches: Sequence[SearchBounds],
     used: Mapping[Floor, Aim],
@@ -155,23 +157,25 @@ def _state_chances(
     if chances:
         cases = (f.And(tuple(within(o, *chance) for chance in chances.items())) for o in searches)
         reason = "the chances are those of one allowed search, and opposite ones sum to 1"
-        sheet.trust("some_search", f.Or(tuple(cases)), reason)
+        working.trust("some_search", f.Or(tuple(cases)), reason)
 
 
 def _state_price(
-    sheet: CheckedWorking,
+    working: CheckedWorking,
     name: str,
     goal: Goal,
     searches: Sequence[SearchBounds],
     used: Mapping[Floor, Aim],
-    rule: Rule,
+    rule: BeliefRule,
     precision: Precision,
 ) -> None:
     parts: list[Term] = []
     for number, search in enumerate(searches, 1):
         stem = f"{name}_{number}"
-        parts.append(price := sheet.unknown(stem, "cost", f"{name} with the search {search.name}"))
-        sheet.trust("price", ordered("<=", 0, price), _PRICE)
+        parts.append(
+            price := working.unknown(stem, "cost", f"{name} with the search {search.name}")
+        )
+        working.trust("price", ordered("<=", 0, price), _PRICE)
         for is_low in (True, False) if goal.is_one_belief else ():
             # A low price rests on the chance of the opposite claim.
             floors, claim = (
@@ -189,12 +193,12 @@ def _state_price(
                 bound *= cost
                 prices = Interval(bound, math.inf) if is_low else Interval(math.inf, bound)
                 if not (
-                    working := derive_price(side, rule, Interval.point(cost), chance, prices, ())
+                    derived := derive_price(side, rule, Interval.point(cost), chance, prices, ())
                 ):
                     continue
-                sheet.definitions += working.definitions
-                paid = sheet.input(f"{side}_cost", cost, "a bound on the mean cost of a group")
-                given += [working.shows, ordered(order, paid, cost)]
+                working.definitions += derived.definitions
+                paid = working.input(f"{side}_cost", cost, "a bound on the mean cost of a group")
+                given += [derived.shows, ordered(order, paid, cost)]
             then = f.Compare(order, price, f.Number(bound))
-            sheet.trust("price", f.Implies(f.And(tuple(given)), then), _PRICE)
-    sheet.facts.append(least_of(name, parts))
+            working.trust("price", f.Implies(f.And(tuple(given)), then), _PRICE)
+    working.facts.append(least_of(name, parts))

@@ -13,7 +13,7 @@ from modalhpo.base.text import listed, quoted
 from modalhpo.chances.boxes.frontier import Frontier, frontier
 from modalhpo.chances.boxes.incumbents import ANY_PRICE
 from modalhpo.chances.claims import GroupClaim
-from modalhpo.chances.demons import Rule, groups_to_believe
+from modalhpo.chances.demons import BeliefRule, groups_to_believe
 from modalhpo.chances.searches import AllowedDraws, Pool, SearchFamily
 from modalhpo.chances.tasks import TaskClaim, claim_on, in_shared_tasks
 from modalhpo.checking.procedures.reduction import Claims
@@ -95,7 +95,7 @@ class Bindings:
         family: SearchFamily,
         claim: int,
         thorough: bool,
-        rule: Rule | None = None,
+        rule: BeliefRule | None = None,
         bars: Interval = ANY_PRICE,
     ) -> Frontier:
         """The picks that are cheapest under the rule; or, with none, the likeliest."""

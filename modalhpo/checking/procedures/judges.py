@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import listed, printable, quoted, tallied
 from modalhpo.chances.boxes.frontier import cost_range
-from modalhpo.chances.demons import Rule
+from modalhpo.chances.demons import BeliefRule
 from modalhpo.chances.precision import Precision
 from modalhpo.chances.searches import SearchFamily, group_cost
 from modalhpo.checking.certificates.obligations import from_counts
@@ -61,13 +61,13 @@ class _ProcedureJudge(ABC):
             _ = self._rule  # a rule that contradicts itself is a mistake in the theory
 
     @cached_property
-    def _rule(self) -> Rule:
+    def _rule(self) -> BeliefRule:
         belief, demon = self._procedure.belief, self._procedure.demon
         if isinstance(belief, Stopping):
             from modalhpo.checking.procedures.tallies import boundary_of  # it loads all of worlds/
 
-            return Rule.stopping(boundary_of(belief), demon)
-        return Rule.of(belief, demon)
+            return BeliefRule.stopping(boundary_of(belief), demon)
+        return BeliefRule.of(belief, demon)
 
     @cached_property
     def _narrator(self) -> Narrator:

@@ -1,20 +1,19 @@
 """What follows from the claims' logic alone, whatever the searches and the data."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from fractions import Fraction
 from functools import cache
 from itertools import combinations, permutations, product
 
-from modalhpo.chances.demons import Rule
+from modalhpo.chances.demons import BeliefRule
 from modalhpo.chances.goals import Goal, HonestRun, State
 from modalhpo.logic.diagrams import FALSE, Diagrams
-from modalhpo.logic.formulas import Arithmetic, Beats, Compare, Formula, Number, Variable, walk
+from modalhpo.logic.formulas import Beats, Compare, Formula, Variable, walk
 from modalhpo.solver.obligation import Fact, lemma
+from modalhpo.solver.working import of, ordered
 
 MOST_RELATED = 12
 """Prices, chances or `beats` that are compared in pairs."""
 _MOST_CLAIMS = 6
-_ONE = Number(Fraction(1))
 
 
 class Entailment:
@@ -65,7 +64,7 @@ def lemmas(
     prices: Mapping[str, Goal],
     chances: Mapping[str, int],
     runs: Mapping[str, HonestRun],
-    rule: Rule,
+    rule: BeliefRule,
     entailment: Entailment,
 ) -> Iterator[Fact]:
     for name, other in permutations(list(prices)[:MOST_RELATED], 2):
@@ -79,15 +78,12 @@ def lemmas(
         own = run.rule
         is_two_sided = not own.boundary.only if own.boundary else 2 * own.agree > own.groups
         if is_two_sided and rival == HonestRun(-run.claim, own):
-            total = Compare("<=", Arithmetic("+", Variable(name), Variable(other)), _ONE)
+            total = ordered("<=", of("+", Variable(name), Variable(other)), 1)
             yield lemma("exclusive", total, "no run believes both a claim and its opposite")
     names = list(chances)[:MOST_RELATED]
     for pair, signs in product(combinations(names, 2), product((1, -1), repeat=2)):
         sides = list(zip(pair, signs, strict=True))
         if entailment.exclusive(*(sign * chances[name] for name, sign in sides)):
-            one, two = (
-                Variable(name) if sign > 0 else Arithmetic("-", _ONE, Variable(name))
-                for name, sign in sides
-            )
-            total = Compare("<=", Arithmetic("+", one, two), _ONE)
+            chance = (Variable(n) if sign > 0 else of("-", 1, Variable(n)) for n, sign in sides)
+            total = ordered("<=", of("+", *chance), 1)
             yield lemma("exclusive", total, "no group meets both of these")

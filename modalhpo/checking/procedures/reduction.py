@@ -15,7 +15,7 @@ from itertools import product
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from modalhpo.base.errors import InputError, Span, Undecided
-from modalhpo.chances.demons import Rule
+from modalhpo.chances.demons import BeliefRule
 from modalhpo.chances.goals import BudgetedGoal, Goal, HonestRun, State
 from modalhpo.checking.procedures.lemmas import Entailment, lemmas
 from modalhpo.logic import formulas as f
@@ -69,7 +69,7 @@ class Claims:
 class PriceQuestion(Generic[E]):
     expression: E
     """It holds no `B`, `cost` or `chance`, only the variables below."""
-    rule: Rule
+    rule: BeliefRule
     describe: Callable[[Meaning], str]
     prices: Mapping[str, Goal]
     chances: Mapping[str, int]
@@ -140,7 +140,9 @@ class PriceQuestion(Generic[E]):
 class Reduction:
     """Of one statement."""
 
-    def __init__(self, rule: Rule, claims: Claims, describe: Callable[[Meaning], str]) -> None:
+    def __init__(
+        self, rule: BeliefRule, claims: Claims, describe: Callable[[Meaning], str]
+    ) -> None:
         self.rule, self.claims, self._describe = rule, claims, describe
         claims.forget_wordings()
         self._nodes: dict[Hashable, Any] = {}
@@ -221,10 +223,10 @@ class Reduction:
             total = run if total is _ZERO else self.node(f.Arithmetic, "+-"[is_open], total, run)
         return total
 
-    def run(self, claim: int, rule: Rule) -> Term:
+    def run(self, claim: int, rule: BeliefRule) -> Term:
         if rule.boundary is None:
-            rule = Rule(rule.agree, rule.groups)
-        return self.variable(claim if rule == Rule(1, 1) else HonestRun(claim, rule))
+            rule = BeliefRule(rule.agree, rule.groups)
+        return self.variable(claim if rule == BeliefRule(1, 1) else HonestRun(claim, rule))
 
     def tail(self, draws: Term, least: Term, chance: Term, span: Span | None) -> Term:
         """Of the chance of a claim, it is the chance that a majority rule believes the claim."""
@@ -236,7 +238,7 @@ class Reduction:
         never, always = (exact_tail(draws.value, least.value, Fraction(q), span) for q in (0, 1))
         if never == always:
             return self.world(()).number(never)
-        return self.run(claim, Rule(math.ceil(least.value), int(draws.value)))
+        return self.run(claim, BeliefRule(math.ceil(least.value), int(draws.value)))
 
     def _in_each_log(self, body: Formula) -> Step[tuple[list[int], dict[State, Formula]]]:
         claims = sorted((yield self._claims_believed(body)))

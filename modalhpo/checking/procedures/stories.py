@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from modalhpo.base.text import counted, listed, printable, quoted
-from modalhpo.chances.demons import Rule
+from modalhpo.chances.demons import BeliefRule
 from modalhpo.chances.goals import BudgetedGoal, Goal, HonestRun
 from modalhpo.chances.searches import Limits, Sampling
 from modalhpo.checking.findings import Sketch
@@ -24,7 +24,7 @@ _MOST_TOLD = 6
 
 
 class Narrator:
-    def __init__(self, claims: Claims, rule: Rule, unit: str) -> None:
+    def __init__(self, claims: Claims, rule: BeliefRule, unit: str) -> None:
         self._claims, self._rule, self._unit = claims, rule, unit
 
     def describe(self, subject: Meaning) -> str:

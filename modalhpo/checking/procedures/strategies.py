@@ -12,7 +12,7 @@ from typing import Generic, Literal, NamedTuple
 from modalhpo.chances.boxes.incumbents import ANY_PRICE
 from modalhpo.chances.budgets import CostAndChance, best_chance
 from modalhpo.chances.claims import AFFORDABLE, CHEAP, GroupClaim
-from modalhpo.chances.demons import Rule, chance_of_belief
+from modalhpo.chances.demons import BeliefRule, chance_of_belief
 from modalhpo.chances.goals import BudgetedGoal, Goal, HonestRun, groups_to_reach
 from modalhpo.chances.precision import Precision
 from modalhpo.chances.searches import Pick, SearchFamily
@@ -84,7 +84,7 @@ class SearchBounds:
         pick, claims = self.pick, self.claims.items()
         return [(claim, pick, self.chances[c]) for c, claim in claims if pick]
 
-    def strategy(self, rule: Rule, goal: Goal, precision: Precision) -> Strategy:
+    def strategy(self, rule: BeliefRule, goal: Goal, precision: Precision) -> Strategy:
         chances = [self.chances[claim] for claim in goal.claims]
         return Strategy(self, groups_to_reach(rule, goal, chances, precision))
 
@@ -221,7 +221,9 @@ def least_of(name: str, parts: Sequence[Term]) -> Fact:
     return Fact("exact", least, "the demon takes the cheapest search")
 
 
-def price_fact(name: str, formula: Formula, strategy: Strategy, goal: Goal, rule: Rule) -> Fact:
+def price_fact(
+    name: str, formula: Formula, strategy: Strategy, goal: Goal, rule: BeliefRule
+) -> Fact:
     (search, _), price = strategy, strategy.price
 
     def derive() -> Derivation | None:
