@@ -154,20 +154,16 @@ def test_bounds_enclose_random_weightings(data, rows, text, groups):
         assert not found.corners
 
 
-@pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize("factor", [Fraction(1, 3), Fraction(999, 1000), Fraction(1001, 1000), 2])
-def test_a_hurried_search_puts_the_price_on_the_right_side(seed, factor, monkeypatch):
+@pytest.mark.parametrize("seed", range(3))
+def test_a_share_of_the_work_encloses_the_price(seed):
     pools = boxed.pools_of(reference.table_of(scattered(14, "ab", seed), True, "ab", True))
     family = SearchFamily(tuple(AllowedDraws(pool, 2, "box", Fraction(2, 3)) for pool in pools))
     claim = GroupClaim.of(parse_formula("J beats K"), pools)
-    low, best, _ = bounds(family, claim, True, 4)
-    monkeypatch.setattr(branching, "_UNHURRIED", 0)
-    found = frontier(family, claim, True, unanimity(4), Interval.point(bar := best * factor))
-    reached = min(value_of(pick, claim, 4) for pick in found.picks)
-    floor = min([reached, *(value(c.cost, c.chance, 4) for c in found.corners)])
+    (none, _, _), (low, high, _), (least, best, _) = (
+        bounds(family, claim, share, 4) for share in (0, 1 / 200, 1)
+    )
 
-    assert floor <= low == best <= reached
-    assert bar < floor if factor < 1 else reached < bar
+    assert none <= low < least == best <= high
 
 
 def scattered(size, params, seed, methods="JK"):

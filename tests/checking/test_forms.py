@@ -212,6 +212,18 @@ def test_too_many_medians_are_enclosed_by_joining_scores(direction, count, tmp_p
     assert low < exact.low == exact.high < high < low + 0.2
 
 
+def test_free_groups_reach_whatever_can_happen(tmp_path):
+    (tmp_path / "free.csv").write_text("method,score,secs\nJ,1,0\nJ,3,0\nK,2,0\n")
+    assert checked(
+        """
+        table t = "free.csv" { method method maximize score cost secs }
+        search s from t { J, K: random 1 }  procedure r { choose s believe 2 of 3 demon abandons }
+        check c on r: reach(B J beats K, 0) == 1 and reach(B J beats K by 5, 9) == 0
+    """,
+        tmp_path,
+    ).ok
+
+
 def test_weightings_move_a_mean_and_pairs_leave_it_unknown(tmp_path):
     write_scores(tmp_path, {"J": [1, 4, 6, 8], "K": [2, 3, 5, 0]})
     assert checked(

@@ -19,7 +19,6 @@ from modalhpo.logic.arrays import Floats, Ints, Mask
 
 WORK = 200_000_000
 """For halving regions, in trials looked at. Combining the methods' regions may take as much."""
-_UNHURRIED = 4_000_000  # a shorter search runs to its end, as an exact price tells a better story
 _CALL = 10_000  # the work of one batch or response, however small
 _BATCH = 60_000  # trials in a batch, to stay in the processor's cache
 _MOST_HELD = 12_000_000  # numbers stored for one method's regions
@@ -163,11 +162,13 @@ class BranchAndBound:
         laws: Mapping[str, Law],
         cost: float,
         incumbents: Incumbents,
+        effort: float,
     ) -> None:
-        """`laws` are those of the fixed samplings, and `cost` is the part that does not vary."""
+        """`laws` are those of the fixed samplings, and `cost` is the part that does not vary.
+        It takes the share `effort` of the work limit."""
         self.trees, self.incumbents = list(trees), incumbents
         self._fixed, self._laws, self._cost = fixed, laws, cost
-        self._work = 0.0
+        self._work, self._limit = 0.0, WORK * effort
         self._response_work = _CALL + 2 * incumbents.claim.work
         self._open: list[tuple[Floats, Floats]] = [(np.zeros(0), np.zeros(0))]
         self._finalists: list[tuple[Floats, Floats, Ints]] = []
@@ -183,10 +184,6 @@ class BranchAndBound:
         cost, chance = (np.concatenate(ends) for ends in zip(*self._open, strict=True))
         return undominated(cost, chance)
 
-    def _is_over(self, work: float) -> bool:
-        self.incumbents.is_hurried |= work > _UNHURRIED
-        return work > WORK or self.incumbents.suffice
-
     def _envelopes(self) -> dict[str, Law]:
         return {method: law for tree in self.trees for method, law in tree.envelope.items()}
 
@@ -201,7 +198,7 @@ class BranchAndBound:
         while all(len(tree.parts) for tree in self.trees):
             tree = min(self.trees, key=lambda tree: spent[tree] + tree.work)
             spent[tree] += tree.work + 2 * self._response_work
-            if self._is_over(sum(spent.values())):
+            if sum(spent.values()) > self._limit:
                 return
             response = tree.free.response({**self._laws, **self._envelopes()})
             others = self._least_cost([t for t in self.trees if t is not tree], self._cost)
@@ -243,7 +240,7 @@ class BranchAndBound:
             self._finish(chosen, alive, costs[alive], chance[alive])
             return
         for at, place in enumerate(alive.tolist()):
-            if self._is_over(self._work):
+            if self._work > self._limit:
                 self._open.append((costs[alive[at:]], chance[alive[at:]]))
                 return
             if not self.incumbents.hopeless(costs[[place]], chance[[place]])[0]:

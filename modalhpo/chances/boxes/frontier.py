@@ -11,7 +11,7 @@ import numpy as np
 
 from modalhpo.chances.boxes.branching import BranchAndBound, RegionTree, undominated
 from modalhpo.chances.boxes.free_method import FreeMethod, cost_varies
-from modalhpo.chances.boxes.incumbents import ANY_PRICE, MOST_EXACT_COSTS, Incumbents, rounded
+from modalhpo.chances.boxes.incumbents import MOST_EXACT_COSTS, Incumbents, rounded
 from modalhpo.chances.boxes.regions import every_box
 from modalhpo.chances.boxes.spaces import axes_of, limits_of
 from modalhpo.chances.boxes.weightings import by_cost, by_score
@@ -47,14 +47,13 @@ class Frontier:
 def frontier(
     family: SearchFamily,
     claim: GroupClaim,
-    thorough: bool,
+    thorough: float,
     groups_needed: Callable[[Interval], Interval] | None = None,
-    thresholds: Interval = ANY_PRICE,
 ) -> Frontier:
     """The likeliest picks; or, with `groups_needed`, those with the least group cost times that.
 
-    `groups_needed` encloses a function that never rises with the chance. A long search stops once
-    that product is known to be below the `thresholds`, or above them.
+    `groups_needed` encloses a function that never rises with the chance. `thorough` is the share
+    of the work limit to use; with 0, no region is halved.
     """
     if not family.is_free:
         return Frontier((family.plain,))
@@ -65,9 +64,9 @@ def frontier(
     if not free_methods:
         return Frontier((_described(family, fixed, free_methods),))
     laws = {m: law_of(fixed[m], claim.outcomes[m], False) for m in fixed if m in claim.outcomes}
-    incumbents = Incumbents(claim, groups_needed if priced else None, thresholds)
+    incumbents = Incumbents(claim, groups_needed if priced else None)
     incumbents.offer({**family.plain, **fixed})
-    for price, stages in _attempts(free_methods, thorough):
+    for price, stages in _attempts(free_methods, bool(thorough)):
         incumbents.offer(fixed | good_samplings(free_methods, laws, price, stages))
     steady = [a for a in family.per_method if priced and a.pool.method not in fixed]
     costs = [a.plain.cost(False).low for a in steady if not cost_varies(a)]
@@ -78,8 +77,8 @@ def frontier(
     if not incumbents.cover(whole.cost * priced, whole.chance):
         if thorough:
             incumbents.sharpen_entries(calls=8)
-        trees = [RegionTree(free, thorough) for free in free_methods]
-        remaining = BranchAndBound(trees, fixed, laws, cost, incumbents).run()
+        trees = [RegionTree(free, bool(thorough)) for free in free_methods]
+        remaining = BranchAndBound(trees, fixed, laws, cost, incumbents, thorough or 1).run()
         if thorough:
             incumbents.sharpen_entries(calls=8)
             incumbents.sharpen(*remaining, calls=12)
@@ -175,8 +174,6 @@ def _corners(cost: Floats, chance: Floats, incumbents: Incumbents, whole: Corner
     cost, chance = undominated(cost[alive], chance[alive])
     stairs = incumbents.stair(chance)
     bounds = [(cost[stairs == s][0], chance[stairs == s][-1]) for s in np.unique(stairs)]
-    cost, chance = incumbents.set_aside()
-    bounds += zip(*undominated(np.maximum(cost, rounded([whole.cost], -1)), chance), strict=True)
     corners = (
         Corner(max(Fraction(least), whole.cost), min(Fraction(most), whole.chance))
         for least, most in bounds

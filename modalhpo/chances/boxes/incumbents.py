@@ -16,7 +16,6 @@ from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Exact, nearest_double
 
 MOST_EXACT_COSTS = 5_000
-ANY_PRICE = Interval(Fraction(0), math.inf)
 _LOG_ERROR = 1e-11
 """Far above the error of a logarithm or of a sum of two, relative to 1 plus their size."""
 
@@ -40,15 +39,9 @@ class Incumbents:
     """
 
     def __init__(
-        self,
-        claim: GroupClaim,
-        groups_needed: Callable[[Interval], Interval] | None,
-        thresholds: Interval = ANY_PRICE,
+        self, claim: GroupClaim, groups_needed: Callable[[Interval], Interval] | None
     ) -> None:
         self.claim, self._groups_needed = claim, groups_needed
-        self._least, self._most = _log(thresholds.low), float(_widened(_log(thresholds.high), 1))
-        self.is_hurried = False
-        """Whether it is now enough to know on which side of the thresholds the price lies."""
         self.entries: list[Entry] = []
         self._asked: dict[float, tuple[float, float]] = {}
         self._refresh()
@@ -74,17 +67,9 @@ class Incumbents:
     def hopeless(self, cost: Floats, chance: Floats) -> Mask:
         """Whether no pick with at least this cost and at most this chance beats those found."""
         matched: Mask = self._likeliest[np.searchsorted(self._costs, cost, side="right")] >= chance
-        bar = min(self._value, self._most) if self.is_hurried else self._value
-        return matched | (self.value_at_least(cost, chance) > bar) if self._asked else matched
-
-    @property
-    def suffice(self) -> bool:
-        return self.is_hurried and self._value < self._least
-
-    def set_aside(self) -> tuple[Floats, Floats]:
-        """Costs and chances that bound the picks which only the hurry made hopeless."""
-        stairs = self._stairs[: len(self._stairs) * (self.is_hurried and self._value > self._most)]
-        return np.exp(np.minimum(self._most - self._fewest[: len(stairs)], 700)), stairs
+        return (
+            matched | (self.value_at_least(cost, chance) > self._value) if self._asked else matched
+        )
 
     def value_at_least(self, cost: Floats, chance: Floats) -> Floats:
         """Orders picks from the most promising. It is NaN for a free pick that never succeeds."""

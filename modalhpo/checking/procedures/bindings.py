@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from modalhpo.base.errors import InputError, Span, Undecided
 from modalhpo.base.text import listed, quoted
 from modalhpo.chances.boxes.frontier import Frontier, frontier
-from modalhpo.chances.boxes.incumbents import ANY_PRICE
 from modalhpo.chances.claims import GroupClaim
 from modalhpo.chances.demons import BeliefRule, groups_to_believe
 from modalhpo.chances.searches import AllowedDraws, Pool, SearchFamily
@@ -23,7 +22,6 @@ from modalhpo.evidence.new_tasks import NewTasks
 from modalhpo.language.printing import written
 from modalhpo.language.theory import Data, DataSearch, Draw
 from modalhpo.logic.formulas import Formula
-from modalhpo.logic.intervals import Interval
 from modalhpo.logic.names import Name
 from modalhpo.logic.selection import Source
 from modalhpo.logs.trials import TrialTable
@@ -91,16 +89,11 @@ class Bindings:
         return self._compiled[key]
 
     def _frontier(
-        self,
-        family: SearchFamily,
-        claim: int,
-        thorough: bool,
-        rule: BeliefRule | None = None,
-        bars: Interval = ANY_PRICE,
+        self, family: SearchFamily, claim: int, thorough: float, rule: BeliefRule | None = None
     ) -> Frontier:
         """The picks that are cheapest under the rule; or, with none, the likeliest."""
         needed = partial(groups_to_believe, rule, precision=EFFORTS[0].precision) if rule else None
-        return frontier(family, self.claim(family, claim), thorough, needed, bars)
+        return frontier(family, self.claim(family, claim), thorough, needed)
 
     def _families(self, search: DataSearch) -> list[SearchFamily]:
         choices = [draw.counts or [None] for draw in search.draws]

@@ -26,7 +26,13 @@ from modalhpo.checking.procedures.ratios import RatioTasks, Task
 from modalhpo.checking.procedures.reduction import E, PriceQuestion, Reduction
 from modalhpo.checking.procedures.samples import sample_evidence
 from modalhpo.checking.procedures.stories import Narrator
-from modalhpo.checking.procedures.strategies import EFFORTS, Evidence, SearchBounds, Strategy
+from modalhpo.checking.procedures.strategies import (
+    EFFORTS,
+    Effort,
+    Evidence,
+    SearchBounds,
+    Strategy,
+)
 from modalhpo.checking.procedures.tables import TableSearches
 from modalhpo.language.theory import (
     Check,
@@ -50,6 +56,7 @@ if TYPE_CHECKING:
     from modalhpo.checking.certificates.rules import RuleCertifier
 
 MOST_REFINEMENTS = 60
+_SHARES = (1 / 32, 1 / 6)
 
 
 class _ProcedureJudge(ABC):
@@ -170,7 +177,7 @@ class DataJudge(_ProcedureJudge):
 
     def show(self, statement: Show) -> Bounds:
         question = self._question(statement.term)
-        tables = self._tables_at(1, question, self._tables_at(0, question, None))
+        tables = self._tables_at(EFFORTS[1], question, self._tables_at(EFFORTS[0], question, None))
         bounds = tables.evidence(one_by_one=len(question.chances) > 1).bounds()
         if not self._is_sampled:
             return Bounds(*bounds, self._notes(question))
@@ -207,15 +214,17 @@ class DataJudge(_ProcedureJudge):
         return from_counts(evidence) if self._is_sampled or is_counted else evidence.obligation()
 
     def _tables_at(
-        self, level: int, question: PriceQuestion[E], rough: TableSearches[E] | None
+        self, effort: Effort, question: PriceQuestion[E], rough: TableSearches[E] | None
     ) -> TableSearches[E]:
-        return TableSearches(question, self._bindings, [*self._families], EFFORTS[level], rough)
+        return TableSearches(question, self._bindings, [*self._families], effort, rough)
 
     def _on_tables(self, question: PriceQuestion[Formula]) -> tuple[Finding, Evidence[Formula]]:
-        tables = None
-        for level in range(len(EFFORTS)):
-            tables = self._tables_at(level, question, tables)
-            if (evidence := tables.evidence(one_by_one=level > 1)).proves():
+        tables, (first, *later) = None, EFFORTS
+        # A part of the search through boxes settles all but the nearest thresholds.
+        shares = _SHARES if any(family.is_free for family in self._families) else ()
+        for effort in (first, *(later[0]._replace(thorough=share) for share in shares), *later):
+            tables = self._tables_at(effort, question, tables)
+            if (evidence := tables.evidence(one_by_one=effort in later[1:])).proves():
                 return self._proved(evidence), evidence
             if witness := next(filter(Evidence.refutes, tables.witnesses(evidence)), None):
                 return self._refutation(witness), evidence

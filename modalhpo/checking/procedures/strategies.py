@@ -9,7 +9,6 @@ from fractions import Fraction
 from functools import partial, reduce
 from typing import Generic, Literal, NamedTuple
 
-from modalhpo.chances.boxes.incumbents import ANY_PRICE
 from modalhpo.chances.budgets import CostAndChance, best_chance
 from modalhpo.chances.claims import AFFORDABLE, CHEAP, GroupClaim
 from modalhpo.chances.demons import BeliefRule, chance_of_belief
@@ -29,21 +28,22 @@ from modalhpo.solver.working import of
 
 _MOST_STRATEGIES_STATED = 12
 _MOST_PARTS_FOR_Z3 = 2_000
+_ANY_COST = Interval(Fraction(0), math.inf)
 _LEAST_HORIZON = Fraction(10**300)
 
 
 class Effort(NamedTuple):
     precision: Precision
     exact_chances: float
-    thorough: bool
-    """Whether boxes are searched to the work limit, and sums of costs are exact."""
+    thorough: float
+    """The share of the work limit for boxes. With any, sums of costs are exact too."""
 
 
 EFFORTS = (
-    Effort(Precision(64, 2_000, 1e7), CHEAP, thorough=False),
-    Effort(Precision(64, 2_000, 1e7), AFFORDABLE, thorough=True),
-    Effort(Precision(400, 20_000), AFFORDABLE, thorough=True),
-    Effort(Precision(20_000, 10**9), AFFORDABLE, thorough=True),
+    Effort(Precision(64, 2_000, 1e7), CHEAP, thorough=0),
+    Effort(Precision(64, 2_000, 1e7), AFFORDABLE, thorough=1),
+    Effort(Precision(400, 20_000), AFFORDABLE, thorough=1),
+    Effort(Precision(20_000, 10**9), AFFORDABLE, thorough=1),
 )
 """Each is tried only if those before it did not decide."""
 
@@ -65,7 +65,7 @@ class SearchBounds:
 
     name: str
     chances: Mapping[int, Interval]
-    group_cost: Interval = ANY_PRICE
+    group_cost: Interval = _ANY_COST
     pick: Pick | None = None
     claims: Mapping[int, GroupClaim] = field(default_factory=dict)
     """Where there is a pick."""

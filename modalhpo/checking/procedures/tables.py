@@ -10,8 +10,7 @@ from itertools import product
 from typing import Generic
 
 from modalhpo.base.deadline import check_time
-from modalhpo.chances.boxes.frontier import cost_range, every_pick
-from modalhpo.chances.boxes.incumbents import ANY_PRICE
+from modalhpo.chances.boxes.frontier import Frontier, cost_range, every_pick
 from modalhpo.chances.claims import CHEAP
 from modalhpo.chances.goals import BudgetedGoal, Goal, groups_to_reach_jointly
 from modalhpo.chances.searches import Pick, SearchFamily, group_cost
@@ -74,17 +73,14 @@ class TableSearches(Generic[E]):
 
     def any_pick(self, family: SearchFamily, claims: Collection[int]) -> SearchBounds:
         def highest(claim: int) -> Fraction:
-            best = self._bindings.frontier(family, claim, self._effort.thorough)
+            best = self._likeliest(family, claim)
             found = (self._picked(family, pick, [claim]).chance.high for pick in best.picks)
             return Fraction(min(max(*found, *(corner.chance for corner in best.corners), 0), 1))
 
         chances = {claim: Interval(1 - highest(-claim), highest(claim)) for claim in claims}
         return SearchBounds(family.name, chances, cost_range(family))
 
-    def strategies(
-        self, family: SearchFamily, goal: Goal, bars: Interval = ANY_PRICE
-    ) -> list[Strategy]:
-        """`bars` spans the numbers that the price must be told from."""
+    def strategies(self, family: SearchFamily, goal: Goal) -> list[Strategy]:
         rule, (precision, _, thorough) = self._question.rule, self._effort
         searches = []
         if not family.is_free:
@@ -92,15 +88,13 @@ class TableSearches(Generic[E]):
         elif goal.falls(rule):
             (claim,), least = goal.claims, cost_range(family).low
             is_steady = not family.pools[0].table.cost and all(a.count for a in family.per_method)
-            best = self._bindings.frontier(
-                family, claim, thorough, *() if is_steady else (rule, bars)
-            )
+            best = self._bindings.frontier(family, claim, thorough, *() if is_steady else [rule])
             picks = best.picks
             for corner in best.corners:
                 chances = {claim: Interval(Fraction(0), min(corner.chance, Fraction(1)))}
                 cost = Interval.point(max(corner.cost, least))
                 searches.append(SearchBounds(family.name, chances, cost))
-        elif not (picks := every_pick(family, MOST_PICKS * thorough) or ()):
+        elif not (picks := every_pick(family, MOST_PICKS if thorough else 1) or ()):
             picks = list(self._promising(family, goal.claims))
             searches.append(self.any_pick(family, goal.claims))
         found = [self._strategy(family, pick, goal) for pick in picks]
@@ -112,14 +106,10 @@ class TableSearches(Generic[E]):
             return [self.strategies(family, goal) for family in self._families]
         known, thresholds = self._rough.by_family(goal), self._question.thresholds
         floor, ceiling = (min(s.price[end] for own in known for s in own) for end in (0, 1))
-        inside = (
-            ANY_PRICE if thresholds is None else [t for t in thresholds if floor <= t <= ceiling]
-        )
-        if not inside:
+        if thresholds is not None and not any(floor <= bar <= ceiling for bar in thresholds):
             return known
-        bars = Interval(min(inside), max(inside))
         return [
-            own if all(s.price.low > ceiling for s in own) else self.strategies(family, goal, bars)
+            own if all(s.price.low > ceiling for s in own) else self.strategies(family, goal)
             for family, own in zip(self._families, known, strict=True)
         ]
 
@@ -137,10 +127,18 @@ class TableSearches(Generic[E]):
             possible += own if every else [self.any_pick(family, [reach.claim])]
         return reach_with(reach, sure, possible, self._effort.precision)
 
+    def _likeliest(self, family: SearchFamily, claim: int) -> Frontier:
+        """The effort goes only to the side of a chance on which the statement hangs."""
+        question = self._question
+        sides = (-side * c for name, c in question.chances.items() for side in question.helps[name])
+        reached = (reach.claim for reach in question.reaches.values())
+        matters = question.prices or claim in (*sides, *reached)
+        return self._bindings.frontier(family, claim, self._effort.thorough if matters else 0)
+
     def _promising(self, family: SearchFamily, claims: Collection[int]) -> Iterator[Pick]:
         yield family.plain
         for claim in (sign * claim for claim in claims for sign in (1, -1)):
-            yield from self._bindings.frontier(family, claim, self._effort.thorough).picks
+            yield from self._likeliest(family, claim).picks
 
     def _picked(
         self, family: SearchFamily, pick: Pick, numbers: Collection[int], among: int = 1
@@ -156,7 +154,7 @@ class TableSearches(Generic[E]):
         return self._picked(family, pick, self._question.chances.values(), len(self._families))
 
     def _strategy(self, family: SearchFamily, pick: Pick, goal: Goal) -> Strategy:
-        cost = group_cost(pick, self._effort.thorough or sum(map(len, family.pools)) <= 2_000)
+        cost = group_cost(pick, self._effort.thorough > 0 or sum(map(len, family.pools)) <= 2_000)
         search = replace(self._picked(family, pick, goal.claims), group_cost=cost)
         if goal.claims[1:] and (groups := self._jointly(family, pick, goal)):
             return Strategy(search, groups)
