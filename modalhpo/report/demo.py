@@ -13,7 +13,7 @@ def as_text(demo: Demo) -> str:
     if demo.folder is None:
         closing = "To get these files and change them: modalhpo demo example/"
     else:
-        closing = f"{listed(FILES)} are in {printable(str(demo.folder))}."
+        closing = f"{listed(FILES)} are in {printable(str(demo.folder.absolute()))}"
     return "\n\n".join(
         [
             "1. Small networks were trained on handwritten digits. May we say that Adam beats SGD?",

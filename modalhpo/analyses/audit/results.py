@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from modalhpo.analyses.audit.facts import (
+    LEADS,
     Compared,
     MethodSearch,
     Order,
@@ -65,6 +68,36 @@ class SharedFacts(Generic[P]):
     def table(self) -> TrialTable:
         return self.inspection.table
 
+    @cached_property
+    def leads(self) -> dict[str, set[str]]:
+        """For each method, those that it is shown to beat."""
+        found: dict[str, set[str]] = {method: set() for method in self.methods}
+        for pair in self.pairs:
+            if pair.verdict in LEADS:
+                found[pair.leader].add(pair.other)
+        return found
+
+    @cached_property
+    def ranking(self) -> list[str]:
+        """By tier, and within one by how many others a method leads in the log."""
+        ahead = Counter(pair.leader for pair in self.pairs)
+        return [m for tier in self.order.tiers for m in sorted(tier, key=lambda m: -ahead[m])]
+
+    @cached_property
+    def against_the_first(self) -> dict[str, P]:
+        first = self.ranking[0]
+        pairs = (pair for pair in self.pairs if first in (pair.leader, pair.other))
+        return {pair.other if pair.leader == first else pair.leader: pair for pair in pairs}
+
+    @cached_property
+    def focus(self) -> P:
+        """The pair that matters most: a claim that is not met, or else the top two."""
+        unmet = (self.pair_of(claim) for claim in self.question.claims if not self.is_met(claim))
+        place = {name: at for at, name in enumerate(self.ranking)}
+        return next(unmet, None) or min(
+            self.pairs, key=lambda p: sorted((place[p.leader], place[p.other]))
+        )
+
     def pair_of(self, claim: Claimed) -> P:
         names = {claim.winner, claim.loser}
         return next(
@@ -81,6 +114,12 @@ class SharedFacts(Generic[P]):
         if claim.kind == "within":
             return pair.verdict is PairVerdict.EQUIVALENT
         return pair.verdict is PairVerdict.DEFENDED and pair.leader == claim.winner
+
+    def is_settled(self, pair: P) -> bool:
+        """Whether nothing is left to show of it."""
+        claims = self.claims_on(pair)
+        is_final = pair.verdict in (PairVerdict.DEFENDED, PairVerdict.EQUIVALENT)
+        return is_final or (bool(claims) and all(map(self.is_met, claims)))
 
     @property
     def exit_status(self) -> int:

@@ -27,16 +27,12 @@ class BenchmarkFacts(SharedFacts[TaskPair]):
     @cached_property
     def ranking(self) -> list[str]:
         """No method has an established lead over an earlier one. Otherwise by mean rank."""
-        beaten = Counter(pair.other for pair in self.pairs if pair.verdict in LEADS)
-        below = {
-            m: {p.other for p in self.pairs if p.leader == m and p.verdict in LEADS}
-            for m in self.methods
-        }
+        beaten = Counter(loser for losers in self.leads.values() for loser in losers)
         left, ranking = sorted(self.methods, key=self.standings.mean_rank), []
         while left:
             ranking.append(first := next((m for m in left if not beaten[m]), left[0]))
             left.remove(first)
-            beaten.subtract(below[first])
+            beaten.subtract(self.leads[first])
         return ranking
 
     @cached_property

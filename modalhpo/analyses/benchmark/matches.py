@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from modalhpo.analyses.audit.contest import ALL
-from modalhpo.analyses.audit.facts import Compared, PairVerdict, Reason
+from modalhpo.analyses.audit.facts import Compared, Needed, PairVerdict, Reason, plain_dict
 from modalhpo.analyses.audit.verdicts import Levels, open_doubts
 from modalhpo.analyses.benchmark.standings import Standings
 from modalhpo.chances.demons import BeliefRule, groups_to_believe
@@ -246,18 +246,16 @@ class TaskPair(Compared):
         return int(decided.sum()) - self.record.wins - self.record.losses
 
     @cached_property
-    def needed(self) -> dict[str, int | None]:
-        """Estimates of the tasks, in all, that each verdict would take."""
-        rivals, levels, found = self._rivals, self._levels, dict[str, int | None]()
-        if self.verdict in (PairVerdict.UNDECIDED, PairVerdict.FRAGILE):
-            found["defended"] = _tasks_for(rivals.wins, self._overlap, levels.robust)
-        if self.verdict is PairVerdict.UNDECIDED:
-            found["fragile"] = _tasks_for(rivals.wins, ALL, levels.lead)
-            close = [record for records in rivals.keeps_up.values() for record in records]
-            found["equivalent"] = (
-                _tasks_for(close, self._overlap, levels.close) if self.margin else None
-            )
-        return {verdict: found.get(verdict) for verdict in ("fragile", "defended", "equivalent")}
+    def needed(self) -> Needed:
+        rivals, levels = self._rivals, self._levels
+        if self.verdict not in (PairVerdict.UNDECIDED, PairVerdict.FRAGILE):
+            return Needed()
+        defended = _tasks_for(rivals.wins, self._overlap, levels.robust)
+        if self.verdict is PairVerdict.FRAGILE:
+            return Needed(defended=defended)
+        close = [record for records in rivals.keeps_up.values() for record in records]
+        equivalent = _tasks_for(close, self._overlap, levels.close) if self.margin else None
+        return Needed(_tasks_for(rivals.wins, ALL, levels.lead), defended, equivalent)
 
     def to_dict(self) -> dict[str, object]:
         flip = {"count": len(self.flip), "tasks": self.flip, "before": self.leader, "after": None}
@@ -269,7 +267,7 @@ class TaskPair(Compared):
             "lacking": self.lacking,
             "winners": self.winners,
             "tuned_more": self.tuned_more and self.tuned_more[0],
-            "draws_needed": self.needed,
+            "draws_needed": plain_dict(self.needed),
         }
 
     def _strength(self, record: TaskRecord) -> int:

@@ -2,12 +2,12 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from modalhpo.analyses.audit.results import SharedFacts
+from modalhpo.analyses.audit.results import P, SharedFacts
 from modalhpo.base.text import aligned, counted, printable
-from modalhpo.report.audit.sentences import claim_sentence
+from modalhpo.report.audit.sentences import claim_sentence, no_worse
 from modalhpo.report.audit.steps import Step
 
 WIDTH, _HEIGHT = 100, 25
@@ -32,8 +32,20 @@ def next_points(steps: Iterable[Step]) -> list[Point]:
     return [Point("Next", step, 1 if at < 2 else 3) for at, step in enumerate(steps)]
 
 
-def screen(audit: SharedFacts[Any], top: Sequence[str], found: Sequence[Point]) -> str:
-    """Two methods get one screen. More get as much room below their ranking."""
+def verdict_line(audit: SharedFacts[P], pair: P, headline: Callable[[P], str]) -> str:
+    kept_up = no_worse(audit, pair)
+    return printable(kept_up[0] if kept_up else f"{pair.verdict.upper()}: {headline(pair)}")
+
+
+def screen(
+    audit: SharedFacts[P], top: Sequence[str], headline: Callable[[P], str], found: Sequence[Point]
+) -> str:
+    """Two methods get one screen. More get as much room below their ranking, which is the top."""
+    if len(audit.methods) > 2:
+        top = [*top, "", verdict_line(audit, audit.focus, headline)]
+    else:
+        others = (pair for pair in audit.pairs if pair is not audit.focus)
+        top = [*top, *(verdict_line(audit, pair, headline) for pair in others), ""]
     gate, shown = claims(audit), list(found)
     room = _HEIGHT + (len(top) + len(gate) - 6) * (len(audit.methods) > 2)
     while True:

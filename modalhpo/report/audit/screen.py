@@ -1,6 +1,7 @@
 """An audit as text: one screen, or with `--explain` all the evidence."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from modalhpo.analyses.audit.facts import CurvePoint
 from modalhpo.analyses.audit.pairs import Pair
@@ -12,19 +13,12 @@ from modalhpo.report.audit.layout import listing, points
 from modalhpo.report.audit.steps import Step, next_steps
 
 _MOST_SCREENS = 15
+_verdict = partial(layout.verdict_line, headline=sentences.headline)
 
 
 def as_text(audit: AuditFacts) -> str:
-    pair = ranking.focus(audit, ranking.ranked(audit))
-    if many := len(audit.methods) > 2:
-        summary = map(printable, ranking.summary(audit))
-        top = [*summary, "", *layout.table(ranking.table(audit)), "", _verdict(audit, pair)]
-    else:
-        top = [
-            *_opening(audit, pair),
-            *(_verdict(audit, p) for p in audit.pairs if p is not pair),
-            "",
-        ]
+    pair, many = audit.focus, len(audit.methods) > 2
+    top = _ranking(audit) if many else _opening(audit, pair)
     searched = (sentences.searched(audit, name) for name in (pair.leader, pair.other))
     found = [
         *points("Why", [" ".join(sentences.reasons(audit, pair))], 0),
@@ -35,14 +29,13 @@ def as_text(audit: AuditFacts) -> str:
         *points("Note", advice.as_read(audit), 2),
         *layout.next_points(next_steps(audit, pair)),
     ]
-    return layout.screen(audit, top, found)
+    return layout.screen(audit, top, sentences.headline, found)
 
 
 def explained(audit: AuditFacts) -> str:
     blocks = []
     if len(audit.methods) > 2:
-        blocks.append("\n".join(map(printable, ranking.summary(audit))))
-        blocks.append("\n".join(layout.table(ranking.table(audit))))
+        blocks.append("\n".join(_ranking(audit)))
         blocks.append(listing("Established leads", sentences.order_sentences(audit)))
     if len(audit.pairs) <= _MOST_SCREENS:
         blocks += ["\n".join(_in_full(audit, pair)) for pair in audit.pairs]
@@ -74,11 +67,8 @@ def _opening(audit: AuditFacts, pair: Pair) -> list[str]:
     return [_verdict(audit, pair), *map(printable, lines)]
 
 
-def _verdict(audit: AuditFacts, pair: Pair) -> str:
-    kept_up = sentences.no_worse(audit, pair)
-    return printable(
-        kept_up[0] if kept_up else f"{pair.verdict.upper()}: {sentences.headline(pair)}"
-    )
+def _ranking(audit: AuditFacts) -> list[str]:
+    return [*map(printable, ranking.summary(audit)), "", *layout.table(ranking.table(audit))]
 
 
 def _in_full(audit: AuditFacts, pair: Pair) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """What to do next about a pair, with the command for it. Users' text is not escaped."""
 
 from collections.abc import Iterable, Iterator
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 from modalhpo.analyses.audit.facts import PairVerdict, Reason
@@ -25,6 +26,11 @@ _SAFETY = 2
 """The estimate of the trials needed is an even bet."""
 _HOPELESS = 50
 """So many times the logged trials are no advice."""
+GOALS = {
+    "defended": "defend the lead",
+    "fragile": "show the lead",
+    "equivalent": "show that the two are alike",
+}
 
 
 class Step(NamedTuple):
@@ -51,15 +57,19 @@ def settling(audit: SharedFacts[Any], doubts: Iterable[Doubt]) -> Iterator[Step]
             yield Step(f"If {side.meaning}, {side.remedy}.")
 
 
+def claiming_less(audit: SharedFacts[Any], draws: str, overlap: Fraction) -> Step:
+    text = f"More {draws} are unlikely to defend it at {share(audit.question.overlap)}. Claim less:"
+    return Step(text, command(audit, {"overlap": share(overlap)}))
+
+
 def _steps(audit: AuditFacts, pair: Pair) -> Iterator[Step]:
     claims = audit.claims_on(pair)
-    settled = pair.verdict in (PairVerdict.DEFENDED, PairVerdict.EQUIVALENT)
     tuned = [
         n
         for n in (pair.leader, pair.other)
         if (d := audit.searches[n].draws).independent < d.logged
     ]
-    if settled or (claims and all(map(audit.is_met, claims))):
+    if audit.is_settled(pair):
         yield Step("Report this with its scope. --markdown or --latex writes it up for a paper.")
     elif all(audit.inspection.methods[name].best is None for name in (pair.leader, pair.other)):
         yield Step("Every trial failed. Find the cause, and search again.")
@@ -162,21 +172,14 @@ def _to_keep_up(audit: AuditFacts, pair: Pair, claims: list[Claimed]) -> Iterato
         amount = _amount(audit, pair, _SAFETY * count if count else 20 * pair.trials)
         yield Step(f"To defend the claim, bring each method to {amount}, then:", again)
     elif overlap:
-        text = (
-            f"More trials are unlikely to defend it at {share(audit.question.overlap)}. Claim less:"
-        )
-        yield Step(text, command(audit, {"overlap": share(overlap)}))
+        yield claiming_less(audit, "trials", overlap)
     else:
         yield Step("The log goes against this margin. Ask for a wider one, or report the effect.")
 
 
 def _more_of_the_same(audit: AuditFacts, pair: Pair) -> Iterator[Step]:
     needed, again = pair.needed, command(audit, {"trials": pair.trials})
-    goals = [
-        ("defend the lead", needed.defended),
-        ("show the lead", needed.fragile),
-        ("show that the two are alike", needed.equivalent),
-    ]
+    goals = [(goal, getattr(needed, verdict)) for verdict, goal in GOALS.items()]
     within_reach = [(goal, n) for goal, n in goals if n and n <= _HOPELESS * max(pair.draws, 20)]
     if within_reach:
         goal, count = min(
@@ -188,10 +191,7 @@ def _more_of_the_same(audit: AuditFacts, pair: Pair) -> Iterator[Step]:
     elif pair.reason is Reason.TOO_FEW:
         yield Step(f"Bring each method to {_amount(audit, pair, 20 * pair.trials)}, then:", again)
     if pair.verdict is PairVerdict.FRAGILE and pair.overlap and not within_reach:
-        text = (
-            f"More trials are unlikely to defend it at {share(audit.question.overlap)}. Claim less:"
-        )
-        yield Step(text, command(audit, {"overlap": share(pair.overlap)}))
+        yield claiming_less(audit, "trials", pair.overlap)
     if pair.verdict is PairVerdict.UNDECIDED and pair.reason is not Reason.TOO_FEW:
         is_close = pair.chance < 0.7 and not audit.question.claims
         if (is_close or not within_reach) and (margin := pair.alike_within):

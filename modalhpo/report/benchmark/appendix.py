@@ -12,7 +12,6 @@ from modalhpo.base.text import counted, listed
 from modalhpo.evidence.tasks import turned_in
 from modalhpo.report.audit.figures import share
 from modalhpo.report.audit.markup import AppendixTable, Bold
-from modalhpo.report.audit.ranking import focus
 from modalhpo.report.audit.sentences import claim_sentence
 from modalhpo.report.benchmark import ranking, sentences
 
@@ -25,7 +24,7 @@ def written_up(audit: BenchmarkFacts) -> tuple[str, list[AppendixTable]]:
 
 
 def _paragraph(audit: BenchmarkFacts) -> Iterator[str]:
-    pair, name = focus(audit, audit.ranking), audit.question.report_on or audit.table.objective
+    pair, name = audit.focus, audit.question.report_on or audit.table.objective
     yield (
         f"We compared {listed(audit.ranking)} by {name} on "
         f"{counted(len(audit.suite.tasks), 'task')}."
@@ -49,7 +48,7 @@ def _paragraph(audit: BenchmarkFacts) -> Iterator[str]:
 
 def _tables(audit: BenchmarkFacts) -> Iterator[AppendixTable]:
     header, *rows = ranking.table(audit)
-    rivals = ranking.against_the_first(audit)
+    rivals = audit.against_the_first
     for row in rows:
         if row[0] in rivals and rivals[row[0]].verdict in LEADS:
             row[-1] = Bold(row[-1])

@@ -1,41 +1,33 @@
 """A benchmark audit as text."""
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 
 from modalhpo.analyses.benchmark.analysis import BenchmarkFacts
 from modalhpo.analyses.benchmark.matches import TaskPair
 from modalhpo.base.text import printable
 from modalhpo.report.audit import layout
 from modalhpo.report.audit.layout import Point, points
-from modalhpo.report.audit.ranking import focus
-from modalhpo.report.audit.sentences import no_worse
 from modalhpo.report.benchmark import ranking, sentences
 
 _MOST_IN_FULL = 28
+_verdict = partial(layout.verdict_line, headline=sentences.headline)
 
 
 def as_text(audit: BenchmarkFacts) -> str:
-    pair = focus(audit, audit.ranking)
-    if len(audit.methods) > 2:
-        top = [*_ranking(audit), "", _verdict(audit, pair)]
-    else:
-        top = [
-            *_opening(audit, pair),
-            *(_verdict(audit, p) for p in audit.pairs if p is not pair),
-            "",
-        ]
+    pair = audit.focus
+    top = list(_ranking(audit)) if len(audit.methods) > 2 else _opening(audit, pair)
     notes = points("Note", sentences.as_read(audit), 2)
     *evidence, steps = details(audit, pair)
-    return layout.screen(
-        audit, top, [*(point for some in evidence for point in some), *notes, *steps]
-    )
+    return layout.screen(audit, top, sentences.headline, [*chain(*evidence), *notes, *steps])
 
 
 def explained(audit: BenchmarkFacts) -> str:
     blocks = ["\n".join(_ranking(audit))] if len(audit.methods) > 2 else []
     if len(audit.pairs) <= _MOST_IN_FULL:
         for pair in audit.pairs:
-            lines = layout.labelled([point for some in details(audit, pair) for point in some])
+            lines = layout.labelled(list(chain(*details(audit, pair))))
             blocks.append(
                 "\n".join([*_opening(audit, pair)[: 3 if len(audit.pairs) == 1 else 2], *lines])
             )
@@ -67,10 +59,3 @@ def _ranking(audit: BenchmarkFacts) -> Iterator[str]:
 def _opening(audit: BenchmarkFacts, pair: TaskPair) -> list[str]:
     lines = sentences.effect_sentence(audit, pair), sentences.scope_sentence(audit)
     return [_verdict(audit, pair), *map(printable, lines)]
-
-
-def _verdict(audit: BenchmarkFacts, pair: TaskPair) -> str:
-    kept_up = no_worse(audit, pair)
-    return printable(
-        kept_up[0] if kept_up else f"{pair.verdict.upper()}: {sentences.headline(pair)}"
-    )

@@ -4,15 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from modalhpo.analyses.audit.facts import LEADS, PairVerdict, Reason
+from modalhpo.analyses.audit.facts import PairVerdict, Reason
 from modalhpo.analyses.benchmark.analysis import BenchmarkFacts
 from modalhpo.analyses.benchmark.matches import PAPER, TaskPair
 from modalhpo.base.text import counted, listed, quoted, tallied
 from modalhpo.logic.numbers import spelled
 from modalhpo.report.audit.commands import command
 from modalhpo.report.audit.figures import about, percent, share, value
+from modalhpo.report.audit.ranking import overall
 from modalhpo.report.audit.sentences import by, no_worse
-from modalhpo.report.audit.steps import Step, settling
+from modalhpo.report.audit.steps import GOALS, Step, claiming_less, settling
 
 _SUMMARIES = {
     "mean": "the mean",
@@ -170,59 +171,34 @@ def guarantee(audit: BenchmarkFacts) -> str:
 
 
 def conclusion(audit: BenchmarkFacts) -> tuple[PairVerdict, str]:
-    """The whole audit in one sentence, and the verdict that goes with it."""
-    first, others = audit.ranking[0], len(audit.methods) - 1
-    led = [pair for pair in audit.pairs if pair.leader == first and pair.verdict in LEADS]
-    if (beaten := len({pair.other for pair in led})) < others:
-        some = f" {first} beats {beaten:,} of {others:,}." * bool(beaten)
-        return PairVerdict.UNDECIDED, f"No method is shown to beat all the others.{some}"
-    text = f"{first} beats every other method{by(led[0])} on most tasks like these"
-    if fragile := sum(pair.verdict is PairVerdict.FRAGILE for pair in led):
-        return (
-            PairVerdict.FRAGILE,
-            f"{text}, but {counted(fragile, 'lead is', 'leads are')} fragile.",
-        )
-    return PairVerdict.DEFENDED, f"{text}."
+    return overall(audit, lambda _: " on most tasks like these")
 
 
 def next_steps(audit: BenchmarkFacts, pair: TaskPair) -> list[Step]:
-    claims = audit.claims_on(pair)
-    if pair.verdict in (PairVerdict.DEFENDED, PairVerdict.EQUIVALENT) or (
-        claims and all(map(audit.is_met, claims))
-    ):
+    if audit.is_settled(pair):
         return [Step("Report this with its tasks. --markdown or --latex writes it up for a paper.")]
     if pair.doubts:
         return list(settling(audit, pair.doubts))
-    steps, goals = (
-        [],
-        {
-            "defended": "defend the lead",
-            "fragile": "show the lead",
-            "equivalent": "show that they are alike",
-        },
-    )
-    if len(audit.pairs) > 1 and pair.chance > 0.5:
-        claim = f"{pair.leader} beats {pair.other}" + f" by {spelled(pair.margin)}" * bool(
-            pair.margin
-        )
-        text = "If this pair was your question before you saw the scores, ask about it alone:"
-        steps.append(Step(text, command(audit, {"claim": claim})))
-    for verdict, goal in goals.items():
-        if (count := pair.needed[verdict]) and count <= _HOPELESS:
+    if len(audit.pairs) == 1 or pair.chance <= 0.5:
+        return [_more_tasks(audit, pair)]
+    margin = f" by {spelled(pair.margin)}" * bool(pair.margin)
+    alone = command(audit, {"claim": f"{pair.leader} beats {pair.other}{margin}"})
+    text = "If this pair was your question before you saw the scores, ask about it alone:"
+    return [Step(text, alone), _more_tasks(audit, pair)]
+
+
+def _more_tasks(audit: BenchmarkFacts, pair: TaskPair) -> Step:
+    for verdict, goal in GOALS.items():
+        if (count := getattr(pair.needed, verdict)) and count <= _HOPELESS:
             text = f"To {goal}, bring both methods to about {count + count // 2:,} tasks, then:"
-            return [*steps, Step(text, command(audit, {}))]
+            return Step(text, command(audit, {}))
     if pair.overlap:
-        text = (
-            f"More tasks are unlikely to defend it at {share(audit.question.overlap)}. Claim less:"
-        )
-        return [*steps, Step(text, command(audit, {"overlap": share(pair.overlap)}))]
+        return claiming_less(audit, "tasks", pair.overlap)
     if pair.draws >= 12 and not pair.margin and (margin := _usual_gap(pair)):
         text = f"If a difference under {margin} does not matter, ask whether the two are alike:"
-        return [*steps, Step(text, command(audit, {"margin": margin, "claim": None}))]
-    return [
-        *steps,
-        Step(f"Bring both methods to {max(2 * pair.draws, 30):,} tasks, then:", command(audit, {})),
-    ]
+        return Step(text, command(audit, {"margin": margin, "claim": None}))
+    text = f"Bring both methods to {max(2 * pair.draws, 30):,} tasks, then:"
+    return Step(text, command(audit, {}))
 
 
 def _usual_gap(pair: TaskPair) -> str | None:

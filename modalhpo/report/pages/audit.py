@@ -40,7 +40,7 @@ class _PairSection:
 
 
 def as_html(audit: AuditFacts, whole: bool) -> str:
-    methods = ranking.ranked(audit)
+    methods = audit.ranking
     pairs = _neighbours_first(audit.pairs, methods)
     with house_style():
         painter = _Painter(audit, methods)

@@ -5,7 +5,7 @@ from matplotlib.artist import Artist
 
 from modalhpo.analyses.benchmark.analysis import BenchmarkFacts
 from modalhpo.analyses.benchmark.matches import TaskPair
-from modalhpo.report.audit.ranking import claims_met, focus, tone
+from modalhpo.report.audit.ranking import claims_met, tone
 from modalhpo.report.audit.sentences import claim_sentence
 from modalhpo.report.benchmark import ranking, sentences
 from modalhpo.report.benchmark.screen import details
@@ -19,7 +19,7 @@ _ROW, _NAMES = 20, 200
 
 
 def as_html(audit: BenchmarkFacts, whole: bool) -> str:
-    first, place = focus(audit, audit.ranking), {name: at for at, name in enumerate(audit.ranking)}
+    first, place = audit.focus, {name: at for at, name in enumerate(audit.ranking)}
     pairs = sorted(
         audit.pairs, key=lambda p: (p is not first, sorted((place[p.leader], place[p.other])))
     )
