@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cache
 from itertools import combinations
 from typing import Literal, TypeAlias
 
@@ -53,19 +54,22 @@ def calibrated(limits: Mapping[Fraction, Fraction], most_groups: int) -> Stoppin
     rule is quick on a clear lead and patient with a slight one, without being told which to expect.
     """
     null, counts = float(max(limits)), np.arange(most_groups + 1)
-    ratios = np.full((most_groups + 1, most_groups + 1), -np.inf)  # logarithms, by losses and wins
-    for chance in null + (1 - null) * (np.arange(_ALTERNATIVES) + 0.5) / _ALTERNATIVES:
-        won, lost = math.log(chance / null), math.log((1 - chance) / (1 - null))
-        ratios = np.logaddexp(ratios, counts[:, None] * lost + counts * won)
+    chances = null + (1 - null) * (np.arange(_ALTERNATIVES) + 0.5) / _ALTERNATIVES
+    # By losses and wins. A win at most doubles a ratio, so up to 1,000 groups none overflows.
+    lost, won = (
+        ((1 - chances) / (1 - null)) ** counts[:, None],
+        (chances / null) ** counts[:, None],
+    )
+    ratios, belief = np.einsum("la,wa->lw", lost, won) / _ALTERNATIVES, cache(_belief)
 
     def rule(bound: float) -> StoppingRule:
-        needed = (ratios < bound + math.log(_ALTERNATIVES)).sum(axis=1)
+        needed = (ratios < math.exp(bound)).sum(axis=1)
         return StoppingRule(tuple(needed[needed + counts <= most_groups].tolist()))
 
     lax, strict = 0.0, 1 - math.log(min(limits.values()))  # enough, by Ville's inequality
     for _ in range(_HALVINGS):
         tried = rule(middle := (lax + strict) / 2)
-        if all(_belief(tried, float(q)) <= level * _ROOM for q, level in limits.items()):
+        if all(belief(tried, float(q)) <= level * _ROOM for q, level in limits.items()):
             strict = middle
         else:
             lax = middle
