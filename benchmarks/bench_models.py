@@ -62,12 +62,21 @@ def deep_formula(size):
     return Row(job, ours, "stormpy", theirs)
 
 
+def repeats(shape, size):
+    """The same for both sides."""
+    if shape not in ("stages", *ACYCLIC) or size > 10_000 or (shape == "uneven" and size > 200):
+        return 1
+    return 20 if size < 1_000 else 3
+
+
 def storm_cost(shape, size):
     from benchmarks import storm
 
     goal, actions = game(shape, size)
-    repeats = 3 if shape in ("stages", *ACYCLIC) and size <= 10_000 else 1
-    return call(lambda: storm.least_costs(storm.exact_model(size, goal, actions), [0])[0], repeats)
+    return call(
+        lambda: storm.least_costs(storm.exact_model(size, goal, actions), [0])[0],
+        repeats(shape, size),
+    )
 
 
 def least_cost(shape, size):
@@ -77,10 +86,7 @@ def least_cost(shape, size):
     def build():
         return Model.from_arrays(size, {"goal": goal}, actions=actions)
 
-    exact = call(
-        lambda: build().value("cost(goal)", 0),
-        3 if size < 1_000 or shape in ("stages", *ACYCLIC) else 1,
-    )
+    exact = call(lambda: build().value("cost(goal)", 0), repeats(shape, size))
     budget = Fraction(int(exact.answer * 10**6) + 1, 10**6)
     verdict = call(lambda: build().check(f"<{budget}> goal", 0))
     if not verdict.answer:
@@ -99,6 +105,14 @@ def least_cost(shape, size):
     model = f"{size:,} worlds with actions ({(SHAPES | ACYCLIC)[shape]})"
     yield Row(f"verdict on a budget, {model}", verdict, peer, theirs, note)
     yield Row(f"exact cost, {model}", exact, peer, theirs, note)
+
+
+def reach(size):
+    goal, actions = game("tangle", size)
+    ours = call(
+        lambda: Model.from_arrays(size, {"goal": goal}, actions=actions).show("reach(goal, 50)", 0)
+    )
+    return Row(f"`reach` within 50, {size:,} worlds with actions, a tenth of them free", ours)
 
 
 def written(scratch, size):
@@ -138,6 +152,7 @@ def rows(scratch, data):
         yield from least_cost(shape, 200)
         yield from least_cost(shape, 10_000)
     yield from least_cost("stages", 100_000)
+    yield from map(reach, (1_000, 10_000))
     yield from (written(scratch, size) for size in (1_000, 10_000))
     yield from (trials(scratch, size) for size in (10_000, 100_000, 1_000_000))
 

@@ -1,4 +1,4 @@
-"""Long theories of several shapes, each checked by a whole process."""
+"""Long theories of several shapes, and long loops, each checked by a whole process."""
 
 from itertools import count
 from random import Random
@@ -92,8 +92,19 @@ SHAPES = {
 }
 
 
+LOOPS = {
+    "for": "for k in 1..{0} {{ const j = k + 1  check c on m: [r] x + j > 1 }}",
+    "forall": "check c on m: forall k in 1..{0}: [r] x + k > 1",
+}
+
+
 def rows(scratch, data):
     path = scratch / "long.mhpo"
+    for word, loop in LOOPS.items():
+        for values in (1_000, 10_000):
+            path.write_text(SMALL_MODEL + loop.format(values))
+            ours = measure.modalhpo("check", path)
+            yield Row(f"`check`, `{word}` over {values:,} values, whole process", ours)
     for shape, description in SHAPES.items():
         for megabytes in (2, 20):
             path.write_text(shape(Random(0), megabytes * 10**6))

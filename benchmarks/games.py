@@ -66,7 +66,9 @@ def acyclic_game(shape, size, random):
     target = np.minimum(world[:, None] + steps, size - width + np.arange(width))
     goal = np.arange(size) >= size - width
     if shape == "traps":
-        is_trap = (random.random(size) < 0.01) & (np.arange(size) > size // 10)
+        # Traps are odd worlds, and each world's first action leads only to even ones.
+        target[::2] = np.minimum(world[::2, None] // 2 * 2 + 2 * steps[::2], target.max(axis=0))
+        is_trap = (random.random(size) < 0.1) & (np.arange(size) % 2 == 1)
         target[is_trap[world]] = world[is_trap[world], None]
         weight[is_trap[world], 1:] = 0
     if shape == "shuffled":

@@ -62,23 +62,24 @@ def recursion(cycle: list[str], definitions: Mapping[str, Syntax]) -> InputError
 
 
 def check_call(call: Syntax, definitions: Mapping[str, Syntax]) -> None:
-    head, *arguments = call.parts
+    head, given = call.part(0), len(call.shape.parts) - 1
     name = head.unquoted
     if is_built_in(name, definitions):
         least, most = BUILT_IN[name]
     elif name in definitions and definitions[name].kind == "def":
-        least = most = len(parameters(definitions[name]))
+        listing = definitions[name].shape.parts[1][0]
+        least = most = len(listing.parts) if listing else 0
     else:
         functions = [name for name, known in definitions.items() if known.kind == "def"]
         raise unknown_name("function", name, [*BUILT_IN, *functions], head.span)
-    if not least <= len(arguments) <= (len(arguments) if most is None else most):
+    if not least <= given <= (given if most is None else most):
         range_of = "" if least == most else f"{least} to " if most else "at least "
         takes = f"{range_of}{counted(most or least, 'argument')}"
-        raise InputError("arity", f"{quoted(name)} takes {takes}, not {len(arguments)}", call.span)
+        raise InputError("arity", f"{quoted(name)} takes {takes}, not {given}", call.span)
 
 
 def _called(definition: Syntax, definitions: Mapping[str, Syntax]) -> Iterator[str]:
-    parameters(definition)
+    parameters(definition)  # none may be given twice
     for node in definition.part(2).descendants():
         if node.kind == "call":
             check_call(node, definitions)

@@ -18,7 +18,6 @@ from modalhpo.language.definitions import (
     check_call,
     check_definitions,
     is_built_in,
-    parameters,
     recursion,
 )
 from modalhpo.language.literals import bounded, literal
@@ -380,11 +379,13 @@ class Expressions:
 
     def _expanded(self, call: Syntax, scope: Scope) -> tuple[Syntax, Scope]:
         check_call(call, self._definitions)
-        definition = self._definitions[call.parts[0].unquoted]
-        given = zip(parameters(definition), call.parts[1:], strict=True)
-        arguments = {name: Argument(syntax, scope) for name, syntax in given}
+        head, *given = call.parts
+        definition = self._definitions[head.unquoted]
+        _, listing, body = definition.parts
+        names = zip(listing.parts if listing else (), given, strict=True)
+        arguments = {name.unquoted: Argument(syntax, scope) for name, syntax in names}
         site = scope.span(call) if definition.tokens is prelude()[0].tokens else None
-        return definition.parts[2], Scope(arguments, scope.budgets, True, site)
+        return body, Scope(arguments, scope.budgets, True, site)
 
     def _label(self, syntax: Syntax, scope: Scope) -> str:
         """The name of a method, a relation or a column, which may have come as an argument."""

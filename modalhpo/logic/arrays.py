@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -64,6 +64,7 @@ class Numbers:
         return Numbers(low, high, lambda rows: done(exact[rows]))
 
     @staticmethod
+    @lru_cache(256)
     def constant(value: Exact, size: int) -> Numbers:
         # Like `np.broadcast_to`, which takes longer than a comparison on a small model.
         ends = np.array(_enclosure(value)).tobytes()

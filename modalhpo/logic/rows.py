@@ -26,7 +26,6 @@ class RowSemantics(Semantics[Mask, Column]):
         super().__init__()
         self.size = size
         self.column = column
-        self._numbers: dict[object, Column] = {}
 
     def constant(self, value: bool) -> Mask:
         return np.full(self.size, value)
@@ -44,10 +43,7 @@ class RowSemantics(Semantics[Mask, Column]):
         return ~(left ^ right)
 
     def number(self, value: Exact) -> Column:
-        key = value if isinstance(value, float) else value.as_integer_ratio()
-        if key not in self._numbers:
-            self._numbers[key] = Numbers.constant(value, self.size)
-        return self._numbers[key]
+        return Numbers.constant(value, self.size)
 
     def arithmetic(self, node: f.Arithmetic, left: Column, right: Column) -> Column:
         first, second = as_numbers(left, node.left.span), as_numbers(right, node.right.span)

@@ -62,10 +62,11 @@ class Semantics(ABC, Generic[T, V]):
             return self._values[term]
         value: V
         match term:
-            case f.Number(number):
-                value = self.number(number)
-            case f.Arithmetic(_, left, right):
-                value = self.arithmetic(term, (yield self.value(left)), (yield self.value(right)))
+            case f.Number():
+                return self.number(term.value)  # not worth remembering
+            case f.Arithmetic():
+                left, right = (yield self.value(term.left)), (yield self.value(term.right))
+                value = self.arithmetic(term, left, right)
             case f.If(condition, then, otherwise):
                 value = self.choice(
                     (yield self.holds(condition)),

@@ -72,7 +72,7 @@ class AcyclicCost(LeastCost):
         self._units = actions.probability.unit(MOST_UNIT), actions.cost.unit(MOST_UNIT)
         self._bits = steps * math.log2(self._units[0] or 1) if all(self._units) else math.inf
         self._scale = 1
-        if max(actions.cost.distinct, default=0) > _HUGE:
+        if actions.cost.doubles().max(initial=0) > _HUGE:
             low, high = np.zeros(actions.size), np.full(actions.size, np.inf)
         elif self._bits <= SHORT_BITS:
             self._solve(self._open)

@@ -6,69 +6,73 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import starmap
 from typing import Any
 
 import numpy as np
 
 from modalhpo.logic.arrays import Floats, Ints, Mask, Numbers, Objects, classes, examples, objects
-from modalhpo.logic.numbers import nearest_double
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Rationals:
-    """Row r has the number `distinct[codes[r]]`."""
+    """Row r has the number `ratios[codes[r]]`: a numerator and a denominator, in lowest terms."""
 
-    distinct: list[Fraction]
+    ratios: list[tuple[int, int]]
     codes: Ints
 
     @staticmethod
     def of(values: Iterable[Fraction]) -> Rationals:
-        return Rationals(*coded(values))
+        """Equal numbers get equal codes."""
+        codes: dict[tuple[int, int], int] = {}
+        rows = [codes.setdefault(value.as_integer_ratio(), len(codes)) for value in values]
+        return Rationals([*codes], np.array(rows, np.int64))
 
     @staticmethod
     def quotients(tops: Ints, bottoms: Ints) -> Rationals:
         """Of integers that are not negative, over positive ones."""
         is_wide = max(tops.max(initial=0), bottoms.max(initial=0)) >= 2**31  # for keys of classes
         kinds = np.arange(len(tops)) if is_wide else classes([bottoms, tops], len(tops))
-        rows = examples(kinds)
-        return Rationals([*map(Fraction, tops[rows].tolist(), bottoms[rows].tolist())], kinds)
+        terms = np.array([tops, bottoms])[:, examples(kinds)]
+        return Rationals([*zip(*(terms // np.gcd(*terms)).tolist(), strict=True)], kinds)
 
     def __getitem__(self, row: int | np.integer[Any]) -> Fraction:
-        value: Fraction = self.distinct[self.codes[row]]
-        return value
+        return Fraction(*self.ratios[self.codes[row]])
 
     def take(self, rows: Ints) -> Rationals:
-        return Rationals(self.distinct, self.codes[rows])
+        return Rationals(self.ratios, self.codes[rows])
 
     def positive(self) -> Mask:
-        return np.array([value.numerator > 0 for value in self.distinct], np.bool_)[self.codes]
+        return np.array([top > 0 for top, _ in self.ratios], np.bool_)[self.codes]
 
     def doubles(self) -> Floats:
-        return np.array([*map(nearest_double, self.distinct)], np.float64)[self.codes]
+        """The nearest, or infinity for those that are near its range or beyond."""
+        near = [top / bottom if top >> 1000 < bottom else math.inf for top, bottom in self.ratios]
+        return np.array(near, np.float64)[self.codes]
 
     def numbers(self) -> Numbers:
-        return Numbers.of(self.distinct).take(self.codes)
+        return Numbers.of([*starmap(Fraction, self.ratios)]).take(self.codes)
 
     def fractions(self) -> Objects:
-        return objects(self.distinct)[self.codes]
+        return objects([*starmap(Fraction, self.ratios)])[self.codes]
 
     def flints(self) -> Objects:
         """FLINT's rationals are many times quicker than Python's."""
         from flint import fmpq  # slow to load
 
-        return objects([fmpq(*value.as_integer_ratio()) for value in self.distinct])[self.codes]
+        return objects([*starmap(fmpq, self.ratios)])[self.codes]
 
     def unit(self, most: int) -> int | None:
         """The least common denominator, unless it is more than so much."""
         unit = 1
-        for denominator in {value.denominator for value in self.distinct}:
-            if (unit := math.lcm(unit, denominator)) > most:
+        for _, bottom in self.ratios:
+            if (unit := math.lcm(unit, bottom)) > most:
                 return None
         return unit
 
     def times(self, unit: int) -> list[int]:
-        """The distinct numbers, made whole by a common denominator."""
-        return [value.numerator * (unit // value.denominator) for value in self.distinct]
+        """The ratios, made whole by a common denominator."""
+        return [top * (unit // bottom) for top, bottom in self.ratios]
 
 
 def coded(values: Iterable[Any]) -> tuple[list[Any], Ints]:

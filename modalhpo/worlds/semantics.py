@@ -133,7 +133,7 @@ class WorldSemantics(RowSemantics):
             reason = f"this is a share of nothing, as {quoted(node.relation)} leads nowhere"
             self.gaps[node] = Undefined(whole == 0, reason)
         shares = Rationals.quotients(part, np.maximum(whole, 1))
-        return Numbers.of([*shares.distinct, None]).take(np.where(whole, shares.codes, -1))
+        return shares.numbers().without(whole == 0)
 
 
 def relation_name(node: f.Believes | f.Box | f.Diamond | f.Share) -> str:

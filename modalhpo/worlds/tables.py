@@ -235,7 +235,7 @@ def _amounts(table: Mapping[str, Any], name: str, rows: int) -> Rationals:
     array = _flat(table.get(name, np.ones(rows, np.int64)), what, rows)
     if array.dtype.kind == "i" and 0 <= array.min(initial=0) <= array.max(initial=0) < 2**31:
         codes = classes([array], rows)
-        return Rationals([*map(Fraction, array[examples(codes)].tolist())], codes)
+        return Rationals([(whole, 1) for whole in array[examples(codes)].tolist()], codes)
     entries, codes = coded(array) if array.dtype == object else np.unique_inverse(array)
     values: list[Any] = [_value(entry, what) for entry in entries]
     if all(isinstance(value, Fraction | bool) and value >= 0 for value in values):
