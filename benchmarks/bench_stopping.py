@@ -4,6 +4,8 @@ their model inside the timed call."""
 import importlib.util
 from fractions import Fraction
 
+import numpy as np
+
 import modalhpo
 from benchmarks import measure
 from benchmarks.measure import Row, call
@@ -24,6 +26,16 @@ procedure careful {{
   demon {demon}
 }}
 check c on careful: {formula}
+"""
+BOXES = """
+table runs = "timed.csv" {{ method method  maximize score  params lr, decay  cost seconds }}
+search s from runs {{ J, K: random 2 in any box keeping 80% }}
+procedure careful {{
+  choose s
+  believe when wins >= 8 and tail(groups, wins, 1/2) <= 0.2% within {groups}
+  demon abandons
+}}
+check c on careful: defended(J beats K, 500000)
 """
 LEVEL = "chance(p) <= 1/2 -> chance(B p) < 5%"
 
@@ -64,10 +76,24 @@ def reach(demon, groups, draws):
     return Row(job, timing, "stormpy", theirs)
 
 
+def boxes_with_costs(scratch, groups):
+    random = np.random.default_rng(0)
+    lines = ["method,lr,decay,score,seconds"]
+    for method, lead in (("J", 0.6), ("K", 0)):
+        for lr, decay, noise, seconds in random.random((2_000, 4)):
+            score = lead - 2 * (lr - 0.5) ** 2 + 3 * noise
+            lines.append(f"{method},{lr:.5f},{decay:.5f},{score:.5f},{5 + 25 * seconds:.1f}")
+    (scratch / "timed.csv").write_text("\n".join(lines))
+    (path := scratch / "timed.mhpo").write_text(BOXES.format(groups=groups))
+    job = f"a defence by a stopping rule of {groups:,} groups, `abandons`, in any box, with costs"
+    return Row(f"{job}, whole process", measure.modalhpo("check", path))
+
+
 def rows(scratch, data):
     for groups in (100, 1_000):
         yield from rule(scratch, groups)
     for demon in ("reruns", "abandons", "cherry_picks"):
         yield from rule(scratch, 1_000, demon)
+    yield boxes_with_costs(scratch, 1_000)
     for demon in ("reruns", "abandons"):
         yield from (reach(demon, 200, draws) for draws in (200, 1_000))

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple, get_args
 
 from modalhpo.base.amounts import Amount, Share, read_amount, read_quantity, read_share
@@ -178,19 +178,24 @@ class _WorstTask:
         return groups
 
     def fewest_with_power(self, chance: Fraction, power: Fraction) -> tuple[int, int]:
-        @cache
-        def dissent(groups: int) -> int:
+        def dissent(groups: int, least: int) -> int:
             """The fewest that may disagree if the power is to be reached. It never falls."""
-            return _first(lambda n: tail_reaches(groups - n + 1, groups, chance, power), groups) - 1
+            most = groups - least
+            return (
+                least
+                + _first(lambda n: tail_reaches(most - n + 1, groups, chance, power), most)
+                - 1
+            )
 
         # More groups at the same dissent cost the demon more, and luck gives them less often. So
         # one try can rule a range out.
         ranges = [(2**i, min(2 ** (i + 1) - 1, MOST_GROUPS_WITH_POWER)) for i in range(15)][::-1]
+        spare = 0
         while ranges:
             first, last = ranges.pop()
-            if 2 * dissent(first) < last and self.suffices(last - dissent(first), last):
+            if 2 * (spare := dissent(first, spare)) < last and self.suffices(last - spare, last):
                 if first == last:
-                    majorities = range(last // 2 + 1, last - dissent(last))
+                    majorities = range(last // 2 + 1, last - spare)
                     suffices = partial(self.suffices, groups=last)
                     return majorities.start + bisect_left(majorities, True, key=suffices), last
                 middle = (first + last) // 2

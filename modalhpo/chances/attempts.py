@@ -105,21 +105,7 @@ class Attempts:
         """A bound on the best gain, from above if hopeful and else from below; or with no bits,
         the exact one."""
         sign, firsts, ends, error = 1 if hopeful else -1, self.firsts, self.ends, Fraction(0)
-        sides, shift, growth = [(1 - q, q) for q in chances], 0, 1
-        one: Any
-        prize: Any
-        odds: Any
-        if bits is None:  # each level is on a scale of its own
-            one, growth = fmpz(worth.denominator), chances[0].denominator
-            prize, odds = fmpz(worth.numerator), [[fmpz(int(p * growth)) for p in sides[0]]]
-        elif bits == _DOUBLE:
-            slack = 1 + sign * 2.0**-bits
-            one, prize, odds = 1.0, float(worth) * slack, np.array(sides, np.float64) * slack
-        else:
-            rounded = math.ceil if hopeful else math.floor
-            shift = bits + int(1 / min(p for pair in sides for p in pair if p)).bit_length()
-            one, prize = 2**bits, rounded(worth * 2**bits)
-            odds = [[rounded(p * 2**shift) for p in pair] for pair in sides]
+        one, prize, odds, shift, growth = _numbers(chances, worth, hopeful, bits)
         if bits is not None:
             # By Hoeffding's bound, a run strays this far so rarely that any value will do there.
             error, drawn = Fraction(1, 2**bits), np.arange(self.groups + 1)
@@ -155,6 +141,25 @@ class Attempts:
             one, prize = one * growth, prize * growth
         gain = onward(gains[:2])[0]
         return (Fraction(gain) if bits == _DOUBLE else Fraction(int(gain), int(one))) + sign * error
+
+
+def _numbers(
+    chances: Sequence[Fraction], worth: Fraction, hopeful: bool, bits: int | None
+) -> tuple[Any, Any, Any, int, int]:
+    """A group, the worth and the odds of a loss and a win, rounded to one side. Then the bits to
+    drop after each step, and the factor by which the scale grows."""
+    sides = [(1 - q, q) for q in chances]
+    if bits is None:
+        total = chances[0].denominator
+        odds = [[fmpz(int(p * total)) for p in sides[0]]]
+        return fmpz(worth.denominator), fmpz(worth.numerator), odds, 0, total
+    if bits == _DOUBLE:
+        slack = 1 + 2.0**-bits if hopeful else 1 - 2.0**-bits
+        return 1.0, float(worth) * slack, np.array(sides, np.float64) * slack, 0, 1
+    rounded = math.ceil if hopeful else math.floor
+    shift = bits + int(1 / min(p for pair in sides for p in pair if p)).bit_length()
+    odds = [[rounded(p * 2**shift) for p in pair] for pair in sides]
+    return 2**bits, rounded(worth * 2**bits), odds, shift, 1
 
 
 def _root(gain: Callable[[Fraction], Fraction], near: Fraction, blur: Fraction | None) -> Fraction:

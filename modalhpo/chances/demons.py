@@ -17,7 +17,7 @@ from modalhpo.chances.curves import RationalFunction
 from modalhpo.chances.precision import Precision, on_grid, shortened
 from modalhpo.language.theory import Belief, Demon
 from modalhpo.logic.intervals import Interval
-from modalhpo.logic.numbers import length_of
+from modalhpo.logic.numbers import Exact, length_of
 
 _ROUGH = Precision(64, 0)
 
@@ -80,9 +80,16 @@ def chance_of_belief(rule: BeliefRule, chance: Interval, precision: Precision) -
 
 
 def groups_to_believe(
-    rule: BeliefRule, chance: Interval, precision: Precision, either: bool = False
+    rule: BeliefRule,
+    chance: Interval,
+    precision: Precision,
+    either: bool = False,
+    horizon: Exact = math.inf,
 ) -> Interval:
-    """The claim or, with `either`, it or its opposite. For any chance within the interval."""
+    """The claim or, with `either`, it or its opposite. For any chance within the interval.
+
+    An answer that is surely above the `horizon` may be rough.
+    """
     boundary, abandons = rule.boundary, rule.demon == "abandons"
     if boundary and not abandons:
         curve = boundary.reruns if rule.demon == "reruns" else boundary.cherry_picks
@@ -93,7 +100,8 @@ def groups_to_believe(
         if either:
             worst, best = max(Fraction(1, 2), worst, 1 - best), max(best, 1 - worst)
         most, fewest = (
-            groups_to_believe(rule, Interval(q, q), precision, either) for q in (worst, best)
+            groups_to_believe(rule, Interval(q, q), precision, either, horizon)
+            for q in (worst, best)
         )
         return Interval(fewest.low, most.high)
     if not abandons or not (boundary or either or rule.agree < rule.groups):
@@ -101,7 +109,7 @@ def groups_to_believe(
     # An attempt ends in the belief no more often than a whole run does, and draws a group.
     low, high = groups_to_believe(replace(rule, demon="reruns"), chance, _ROUGH, either)
     known = Interval(max(low / rule.longest, Fraction(rule.groups)), high)
-    if known.is_point or known.low > precision.horizon:
+    if known.is_point or known.low > horizon:
         return known
     return _by_sweeps(rule, chance, either, known, precision)
 

@@ -73,11 +73,15 @@ class BudgetedGoal:
 
 
 def groups_to_reach(
-    rule: BeliefRule, goal: Goal, chances: Sequence[Interval], precision: Precision
+    rule: BeliefRule,
+    goal: Goal,
+    chances: Sequence[Interval],
+    precision: Precision,
+    horizon: Exact = math.inf,
 ) -> Interval:
     """For any chances of the claims within the intervals, however the claims go together."""
     if len(chances) == 1:
-        return groups_to_believe(rule, chances[0], precision, either=not goal.is_one_belief)
+        return groups_to_believe(rule, chances[0], precision, not goal.is_one_belief, horizon)
     ceilings = [_state_ceilings(rule, chance, precision) for chance in chances]
 
     def at_most(states: frozenset[State]) -> Exact:

@@ -1,11 +1,10 @@
 """How closely a chance or a cost is worked out, and rounding to the safe side."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 
 from modalhpo.chances.binomial import MOST_BITS
-from modalhpo.logic.numbers import Exact
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,8 +14,6 @@ class Precision:
     """The answer is exact if it is sure to fit in so many bits."""
     sweep_bits: float = math.inf
     """For `abandons`: the work that it is worth to pass the ten digits of doubles."""
-    horizon: Exact = field(default=math.inf, compare=False)
-    """For `abandons`: a cost that is surely above this needs no sweep. Caches ignore it."""
 
     def bits_for(self, groups: int, chance: Fraction) -> int | None:
         length = groups * math.log2(chance.denominator)

@@ -194,3 +194,14 @@ def test_infinite_scores_are_compared_as_written(checked):
     ).ok
     with pytest.raises(InputError, match="infinity minus infinity"):
         checked(f"{head} show gap on it: chance(best(J) - best(L) > 0)", rows=rows)
+
+
+def test_a_price_far_beyond_the_budget_is_told_in_full(checked):
+    report = checked("""
+        claim p  search s = 1 trials with ratio 1
+        procedure it { choose s  believe 31 of 40  demon abandons }
+        check far on it: <9> B p or <9> B not p
+    """)
+    costs = [way["cost"] for way in report["far"].details["counterexample"]["strategies"]]
+
+    assert len(costs) == 2 and all(1_000 < low <= high < low + 1e-6 for low, high in costs)

@@ -94,12 +94,19 @@ class _ProcedureJudge(ABC):
 
     def _refutation(self, witness: Evidence[Formula]) -> Finding:
         """Only a strategy that replays, with exact or enclosed numbers, makes a check fail."""
-        denial = replace(witness.question, expression=f.Not(witness.question.expression))
+        question, strategies = witness.question, dict(witness.strategies)
+        for goal, own in strategies.items() if self._rule.demon == "abandons" else ():
+            if witness.price(goal).high > question.horizon:  # the story gives its digits
+                strategies[goal] = [
+                    s.search.strategy(question, goal, witness.precision, in_full=True) for s in own
+                ]
+        denial = question.about(f.Not(question.expression))
+        witness = replace(witness, question=denial, strategies=strategies)
         return Finding(
             Verdict.FAILS,
             self._narrator.story(witness),
             details=self._narrator.details(witness),
-            obligation=partial(self._certificate, replace(witness, question=denial)),
+            obligation=partial(self._certificate, witness),
             sketch=self._narrator.sketch(witness),
         )
 
@@ -312,7 +319,7 @@ class RatioJudge(_ProcedureJudge):
         for goal in question.prices.values():
             fewest: Exact = Fraction(rule.groups)
             if rule.boundary:
-                fewest = search.strategy(rule, goal, EFFORTS[0].precision).groups.low
+                fewest = search.strategy(question, goal, EFFORTS[0].precision).groups.low
             strategies[goal] = [Strategy(search, Interval(fewest, math.inf))]
         reaches = dict.fromkeys(question.reaches.values(), anything)
         return Evidence(question, strategies, [search], reaches)
@@ -335,13 +342,7 @@ class RatioJudge(_ProcedureJudge):
             return Finding(Verdict.HOLDS, obligation=certificate)
 
         def witness_on(task: Task, precision: Precision) -> Evidence[Formula] | None:
-            """Prices beyond the horizon are only worked out for the story."""
-            for horizon in (question.horizon, math.inf):
-                instances = tasks.instances(task, replace(precision, horizon=horizon))
-                found = next(filter(Evidence.refutes, instances), None)
-                if not found or all(found.price(g).high <= horizon for g in found.strategies):
-                    break
-            return found
+            return next(filter(Evidence.refutes, tasks.instances(task, precision)), None)
 
         for task in tasks.simple_tasks():
             if witness := witness_on(task, precision):

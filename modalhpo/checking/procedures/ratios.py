@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left, insort
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial, reduce
 from itertools import combinations, pairwise, permutations, product
@@ -171,9 +171,7 @@ class RatioTasks(Generic[E]):
                     insort(knots, knot)
 
     def obligation(self, statement: Formula, precision: Precision) -> Obligation:
-        question: PriceQuestion[Any] = self._question
-        question = replace(question, expression=statement)
-        precision = replace(precision, horizon=question.horizon)
+        question = self._question.about(statement)
         unknowns, facts = question.unknowns, [*question.lemmas]
         for probe in self._probes:
             aim = probe.goal and f"that is cheapest to {question.describe(probe.goal)}"
@@ -186,7 +184,7 @@ class RatioTasks(Generic[E]):
             facts.append(Fact("exact", And(law), "these are the chances of all outcomes"))
             if probe.goal and probe.is_priced:
                 unknowns.append(Unknown(probe.name, "cost"))
-                facts += self._price_facts(probe, probe.goal, precision)
+                facts += self._price_facts(question, probe, probe.goal, precision)
         facts += [self._ratio_fact(search) for search in self._searches]
         for name, goal in question.prices.items():
             parts = [Variable(p.name) for p in self._probes if p.goal == goal and p.is_priced]
@@ -222,13 +220,15 @@ class RatioTasks(Generic[E]):
         steps = _by_steps(best, self.knots[reach], name, reached)
         yield Fact("enclosure", steps, "the best use of the budget, step by step")
 
-    def _price_facts(self, probe: _Probe, goal: Goal, precision: Precision) -> Iterator[Fact]:
+    def _price_facts(
+        self, question: PriceQuestion[Formula], probe: _Probe, goal: Goal, precision: Precision
+    ) -> Iterator[Fact]:
         price, rivals = Variable(probe.name), [p for p in self._probes if p.search is probe.search]
-        bounded = partial(bound_on, price, horizon=precision.horizon)
+        bounded = partial(bound_on, price, horizon=question.horizon)
 
         def strategy(*chances: Interval) -> Strategy:
             search = _bounds(probe.search, dict(zip(goal.claims, chances, strict=True)))
-            return search.strategy(self._rule, goal, precision)
+            return search.strategy(question, goal, precision)
 
         if not goal.falls(self._rule):
             for region in self._regions(goal):
@@ -293,7 +293,7 @@ class RatioTasks(Generic[E]):
             cells[cell] = cells.get(cell, _ZERO) + chance
         if goal.claims[1:] and (groups := groups_to_reach_jointly(self._rule, goal, cells)):
             return Strategy(bounds, groups)
-        return bounds.strategy(self._rule, goal, precision)
+        return bounds.strategy(self._question, goal, precision)
 
     def _chance(self, law: Sequence[Fraction], claim: int) -> Fraction:
         return sum((p for met, p in zip(self._cells, law, strict=True) if claim in met), _ZERO)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import product
@@ -78,6 +78,10 @@ class PriceQuestion(Generic[E]):
     reaches: Mapping[str, BudgetedGoal]
     """The claims of these and of the runs are among the `chances`."""
     lemmas: tuple[Fact, ...]
+
+    def about(self, expression: Any) -> PriceQuestion[Any]:
+        """Another one over the same variables."""
+        return replace(self, expression=expression)
 
     def chance_of(self, claim: int) -> str:
         return next(name for name, own in self.chances.items() if own == claim)

@@ -30,7 +30,7 @@ def sample_evidence(
     A log's risk is shared among the bounds that can help the statement, which are fixed by its form
     before the data is looked at. Any other chance is only known to lie in [0, 1].
     """
-    rule, precision = question.rule, EFFORTS[0].precision
+    precision = EFFORTS[0].precision
     logs = {family: data for family, data in families.items() if data.confidence is not None}
     needed = {key: data for family, data in logs.items() for key in _needed(question, family)}
     level = min(1 - data.confidence for data in logs.values() if data.confidence is not None)
@@ -54,7 +54,7 @@ def sample_evidence(
     def strategy(family: SearchFamily, goal: Goal) -> Strategy:
         """No pick is cheaper than the family's floor, and the demon can make the plain one."""
         (search, fewest), (plain, most) = (
-            bounds(each, goal.claims).strategy(rule, goal, precision)
+            bounds(each, goal.claims).strategy(question, goal, precision)
             for each in (family, _plain(family))
         )
         # One belief is dearest at the chance's lower end, so these come the other way round.

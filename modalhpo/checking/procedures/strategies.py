@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial, reduce
-from typing import Generic, Literal, NamedTuple
+from typing import Any, Generic, Literal, NamedTuple
 
 from modalhpo.chances.budgets import CostAndChance, best_chance
 from modalhpo.chances.claims import AFFORDABLE, CHEAP, GroupClaim
@@ -21,7 +21,7 @@ from modalhpo.evidence.fresh import Fresh
 from modalhpo.evidence.new_tasks import NewTasks
 from modalhpo.logic.formulas import And, Compare, Formula, Number, Or, Term, Variable, walk
 from modalhpo.logic.intervals import Interval, IntervalSemantics
-from modalhpo.logic.numbers import Exact, Order
+from modalhpo.logic.numbers import Exact, Order, calculate
 from modalhpo.solver.deciding import decide
 from modalhpo.solver.obligation import Derivation, Fact, Obligation, Unknown
 from modalhpo.solver.working import of
@@ -84,9 +84,13 @@ class SearchBounds:
         pick, claims = self.pick, self.claims.items()
         return [(claim, pick, self.chances[c]) for c, claim in claims if pick]
 
-    def strategy(self, rule: BeliefRule, goal: Goal, precision: Precision) -> Strategy:
-        chances = [self.chances[claim] for claim in goal.claims]
-        return Strategy(self, groups_to_reach(rule, goal, chances, precision))
+    def strategy(
+        self, question: PriceQuestion[Any], goal: Goal, precision: Precision, in_full: bool = False
+    ) -> Strategy:
+        """Unless `in_full`, a price beyond the question's horizon may be rough."""
+        chances, cost = [self.chances[claim] for claim in goal.claims], self.group_cost.low
+        horizon = math.inf if in_full or not cost else calculate("/", question.horizon, cost)
+        return Strategy(self, groups_to_reach(question.rule, goal, chances, precision, horizon))
 
 
 class Strategy(NamedTuple):

@@ -98,7 +98,7 @@ class TableSearches(Generic[E]):
             picks = list(self._promising(family, goal.claims))
             searches.append(self.any_pick(family, goal.claims))
         found = [self._strategy(family, pick, goal) for pick in picks]
-        return found + [search.strategy(rule, goal, precision) for search in searches]
+        return found + [search.strategy(self._question, goal, precision) for search in searches]
 
     def _by_family(self, goal: Goal) -> list[list[Strategy]]:
         """Only the families that may set the price, where the statement hangs on it."""
@@ -158,7 +158,7 @@ class TableSearches(Generic[E]):
         search = replace(self._picked(family, pick, goal.claims), group_cost=cost)
         if goal.claims[1:] and (groups := self._jointly(family, pick, goal)):
             return Strategy(search, groups)
-        return search.strategy(self._question.rule, goal, self._effort.precision)
+        return search.strategy(self._question, goal, self._effort.precision)
 
     def _jointly(self, family: SearchFamily, pick: Pick, goal: Goal) -> Interval | None:
         claims, cells = self._bindings.claims, {}
