@@ -1,6 +1,7 @@
 """Where a name is declared. It works on the syntax alone, so a theory may have mistakes."""
 
 import os
+import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -12,6 +13,7 @@ from modalhpo.language.parser import parse_leniently
 from modalhpo.language.sources import prelude
 from modalhpo.language.syntax import STATEMENTS, Syntax
 
+_NAME_OR_TEXT = re.compile(r'[\w`"]')
 _REFERS_TO = {
     "on": ("procedure", "model", "trial_model"),
     "from": ("data",),
@@ -36,11 +38,9 @@ def definition(source: SourceText, place: int, read: Callable[[Path], SourceText
     if not (parts := parse_leniently(source)[0]):
         return None
     tokens = parts[0].tokens
-    touched = range(*(bisect_right(tokens.starts, place + step) + step for step in (-1, 0)))
-    words = (t for t in touched if t >= 0 and place <= tokens.span(t, t).end)
-    token = next(
-        (t for t in words if tokens.terminals[t] == "STRING" or _is_word(tokens.words[t])), None
-    )
+    last = bisect_right(tokens.starts, place) - 1
+    touched = (t for t in (last - 1, last) if t >= 0 and place <= tokens.span(t, t).end)
+    token = next((t for t in touched if _NAME_OR_TEXT.match(tokens.words[t])), None)
     if token is None:
         return None
     around = _around(parts, token)
@@ -60,10 +60,6 @@ def definition(source: SourceText, place: int, read: Callable[[Path], SourceText
         # After a syntax error, a world may have lost its model.
         found += [d for d in named if d.kind in (*_DEFINITIONS, *_OF_MODELS) and not d.scope]
     return found[0].name.span if found else None
-
-
-def _is_word(word: str) -> bool:
-    return word.isidentifier() or word.startswith("`")
 
 
 def _around(parts: list[Syntax], token: int) -> list[Syntax]:

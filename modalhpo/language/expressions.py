@@ -129,6 +129,8 @@ class Expressions:
         shape = syntax.shape
         if seen is None or shape.kind not in _PLAIN:
             seen = {}
+        if scope.in_def:
+            self._spend(scope.span(syntax))
         if shape.width > _MOST_NESTED:
             result: Formula = yield self._new_formula(syntax, scope, seen)
             return result
@@ -150,8 +152,6 @@ class Expressions:
         self, syntax: Syntax, scope: Scope, seen: dict[object, Formula]
     ) -> Step[Formula]:
         span, parts, kind = scope.call_site or syntax.span, syntax.parts, syntax.shape.kind
-        if scope.in_def:
-            self._spend(span)
         result: Formula
         match kind:
             case "group":
@@ -339,12 +339,10 @@ class Expressions:
                 raise _wrong_sort("formula", span)
         elif (word == "inf" or kind == "const") and sort != "term":
             raise _wrong_sort("term", span)
-        if word in ("true", "false", "inf"):
-            return (
-                f.Number(math.inf, span=span)
-                if word == "inf"
-                else f.Truth(word == "true", span=span)
-            )
+        if word == "inf":
+            return f.Number(math.inf, span=span)
+        if word in ("true", "false"):
+            return f.Truth(word == "true", span=span)
         if word is None or definition is None or kind == "def":
             return (f.Atom if sort == "formula" else f.Variable)(syntax.unquoted, span=span)
         meaning = self._meanings.get((word, scope.budgets))
@@ -400,9 +398,8 @@ class Expressions:
         if isinstance(left, f.Number) and isinstance(right, f.Number):
             return f.Number(bounded(calculate(how, left.value, right.value, span), span), span=span)
         term = f.Arithmetic(how, left, right, span=span)
-        known = self._factors
-        known[term] = factors = _factors(how, known.get(left, (1, 0)), known.get(right, (1, 0)))
-        if max(factors) > MOST_FACTORS:
+        self._factors[term] = _factors(how, *(self._factors.get(s, (1, 0)) for s in (left, right)))
+        if max(self._factors[term]) > MOST_FACTORS:
             raise InputError("limit", f"this multiplies more than {MOST_FACTORS:,} values", span)
         return term
 

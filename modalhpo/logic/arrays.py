@@ -97,9 +97,8 @@ class Numbers:
         """For plots and estimates, never for a verdict."""
         return np.where(self.low == self.high, self.low, self.low / 2 + self.high / 2)
 
-    def exact(self, rows: Ints | None = None) -> Objects:
-        """The values of these rows, or else of all. None of them is missing."""
-        rows = np.arange(len(self)) if rows is None else rows
+    def exact(self, rows: Ints) -> Objects:
+        """The values of rows that are not missing."""
         batches = [rows[at : at + _EXACT_BATCH] for at in range(0, len(rows) or 1, _EXACT_BATCH)]
         return np.concatenate([run(self.compute(batch)) for batch in batches])
 

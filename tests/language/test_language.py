@@ -182,8 +182,9 @@ def test_long_literals_and_deep_nesting_are_within_the_limits():
         "def f0(x) = x "
         + "".join(f"def f{i + 1}(x) = f{i}(x) and f{i}(not x) " for i in range(60))
         + "claim p = f60(q)",
+        f"claim p = forall k in 1..10000: {'q and ' * 100}q",
     ],
-    ids=["parentheses", "definitions"],
+    ids=["parentheses", "definitions", "repeats"],
 )
 def test_input_past_a_limit_is_refused(text):
     with pytest.raises(InputError, match=r"error\[limit\]"):

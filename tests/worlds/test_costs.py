@@ -160,7 +160,8 @@ def test_a_wrong_guess_is_never_taken_for_a_bound(monkeypatch, factor):
 def test_bounds_on_reach_enclose_its_exact_value(seed, budget):
     model = random_model(random := Random(seed))
     chances = reaching.best_chances(from_written(model).actions, random_goal(model, random), budget)
-    for low, value, high in zip(chances.low, chances.exact(), chances.high, strict=True):
+    exact = chances.exact(np.arange(len(chances)))
+    for low, value, high in zip(chances.low, exact, chances.high, strict=True):
         assert logged(low) <= value <= logged(high) <= logged(low) + 1e-9
 
 
