@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,7 @@ def objects_by_line(
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     """Those of a JSON Lines file, each with its line's number."""
     limit_rows(source, contents.count(b"\n"), most)
-    lines = contents.rstrip().splitlines()
+    lines = contents.splitlines(keepends=True) if b"\r" in contents else BytesIO(contents)
     for number, line in enumerate(lines, 1):
         if not number % 10_000:
             check_time()
@@ -44,7 +45,7 @@ def objects_by_line(
         except ValueError as error:
             if not line.strip():
                 continue
-            if number == len(lines) and not contents.endswith((b"\n", b"\r")):
+            if not line.endswith((b"\n", b"\r")):
                 set_aside[CUT_SHORT] += 1
                 return
             why = str(error).partition(" at line ")[0]

@@ -166,6 +166,8 @@ def _runs_in_files(folder: Folder, files: list[str]) -> set[str]:
         and not naming.is_part(naming.stem(name))
         and naming.without_step(naming.stem(name))[1] is None
     ]
+    if not named:
+        return set()
     results = [name for name in named if naming.role_of(name) is Role.RESULTS]
     has_settings = any(naming.SETTINGS.intersection(naming.words(name)) for name in files)
     if len(named) == len(files) and not has_settings:

@@ -15,11 +15,12 @@ _WRAPPERS = ("trials", "runs", "data")
 
 
 def read(file: File, most_rows: int) -> Frame:
-    first, *rest = re.split(rb"[\r\n]+", file.contents.strip(), maxsplit=1)
-    is_spread = first.startswith(b"{") and not first.rstrip().endswith(b"}")
+    lines = (line[0].strip() for line in re.finditer(rb"\S[^\r\n]*", file.contents))
+    first = next(lines, b"")
+    is_spread = first.startswith(b"{") and not first.endswith(b"}")
     if first.startswith(b"[") or is_spread:
         return _read_document(file, document(file), most_rows)
-    if not rest and (columns := _unwrapped(only := document(file)) or _as_columns(only)):
+    if not any(lines) and (columns := _unwrapped(only := document(file)) or _as_columns(only)):
         return _read_document(file, columns, most_rows)
     set_aside: Counter[str] = Counter()
     records = dict(objects_by_line(file.contents, file, set_aside, most_rows))
