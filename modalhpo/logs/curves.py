@@ -3,7 +3,7 @@
 import polars as pl
 
 from modalhpo.logic.arrays import Floats, Ints
-from modalhpo.logs.cells import are_filled
+from modalhpo.logs.cells import NO_NUMBER
 from modalhpo.logs.literals import literal
 from modalhpo.logs.records import columns_of, curve_column, curve_of
 
@@ -13,8 +13,8 @@ def parsed(cells: pl.Series) -> pl.Series:
     if cells.dtype != pl.String or not cells.drop_nulls().head(100).str.contains(r"^\s*\[").any():
         return cells
     try:
-        texts = zip(cells, are_filled(cells), strict=True)
-        values = [literal(text) if is_filled else None for text, is_filled in texts]
+        texts = ((text or "").strip() for text in cells)
+        values = [None if text.lower() in NO_NUMBER else literal(text) for text in texts]
         for column in columns_of(cells.name, values):
             if column.name == cells.name and column.dtype == pl.List:
                 return column

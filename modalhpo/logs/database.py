@@ -70,12 +70,6 @@ def tables_of(store: Store) -> set[str]:
         return database.tables
 
 
-def password_notes(store: Store) -> tuple[str, ...]:
-    if isinstance(store, File) or not store.secrets:
-        return ()
-    return (f"The password is left out of commands and theories: set {store.variable} for them.",)
-
-
 @contextmanager
 def _sqlite(file: File) -> Iterator[sqlite3.Connection]:
     with ExitStack() as stack:

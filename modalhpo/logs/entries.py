@@ -77,7 +77,16 @@ class Part:
         return as_text(values) if values.dtype == pl.List else values
 
     def doubles(self, name: Name) -> Floats:
-        return as_doubles(self._point(self.cells(name)), self.place, self.log.frame.decimal_comma)
+        cells, commas = self._point(self.cells(name)), self.log.frame.decimal_comma
+        if cells.dtype == pl.String and (lists := cells.str.starts_with("[")).any():
+            as_doubles(cells.set(lists.fill_null(False), None), self.place, commas)  # words first
+        return as_doubles(cells, self.place, commas)
+
+    def lists(self, name: Name) -> pl.Series:
+        """The column as curves, if it holds any. A failed trial may carry any text instead."""
+        if (cells := self.cells(name)).dtype == pl.String:
+            cells = cells.set(pl.Series(~Entries([self]).finished), None)
+        return parsed(cells)
 
     def _point(self, cells: pl.Series) -> pl.Series:
         """A curve is read where the objective is, if the two have the same steps."""
@@ -178,7 +187,7 @@ class Entries:
 
     def curves(self, name: Name) -> Curves | None:
         """None unless some log holds lists in that column. Other cells are empty curves."""
-        columns = [parsed(part.cells(name)) for part in self.parts]
+        columns = [part.lists(name) for part in self.parts]
         if all(column.dtype != pl.List for column in columns):
             return None
         none = pl.Series(dtype=pl.List(pl.Float64))

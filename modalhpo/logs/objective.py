@@ -103,7 +103,7 @@ def _curves_in(part: Part, name: Name) -> pl.Series:
     heading = part.log.frame.find(*name)
     if heading and part.log.extremes:
         return part.log.extremes(heading).gather(part.rows)
-    return parsed(part.cells(name))
+    return part.lists(name)
 
 
 def step_notes(

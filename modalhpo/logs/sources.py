@@ -4,7 +4,7 @@ import gc
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 
@@ -128,7 +128,10 @@ def _read_source(
     data: object, curves: bool, sheet: str | None, wanted: Sequence[str]
 ) -> Sequence[tuple[Path | None, list[Log]]]:
     if isinstance(data, Address):
-        return [(data.as_path, _read_as(registry.tool_at(data), data, data, curves))]
+        logs = _read_as(registry.tool_at(data), data, data, curves)
+        note = f"The password is left out of commands and theories: set {data.variable} for them."
+        notes = (note,) if data.secrets else ()
+        return [(data.as_path, [replace(log, notes=log.notes + notes) for log in logs])]
     if not isinstance(data, str | os.PathLike):
         tool = next((t for t, mark in registry.OBJECTS.items() if mark in dir(data)), None)
         logs = _read_as(tool, data, "the object", curves) if tool else _table(data, curves)

@@ -633,3 +633,8 @@ def test_lists_of_fold_scores_raise_the_same_doubt_as_in_a_table(folder):
         methods = {"A": root / "A", "B": root / "B", **others}
         audit = modalhpo.audit(methods, maximize="acc", params="lr", sampler="random")
         assert "holds lists" in str(audit)
+    folder({"B/run_20/metrics.json": {"lr": 3.5, "acc": "out of memory", "status": "failed"}})
+    options = {"method": "path.1", "maximize": "acc", "params": "lr"}
+    assert "holds lists" in str(modalhpo.audit(root, **options, sampler="random"))
+    folder({"B/run_21/metrics.json": {"lr": 4.5, "acc": "oops"}})
+    assert "run B/run_21: 'acc' holds 'oops'" in refusal(root)

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -139,8 +140,6 @@ def _is_close(one: float, other: float) -> bool:
 
 def _column(heading: str, values: list[Any]) -> pl.Series:
     if Curve in set(map(type, values)):
-        try:
+        with suppress(ValueError, TypeError, OverflowError):  # text, reported if it is used
             return curve_column(heading, [None if v is None else curve_of(v) for v in values])
-        except (ValueError, TypeError, OverflowError):  # text, which is reported if it is used
-            values = [(v or [None])[-1] if type(v) is Curve else v for v in values]
     return columns_of(heading, values)[0]

@@ -9,7 +9,7 @@ from functools import cache, partial
 
 import polars as pl
 
-from modalhpo.logs.database import Database, Store, opened, password_notes
+from modalhpo.logs.database import Database, Store, opened
 from modalhpo.logs.log import Log
 from modalhpo.logs.records import curve_column
 from modalhpo.logs.tools.mlflow_models import LoggedModel, untangled
@@ -45,7 +45,6 @@ def read(store: Store, curves: bool) -> list[Log]:
     set_aside: Counter[str] = Counter()
     trials = untangled(runs, models, set_aside) if models else list(runs.values())
     logs = as_logs(trials, str(store), "MLflow database", set_aside, curves)
-    logs = [replace(log, notes=log.notes + password_notes(store)) for log in logs]
     ranges = cache(partial(_ranges, store))
     return (
         logs if curves else [replace(log, extremes=partial(_extremes, log, ranges)) for log in logs]

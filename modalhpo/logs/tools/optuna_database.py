@@ -3,10 +3,9 @@
 import json
 import math
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
-from modalhpo.logs.database import Database, Store, opened, password_notes
+from modalhpo.logs.database import Database, Store, opened
 from modalhpo.logs.log import Log
 from modalhpo.logs.tools.optuna_records import MAXIMIZE, Study, Trial, as_log
 
@@ -29,8 +28,7 @@ def read(store: Store, curves: bool) -> list[Log]:
                 for owner, key, value in database.rows(query):
                     if owner in owners:
                         getattr(owners[owner], side)[key] = json.loads(value)
-    logs = (as_log(study, str(store), "Optuna database", curves) for study in studies.values())
-    return [replace(log, notes=log.notes + password_notes(store)) for log in logs]
+    return [as_log(study, str(store), "Optuna database", curves) for study in studies.values()]
 
 
 def _studies(database: Database) -> dict[int, Study]:
