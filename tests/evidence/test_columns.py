@@ -8,7 +8,7 @@ import pytest
 from modalhpo import InputError
 from modalhpo.evidence import hints, names
 from modalhpo.evidence.notes import draw_notes
-from tests.evidence.made import log_of, mixed, pools_of, sample_of
+from tests.evidence.made import log_of, mixed, others, pools_of, sample_of
 
 
 @pytest.mark.parametrize(
@@ -182,3 +182,42 @@ def test_the_notes_say_what_is_assumed_and_what_is_left_out():
     assert notes([1, 1]) == notes([1, 2], sampler="random") == ""
     assert notes([1, 1, 2], sampler="random") == "'J' repeats configurations: its 3 trials have 2."
     assert notes([1, 2], sampler="adaptive").startswith("The 2 trials of 'J' are no independent")
+
+
+def test_options_that_the_log_cannot_meet():
+    log = log_of(J=scored(x=[1, 2]))
+    with pytest.raises(InputError, match="'nothing'"):
+        sample_of(log, trust="nothing")
+    with pytest.raises(InputError, match="without knowing the parameters"):
+        sample_of(log, params=None, average_repeats=True)
+
+
+def test_a_seed_that_is_listed_among_the_parameters_still_pairs_or_sets_methods_apart():
+    own = {"seed": range(6), "score": RISING[:6]}
+    for params in ("seed", "none"):
+        sample = sample_of(log_of(J=own, K=own), params=params)
+        assert hints.pairing_column(sample, "J", "K") == ("seed", True)
+    log = log_of(J=scored(seed=[1, 1]), K=scored(seed=[2, 2]))
+    assert [other.columns for other in others(log, params="seed")] == [["seed"]]
+
+
+def test_columns_that_cannot_pair_do_not_hide_one_that_can():
+    ours = {"note": [*"abcdef", None], "batch": range(7), "seed": range(7), "score": RISING[:7]}
+    log = log_of(J=ours, K=ours | {"batch": range(7, 14)})
+    assert hints.pairing_column(sample_of(log), "J", "K") == ("seed", True)
+
+
+def test_pairs_go_together_by_their_means_however_many_runs_each_has():
+    runs = [9, 7, 5, 3, 2, 1]
+    many = {"seed": np.repeat(range(6), runs), "score": np.repeat(RISING[:6] + 10, runs)}
+    sample = sample_of(log_of(J=many, K={"seed": range(6), "score": RISING[:6]}))
+    assert (
+        hints.pairing_column(sample, "J", "K")
+        == hints.pairing_column(sample, "K", "J")
+        == ("seed", True)
+    )
+
+
+def test_each_of_two_files_is_a_value_of_the_column_study():
+    own = log_of(J=scored(x=[1, 2]))
+    assert "study" in sample_of([own, own]).roles.spare and not sample_of(own).roles.spare

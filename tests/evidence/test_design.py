@@ -7,7 +7,9 @@ import polars as pl
 import pytest
 from scipy import stats
 
+from modalhpo.chances.searches import Pool
 from modalhpo.evidence import design
+from modalhpo.language.theories import parse_formula
 from modalhpo.logs.trials import Origin
 from tests.evidence.made import log_of, mixed, pools_of, sample_of
 
@@ -211,6 +213,7 @@ SQUARE = list(product(range(5), range(6)))
         ([(x, 0) for x in range(30)], True),
         ([(-x, x / 10) for x in range(30)], True),
         ([(x, 0) for x in even(30)], False),
+        ([(x / 10, y) for x in range(16) for y in (0, 1)][1:-1], False),  # too few of x recur
         ([(x, x % 2) for x in even(30)], False),
         ([(k, (y + 2 * at) / 10) for at, k in enumerate("abc") for y in range(10)], True),
         ([(k, (y + 2 * k) / 10) for k in range(3) for y in range(10)], False),
@@ -235,7 +238,8 @@ def test_more_seeds_for_the_best_configurations_are_no_crowding():
 
 def test_seeds_do_not_magnify_the_luck_of_choices_or_hide_a_tuner():
     lucky = reseeded({"x": list("abcdef"), "score": np.arange(6) + 1.5}, [1, 1, 1, 1, 3, 4])
-    assert judged(reseeded(lucky, 10)) == ("assumed", None)
+    for seeds in (2, 10):
+        assert judged(reseeded(lucky, seeds)) == ("assumed", None)
     greedy = reseeded({"x": list("abcdef"), "score": np.arange(6) + 1.5}, [1, 1, 1, 1, 3, 20])
     assert judged(reseeded(greedy, 3)) == ("clustered", "x")
 
@@ -263,3 +267,58 @@ def test_studies_that_open_alike_are_one_draw(shared, trust, expected):
     x = [at if at < shared else at + 10 * study for study in range(3) for at in range(10)]
     log = log_of(J={"rerun": np.repeat(list("abc"), 10), "x": x, "score": even(30)})
     assert drawn(sample_of(log, study="rerun", trust=trust)) == expected
+
+
+def test_many_random_parameters_are_not_many_chances_of_a_false_alarm():
+    for seed in range(4):
+        values = np.random.default_rng(seed).random((17, 50))
+        params = {f"p{at}": own for at, own in enumerate(values[1:])}
+        assert judged(params | {"score": values[0]}, params=list(params)) == ("assumed", None)
+
+
+def test_a_clock_with_two_times_can_show_a_drift_and_one_with_two_trials_cannot():
+    columns = {"x": even(30), "score": np.arange(30) + 1.5}
+    days = ["2020-01-01"] * 15 + ["2020-01-02"] * 15
+    assert judged(columns | {"day": days}, sampler="random") == ("trend", "day")
+    assert judged(columns | {"day": [None] * 28 + days[14:16]}) == ("no trend", None)
+
+
+def test_a_pruner_in_one_study_is_found_beside_a_study_that_has_none():
+    def study(pruned_value):
+        return pl.DataFrame(
+            {
+                "number": range(4),
+                "value": [0.5, pruned_value, 0.7, 0.6],
+                "params_x": even(4),
+                "state": ["COMPLETE", "PRUNED", "COMPLETE", "COMPLETE"],
+            }
+        )
+
+    sample = sample_of(
+        {"J": study(None), "K": study(0.1)}, method=None, maximize="value", params=None
+    )
+    assert [sample.draws(pool).independent for pool in pools_of(sample)] == [4, 0]
+
+
+def test_a_search_with_a_condition_draws_from_its_own_rows():
+    log = log_of(J={"x": [1, 1, 2, 3], "rerun": list("aabb"), "score": [2, 8, 4, 6]})
+    for options, scores in (
+        ({}, [6, 8]),
+        ({"average_repeats": True}, [6]),
+        ({"study": "rerun"}, [6, 8]),
+    ):
+        sample, where = sample_of(log, sampler="grid", **options), parse_formula("score > 5")
+        table = sample.table
+        pool = Pool.of(table, "J", table.satisfying(where, table.rows_of("J")), where)
+        (plain,) = sample.readings((pool,), frozenset(), (), frozenset())[0].pools
+        assert [plain.table.score.at(row) for row in plain.rows] == scores
+        assert sample.draws(pool).independent == len(scores)
+
+
+def test_a_method_is_checked_whole_whichever_spelling_a_condition_leaves():
+    columns = tuned(60)
+    log = log_of(K={"x": even(60), "score": even(60, 2)}, J=columns)
+    names = pl.when(pl.col("x") < -0.1).then(pl.lit("j")).otherwise("method")
+    sample = sample_of(log.with_columns(method=names), where='x < -0.1 or method == "K"')
+    found = {pool.method: sample.draws(pool).basis for pool in pools_of(sample)}
+    assert found == {"j": "clustered", "K": "assumed"}

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.evidence.made import FAILED, log_of, mixed, others, readings, sample_of
+from tests.evidence.made import FAILED, log_of, mixed, others, pools_of, readings, sample_of
 
 
 def sizes(reading):
@@ -305,3 +305,81 @@ def test_what_a_verdict_is_about(ours, theirs, options, about):
         return {"x": x, "rerun": list("aabb")[: len(x)], "score": halves(len(x))}
 
     assert readings(log_of(J=own(ours), K=own(theirs)), **options)[0].about == about
+
+
+def test_each_study_is_cut_by_its_own_order():
+    three = {"rerun": np.repeat(list("abc"), 5), "number": range(15), "x": range(15)}
+    three["score"] = halves(15)
+    (other,) = others(log_of(J=three, K=studies(2, 50)), study="rerun")
+    assert other.scores["J"] == [2.5, 7.5, 12.5]
+
+
+def test_missing_trials_are_each_a_failed_draw_beside_the_means():
+    ours = {"trial": [0, 1, 2, 5], "x": [1, 1, 2, 3], "score": [2, 4, 6, 8]}
+    theirs = {"trial": range(4), "x": [1, 1, 2, 3], "score": [2, 4, 6, 8]}
+    (other,) = others(log_of(J=ours, K=theirs), average_repeats=True)
+    assert other.scores == {"J": [FAILED, FAILED, 3, 6, 8], "K": [3, 6, 8]}
+
+
+def test_either_leader_may_be_the_refined_one():
+    log = ranged(np.arange(30.0), np.linspace(10, 14, 30))
+    assert [sizes(other) for other in others(log, leaders="JK")] == [[5, 30]]
+
+
+def test_a_single_configuration_is_no_refined_search():
+    assert not others(ranged([0.0] * 30, np.arange(900.0)))
+
+
+def test_runs_of_a_configuration_at_one_shared_value_are_no_repeats():
+    own = {"x": [1, 1, 2, 2], "split": [7, 7, 8, 8], "score": halves(4)}
+    assert not others(log_of(J=own, K=own), paired="split")
+
+
+def test_the_parameter_that_pairs_the_methods_makes_no_second_configuration():
+    own = {"x": 1, "seed": [1, 2, 3], "patient": ["a", "a", "b"], "score": halves(3)}
+    plain = readings(log_of(J=own, K=own), paired="patient", params="x,seed")[0]
+    assert plain.scores["J"] == [2, 3.5]
+
+
+def test_two_columns_may_each_be_a_task_among_three_methods():
+    easy, hard = corpora(16, 4), corpora(4, 16)
+    easy, hard = (own | {"language": own["corpus"]} for own in (easy, hard))
+    found = others(log_of(J=easy, K=hard, L=hard))
+    assert [other.columns for other in found] == [["corpus"], ["language"]]
+    assert sizes(found[0]) == [8, 8, 8]
+
+
+def test_failures_do_not_make_a_column_a_task():
+    def crashing(easy, hard):
+        return corpora(easy, hard) | {"score": [5.5] * easy + [None] * hard}
+
+    assert not others(log_of(J=crashing(16, 4), K=crashing(4, 16)))
+
+
+@pytest.mark.parametrize(("rows", "is_doubted"), [(10, True), (9, False)])
+def test_a_task_has_four_rows_on_average(rows, is_doubted):
+    def own(host, count):
+        return {"host": host[:count], "score": [5.5 + 9 * (name == "a") for name in host[:count]]}
+
+    log = log_of(J=own(list("aaaaaaabbc"), 10), K=own(list("adddddeeee"), rows))
+    assert bool(others(log)) == is_doubted
+
+
+def test_only_a_reading_that_an_option_gives_can_be_chosen():
+    own = {"trial": [0, 1, 5], "x": [1, 1, 2], "score": halves(3)}
+    sample = sample_of(log_of(J=own, K=own), sampler="grid")
+    found = sample.readings(pools_of(sample), frozenset("J"), (), frozenset())
+    assert [reading.can_be_chosen for reading in found] == [True, True, False, False]
+
+
+def test_a_reading_of_pairs_is_as_long_as_the_values_that_both_have():
+    log = log_of(J={"split": [1, 2, 9], "score": 1.5}, K={"split": [1, 2, 3, 4], "score": 1.5})
+    for paired, size in (("split", 2), (None, 3)):
+        sample = sample_of(log, paired=paired)
+        assert sample.readings(pools_of(sample), frozenset(), (), frozenset())[0].size == size
+
+
+@pytest.mark.parametrize("x", [[None, None, 1.5], [1, 2, 2], [1, 1, 2]])
+def test_repeats_are_found_wherever_they_lie_and_in_a_parameter_that_is_not_set(x):
+    own = {"x": x, "score": halves(3)}
+    assert [sizes(other) for other in others(log_of(J=own, K=own))] == [[2, 2]]

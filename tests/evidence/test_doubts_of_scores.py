@@ -10,6 +10,11 @@ def scored(j, k, **columns):
     return log_of(J={"score": j} | columns, K={"score": k})
 
 
+def chosen(reading, log):
+    """The rows that its option would mark as failed."""
+    return sample_of(log).trials.satisfying(reading.choice["failed"], np.arange(len(log))).tolist()
+
+
 def curves(rising, falling=0):
     return [[1.0, 2.0, 6.0]] * rising + [[6.0, 2.0, 1.0]] * falling
 
@@ -77,6 +82,9 @@ def test_other_columns_are_no_scores(val):
         (10_000, "maximize", True),
         (20_000, "maximize", False),
         (2**31, "maximize", True),
+        (10**9, "maximize", True),
+        (-99.5, "minimize", False),
+        (9, "minimize", False),
     ],
 )
 def test_a_value_that_scripts_log_for_a_crash_may_be_one(value, direction, is_doubted):
@@ -119,6 +127,7 @@ def test_trials_that_ended_early_may_have_crashed():
     (other,) = others(log(False, True, True))
     assert other.scores == {"J": [FAILED, FAILED, 1.5], "K": [3.5]}
     assert other.findings.startswith("1 trial ended early")
+    assert chosen(other, log(False, True, True)) == [1, 2]
     assert not others(log(False, False, True))
     assert not others(log(False, True, True), trust="ended_early")
 
@@ -127,9 +136,7 @@ def test_trials_that_ended_early_may_have_crashed():
 def test_the_option_for_a_doubt_keeps_the_failures_that_were_declared(ended):
     log = scored([0.0, 0.0, 70.5], [50.5, 51.5, 52.5, 99.5], ended_early=ended)
     other = others(log, minimize="score", failed="score > 99")[-1]
-    table = sample_of(log).trials
-    failed = table.satisfying(other.choice["failed"], np.arange(7))
-    assert failed.tolist() == [0, 1, *[2] * ended[2], 6]
+    assert chosen(other, log) == [0, 1, *[2] * ended[2], 6]
 
 
 def test_one_method_may_be_in_per_cent():
@@ -150,6 +157,7 @@ def test_one_method_may_be_in_per_cent():
         ([80.0, 100.5], [0.8, 0.9], False),
         ([2.0, 2.0, 80.0, 85.0, 90.0], [0.8, 0.9], False),
         ([80.0, 0.8], [90.0, 0.9], False),
+        ([80.0, 0.8] * 2, [90.0, 0.9], False),
         ([80.0, 90.0], [0.8, -0.9], False),
     ],
 )
@@ -157,6 +165,16 @@ def test_per_cent_is_a_hundredfold_with_nothing_between(j, k, is_doubted):
     assert bool(others(scored(j, k))) == is_doubted
 
 
-def test_a_reported_column_may_be_in_per_cent():
-    log = log_of(J={"score": [3.5], "note": "a", "test": 80}, K={"score": [2.5], "test": 0.9})
-    assert [other.columns for other in others(log, compared=("note", "test"))] == [["test"]]
+@pytest.mark.parametrize("scores", [(3.5, 2.5), (1.5, 0.9), (80, 0.9)])
+def test_a_reported_column_may_be_in_per_cent(scores):
+    j, k = ({"score": [score]} for score in scores)
+    log = log_of(J=j | {"note": "a", "test": 80}, K=k | {"test": 0.9})
+    assert [other.columns for other in others(log, compared=("note", "test"), trust="score")] == [
+        ["test"]
+    ]
+
+
+def test_a_trusted_score_does_not_excuse_a_reported_column():
+    log = log_of(J={"score": [0, 0], "test": 0}, K={"score": [51, 52, 53], "test": [51, 52, 53]})
+    (other,) = others(log, minimize="score", compared=("test",), trust="score")
+    assert other.columns == ["test"] and chosen(other, log) == [0, 1]

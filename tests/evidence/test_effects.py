@@ -134,3 +134,39 @@ def test_a_tuners_trials_rule_out_no_margin():
 def test_the_effect_keeps_its_digits_in_any_unit(unit):
     log = log_of(J=[3.123456789 * unit] * 2, K=[-1 * unit] * 2)
     assert pair_of(log).effect.estimate / unit == pytest.approx(4.123456789, rel=1e-10)
+
+
+@pytest.mark.parametrize("paired", [None, "split"])
+def test_the_interval_rests_on_subsets_of_distinct_trials(paired):
+    """Five groups need 92.5% of all subsets of four. Only 6.8% lie within J's worst eleven."""
+    log = log_of(J=range(1, 21), K=[0] * (28 if paired else 20))
+    log = log.with_columns(split=np.r_[:20, : len(log) - 20])
+    assert (
+        pair_of(log, paired=paired, trials=4, sampler="grid", trust="split,score").effect.low == 12
+    )
+
+
+def test_values_that_only_one_method_has_are_no_pairs():
+    log = log_of(J=[3] * 9, K=[2] * 9).with_columns(split=np.r_[:9, 4:13])
+    assert pair_of(log, paired="split", trust="split").effect.low is None
+
+
+@pytest.mark.parametrize("paired", [None, "split"])
+def test_the_leaders_failures_leave_no_lower_end_and_the_others_do(paired):
+    def effect(j, k, **options):
+        log = log_of(J=j, K=k).with_columns(split=np.r_[:12, :12], test=np.r_[j, k])
+        found = pair_of(log, paired=paired, sampler="grid", **options).effect
+        return found.estimate, found.low
+
+    assert effect([5] * 8 + [np.nan] * 4, [2] * 12) == (3, None)
+    assert effect([5] * 12, [2] * 8 + [np.nan] * 4) == (3, 3)
+    assert effect([5] * 12, [2] * 8 + [np.nan] * 4, report_on="test")[1] is None
+
+
+def test_thinning_rounds_each_method_against_the_lead(monkeypatch):
+    logs = log_of(J=[200] * 99, K=range(2, 101)), log_of(J=range(200, 299), K=[2] * 99)
+    exact = [pair_of(log, trials=1, sampler="grid").effect for log in logs]
+    monkeypatch.setattr(effects, "_MOST_VALUES", 7)
+    for log, whole in zip(logs, exact, strict=True):
+        thinned = pair_of(log, trials=1, sampler="grid").effect
+        assert thinned.low <= whole.low and whole.high <= thinned.high

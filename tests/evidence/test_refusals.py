@@ -121,6 +121,11 @@ def crossed(things, name="thing", times=1):
         (crossed("abcde", "fold"), crossed("abcde", "fold"), False),
         (crossed("abcde"), crossed("abcde") | {"score": np.arange(5, 0, -1) + 0.5}, False),
         (crossed("aabcde"), crossed("aabcde"), True),
+        (
+            crossed("abcde", times=2) | {"thing": [*"aabbccdde", None]},
+            crossed("abcde", times=2),
+            False,
+        ),
         (crossed("aabbcde"), crossed("aabcde"), False),
         (crossed("abcde", times=2), crossed("fghij", times=2), False),
         (crossed("abcde", times=3), None, False),
@@ -182,6 +187,10 @@ def runs(steps, rises=(0, 0, 0), count=6, name="t"):
         (runs([10, 20, 30] * 5 + [1, 5, 7]), "t == 30"),
         (runs([10, 20, 30] * 4 + [1, 5, 7] * 2), None),
         (runs([9, 18, 27]), None),
+        (runs([10, 20, 30] * 4 + [10, 20, 20] * 2), None),
+        (runs([1, 1, 3, 7], (0, 1, 2, 3)), None),  # a run has each step once
+        (runs([at * n for n in (11, 13, 17, 19, 23, 29) for at in (1, 2, 3)]), None),  # none recurs
+        (runs(["a10", "a20", "a30"] * 5 + ["a10", "a20", None]), None),
         (runs([5, 15, 25]), None),
         (runs([20, 30, 40]), None),
         (runs([10, 20, 40]), None),
@@ -222,3 +231,27 @@ def test_runs_that_take_turns_are_told_apart_by_another_column(name, values, is_
 
 def test_runs_that_follow_each_other_are_told_apart_by_their_steps():
     assert codes(log_of(J={"t": [10, 20, 30] * 2, "score": 1.5})) == ["row-per-step"]
+
+
+def test_a_data_set_beside_the_task_is_no_pooling():
+    assert not codes(both(task=["a", "b"], dataset=["c", "d"]), task="task")
+
+
+def test_steps_are_no_fault_where_each_run_is_a_study_or_they_are_words():
+    assert not codes(both(epoch=[5, 7], run="a"), study="run")
+    assert not codes(both(step=["warm", "cold"]))
+
+
+def test_one_stage_is_no_mixture_though_another_method_has_more():
+    sample = sample_of(
+        log_of(J={"score": [1.5], "part": "test"}, K={"score": [1.5], "part": "val"})
+    )
+    assert not list(sample.faults(pools_of(sample)[:1]))
+
+
+def test_a_row_with_no_direction_has_none():
+    assert not codes(both(goal=[None, "min"]), minimize="score")
+
+
+def test_a_column_of_words_does_not_hide_the_checkpoints():
+    assert codes(log_of(J={"note": list("abc") * 6} | runs([10, 20, 30]))) == ["row-per-step"]

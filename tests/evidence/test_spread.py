@@ -29,6 +29,8 @@ USUAL = {
     "whole log-uniform from 2": lambda u: np.round(1.5 * 7**u),
     "cut log-uniform": lambda u: np.floor(8**u),
     "rounded momentum": lambda u: np.round(1 - 0.005 * 21**u, 2),
+    "rounded around zero": lambda u: np.round(21 * u - 10.5) / 10,
+    "steps of a log-uniform": lambda u: 4 * np.round((0.5 * 54**u - 1) / 4) + 1,
     "choices": lambda u: np.array([1, 2, 50, 51, 900])[(5 * u).astype(int)],
     "many choices": lambda u: np.floor(30 * u) ** 3 - 99,
 }

@@ -161,3 +161,22 @@ def test_the_bound_is_that_of_the_weakest_reading():
 )
 def test_holm_shares_the_risk_among_the_questions_that_are_left(chances, parts):
     assert holm(chances, lambda chance, level: chance <= level, RISK) == RISK / parts
+
+
+def test_a_weighting_that_can_hide_nearly_all_trials_leaves_no_bound():
+    family, fresh = setting(apart(40), 40, Fraction(1, 5), "J beats K and best(J) == 1")
+    tests = bounds.tests(family, fresh.claim, RISK, Fraction(10_000))
+    assert all(test.keeps < STEP for test in tests)
+
+
+def test_a_method_that_may_help_a_claim_is_doubted_as_a_leader():
+    sample = table_of([5] * 4, [1] * 4, trial=[0, 1, 2, 9, 0, 1, 2, 3])
+    for claim, readings in (("J beats K", 2), ("best(J) == 5", 2), ("K beats J", 1)):
+        assert len(setting(sample, claim=claim)[1].readings) == readings
+
+
+def test_reruns_of_one_configuration_show_nothing_of_other_searches():
+    sample = table_of([5] * 30, [1] * 30, x=[0] * 60)
+    for keeping, is_usual in ((1, True), (KEEPING, False)):
+        family, fresh = setting(sample, keeping=keeping)
+        assert fresh.is_usual(family, RISK) == is_usual

@@ -230,3 +230,51 @@ def test_a_task_that_a_method_lacks_counts_against_any_claim_that_it_may_help(bo
 
 def test_any_other_claim_is_not_established_while_the_scores_are_in_doubt(bound):
     assert bound(alike([80]), alike([0.7]), "J beats K and best(J) > 0") == 0
+
+
+def test_a_weighting_of_the_tasks_costs_r_once():
+    """Six wins of six rule out a chance of 0.5407, and a lead that keeps r needs 1 - r/2."""
+    (record,) = suite_of(alike([3], 6), alike([2], 6)).records("J", "K", Fraction(0), True)
+    risk = Fraction(1, 20)
+    assert [record.is_usual(Fraction(r, 100), risk) for r in (91, 92)] == [False, True]
+    expected = 1 - (1 - 0.025 ** (1 / 6)) / 0.8
+    assert record.at_least(Fraction(4, 5), risk) == pytest.approx(expected)
+
+
+def test_each_task_is_cut_to_its_own_number_of_configurations():
+    j = by_task([3, 6], [3, 6, 9], [3, 6, 9], [3, 6, 9, 12], x=range(12))
+    found = suite_of(j, j).entrant("J").with_at_most(np.array([2, 1, 2, 1]))
+    assert found == pytest.approx([6, 6, 8, 7.5])
+
+
+def test_a_run_that_is_marked_as_failed_is_no_blank():
+    j = by_task([3, 3], [3, 3], state=["ok"] * 4)
+    k = by_task([5, None], [5, None], state=["ok", "failed", "ok", "ok"])
+    assert records(j, k) == [([0, 1], 2, []), ([0], 2, ["score"])]
+
+
+@pytest.mark.parametrize(("ups", "is_tuned"), [(14, False), (15, True)])
+def test_only_differences_inside_tasks_count_towards_an_effect(ups, is_tuned):
+    """Over 18 tasks, 15 against 3 is beyond chance at 1%, and 14 against 4 is not."""
+    pairs = [[2, 3] if at < ups else [3, 2] for at in range(18)]
+    j = by_task(*(np.add(pair, 10 * at) for at, pair in enumerate(pairs)), size=["s", "l"] * 18)
+    assert len(records(j, j, params=None)) == 1 + is_tuned
+
+
+def test_in_a_benchmark_a_seed_among_the_parameters_is_known_by_its_name():
+    j = by_task([2, 8], seed=[1, 2], run=[1, 2])
+    for trust, score in (((), 5), ("seed", 8)):
+        assert suite_of(j, j, params="seed,run", trust=trust).entrant("J").scores == [score]
+
+
+def test_one_task_is_a_log_of_its_own():
+    log = log_of(J=by_task([2, 8], [3], x=[1, 2, 3]))
+    for params, configurations in (("x", 2), (None, 1)):
+        table = sample_of(log, task="task", params=params).within(0).table
+        assert (table.score.low.tolist(), len(set(table.configuration))) == ([2, 8], configurations)
+
+
+def test_repeats_in_a_task_are_averaged_for_each_configuration():
+    log = log_of(J=by_task([2, 4, 8], x=[1, 1, 2]))
+    scores = sample_of(log, task="task", average_repeats=True).table.score
+    assert {scores.at(row) for row in range(len(scores))} == {3, 8}
