@@ -96,3 +96,32 @@ def test_checks_and_inspections_have_frames(tmp_path):
     assert frame.rows() == [("c", "fails", False, None), ("s", None, True, 0.25)]
     frame = modalhpo.inspect(DIGITS, **DIGITS_OPTIONS).to_frame()
     assert frame.select("method", "trials").rows() == [("Adam", 300), ("SGD", 300)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+def test_a_forked_worker_raises_where_polars_would_hang():
+    script = (
+        "import modalhpo, modalhpo.logs.forks, multiprocessing\n"
+        "modalhpo.logs.forks._PATIENCE = 0.3\n"
+        f"def read(): return modalhpo.inspect({str(DIGITS)!r}, maximize='val_accuracy')\n"
+        "read()\n"
+        "multiprocessing.get_context('fork').Pool(1).apply(read)"
+    )
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
+    assert 'get_context("spawn")' in run.stderr.splitlines()[-1]
+
+
+def test_the_winner_has_a_defended_lead_over_all():
+    options = {"method": "method", "maximize": "score", "params": "lr,depth"}
+    frame = log("ABC", trials=100, step=1)
+    assert modalhpo.audit(frame, **options).winner == "C"
+    assert modalhpo.audit(frame, **options, claim="B beats A").winner is None
+    assert modalhpo.audit(log("ABC", step=0), **options).winner is None
+
+
+def test_lists_of_records_by_method_are_no_columns():
+    records = {name: [{"lr": at, "score": at + ord(name)} for at in range(3)] for name in "JK"}
+    assert list(modalhpo.inspect(records, maximize="score").methods) == ["J", "K"]
+    columns = {"config": [{"lr": 1}, {"lr": 2}], "metrics": [{"score": 1}, {"score": 2}]}
+    (summary,) = modalhpo.inspect(columns, maximize="score").methods.values()
+    assert (summary.trials, summary.best) == (2, 2)

@@ -42,11 +42,20 @@ def given_in(function: Any, arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def sources_of(source: object) -> list[Source]:
+    if isinstance(source, Mapping) and _are_records(list(source.values())):
+        return [Source(records, str(name)) for name, records in source.items()]
     if isinstance(source, Mapping) and source and all(map(_logs_in, source.values())):
         return [
             _source(data, str(name)) for name, some in source.items() for data in _logs_in(some)
         ]
     return [_source(data) for data in _logs_in(source) or [source]]
+
+
+def _are_records(lists: list[Any]) -> bool:
+    """Of several methods. Columns of dictionaries, such as settings and metrics, share no keys."""
+    firsts = [own[0] if isinstance(own, list) and own else None for own in lists]
+    keys = [set(first) for first in firsts if isinstance(first, Mapping) and not _is_log(first)]
+    return len(keys) == len(lists) > 1 and bool(set.intersection(*keys))
 
 
 def _source(data: object, method: str | None = None) -> Source:

@@ -33,7 +33,7 @@ def left_out(drawn: Mapping[str, Draws]) -> Iterator[str]:
             causes.setdefault((nouns, cause.format(column=column)), []).append(whose)
     for (_, cause), trials in causes.items():
         subject = listed(trials)
-        yield f"{subject[0].upper()}{subject[1:]} are no independent draws: {cause}."
+        yield f"{subject[0].upper()}{subject[1:]} are not independent: {cause}."
 
 
 def draw_notes(drawn: Mapping[str, Draws]) -> Iterator[str]:

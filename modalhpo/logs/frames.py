@@ -18,6 +18,7 @@ from modalhpo.base.errors import InputError, Span
 from modalhpo.logic.arrays import Floats, Ints, Mask
 from modalhpo.logs import cells, registry
 from modalhpo.logs.contents import MOST_ROWS, File, limit_rows
+from modalhpo.logs.forks import require_threads
 from modalhpo.logs.headings import Headings, lowered, unknown_column
 from modalhpo.logs.records import flat_columns, table_of
 
@@ -123,6 +124,7 @@ def read_frame(source: object, most_rows: int = MOST_ROWS, wanted: Sequence[str]
 
     If some columns are `wanted`, a Parquet file may leave out the others.
     """
+    require_threads()
     if isinstance(source, str | os.PathLike):
         source = File(Path(source))
     module = registry.table_reader(source) if isinstance(source, File) else "memory"

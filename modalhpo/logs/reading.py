@@ -17,6 +17,7 @@ from modalhpo.logic.selection import Selection, Source
 from modalhpo.logs import wide
 from modalhpo.logs.cells import as_labels, as_text, label_key
 from modalhpo.logs.entries import STUDY, Entries
+from modalhpo.logs.forks import require_threads
 from modalhpo.logs.headings import plain, short
 from modalhpo.logs.log import SET_ASIDE, Outcome
 from modalhpo.logs.objective import direction_notes, objective_of, step_notes
@@ -28,6 +29,7 @@ _EMPTY = frozenset({""})
 
 def read_entries(sources: Sequence[Source], selection: Selection) -> tuple[Entries, Selection]:
     """With the selection in terms of those entries, which differs for a wide table."""
+    require_threads()
     if not sources:
         raise InputError("no-trials", "no log is given", selection.span)
     columns = () if selection.columns else (selection.objective, selection.method)

@@ -118,7 +118,7 @@ def test_only_a_tuners_random_start_counts():
     studies = {"J": tuned("TPESampler", 0, trials=60), "K": tuned("RandomSampler", 1, trials=60)}
     result = modalhpo.audit(studies)
     assert (result.pairs[0].verdict, result.pairs[0].draws) == ("undecided", 10)
-    assert "50 of the 60 trials of J are no independent draws" in " ".join(as_text(result).split())
+    assert "50 of the 60 trials of J are not independent" in " ".join(as_text(result).split())
 
 
 def test_a_tuner_that_left_no_mark_is_not_taken_for_a_better_method():

@@ -114,7 +114,15 @@ def test_chances_equal_enumeration(j, k):
 
 def summary(pair):
     flip = pair.flip and (pair.flip.keeps, pair.flip.box)
-    return pair.verdict, pair.trials, pair.chance, pair.overlap, pair.at_least, pair.needed, flip
+    return (
+        pair.verdict,
+        pair.trials,
+        pair.chance,
+        pair.overlap,
+        pair.chance_at_least,
+        pair.needed,
+        flip,
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))

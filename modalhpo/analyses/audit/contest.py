@@ -92,9 +92,14 @@ class Contest:
 
     @cached_property
     def trials(self) -> int:
-        return self.question.trials or (
-            default_trials(self.draws) if self.is_tuned and self.about == "searches" else 1
-        )
+        if self.question.trials or not self.is_tuned or self.about != "searches":
+            return self.question.trials or 1
+        trials, risk, pairs = default_trials(self.draws), self.question.risk, self.question.pairs
+        groups = self.draws // trials
+        if len(pairs) > 1 and _is_enough(groups, risk, 1) > _is_enough(groups, risk, len(pairs)):
+            # No scores could pass at the level that so many pairs share. This leaves them room.
+            return max(int(self.draws / (2 * math.log2(len(pairs) / risk))), 1)
+        return trials
 
     @property
     def is_tuned(self) -> bool:
@@ -188,11 +193,20 @@ class Contest:
         return {method: times if method == cheap else ALL for method in costs}
 
 
+def _is_enough(groups: int, risk: Fraction, pairs: int) -> bool:
+    """Winning them all has the chance 2 ** -groups between equal methods."""
+    return groups > 200 or 2**groups * risk.numerator > pairs * risk.denominator
+
+
 def _good_score(pool: Pool) -> int:
     return int(pool.table.rank[pool.rows[len(pool) * 5 // 6]])
 
 
 def _is_likelier(claim: FreshDuel, rival: FreshDuel, counts: Counts) -> bool:
+    pools = [side.sample.pool(side.duel.ours) for side in (claim, rival)]
+    has_score, rival_has_score = (bool(p.table.rank[p.rows[-1]]) for p in pools)
+    if has_score != rival_has_score:  # on a reported column, neither would ever win
+        return has_score
     if abs(lead := claim.chance(counts) - rival.chance(counts)) > _CLEAR:
         return lead > 0
     ours, theirs = (c.enclosure(counts) for c in (claim, rival))

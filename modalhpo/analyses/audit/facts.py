@@ -76,7 +76,7 @@ class Compared:
         @property
         def other_chance(self) -> float: ...
         @property
-        def at_least(self) -> Fraction: ...
+        def chance_at_least(self) -> Fraction: ...
         @property
         def overlap(self) -> Fraction | None: ...
 
@@ -106,7 +106,7 @@ class Compared:
             "draws": self.draws,
             "chance": self.chance,
             "other_chance": self.other_chance,
-            "chance_at_least": float(self.at_least),
+            "chance_at_least": float(self.chance_at_least),
             "overlap": plain(self.overlap),
         }
 

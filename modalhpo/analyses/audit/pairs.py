@@ -27,7 +27,12 @@ from modalhpo.logic.selection import About
 
 
 class Pair(Compared):
-    """Two methods of a log."""
+    """Two methods of a log.
+
+    `leader` wins more often than `other` in the log, and `verdict` says whether that can be
+    believed when each gets so many `trials`. An undecided pair has a `reason`. `effect` is the
+    leader's typical lead, with an interval.
+    """
 
     about: About
 
@@ -91,7 +96,7 @@ class Pair(Compared):
         return typical_lead(self._contest.wins, self.counts)
 
     @cached_property
-    def at_least(self) -> Fraction:
+    def chance_at_least(self) -> Fraction:
         """The leader's chance on fresh trials from exactly these searches."""
         contest = self._contest
         return contest.wins.at_least(contest.family(self.trials), self.judged.levels.lead)

@@ -91,12 +91,17 @@ class SharedFacts(Generic[P]):
 
     @cached_property
     def focus(self) -> P:
-        """The pair that matters most: a claim that is not met, or else the top two."""
-        unmet = (self.pair_of(claim) for claim in self.question.claims if not self.is_met(claim))
+        """The pair that matters most: the highest whose claim is not met, or else the top two."""
+        unmet = [self.pair_of(claim) for claim in self.question.claims if not self.is_met(claim)]
         place = {name: at for at, name in enumerate(self.ranking)}
-        return next(unmet, None) or min(
-            self.pairs, key=lambda p: sorted((place[p.leader], place[p.other]))
-        )
+        return min(unmet or self.pairs, key=lambda p: sorted((place[p.leader], place[p.other])))
+
+    @property
+    def winner(self) -> str | None:
+        """The method with a defended lead over every other, if there is one."""
+        first, others = self.ranking[0], set(self.table.method.names)
+        won = (p for p in self.pairs if p.leader == first and p.verdict is PairVerdict.DEFENDED)
+        return first if {first, *(pair.other for pair in won)} == others else None
 
     def pair_of(self, claim: Claimed) -> P:
         names = {claim.winner, claim.loser}

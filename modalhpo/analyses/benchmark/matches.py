@@ -77,7 +77,10 @@ class Rivals:
 
 
 class TaskPair(Compared):
-    """Two methods of a benchmark."""
+    """Two methods of a benchmark, with a `verdict` as for a `Pair`, and the leader's `record`.
+
+    `effect` is the share of the tasks that the leader won, with an interval.
+    """
 
     about, trials = "tasks", 1
 
@@ -161,10 +164,10 @@ class TaskPair(Compared):
         if not self.draws:
             return Effect(None, None, None)
         not_won = chance_won(self.draws - self.record.wins, self.draws, self._levels.lead)
-        return Effect(self.chance, float(self.at_least), float(1 - not_won))
+        return Effect(self.chance, float(self.chance_at_least), float(1 - not_won))
 
     @cached_property
-    def at_least(self) -> Fraction:
+    def chance_at_least(self) -> Fraction:
         """The leader's chance on a new task."""
         return min(record.at_least(ALL, self._levels.lead) for record in self._rivals.wins)
 
@@ -212,7 +215,9 @@ class TaskPair(Compared):
         the other method winning nearly all. It rests on the bound, since tasks are few."""
         if self.overlap is None:
             return None
-        return float(groups_to_believe(PAPER, Interval.point(1 - self.at_least), _PRECISION).low)
+        return float(
+            groups_to_believe(PAPER, Interval.point(1 - self.chance_at_least), _PRECISION).low
+        )
 
     @cached_property
     def winners(self) -> dict[str, str | None]:

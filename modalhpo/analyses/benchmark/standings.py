@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache, cached_property
 
@@ -34,7 +35,7 @@ class Standings:
         if min(self._suite.entrant(method).runs[task] for method in (winner, loser)) < 2:
             return False
         sample, risk = self._within(task), self.question.risk
-        contest = Contest.of(sample, self.question, winner, loser, margin)
+        contest = Contest.of(sample, replace(self.question, pairs=()), winner, loser, margin)
         judged = Judgement(contest, Levels(risk, risk, risk))
         return contest.leader.method == winner and judged.verdict in LEADS
 

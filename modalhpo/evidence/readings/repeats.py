@@ -58,17 +58,24 @@ def repeats(world: World, inquiry: Inquiry) -> Iterator[World]:
         return
     method = min(sizes, key=lambda name: (sizes[name][1], name))
     trials, kinds = sizes[method]
+    own = _params_set(roles, table, world.rows[method])
     averaging = {"average_repeats": True} | ({"paired": None} if selection.paired else {})
     doubt = Doubt(
         params,
         f"The {trials:,} trials of {method} repeat {counted(kinds, 'configuration')} of "
-        f"{listed(map(quoted, params), most=4)}.",
+        f"{listed(map(quoted, own), most=4)}.",
         (Side("you reseeded them", averaging), trusting("they recur by chance", *params)),
     )
     other = world.chosen(doubt, replace(selection, average_repeats=True, paired=None))
     # One configuration would become one draw, so its reruns stay as they are.
     alone = {m for m, rows in world.rows.items() if repeats_in(roles, table, rows)[0] == 1}
     yield replace(other, whole=world.whole | alone)
+
+
+@once
+def _params_set(roles: Roles, table: TrialTable, rows: Ints) -> list[str]:
+    columns = (table.params or {}).items()
+    return [name for name, column in columns if not column.take(rows).missing.all()]
 
 
 @once

@@ -69,6 +69,8 @@ def table(audit: AuditFacts) -> list[list[str]]:
     first, rivals = audit.ranking[0], audit.against_the_first
     heading = sentences.units(audit.pairs[0]).capitalize()
     rows = [["Method", heading, "Best", "Beats", "Behind by", f"Against {first}"]]
+    if reported := audit.question.report_on:
+        rows[0][2], rows[0][4] = f"Best {audit.table.objective}", f"Behind in {reported}"
     for name in audit.ranking:
         summary, pair = audit.inspection.methods[name], rivals.get(name)
         best = "none" if summary.best is None else spelled(summary.best, 5)

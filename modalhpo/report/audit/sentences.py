@@ -159,26 +159,31 @@ def explanation(audit: AuditFacts, pair: Pair, whose: str = "your") -> Iterator[
         f"{pair.other} {percent(pair.other_chance)}."
     )
     if pair.overlap is not None:
-        yield f"On fresh trials {pair.leader} wins at least {percent_below(pair.at_least)}."
+        yield f"On fresh trials {pair.leader} wins at least {percent_below(pair.chance_at_least)}."
         if pair.overlap < 1:
             yield f"That lead survives any change that keeps {share(pair.overlap)} of each search."
+
+
+def among_pairs(audit: SharedFacts[Any]) -> str:
+    return " among so many pairs" * (audit.levels.lead < audit.question.risk)
 
 
 def _too_little(audit: AuditFacts, pair: Pair) -> str:
     drawn = {name: audit.searches[name].draws for name in (pair.leader, pair.other)}
     name, fewest = min(drawn.items(), key=lambda item: item[1].count)
-    sample = counted(pair.draws, "configuration" if fewest.has_repeats else "independent trial")
+    noun = "configuration" if pair.draws < fewest.independent else "independent trial"
+    sample, among = counted(pair.draws, noun), among_pairs(audit)
     if pair.of_studies:
         sample = runs(pair, pair.draws)
     if pair.paired:
         name, sample = "The log", counted(pair.draws, "pair")
     if pair.reason is Reason.TOO_FEW:
-        return f"{name} has only {sample}: too few to tell any lead from luck."
+        return f"{name} has only {sample}: too few to tell any lead from luck{among}."
     wins = f"{pair.leader} wins {percent(pair.chance)} of the comparisons in this log"
     wins += f"{by(pair)}, and {pair.other} {percent(pair.other_chance)}."
     if pair.reason is Reason.NO_LEAD:
         return f"{wins} Neither wins more often than not."
-    return f"{wins} With {sample}, that could be luck."
+    return f"{wins} With {sample}, that could be luck{among}."
 
 
 def searched(audit: AuditFacts, name: str) -> str:
@@ -232,7 +237,7 @@ def reseed_sentence(audit: AuditFacts, pair: Pair) -> str:
     """Only the bound speaks for fresh trials: resampled rows would give far longer odds."""
     if pair.overlap is None:
         return "The log does not rule out that a rerun usually has the other winner."
-    reruns, unit = 1 / float(1 - pair.at_least), audit.table.cost_name or units(pair)
+    reruns, unit = 1 / float(1 - pair.chance_at_least), audit.table.cost_name or units(pair)
     return (
         f"{pair.other} may win as often as 1 rerun in {about(reruns)} {each(pair)}, so showing "
         f"the opposite may cost as little as {about(reruns * pair.reseed.cost)} {unit}."

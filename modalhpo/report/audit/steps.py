@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from modalhpo.analyses.audit.facts import PairVerdict, Reason
+from modalhpo.analyses.audit.facts import Compared, PairVerdict, Reason
 from modalhpo.analyses.audit.pairs import Pair
 from modalhpo.analyses.audit.question import Claimed
 from modalhpo.analyses.audit.results import AuditFacts, SharedFacts
@@ -57,6 +57,12 @@ def settling(audit: SharedFacts[Any], doubts: Iterable[Doubt]) -> Iterator[Step]
             yield Step(f"If {side.meaning}, {side.remedy}.")
 
 
+def asking_alone(audit: SharedFacts[Any], pair: Compared) -> Step:
+    margin = f" by {spelled(pair.margin)}" * bool(pair.margin)
+    text = "If this pair was your question before you saw the scores, ask about it alone:"
+    return Step(text, command(audit, {"claim": f"{pair.leader} beats {pair.other}{margin}"}))
+
+
 def claiming_less(audit: SharedFacts[Any], draws: str, overlap: Fraction) -> Step:
     text = f"More {draws} are unlikely to defend it at {share(audit.question.overlap)}. Claim less:"
     return Step(text, command(audit, {"overlap": share(overlap)}))
@@ -73,6 +79,8 @@ def _steps(audit: AuditFacts, pair: Pair) -> Iterator[Step]:
         yield Step("Report this with its scope. --markdown or --latex writes it up for a paper.")
     elif all(audit.inspection.methods[name].best is None for name in (pair.leader, pair.other)):
         yield Step("Every trial failed. Find the cause, and search again.")
+    elif audit.inspection.methods[pair.other].best is None and audit.question.report_on:
+        yield Step(f"Every trial of {pair.other} failed. Find the cause, and search again.")
     elif pair.doubts:
         yield from settling(audit, pair.doubts)
     elif claims and not tuned and all(claim.kind != "beats" for claim in claims):
@@ -87,6 +95,8 @@ def _steps(audit: AuditFacts, pair: Pair) -> Iterator[Step]:
         text = "Decide how many trials your users can afford, and ask about that number:"
         yield Step(text, command(audit, {"trials": pair.trials}))
     else:
+        if len(audit.pairs) > 1 and pair.reason in (Reason.TOO_FEW, Reason.TOO_CLOSE):
+            yield asking_alone(audit, pair)
         yield from _more_of_the_same(audit, pair)
 
 
@@ -209,7 +219,7 @@ def _amount(audit: AuditFacts, pair: Pair, count: int) -> str:
         return counted(count, "study", "studies")
     if pair.about == "configurations":
         return counted(count, "seed")
-    repeats = any(audit.searches[name].draws.has_repeats for name in (pair.leader, pair.other))
+    repeats = pair.draws < min(audit.searches[m].draws.independent for m in pair.counts)
     noun = (
         "distinct random configuration"
         if repeats or audit.sample.selection.average_repeats

@@ -7,7 +7,9 @@ from modalhpo.analyses.benchmark.analysis import BenchmarkFacts
 from modalhpo.report.audit.ranking import claims_met, opening, outcome
 from modalhpo.report.benchmark import sentences
 
-GROUPS = "Methods that share a letter cannot be told apart. Sharing none does not show a lead."
+GROUPS = (
+    "Methods that share a letter cannot be told apart. Only a verdict shows that one is better."
+)
 
 
 def summary(audit: BenchmarkFacts) -> list[str]:

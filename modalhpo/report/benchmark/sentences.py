@@ -12,8 +12,8 @@ from modalhpo.logic.numbers import spelled
 from modalhpo.report.audit.commands import command
 from modalhpo.report.audit.figures import about, percent, share, value
 from modalhpo.report.audit.ranking import overall
-from modalhpo.report.audit.sentences import by, no_worse
-from modalhpo.report.audit.steps import GOALS, Step, claiming_less, settling
+from modalhpo.report.audit.sentences import among_pairs, by, no_worse
+from modalhpo.report.audit.steps import GOALS, Step, asking_alone, claiming_less, settling
 
 _SUMMARIES = {
     "mean": "the mean",
@@ -70,7 +70,7 @@ def scope_sentence(audit: BenchmarkFacts) -> str:
 
 def reasons(audit: BenchmarkFacts, pair: TaskPair) -> Iterator[str]:
     leader, trimmed = pair.leader, share(1 - audit.question.overlap)
-    among = " among so many pairs" * (audit.levels.lead < audit.question.risk)
+    among = among_pairs(audit)
     if kept_up := no_worse(audit, pair):
         yield kept_up[1]
         return
@@ -120,9 +120,9 @@ def picking_sentence(pair: TaskPair) -> str:
     if pair.cherry_picking is None:
         return ""
     return (
-        f"On new tasks, {pair.other} may still win or tie {percent(1 - float(pair.at_least))}. "
-        f"Then trying about {about(pair.cherry_picking)} tasks and keeping {PAPER.groups} would "
-        f"show it doing so on {PAPER.agree}."
+        f"{pair.other} may still win or tie {percent(1 - float(pair.chance_at_least))} of new "
+        f"tasks. Someone could then try about {about(pair.cherry_picking)} tasks, and report "
+        f"{PAPER.groups} on which it wins or ties {PAPER.agree} times."
     )
 
 
@@ -181,10 +181,7 @@ def next_steps(audit: BenchmarkFacts, pair: TaskPair) -> list[Step]:
         return list(settling(audit, pair.doubts))
     if len(audit.pairs) == 1 or pair.chance <= 0.5:
         return [_more_tasks(audit, pair)]
-    margin = f" by {spelled(pair.margin)}" * bool(pair.margin)
-    alone = command(audit, {"claim": f"{pair.leader} beats {pair.other}{margin}"})
-    text = "If this pair was your question before you saw the scores, ask about it alone:"
-    return [Step(text, alone), _more_tasks(audit, pair)]
+    return [asking_alone(audit, pair), _more_tasks(audit, pair)]
 
 
 def _more_tasks(audit: BenchmarkFacts, pair: TaskPair) -> Step:
