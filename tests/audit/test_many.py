@@ -19,8 +19,9 @@ def test_many_pairs_get_a_number_of_trials_at_which_a_lead_is_possible():
 
 
 def test_a_failed_gate_explains_the_closest_rival():
-    result = modalhpo.audit(log(NAMES[:6], 12, step=0.2), **OPTIONS, claim="m05 beats all")
-    assert not result and (result.focus.leader, result.focus.other) == ("m05", result.ranking[1])
+    result = modalhpo.audit(log(NAMES[:6], 6, step=2), **OPTIONS, claim="m05 beats all")
+    assert not any(map(result.is_met, result.question.claims))
+    assert (result.focus.leader, result.focus.other) == ("m05", "m04")
     assert "among so many pairs" in " ".join(str(result).split())
 
 

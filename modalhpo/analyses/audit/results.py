@@ -79,9 +79,12 @@ class SharedFacts(Generic[P]):
 
     @cached_property
     def ranking(self) -> list[str]:
-        """By tier, and within one by how many others a method leads in the log."""
+        """By tier, and within one by how many others a method leads in the log. Then the best
+        score decides, since claims may not compare them all."""
         ahead = Counter(pair.leader for pair in self.pairs)
-        return [m for tier in self.order.tiers for m in sorted(tier, key=lambda m: -ahead[m])]
+        bests = {m: self.table.rank[self.table.rows_of(m)].max() for m in self.methods}
+        by_lead = (sorted(tier, key=lambda m: (-ahead[m], -bests[m])) for tier in self.order.tiers)
+        return [method for tier in by_lead for method in tier]
 
     @cached_property
     def against_the_first(self) -> dict[str, P]:
