@@ -36,6 +36,7 @@ MOST_FACTORS = 25_000
 """In one product, once `def`s are expanded: each call of one that squares doubles them."""
 
 _OPERATORS: dict[str, Operator] = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
+_EQUALITIES = {"==", "!="}
 _PLAIN = {"group", "not", "conjunction", "disjunction", "implies", "iff", "box", "diamond"}
 _PLAIN |= {"name", "comparison", "order", "number", "text"}
 """A formula of only these forms is right or wrong alike, wherever among them it stands."""
@@ -227,7 +228,7 @@ class Expressions:
 
     def _comparison(self, parts: list[Syntax], scope: Scope, span: Span) -> Step[Formula]:
         orders: list[Any] = [order.text for order in parts[1::2]]
-        side = self._term if {"==", "!="}.issuperset(orders) else self._number
+        side = self._term if _EQUALITIES.issuperset(orders) else self._number
         left, links = (yield from side(parts[0], scope)), []
         for order, part in zip(orders, parts[2::2], strict=True):
             right = yield from side(part, scope)
@@ -333,7 +334,7 @@ class Expressions:
                 argument.meanings[sort] = yield read(argument.syntax, argument.scope)
             return argument.meanings[sort]
         definition = self._definitions.get(word) if word else None
-        kind = definition.kind if definition else None
+        kind = definition.shape.kind if definition else None
         if word in ("true", "false") or kind == "claim":
             if sort != "formula":
                 raise _wrong_sort("formula", span)
@@ -358,12 +359,12 @@ class Expressions:
             cycle = [*self._unfinished]
             raise recursion([*cycle[cycle.index(name) :], name], self._definitions)
         self._unfinished[name] = None
-        head, body = definition.parts
+        body = definition.part(1) if definition.shape.parts[1][0] else None
         # An inner loop evaluates the outer definitions anew, which counts against the limit.
         scope = Scope({}, budgets, self._outermost is not self)
         if body is None:
-            meaning: Any = f.Atom(name, span=head.span)
-        elif definition.kind == "claim":
+            meaning: Any = f.Atom(name, span=definition.part(0).span)
+        elif definition.shape.kind == "claim":
             meaning = yield from self._formula(body, scope)
         elif body.kind == "number":
             meaning = f.Number(literal(body))

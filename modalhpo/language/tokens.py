@@ -27,7 +27,8 @@ class Tokens:
     starts: Sequence[int]
 
     def span(self, first: int, last: int) -> Span:
-        return Span(self.source, self.starts[first], self.starts[last] + len(self.words[last]))
+        fields = self.source, self.starts[first], self.starts[last] + len(self.words[last])
+        return tuple.__new__(Span, fields)  # in half the time of `Span(...)`, and each node has one
 
     def indent(self, token: int) -> int | None:
         """None unless the token is the first on its line."""
