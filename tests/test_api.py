@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import optuna
+import pandas
 import polars as pl
 import pytest
 
@@ -125,3 +126,12 @@ def test_lists_of_records_by_method_are_no_columns():
     columns = {"config": [{"lr": 1}, {"lr": 2}], "metrics": [{"score": 1}, {"score": 2}]}
     (summary,) = modalhpo.inspect(columns, maximize="score").methods.values()
     assert (summary.trials, summary.best) == (2, 2)
+
+
+def test_editing_a_frame_does_not_change_its_audit():
+    table = log("JK", step=2)
+    frame = pandas.DataFrame({column.name: column.to_numpy().copy() for column in table})
+    options = {"method": "method", "maximize": "score", "params": "lr", "report_on": "depth"}
+    result = modalhpo.audit(frame, **options)
+    frame.loc[frame.method == "K", ["score", "depth"]] = -5.0
+    assert copied(result).to_dict() == modalhpo.audit(table, **options).to_dict()

@@ -15,6 +15,11 @@ _HIGHER_IS_BETTER = {
     **dict.fromkeys(["bpd", "mpjpe", "epe", "nrmse", "mspe", "misclassification", "mmce"], False),
     **dict.fromkeys(["perplexity", "ppl", "regret", "latency", "seconds", "minutes"], False),
 }
+_SHARES = {
+    *("acc", "accuracy", "auc", "auroc", "auprc", "f1", "precision", "recall", "iou", "miou"),
+    *("dice", "bleu", "rouge", "map", "top1", "top5", "err", "error", "wer", "cer", "eer", "rate"),
+}
+_OF_SIZES = {"squared", "square", "sq", "absolute", "abs", "l1", "l2", "rms", "reconstruction"}
 _REVERSING = {"neg", "negative", "negated", "minus", "inv", "inverse"}
 # "Accuracy drop" and "error reduction" are other quantities, and may go either way.
 _DERIVED = {
@@ -54,6 +59,13 @@ def higher_is_better(name: str) -> bool | None:
     if reversing and "false" in found:
         return None
     return ways.pop() != (bool(reversing) or name.startswith("-"))
+
+
+@lru_cache(maxsize=2**10)
+def is_share(name: str) -> bool:
+    """Of a metric that people give as a fraction or in per cent."""
+    found = set(words(name))
+    return bool(found & _SHARES) and not found & _OF_SIZES
 
 
 def is_seed(name: str) -> bool:

@@ -57,8 +57,8 @@ class SortedScores:
 
     @cached_property
     def sizes(self) -> Floats:
-        """Of some of the values, which are finite and not zero."""
-        sizes = abs(self.values.low[:: len(self.pool) // 1_000 + 1])
+        """Of some distinct values, finite and not zero. A penalty may be most of the trials."""
+        sizes = abs(self.values.low[self.bounds[: -1 : len(self.bounds) // 1_000 + 1]])
         return sizes[np.isfinite(sizes) & (sizes > 0)]
 
     @cached_property

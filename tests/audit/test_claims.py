@@ -109,3 +109,12 @@ def test_the_checker_passes_the_gate_exactly_when_the_audit_does(
     )
     assert modalhpo.check(folder / "a.mhpo").ok == bool(result)
     assert len(str(result).splitlines()) <= 25
+
+
+def test_reruns_fail_the_theory_as_they_fail_the_gate_at_any_overlap(tmp_path):
+    log_of(J=normal(9, size=10), K=normal(0, size=10)).write_csv(path := tmp_path / "seeds.csv")
+    options = {"method": "method", "maximize": "score", "params": "none", "overlap": "100%"}
+    options |= {"claim": "J beats K", "emit_theory": tmp_path / "t.mhpo"}
+    for about, passes in ((None, False), ("configurations", True)):
+        assert bool(modalhpo.audit(path, **options, about=about)) == passes
+        assert bool(modalhpo.check(tmp_path / "t.mhpo")) == passes

@@ -194,3 +194,20 @@ def test_a_margin_is_no_advice_when_every_trial_failed():
     )
     assert "Every trial failed" in text
     assert "--margin" not in text
+
+
+@pytest.mark.parametrize("marker", [None, -1, 1e9])
+@pytest.mark.parametrize(("name", "percent"), [("score", 70), ("val_acc", 30)])
+def test_per_cent_never_beats_better_fractions(marker, name, percent):
+    ours = percent + np.linspace(-2, 2, 60)
+    if marker:
+        ours[::8] = marker
+    log = log_of(J=ours, K=np.linspace(0.88, 0.92, 60)).rename({"score": name})
+    pair = pair_of(log, maximize=name)
+    assert (pair.verdict, pair.open) == ("undecided", [name])
+
+
+def test_a_squared_error_may_be_thirty_times_another():
+    log = log_of(J=np.linspace(0.28, 0.32, 60), K=np.linspace(9, 11, 60))
+    pair = pair_of(log.rename({"score": "squared_error"}), maximize=None, minimize="squared_error")
+    assert (pair.leader, pair.verdict) == ("J", "defended")

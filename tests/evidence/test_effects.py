@@ -170,3 +170,11 @@ def test_thinning_rounds_each_method_against_the_lead(monkeypatch):
     for log, whole in zip(logs, exact, strict=True):
         thinned = pair_of(log, trials=1, sampler="grid").effect
         assert thinned.low <= whole.low and whole.high <= thinned.high
+
+
+def test_a_penalty_in_most_trials_costs_no_precision():
+    log = log_of(
+        J=[*normal(0.34, 0.005, 270), *[-3e38] * 330], K=[*normal(0.3, 0.005, 270), *[-3e38] * 330]
+    )
+    effect = pair_of(log).effect
+    assert 0.03 < effect.low < effect.estimate == 0.04 < effect.high < 0.05

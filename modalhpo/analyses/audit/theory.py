@@ -41,6 +41,8 @@ from modalhpo.logic.selection import Selection, Source
 
 SAMPLE, POPULATION = "trials", "logged"
 """The names of the log, and of the same rows as a table."""
+_NEARLY_ALL = Fraction(999, 1000)
+"""Reruns defend no lead of methods at any overlap. The checker tells by the freedom to reweight."""
 _Stated = tuple[Check, bool]
 """A check, and whether a claim needs it to come out as it expects."""
 
@@ -168,6 +170,8 @@ class _Section:
         draws = [Draw(tuple(names), range(k, k + 1)) for k, names in methods.items()]
         if free:
             keeping = self.audit.question.overlap
+            if keeping == 1 and kind == "near" and self.pair.judged.is_capped:
+                keeping = _NEARLY_ALL
             draws = [replace(draw, freedom="weighting", keeping=keeping) for draw in draws]
         return self._named(kind, data, draws)
 

@@ -1,7 +1,6 @@
 """Doubts about what the scores mean."""
 
 import math
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
@@ -10,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from modalhpo.base.text import counted, listed, quoted
+from modalhpo.evidence import names
 from modalhpo.evidence.readings.worlds import Doubt, Inquiry, Side, World, trusting
 from modalhpo.evidence.refusals import stand_ins
 from modalhpo.evidence.roles import Roles
 from modalhpo.evidence.summaries import once
 from modalhpo.evidence.surprise import normal_tail
 from modalhpo.logic import formulas as f
-from modalhpo.logic.arrays import Floats, Ints, Numbers, distinct
+from modalhpo.logic.arrays import Floats, Ints, Mask, Numbers, distinct
 from modalhpo.logic.numbers import logged, spelled
 from modalhpo.logs.log import ENDED_EARLY
 from modalhpo.logs.trials import TrialTable
@@ -24,7 +24,7 @@ from modalhpo.logs.trials import TrialTable
 _NEXT_BEST = 6
 _APART = 3
 """A placeholder lies this many times as far from the next score as those lie from each other."""
-_HUNDREDFOLD = 40, 250
+_HUNDREDFOLD, _APART_AS_SHARES = (40, 250), 5
 
 
 class _Summary(NamedTuple):
@@ -44,11 +44,17 @@ def _summaries(world: World, inquiry: Inquiry, name: str) -> list[_Summary]:
 @once
 def _summary(roles: Roles, table: TrialTable, rows: Ints, name: str) -> _Summary:
     values = _values(table, name)[rows]
-    sizes = np.sort(abs(values))
-    small, large = np.split(sizes, sizes.searchsorted([0, 1, sys.float_info.max], "right"))[1:3]
+    sizes = np.sort(abs(values[_are_scores(values)]))
+    small, large = np.split(sizes, sizes.searchsorted([0, 1], "right"))[1:]
     middles = [s[at] for s in (small, large) if len(s) for at in ((len(s) - 1) // 2, len(s) // 2)]
     ends = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
     return _Summary(ends, len(large) / len(rows), middles)
+
+
+def _are_scores(values: Floats) -> Mask:
+    """Not missing, nor what a crash may have logged on either scale."""
+    found: Mask = (values != -1) & (abs(values) < 999)
+    return found
 
 
 def _values(table: TrialTable, name: str) -> Floats:
@@ -194,21 +200,24 @@ def percentages(world: World, inquiry: Inquiry) -> Iterator[World]:
         middles = [middle for own in summaries for middle in own.middles]
         if not middles or max(shares) - min(shares) <= 0.15:
             continue
-        if max(middles) <= _HUNDREDFOLD[0] * min(middles):
+        # One loss may well be 30 times another, but 30 beside 0.9 is no pair of accuracies.
+        least = _APART_AS_SHARES if names.is_share(name) else _HUNDREDFOLD[0]
+        if max(middles) <= least * min(middles):
             continue
         sizes = abs(values := _values(world.table, name)[world.all_rows])
-        large = (sizes > 1) & np.isfinite(sizes)
-        small = (sizes <= 1) & (sizes > 0)
+        are_scores = _are_scores(values)
+        large, small = (sizes > 1) & are_scores, (sizes <= 1) & (sizes > 0) & are_scores
         if not large.any() or not small.any() or inquiry.roles.is_trusted(name):
             continue
         ratio = np.median(sizes[large]) / np.median(sizes[small])
-        fits = _HUNDREDFOLD[0] < ratio < _HUNDREDFOLD[1] and sizes[large].max() <= 100
-        apart = np.quantile(sizes[large], 0.1) > 5 * np.quantile(sizes[small], 0.9)
-        if fits and apart and np.mean(values < 0) < 0.1:
+        fits = least < ratio < _HUNDREDFOLD[1] and sizes[large].max() <= 100
+        apart = np.quantile(sizes[large], 0.1) > _APART_AS_SHARES * np.quantile(sizes[small], 0.9)
+        if fits and apart and np.mean(values[are_scores] < 0) < 0.1:
             method = list(world.rows)[int(np.argmax(shares))]
+            times = 100 if ratio > _HUNDREDFOLD[0] else round(ratio)
             doubt = Doubt(
                 (name,),
-                f"{method} has values of {quoted(name)} about 100 times as large as the rest.",
+                f"{method} has values of {quoted(name)} about {times} times as large as the rest.",
                 (
                     Side("those are in per cent", {}, "divide them by 100 in the log"),
                     trusting("all are on one scale", name),

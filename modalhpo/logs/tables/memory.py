@@ -69,7 +69,7 @@ def _from_pandas(frame: Any) -> Iterator[pl.Series]:
     for name, (_, column) in zip(names, frame.items(), strict=True):
         if column.dtype.kind == "m":
             column = column.dt.total_seconds()
-        cells = column.to_numpy()
+        cells = column.to_numpy(copy=True)  # or a later edit of the frame would change results
         if cells.dtype.kind in "biuf":
             yield pl.Series(name, cells, nan_to_null=True)
         else:
