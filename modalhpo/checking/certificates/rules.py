@@ -184,26 +184,24 @@ class RuleCertifier:
         falls, (low, high) = self._trend(chance, not either), (cost.term for cost in costs)
         self._duties.append(ordered("<=", 0, low))
         for knot, side in product(chance.knots, sorted(self._question.helps[name])):
-            q, end, valid = knot.term, side < 0, _TRUE
-            finite: Formula = ordered(">", steps.belief(q, either), 0)
+            q, end, valid, finite = knot.term, side < 0, _TRUE, _TRUE
             if demon == "reruns":
+                finite = ordered(">", steps.belief(q, either), 0)
                 groups = of("/", steps.length(q), steps.belief(q, either))
             elif demon == "cherry_picks":
                 valid, finite, groups = steps.wait(q, knot.value, either)
-            else:  # a guess at the cost, which the sign of its gain confirms
-                guess = groups_to_believe(self._rule, Interval.point(knot.value), _EXACT, either)[
-                    end
-                ]
-                groups, valid = term(0), f.Not(finite)
-                if isinstance(guess, Fraction):
-                    groups, valid = (
-                        term(guess),
-                        ordered(_SIDES[end], steps.gain(q, either, guess), 0),
-                    )
+            elif isinstance(guess := self._guess(knot, either)[end], Fraction):
+                groups, valid = term(guess), ordered(_SIDES[end], steps.gain(q, either, guess), 0)
+            else:
+                groups, valid, finite = term(0), ordered("==", steps.belief(q, either), 0), _FALSE
             paid = f.If(finite, of("*", costs[end].term, groups), _NEVER)
             given = f.And((valid, ordered("<=", 0, low, high)))
             bound = f.Implies(given, ordered(_SIDES[not end], price, paid))
             self._trust(demon, _SIDES[end], chance.term, knot, falls, bound, chance.is_range)
+
+    def _guess(self, knot: _Knot, either: bool) -> Interval:
+        """At the cost of `abandons`. The sign of a guess's gain confirms it."""
+        return groups_to_believe(self._rule, Interval.point(knot.value), _EXACT, either)
 
     def _reach(self, name: str, reach: BudgetedGoal, chance: _Chance, cost: _Knot) -> None:
         if not cost.value:
