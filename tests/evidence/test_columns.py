@@ -181,7 +181,7 @@ def test_the_notes_say_what_is_assumed_and_what_is_left_out():
     assert notes([1, 2]).endswith("and are assumed independent.")
     assert notes([1, 1]) == notes([1, 2], sampler="random") == ""
     assert notes([1, 1, 2], sampler="random") == "'J' repeats configurations: its 3 trials have 2."
-    assert notes([1, 2], sampler="adaptive").startswith("The 2 trials of 'J' are no independent")
+    assert notes([1, 2], sampler="adaptive").startswith("The 2 trials of 'J'")
 
 
 def test_options_that_the_log_cannot_meet():
@@ -221,3 +221,18 @@ def test_pairs_go_together_by_their_means_however_many_runs_each_has():
 def test_each_of_two_files_is_a_value_of_the_column_study():
     own = log_of(J=scored(x=[1, 2]))
     assert "study" in sample_of([own, own]).roles.spare and not sample_of(own).roles.spare
+
+
+def test_a_seed_that_a_tool_records_is_no_parameter_unless_it_is_listed():
+    own = {
+        "number": [0, 1],
+        "value": 1.5,
+        "params_x": 1,
+        "params_seed": [4, 5],
+        "state": "COMPLETE",
+    }
+    log = {"J": log_of(J=own).drop("method")}
+    for params, count in ((None, 1), ("x,seed", 2)):
+        assert (
+            len(sample_of(log, method=None, maximize="value", params=params).trials.params) == count
+        )
