@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
@@ -90,6 +90,16 @@ class Exceeds:
 
 Condition: TypeAlias = JointValues | Exceeds
 """A `JointValues` here holds truths."""
+
+
+def truth_at(
+    cases: Sequence[Sequence[Condition]], outcomes: Mapping[str, Any], size: int
+) -> NDArray[np.bool_]:
+    """Of a claim, for so many outcomes of each method."""
+    truth = np.zeros(size, dtype=np.bool_)
+    for case in cases:
+        truth |= np.all([condition.at(outcomes) for condition in case], axis=0)
+    return truth
 
 
 def shape_of(scope: Scope, sizes: Mapping[str, int], most: int) -> tuple[int, ...]:

@@ -8,7 +8,7 @@ from functools import cached_property, partial, reduce
 import numpy as np
 
 from modalhpo.base.errors import Undecided
-from modalhpo.chances.conditions import Condition, JointValues
+from modalhpo.chances.conditions import Condition, truth_at
 from modalhpo.chances.laws import BestTrials, Law, best_of_draws, best_of_random_subset
 from modalhpo.chances.searches import ROUNDING, Pick, Pool, SearchFamily
 from modalhpo.logic.arrays import Floats, Ints, Mask
@@ -122,14 +122,4 @@ class PairedClaim:
         return won_from_the_top(low, self._drawn[hurts])
 
     def _truth(self, drawn: Mapping[str, Ints]) -> Mask:
-        def at(table: JointValues) -> Ints:
-            values: Ints = table.values[tuple(drawn[method] for method in table.scope)]
-            return values
-
-        truth = np.zeros(self.size, dtype=np.bool_)
-        for case in self._cases:
-            met = [
-                at(c) > 0 if isinstance(c, JointValues) else at(c.left) > at(c.right) for c in case
-            ]
-            truth |= np.all(met, axis=0)
-        return truth
+        return truth_at(self._cases, drawn, self.size)

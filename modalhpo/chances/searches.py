@@ -3,15 +3,26 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
 
-from modalhpo.logic.arrays import Ints, Objects, above, below, classes, objects, run_starts, sorting
+from modalhpo.logic.arrays import (
+    Ints,
+    Objects,
+    above,
+    below,
+    classes,
+    examples,
+    objects,
+    run_starts,
+    sorting,
+)
 from modalhpo.logic.formulas import Formula
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Exact
@@ -104,15 +115,27 @@ class Sampling:
         return np.ones(len(self.pool), dtype=np.int64) if self.weights is None else self.weights
 
     @cached_property
-    def task_weights(self) -> dict[int, Fraction]:
-        """In a benchmark, the chance of each task. A trial's weight is then that of its task."""
+    def task_weights(self) -> dict[int, int]:
+        """In a benchmark, a trial's weight is that of its task."""
         assert self.pool.table.tasks is not None
         tasks = self.pool.table.tasks.codes[self.pool.rows].tolist()
-        weights = dict(zip(tasks, self.weight.tolist(), strict=True))
-        total = sum(weights.values())
-        return {task: Fraction(weight, total) for task, weight in weights.items()}
+        return dict(zip(tasks, self.weight.tolist(), strict=True))
+
+    def over_tasks(self, values: Mapping[int, Interval]) -> Interval:
+        """Their mean. Many tasks share a value, which is then multiplied once."""
+        weights: Counter[int] = Counter()
+        for task, value in values.items():
+            weights[id(value)] += self.task_weights[task]
+        each = {id(value): value for value in values.values()}
+        sums = (sum(each[key][end] * weight for key, weight in weights.items()) for end in (0, 1))
+        return Interval(*(Fraction(total) / weights.total() for total in sums))
 
     def task_costs(self, exact: bool) -> dict[int, Interval]:
+        table = self.pool.table
+        if table.cost is None and self.count is None and table.tasks is not None:
+            points = self.pool.rows[examples(self.pool.configuration)]
+            sizes, point = Counter(table.tasks.codes[points].tolist()), cache(Interval.point)
+            return {task: point(size) for task, size in sizes.items()}
         return {t: Sampling(pool, self.count).cost(exact) for t, pool in self.pool.by_task.items()}
 
     def cost(self, exact: bool) -> Interval:
@@ -120,9 +143,7 @@ class Sampling:
         if self.count is not None and self.pool.table.cost is None:
             return Interval.point(self.count)
         if self.pool.table.tasks is not None:
-            by_task, chances = self.task_costs(exact), self.task_weights
-            least, most = (sum(chances[t] * by_task[t][end] for t in by_task) for end in (0, 1))
-            return Interval(least, most)
+            return self.over_tasks(self.task_costs(exact))
         kept = np.flatnonzero(self.weight)
         weights, costs = self.weight[kept], self.pool.table.cost
         if self.count is None:

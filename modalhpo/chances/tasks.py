@@ -11,6 +11,7 @@ import numpy as np
 from modalhpo.base.deadline import check_time
 from modalhpo.chances.boxes.weightings import keeping_first
 from modalhpo.chances.claims import CHEAP, GroupClaim
+from modalhpo.chances.conditions import truth_at
 from modalhpo.chances.searches import Pick, Pool, Sampling, SearchFamily
 from modalhpo.chances.summaries import compiled
 from modalhpo.logic.arrays import objects
@@ -24,32 +25,48 @@ def claim_on(formula: Formula, pools: Iterable[Pool]) -> GroupClaim:
     if first.table.tasks is None:
         return compiled(formula, pools)
     whole = GroupClaim.of(formula, pools)
-    inside = {t: compiled(formula, [pool.by_task[t] for pool in pools]) for t in first.by_task}
-    return TaskClaim(formula, whole.outcomes, whole.compiler, whole.function, inside=inside)
+    return TaskClaim(formula, whole.outcomes, whole.compiler, whole.function)
 
 
 @dataclass(frozen=True, eq=False)
 class TaskClaim(GroupClaim):
-    inside: dict[int, GroupClaim] = field(kw_only=True)
-    """For each task."""
     _chances: dict[Hashable, dict[int, Interval]] = field(default_factory=dict, init=False)
     reads_only_bests = False
 
     @cached_property
     def opposite(self) -> GroupClaim:
-        inside = {task: claim.opposite for task, claim in self.inside.items()}
-        return replace(self, formula=Not(self.formula), function=-self.function, inside=inside)
+        return replace(self, formula=Not(self.formula), function=-self.function)
+
+    @cached_property
+    def _inside(self) -> dict[int, GroupClaim]:
+        """For each task."""
+        pools = [own.pool for own in self.outcomes.values()]
+        return {t: compiled(self.formula, [p.by_task[t] for p in pools]) for t in pools[0].by_task}
+
+    @cached_property
+    def _settled(self) -> dict[int, Interval] | None:
+        """The chances, if each method has one row in each task, as in a paper's table."""
+        drawn, tasks = {}, []
+        for method, own in self.outcomes.items():
+            assert own.pool.table.tasks is not None
+            codes = own.pool.table.tasks.codes[own.pool.rows]
+            drawn[method], tasks = own.of_trial[np.argsort(codes)], sorted(set(codes.tolist()))
+            if len(tasks) < len(codes):
+                return None
+        ends = Interval.point(0), Interval.point(1)
+        truths = truth_at(self.cases, drawn, len(tasks)).tolist()
+        return {task: ends[truth] for task, truth in zip(tasks, truths, strict=True)}
 
     def chance(self, pick: Pick, exact_up_to: float = CHEAP) -> Interval:
-        chances, weights = self.chances(pick, exact_up_to), next(iter(pick.values())).task_weights
-        low, high = (sum(weights[t] * chances[t][end] for t in chances) for end in (0, 1))
-        return Interval(low, high)
+        return next(iter(pick.values())).over_tasks(self.chances(pick, exact_up_to))
 
     def chances(self, pick: Pick, exact_up_to: float = CHEAP) -> dict[int, Interval]:
         """Inside each task."""
+        if self._settled is not None:
+            return self._settled
         if (key := (exact_up_to, *((s.pool, s.count) for s in pick.values()))) not in self._chances:
             found = {}
-            for task, claim in self.inside.items():
+            for task, claim in self._inside.items():
                 check_time()
                 own = {m: Sampling(s.pool.by_task[task], s.count) for m, s in pick.items()}
                 found[task] = claim.chance(own, exact_up_to)

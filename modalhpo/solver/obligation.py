@@ -56,7 +56,7 @@ class Derivation:
 
 @dataclass(frozen=True, slots=True)
 class Fact:
-    kind: Literal["exact", "enclosure", "lemma", "confidence"]
+    kind: Literal["exact", "enclosure", "lemma"]
     formula: Formula
     reason: str
     derive: Callable[[], Derivation | None] | None = None

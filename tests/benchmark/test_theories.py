@@ -23,13 +23,17 @@ def checked(folder, text):
     return modalhpo.check(folder / "a.mhpo")
 
 
-@settings(max_examples=25)
+@settings(max_examples=40)
 @given(
-    st.lists(reference.trials(most=2), min_size=2, max_size=4),
+    # With one trial of each method in every task, the chances are found all at once.
+    st.sampled_from([1, 2]).flatmap(
+        lambda most: st.lists(reference.trials(most=most), min_size=2, max_size=4)
+    ),
     reference.claims(),
     st.sampled_from([None, 1, 2]),
+    st.booleans(),
 )
-def test_chances_and_costs_equal_enumeration(tmp_path_factory, tasks, claim, count):
+def test_chances_and_costs_equal_enumeration(tmp_path_factory, tasks, claim, count, costs):
     folder = tmp_path_factory.mktemp("tasks")
     rows = [
         row | {"task": f"t{at}", "state": "failed" if row["score"] is None else "ok"}
@@ -46,7 +50,8 @@ def test_chances_and_costs_equal_enumeration(tmp_path_factory, tasks, claim, cou
     draw, size = f"J, K: {f'random {count}' if count else 'grid'}", len(tasks)
     report = checked(
         folder,
-        f"""table t = "a.csv" {{ method method  maximize score  params lr  cost cost  task task }}
+        f"""table t = "a.csv" {{
+          method method  maximize score  params lr  task task  {"cost cost" * costs} }}
         search s from t {{ {draw} }}  procedure p {{ choose s }}
         search k from t keeping {size - 1}/{size} of tasks {{ {draw} }}  procedure q {{ choose k }}
         show plain on p: chance({claim})  show kept on q: chance({claim})
@@ -55,7 +60,9 @@ def test_chances_and_costs_equal_enumeration(tmp_path_factory, tasks, claim, cou
     kept = [sum(some) / (size - 1) for some in combinations(chances, size - 1)]
     assert set(report["plain"].bounds) == {sum(chances) / size}
     assert tuple(report["kept"].bounds) == (min(kept), max(kept))
-    assert set(report["price"].bounds) == {sum(map(reference.group_cost, drawn)) / size}
+    sizes = (2 * count if count else len({(r["method"], r["lr"]) for r in own}) for own in tasks)
+    prices = map(reference.group_cost, drawn) if costs else sizes
+    assert set(report["price"].bounds) == {Fraction(sum(prices)) / size}
 
 
 CHOICES = [

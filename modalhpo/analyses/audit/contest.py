@@ -12,7 +12,6 @@ from typing import Literal
 from modalhpo.analyses.audit.question import Question
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import quoted
-from modalhpo.chances.boxes.frontier import frontier
 from modalhpo.chances.claims import AFFORDABLE
 from modalhpo.chances.searches import AllowedDraws, Pool, SearchFamily
 from modalhpo.evidence.duels import Duel
@@ -168,6 +167,8 @@ class Contest:
             return False
         if self.all_count:
             return True
+        from modalhpo.chances.boxes.frontier import frontier  # few audits need the boxes
+
         worst = frontier(family, fresh.claim.opposite, thorough=False)
         return all(corner.chance < HALF for corner in worst.corners) and all(
             fresh.claim.chance(pick).low > HALF for pick in worst.picks
