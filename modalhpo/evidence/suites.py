@@ -220,7 +220,7 @@ class Suite:
         rows = table.rows_of(method)
         for name, glance in roles.spare.items():
             is_other = names.is_seed(name) or names.is_run(name) or names.is_result(name)
-            if is_other or roles.is_trusted(name) or glance.distinct < 2:
+            if is_other or roles.is_trusted(name) or glance.distinct + glance.blank < 2:
                 continue
             if (column := roles.values(name)) is None or len(rows) == self.entrant(
                 method

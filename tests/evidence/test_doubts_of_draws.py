@@ -185,7 +185,10 @@ def test_a_leader_in_a_small_part_of_the_others_range_meets_only_that_part():
         (np.linspace(25, 35, 30), np.arange(30.0), False),
         (np.linspace(-5, 4, 30), np.arange(30.0), True),
         (np.linspace(-6, 4, 30), np.arange(30.0), False),
-        (np.linspace(200, 300, 30), 100 + np.arange(30.0), False),
+        (np.linspace(125, 135, 30), 100 + np.arange(30.0), False),
+        (np.linspace(0.6, 1, 30), 1 + np.arange(30.0), True),
+        (np.linspace(25, 40, 30), 1 + np.arange(30.0), False),  # on a plain scale
+        (np.linspace(0, 8, 9), np.arange(30.0), False),
         (np.geomspace(5e3, 4e4, 30), np.geomspace(1, 1e4, 30), True),  # on a log scale
         (np.geomspace(5e3, 6e4, 30), np.geomspace(1, 1e4, 30), False),
         (np.linspace(0.05, 0.5, 30), np.linspace(0.5, 9, 30), True),  # and here on a plain one
@@ -383,3 +386,15 @@ def test_a_reading_of_pairs_is_as_long_as_the_values_that_both_have():
 def test_repeats_are_found_wherever_they_lie_and_in_a_parameter_that_is_not_set(x):
     own = {"x": x, "score": halves(3)}
     assert [sizes(other) for other in others(log_of(J=own, K=own))] == [[2, 2]]
+
+
+def test_reruns_that_stay_draws_are_no_mean_of_more_runs():
+    log = log_of(J={"x": [1, 1, 2, 2], "score": halves(4)}, K={"x": 1, "score": halves(6)})
+    assert [other.columns for other in others(log)] == [["x"]]
+    assert [other.columns for other in others(log, average_repeats=True)] == [["score"]]
+
+
+def test_the_task_that_is_offered_is_never_the_blank_one():
+    values = None, "hard"
+    log = log_of(J=corpora(16, 4, values=values), K=corpora(12, 28, values=values))
+    assert chosen_by(others(log)[0].choice["where"], log) == [*range(16, 20), *range(32, 60)]

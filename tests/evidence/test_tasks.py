@@ -56,7 +56,7 @@ def test_a_failed_run_reports_nothing_and_a_tie_reports_its_worst():
 
 
 def test_studies_in_a_task_are_averaged():
-    j = by_task([1, 3, 4, 8, 6], x=range(5), rerun=list("aabbb"))
+    j = by_task([1, 3, 4, 8, 6], x=[1, 2, 3, 4, 4], rerun=list("aabbb"))
     entrant = suite_of(j, j, study="rerun").entrant("J")
     assert (entrant.scores.tolist(), entrant.tried.tolist()) == ([(3 + 8) / 2], [3])
     assert entrant.with_at_most(np.array([2])) == pytest.approx([(3 + (8 + 8 + 6) / 3) / 2])
@@ -83,6 +83,8 @@ def test_a_task_that_the_leader_lacks_may_be_lost():
     j, k = by_task([3], [], [], [3]), by_task([2], [2], [2])
     assert records(j, k) == [([0], 1, []), ([0], 3, ["task"])]
     assert records(j, k, trust="task") == [([0], 1, [])]
+    found = suite_of(j, k).records("J", "K", Fraction(0), True)
+    assert [record.can_be_chosen for record in found] == [True, False]
 
 
 def test_a_blank_task_was_not_run_and_a_blank_run_may_not_have_finished():
@@ -135,6 +137,7 @@ def test_rows_that_may_be_a_search_are_read_as_one_only_in_their_tasks():
     ("name", "values", "is_tuned"),
     [
         ("size", ["small", "large"] * 40, True),
+        ("size", [None, "large"] * 40, True),
         ("rate", np.arange(80) / 1e3 + np.tile([0.1, 0.5], 40), True),
         ("size", ["small", "small", "large", "large"] * 20, False),
         ("note", [f"n{at % 2}-{at}" for at in range(80)], False),
@@ -152,9 +155,9 @@ def test_a_column_that_sets_the_score_inside_a_task_may_be_tuned(name, values, i
 
 
 def test_a_setting_that_only_the_leader_has_is_left_out_in_one_reading():
-    j = by_task(*[[2, 8]] * 12, size=["small", "large"] * 12)
-    k = by_task(*[[3, 3]] * 12, size="small")
-    assert [len(met) for met, _, _ in records(j, k, params=None)] == [12, 12, 0]
+    j = by_task(*[[2, 8]] * 40, note=[f"n{at}" for at in range(80)], size=["small", "large"] * 40)
+    k = by_task(*[[3, 3]] * 40, size="small")
+    assert [len(met) for met, _, _ in records(j, k, params=None)] == [40, 40, 0]
 
 
 def test_scores_are_turned_in_the_tasks_to_be_minimised():

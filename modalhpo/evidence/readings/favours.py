@@ -251,7 +251,8 @@ def tasks(world: World, inquiry: Inquiry) -> Iterator[World]:
     if len(world.rows) < 2:
         return
     for name, glance in roles.spare.items():
-        if not 1 < glance.distinct <= _MOST_TASKS or name in inquiry.compared:
+        is_few = glance.distinct + glance.blank > 1 and glance.distinct <= _MOST_TASKS
+        if not is_few or name in inquiry.compared:  # a blank is a value too
             continue
         effects = [_effect(roles, world.table, rows, name) for rows in world.rows.values()]
         statistic, freedom = map(sum, zip(*effects, strict=True))
