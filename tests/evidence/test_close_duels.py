@@ -103,3 +103,17 @@ def test_the_rough_share_encloses_draws_with_and_without_replacement(ours, their
         share = np.mean([beaten[max(a)] > max(b) for a, b in groups])
         assert low - 1e-12 <= share <= high + 1e-12
     assert ours + theirs > 2 or low == pytest.approx(high)
+
+
+@pytest.mark.usefixtures("_either_way")
+@pytest.mark.parametrize(("ours", "theirs"), [(3, 3), (9, 1), (1, 9), (2, 4), (4, 2)])
+def test_what_the_rough_share_leaves_open_is_worked_out(ours, theirs):
+    chance = sum(((n / 4) ** ours - ((n - 1) / 4) ** ours) * (n / 4) ** theirs for n in range(1, 5))
+    fresh = duel_of([3, 5, 7, 9], [2, 4, 6, 8])
+    assert fresh.is_usual_as_logged({"J": ours, "K": theirs}) == (chance > 1 / 2)
+
+
+def test_a_reading_with_fewer_draws_is_enclosed_on_those():
+    fresh = duel_of({"x": [1, 1, 1, 2], "score": [9, 9, 9, 2]}, {"x": [1, 2], "score": 5})
+    chances = [fresh.enclosure(ONE_EACH, reading).high for reading in fresh.readings[:2]]
+    assert chances == pytest.approx([3 / 4, 1 / 2])

@@ -90,6 +90,19 @@ def test_trials_after_the_last_pruned_one_count_if_no_pruner_would_have_passed_t
     assert drawn(sample_of(log.drop("number"))) == ("pruned", 0)
 
 
+def with_ranges(highs, **options):
+    """A study in which each trial draws x up to its own high."""
+    optuna = pytest.importorskip("optuna")
+    study = optuna.create_study(direction="maximize")
+    for high, x in zip(highs, even(len(highs)), strict=True):
+        ranges = {"x": optuna.distributions.FloatDistribution(0, high)} if high else {}
+        params = dict.fromkeys(ranges, x)
+        study.add_trial(optuna.trial.create_trial(params=params, distributions=ranges, value=x))
+    return sample_of(
+        {"J": study}, method=None, maximize=None, params=None, sampler="grid", **options
+    )
+
+
 @pytest.mark.parametrize(
     ("highs", "is_edited"),
     [
@@ -103,14 +116,15 @@ def test_trials_after_the_last_pruned_one_count_if_no_pruner_would_have_passed_t
     ],
 )
 def test_an_edited_range_stays_and_a_dependent_one_goes_to_and_fro(highs, is_edited):
-    optuna = pytest.importorskip("optuna")
-    study = optuna.create_study(direction="maximize")
-    for high, x in zip(highs, even(len(highs)), strict=True):
-        ranges = {"x": optuna.distributions.FloatDistribution(0, high)} if high else {}
-        params = dict.fromkeys(ranges, x)
-        study.add_trial(optuna.trial.create_trial(params=params, distributions=ranges, value=x))
-    sample = sample_of({"J": study}, method=None, maximize=None, params=None, sampler="grid")
+    sample = with_ranges(highs)
     assert drawn(sample) == (("ranges changed", 0) if is_edited else ("declared", len(highs)))
+
+
+def test_ranges_are_followed_in_time_and_only_in_the_phase_that_is_chosen():
+    sample = with_ranges([1, 2, 1, 2, 1, 2])
+    sample.trials.order[:] = [0, 3, 1, 4, 2, 5]
+    assert drawn(sample) == ("ranges changed", 0)
+    assert drawn(with_ranges([1, 1, 2, 2], where="number > 1")) == ("declared", 2)
 
 
 @pytest.mark.parametrize(
@@ -213,6 +227,7 @@ SQUARE = list(product(range(5), range(6)))
         ([(x, 0) for x in range(30)], True),
         ([(-x, x / 10) for x in range(30)], True),
         ([(x, 0) for x in even(30)], False),
+        ([(x, x // 3) for x in range(30)], True),  # y is settled by x
         ([(x / 10, y) for x in range(16) for y in (0, 1)][1:-1], False),  # too few of x recur
         ([(x, x % 2) for x in even(30)], False),
         ([(k, (y + 2 * at) / 10) for at, k in enumerate("abc") for y in range(10)], True),
