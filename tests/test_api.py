@@ -6,6 +6,7 @@ import pickle
 import re
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import optuna
@@ -135,3 +136,9 @@ def test_editing_a_frame_does_not_change_its_audit():
     result = modalhpo.audit(frame, **options)
     frame.loc[frame.method == "K", ["score", "depth"]] = -5.0
     assert copied(result).to_dict() == modalhpo.audit(table, **options).to_dict()
+
+
+def test_no_two_classes_share_a_name():
+    files = Path(modalhpo.__file__).parent.rglob("*.py")
+    names = [n for file in files for n in re.findall(r"(?m)^class (\w+)", file.read_text("utf-8"))]
+    assert [name for name, count in Counter(names).items() if count > 1] == []

@@ -1,11 +1,12 @@
-"""Binomial sums, in exact rationals or in balls with a proven radius."""
+"""Binomial sums, in exact rationals or in balls with a proven radius.
+
+FLINT is imported where it is used, since the usual audit needs none of it.
+"""
 
 import math
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
-
-from flint import arb, ctx, fmpq
 
 from modalhpo.base.deadline import check_time
 from modalhpo.base.errors import Undecided
@@ -22,6 +23,8 @@ def at_least(successes: int, draws: int, yes: Any, no: Any) -> Any:
         return 0 * yes
     if successes <= 0 or no == 0:
         return yes**0
+    from flint import arb
+
     if isinstance(yes, arb):
         if successes * (yes + no) < draws * yes:  # at least 1/2, so subtracting loses no digits
             return 1 - _far_tail(draws - successes + 1, draws, no, yes)
@@ -36,6 +39,8 @@ def at_least(successes: int, draws: int, yes: Any, no: Any) -> Any:
 
 def _far_tail(successes: int, draws: int, yes: Any, no: Any) -> Any:
     """A ball for a tail beyond the mean, where all but about sqrt(draws) terms are negligible."""
+    from flint import arb, ctx
+
     odds, unit = yes / no, arb(2) ** -ctx.prec
     term = arb.bin_uiui(draws, successes) * odds**successes * (no / (yes + no)) ** draws
     total, negligible = term, term * unit
@@ -50,6 +55,8 @@ def _far_tail(successes: int, draws: int, yes: Any, no: Any) -> Any:
 
 def evaluated(formula: Callable[[Any, Any], Any], chance: Fraction, bits: int | None) -> Interval:
     """A formula of the odds that is never negative: to about so many bits, or exactly."""
+    from flint import arb, ctx, fmpq
+
     odds = chance.numerator, chance.denominator - chance.numerator
     if bits is None:
         return Interval.point(fraction(formula(*map(fmpq, odds))))

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import gc
 import os
 from collections import ChainMap
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, get_args
 
 from modalhpo.base.addresses import Address
+from modalhpo.base.collector import collector_paused
 from modalhpo.base.errors import InputError, SourceText, unknown_name
 from modalhpo.language import models, procedures
 from modalhpo.language.clauses import by_name, declared, declared_twice, name_of, one_of
@@ -41,22 +40,7 @@ MOST_LOOPS = 20
 _DEFINITIONS = ("const", "def", "claim")
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Reading makes many objects and no garbage, so searching for cycles would double its time."""
-    was_running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if gc.get_count()[0] > 100_000 and not gc.get_freeze_count():
-            gc.freeze()  # and back, which makes them old without a search
-            gc.unfreeze()
-        if was_running:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def load_theories(
     paths: Sequence[str | os.PathLike[str]],
     constants: Mapping[str, str],
@@ -73,7 +57,7 @@ def load_theories(
     return [_theory(files, constants, data) for files in theories]
 
 
-@_collector_paused()
+@collector_paused()
 def parse_theory(text: str, path: str = "<text>") -> Theory:
     """Paths in the text are relative to `path`'s folder."""
     return _theory(with_imports(SourceText(path, text)), {}, {})

@@ -1,6 +1,5 @@
 """Hands each source to its reader, and names the methods that no column names."""
 
-import gc
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from modalhpo.base.addresses import Address
+from modalhpo.base.collector import collector_paused
 from modalhpo.base.deadline import check_time
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import tallied
@@ -42,6 +42,7 @@ class NamedLog:
     """The name that the user gave it."""
 
 
+@collector_paused()
 def read_logs(
     sources: Sequence[Source],
     curves: bool,
@@ -51,8 +52,7 @@ def read_logs(
 ) -> list[NamedLog]:
     """The `wanted` columns decide between a folder's tables and the runs beside them."""
     found: list[tuple[Path, str | None, list[Log]]] = []
-    source, was_collecting = sources[0], gc.isenabled()
-    gc.disable()  # reading makes millions of objects and no cycles, and the search is slow
+    source = sources[0]
     try:
         if len(sources) > 1 and "study" not in wanted:
             found = _read_together(sources, by_column)
@@ -63,9 +63,6 @@ def read_logs(
                 found.append((path or Path(f"log {number}"), source.method, logs))
     except InputError as error:
         raise InputError(error.code, error.message, source.span, error.hint) from None
-    finally:
-        if was_collecting:
-            gc.enable()
     limit_rows("the log", sum(len(log.frame) for _, _, logs in found for log in logs))
     files = _short_names([path for path, _, _ in found])
     uses = Counter(log.study for _, _, logs in found for log in logs)

@@ -80,3 +80,4 @@ def test_no_plotting_library_loads_unless_a_page_is_asked_for():
     command = [sys.executable, "-X", "importtime", "-m", "modalhpo", "audit", *DIGITS_FLAGS]
     loaded = subprocess.run([*command, "--latex"], capture_output=True, text=True).stderr
     assert "polars" in loaded and "matplotlib" not in loaded and "jinja2" not in loaded
+    assert not any(f" {library}\n" in loaded for library in ("flint", "scipy", "z3", "lark"))

@@ -15,7 +15,6 @@ from modalhpo.analyses.audit.contest import ALL
 from modalhpo.analyses.audit.facts import Compared, Needed, PairVerdict, Reason, plain_dict
 from modalhpo.analyses.audit.verdicts import Levels, open_doubts
 from modalhpo.analyses.benchmark.standings import Standings
-from modalhpo.chances.demons import BeliefRule, groups_to_believe
 from modalhpo.chances.precision import Precision
 from modalhpo.evidence.boards import ahead
 from modalhpo.evidence.effects import Effect
@@ -25,8 +24,7 @@ from modalhpo.evidence.suites import Suite, TaskRecord
 from modalhpo.logic.arrays import Floats, Mask
 from modalhpo.logic.intervals import Interval
 
-PAPER = BeliefRule(4, 5, "cherry_picks")
-_PRECISION = Precision(64, 0)
+PAPER_WINS, PAPER_TASKS = 4, 5
 _UNEQUAL = 1.1
 
 
@@ -215,9 +213,11 @@ class TaskPair(Compared):
         the other method winning nearly all. It rests on the bound, since tasks are few."""
         if self.overlap is None:
             return None
-        return float(
-            groups_to_believe(PAPER, Interval.point(1 - self.chance_at_least), _PRECISION).low
-        )
+        from modalhpo.chances.demons import BeliefRule, groups_to_believe  # it loads FLINT
+
+        rule = BeliefRule(PAPER_WINS, PAPER_TASKS, "cherry_picks")
+        chance = Interval.point(1 - self.chance_at_least)
+        return float(groups_to_believe(rule, chance, Precision(64, 0)).low)
 
     @cached_property
     def winners(self) -> dict[str, str | None]:

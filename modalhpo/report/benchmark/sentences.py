@@ -6,7 +6,7 @@ import numpy as np
 
 from modalhpo.analyses.audit.facts import PairVerdict, Reason
 from modalhpo.analyses.benchmark.analysis import BenchmarkFacts
-from modalhpo.analyses.benchmark.matches import PAPER, TaskPair
+from modalhpo.analyses.benchmark.matches import PAPER_TASKS, PAPER_WINS, TaskPair
 from modalhpo.base.text import counted, listed, quoted, tallied
 from modalhpo.logic.numbers import spelled
 from modalhpo.report.audit.commands import command
@@ -122,7 +122,7 @@ def picking_sentence(pair: TaskPair) -> str:
     return (
         f"{pair.other} may still win or tie {percent(1 - float(pair.chance_at_least))} of new "
         f"tasks. Someone could then try about {about(pair.cherry_picking)} tasks, and report "
-        f"{PAPER.groups} on which it wins or ties {PAPER.agree} times."
+        f"{PAPER_TASKS} on which it wins or ties {PAPER_WINS} times."
     )
 
 

@@ -60,8 +60,8 @@ class ScoreScale:
         span, scores = math.log1p(self.far / self.near), set()
         for depth in (0.05, 0.35, 0.65, 0.93):
             behind = self.near * math.expm1(depth * span)
-            leeway = max((self.near + behind) * span / 8, 1e-300)
-            scores.add(round(self.sign * (self.best - behind), -math.floor(math.log10(leeway))))
+            precision = max((self.near + behind) * span / 8, 1e-300)
+            scores.add(round(self.sign * (self.best - behind), -math.floor(math.log10(precision))))
         shown = sorted(s + 0.0 for s in scores if 0 <= self.best - self.sign * s <= self.far)
         return [(float(self.place(np.array(s))), f"{s:.7g}") for s in shown]
 
