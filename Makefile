@@ -27,7 +27,7 @@ grammar: .venv/has-demo
 # ONLY=tails.rules_out becomes a pattern for mutmut's names, as in tails.x_rules_out__mutmut_1.
 mutate: .venv/has-mutate
 	POLARS_MAX_THREADS=1 $(BIN)/mutmut run $(if $(ONLY),'*.$(subst .,*,$(ONLY))*') $(ARGS)
-	@$(BIN)/mutmut results
+	@$(BIN)/mutmut results | sed '/: not checked$$/d'
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
