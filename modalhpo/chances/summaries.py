@@ -13,7 +13,6 @@ from itertools import accumulate, combinations
 from typing import Any, TypeAlias
 
 import numpy as np
-from flint import fmpz_poly
 
 from modalhpo.base.deadline import check_time
 from modalhpo.base.errors import Undecided
@@ -260,6 +259,8 @@ class _Group:
         return draws
 
     def _sums_on_grid(self, least: int, step: int, rounding: int) -> Counter[_Key]:
+        from flint import fmpz_poly  # slow to load
+
         product = fmpz_poly([1])
         for weights, times in self._finishing(lambda score: (score - least + rounding) // step):
             check_time()

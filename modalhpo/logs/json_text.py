@@ -1,12 +1,13 @@
 """JSON as tuners write it: with bare NaN, and perhaps still growing."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from jiter import from_json
+import jiter
 
 from modalhpo.base.deadline import check_time
 from modalhpo.logs.contents import (
@@ -18,6 +19,16 @@ from modalhpo.logs.contents import (
     read_bytes,
     unreadable,
 )
+
+_ESCAPE = re.compile(rb"(?is)\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.")
+
+
+def from_json(contents: bytes) -> Any:
+    try:
+        return jiter.from_json(contents)
+    except ValueError:  # Python writes half a character for a path that is not UTF-8
+        whole = _ESCAPE.sub(lambda found: rb"\ufffd" if found[1] else found[0], contents)
+        return jiter.from_json(whole)
 
 
 def document(file: File | Path) -> Any:

@@ -9,6 +9,7 @@ import polars as pl
 from jiter import from_json
 
 from modalhpo.base.deadline import check_time
+from modalhpo.logs import json_text
 from modalhpo.logs.frames import Frame
 from modalhpo.logs.records import flat_columns, table_of
 
@@ -26,7 +27,7 @@ def literal(text: str) -> Any:
     try:
         return from_json(text.encode())
     except ValueError:
-        return from_json(_TOKEN.sub(_respelled, text).encode())
+        return json_text.from_json(_TOKEN.sub(_respelled, text).encode())
 
 
 def _respelled(token: re.Match[str]) -> str:

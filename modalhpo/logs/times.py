@@ -9,7 +9,10 @@ from modalhpo.logic.arrays import Floats
 from modalhpo.logs.cells import as_text
 
 DAY = r"(\d{1,4}|[A-Za-z]{3,9})[-/. ]+(\d\d?|[A-Za-z]{3,9})[-/., ]+(\d{4}|\d\d?)(?:\D+|$)"
-_CLOCKS = ("%T%.f", "%T%.f%#z", "%R", "%I:%M:%S%.f %p", "%I:%M %p", "%H-%M-%S", "%H-%M", "%R%#z")
+_CLOCK = (
+    r"(?i) (\d\d?)[:.h-]?(\d\d)(?:[:.m-]?(\d\d)(?:[.,:_](\d+))?)?"
+    r"[ _]*(?:([ap])\.?m\.?)? *(?:gmt|utc)?(?:([+-]\d\d?):?(\d\d)?)?"
+)
 _SPAN = r"^(?:(\d+) days?,? )?(\d+):(\d\d):(\d\d(?:\.\d+)?)$"
 _UNITS = {"": 1.0, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 
@@ -33,28 +36,33 @@ def _dates(text: pl.Series) -> Floats | None:
     first = next(filter(None, (re.match(DAY, cell) for cell in text.drop_nulls().head(100))), None)
     if first is None or max(len(first[1]), 2 * len(first[3])) < 4:  # 1.2.3 is no date
         return None
-    if not text.str.contains(r"^\d{4}-\d\d-\d\d [\d:.+-]+$").all():
-        text = text.str.replace(f"^{DAY}", "$1-$2-$3 ").str.replace(",", ".")
-        text = text.str.replace(r"\s*[\[(]?[A-Za-z][A-Za-z/_]{2,}[\])]?$", "")  # a zone's name
+    if text.str.contains(r"^\d{4}-\d\d-\d\d[ T]\d\d:\d\d:[\d.]+$").all():  # as most tools write it
+        times = text.str.replace("T", " ").str.to_datetime("%F %T%.f", strict=False)
+        return (times.dt.epoch() / 1e6).to_numpy() if times.count() else None
     month = "%B" if (first[1].isalpha() or first[2].isalpha()) else "%m"
-    is_year_first = len(first[1]) == 4 and first[1].isdigit()
-    days = [f"%Y-{month}-%d"] if is_year_first else [f"%d-{month}-%Y", f"{month}-%d-%Y"]
-    ways = [_seconds(text, day) for day in days]
+    start, middle, end = text.str.extract_groups(f"^{DAY}").struct.unnest()
+    # Nobody searches on the same day of the month for years.
+    starts, ends = start.drop_nulls().unique(), end.drop_nulls().unique()
+    is_short_year = len(starts) == 1 < len(ends) and (ends.str.len_bytes() < 4).all()
+    if first[1].isdigit() and (len(first[1]) == 4 or is_short_year):
+        start, end, layouts = end, start, [f"%d-{month}-%Y"]
+    else:
+        layouts = [f"%d-{month}-%Y", f"{month}-%d-%Y"]
+    days = start + "-" + middle + "-" + end.str.replace(r"^\d\d$", "20$0")
+    clock = _seconds_of_day(text.str.replace(f"^{DAY}", " "))
+    ways = [days.str.to_date(way, strict=False).dt.epoch("s") + clock for way in layouts]
     most = max(way.count() for way in ways)
     best, *others = (way for way in ways if way.count() == most)
     return best.to_numpy() if most and all(best.rank().equals(o.rank()) for o in others) else None
 
 
-def _seconds(text: pl.Series, day: str) -> pl.Series:
-    """A cell whose time of day is missing, or spelled in no known way, stands for its day."""
-    found = pl.Series(dtype=pl.Int64).clear(len(text))
-    days = text.str.split(" ").list.first().str.to_date(day, strict=False)
-    for clock in _CLOCKS:
-        if found.count() >= days.count():
-            break
-        times = text.str.to_datetime(f"{day} {clock}", time_unit="us", strict=False)
-        found = found.fill_null(times.dt.epoch())
-    return found.fill_null(days.dt.epoch()) / 1e6
+def _seconds_of_day(text: pl.Series) -> pl.Series:
+    """Polars needs a format, and clocks have too many: any sign may part their numbers."""
+    parts = list(text.str.extract_groups(_CLOCK).struct.unnest())
+    half, parts[3] = parts.pop(4).str.to_lowercase(), "0." + parts[3]
+    hour, minute, second, rest, ahead, more = (p.cast(pl.Float64).fill_null(0) for p in parts)
+    hour = (hour % 12 + (half == "p").cast(pl.Float64) * 12).fill_null(hour)
+    return (hour - ahead) * 3600 + (minute - more * ahead.sign()) * 60 + second + rest
 
 
 def seconds_between(starts: pl.Series, ends: pl.Series) -> pl.Series:

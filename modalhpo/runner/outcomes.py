@@ -71,7 +71,15 @@ class MethodOutcomes:
         return [self.by_slot[slot] for slot in later if self.by_slot[slot].score is None]
 
     def _may_be_mended(self) -> bool:
-        return not isinstance(self.design, FixedDesign) or "script" in self.by_slot[0].mark
+        """A stored run from before the mark `waits` keeps the verdict that it had."""
+        mark = self.by_slot[self.slots_of(len(self.bests) - 1)[0]].mark
+        is_open = not isinstance(self.design, FixedDesign) or "script" in mark
+        return is_open and ("waits" in mark or not self.settled)
+
+    @property
+    def seems_broken(self) -> bool:
+        """Whether a user may well have stopped the run to mend it."""
+        return len(self.unsettled_failures()) >= _FEWEST_FAILURES
 
     def _is_beyond_bad_luck(self) -> bool:
         """By Laplace's rule of succession, from how often the trials before them failed.

@@ -70,10 +70,12 @@ def run(
 
 
 def _ledgers(storage: BaseStorage, study_name: str, design: RunDesign) -> list[Ledger]:
-    """A run that stopped at a broken method tries the latest failures again, its rivals' too."""
+    """A run that ended at a broken method tries the latest failures again, its rivals' too."""
     names = method_studies(storage, study_name, design)
     ledgers = [Ledger(method, name, storage, design) for method, name in names.items()]
-    if not Referee(design, [ledger.outcomes for ledger in ledgers]).broken():
+    referee = Referee(design, [ledger.outcomes for ledger in ledgers])
+    is_idle = not any(ledger.running for ledger in ledgers)
+    if not (referee.broken() or (is_idle and any(own.seems_broken for own in referee.needs()))):
         return ledgers
     for ledger in ledgers:
         ledger.void_failures()

@@ -65,11 +65,10 @@ class TrainingScript:
         with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
             failure = self._run(arguments, out, errors)
             printed, complaints = _tail(out), _tail(errors)
-        last = (printed.strip().splitlines() or [""])[-1].strip()
         if failure is None:
-            with suppress(ValueError):
-                if math.isfinite(score := float(last)):
-                    return score
+            last, score = _last_line(printed)
+            if score is not None:
+                return score
             failure = f"a last line that is no number, {quoted(last)}" if last else "no output"
         trial.set_user_attr("output", "\n".join(filter(None, [printed.rstrip(), complaints])))
         raise ScriptFailed(failure)
@@ -92,7 +91,8 @@ class TrainingScript:
                 self._lifelines.add(guard.stdin)
             try:
                 if not (status := child.wait(self._timeout)):
-                    guard.kill()  # only a failure ends what the script has left running
+                    if _last_line(_tail(out))[1] is not None:
+                        guard.kill()  # only a failure ends what the script has left running
                     return None
             except subprocess.TimeoutExpired:
                 child.kill()
@@ -127,6 +127,15 @@ def _interrupts_let_through() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+
+
+def _last_line(printed: str) -> tuple[str, float | None]:
+    """With its score, if it is one."""
+    last = (printed.strip().splitlines() or [""])[-1].strip()
+    with suppress(ValueError):
+        if math.isfinite(score := float(last)):
+            return last, score
+    return last, None
 
 
 def _tail(file: IO[bytes]) -> str:

@@ -2,7 +2,7 @@
 
 import inspect
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -52,13 +52,28 @@ def _settings(name: str, value: Any) -> Iterator[tuple[str, str]]:
     is_optunas = any(kind.__module__.startswith("optuna.") for kind in type(value).__mro__)
     if is_optunas and name.count(".") < _DEEPEST_SETTING:
         parts = value._asdict() if hasattr(value, "_asdict") else getattr(value, "__dict__", {})
+        is_users = not type(value).__module__.startswith("optuna.")
+        taken = {key for kind in type(value).__mro__ for key in _keywords(kind)}
         for key, part in parts.items():
-            yield from _settings(f"{name}.{key.lstrip('_')}", part)
+            # A user's own class may also keep a history, or the name of today's log.
+            if not is_users or (key.lstrip("_") in taken and not isinstance(part, list | dict)):
+                yield from _settings(f"{name}.{key.lstrip('_')}", part)
     try:
-        text = json.dumps(value, default=_plain)
+        text = json.dumps(_unordered(json.loads(json.dumps(value, default=_plain))))
     except (TypeError, ValueError):  # keys that are no text, or a cycle
         return
     yield name, text if len(text) <= 60 else digest(text)
+
+
+def _keywords(kind: type) -> Iterable[str]:
+    return inspect.signature(vars(kind).get("__init__", lambda: None)).parameters
+
+
+def _unordered(value: Any) -> object:
+    """A grid that was made from a set has another order in each process."""
+    if isinstance(value, dict):
+        return sorted([key, _unordered(part)] for key, part in value.items())
+    return sorted(map(_unordered, value), key=str) if isinstance(value, list) else value
 
 
 def _plain(value: Any) -> object:

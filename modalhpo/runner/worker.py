@@ -193,7 +193,7 @@ class Worker:
         # scores would be given the same trials again.
         entropy = secrets.token_hex(16) if design.seed is None else design.fingerprint
         mark = {"plan": design.fingerprint, "slot": slot, "silences": silences, "entropy": entropy}
-        mark |= {"processes": self._table, "pid": os.getpid()}
+        mark |= {"processes": self._table, "pid": os.getpid(), "waits": True}
         marks: dict[str, Any] = {ATTEMPT: mark | method.settings(slot)}
         marks |= {} if isinstance(design, FixedDesign) else {STOPS_EARLY: True}
         return marks | ({TUNED: True} if method.tuner else {})

@@ -303,3 +303,12 @@ def test_a_cut_anywhere_is_read_alike_by_polars_and_the_csv_module(tmp_path_fact
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "LARGE_BYTES", 0)
         assert outcome() == careful
+
+
+@pytest.mark.parametrize("end", ["", "\n"])
+def test_half_a_character_in_json_loses_no_trial(tmp_path, end):
+    notes = ["caf\udce9", "\U0001f600 \\ud83d", "\ud83d"]
+    lines = [json.dumps({"score": at, "note": note}) for at, note in enumerate(notes)]
+    (path := tmp_path / "a.jsonl").write_text("\n".join(lines) + end)
+    table = modalhpo.inspect(path, maximize="score").table
+    assert set(table.column("note", None).names) == {"caf\ufffd", notes[1], "\ufffd"}

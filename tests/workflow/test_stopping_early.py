@@ -1,10 +1,12 @@
 """`run_defended` without a ratio, and the audit of its storage."""
 
+import gzip
 import json
 import math
 import pickle
 import random
 import time
+from pathlib import Path
 
 import pytest
 
@@ -210,6 +212,39 @@ def test_a_method_that_was_only_unlucky_gets_past_its_failures(memory):
     with pytest.raises(InputError, match="first 6 trials"):
         run(objectives, catch=OSError, storage=memory)
     assert run(objectives, catch=OSError, storage=memory).failed("a") == 7
+
+
+def test_failures_are_forgotten_if_the_user_stops_the_run_to_mend_them(memory):
+    def breaking(trial):
+        if trial.user_attrs["group"] == 14:
+            raise KeyboardInterrupt
+        return failing_in(range(1, 100), 2)(trial)
+
+    with pytest.raises(KeyboardInterrupt):
+        run({"a": breaking, "b": shifted(0)}, catch=OSError, storage=memory)
+    assert run(storage=memory).scores == run().scores
+
+
+def test_a_stored_run_that_ended_on_a_forfeit_keeps_its_verdict(tmp_path):
+    """It was written before failures waited for the method's next score."""
+    packed = Path(__file__).with_name("forfeit_version_2.db.gz")
+    (database := tmp_path / "runs.db").write_bytes(gzip.decompress(packed.read_bytes()))
+    audit = modalhpo.audit(database, claim="a beats b")
+    assert audit and audit.groups == 8 and math.isnan(audit.scores["b"][-1])
+
+
+def test_what_a_tuner_only_keeps_is_no_setting(memory):
+    class Logging(optuna.samplers.TPESampler):
+        def __init__(self, seed, log):
+            super().__init__(seed=seed)
+            self.log, self.started = log, len(log)
+
+    def tuner(log, grid):
+        grids = {"b": lambda seed: optuna.samplers.GridSampler({"x": grid}, seed=seed)}
+        return {"sampler": {"a": lambda seed: Logging(seed, log), **grids}, "storage": memory}
+
+    interrupted({"a": shifted(2), "b": shifted(0)}, 3, **tuner([], [0.1, 0.9]))
+    assert run(**tuner(["earlier"], [0.9, 0.1])).winner == "a"
 
 
 def test_a_tuners_settings_may_not_change(memory):

@@ -6,8 +6,6 @@ import re
 from collections import Counter
 from typing import Any
 
-from jiter import from_json
-
 from modalhpo.logs.cells import NO_NUMBER, is_word
 from modalhpo.logs.contents import (
     LARGE_BYTES,
@@ -15,7 +13,7 @@ from modalhpo.logs.contents import (
     read_bytes,
 )
 from modalhpo.logs.frames import read_frame
-from modalhpo.logs.json_text import objects_by_line
+from modalhpo.logs.json_text import from_json, objects_by_line
 from modalhpo.logs.records import Curve, curve_of
 from modalhpo.logs.runs import naming, rows, yaml_text
 from modalhpo.logs.tables.footer import without_footer

@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from jiter import from_json
 
 from modalhpo.logic.arrays import Ints
 from modalhpo.logs.cells import as_labels, by_label
 from modalhpo.logs.contents import File
 from modalhpo.logs.frames import Frame
-from modalhpo.logs.json_text import document
+from modalhpo.logs.json_text import document, from_json
 from modalhpo.logs.log import Log, Outcome, changed_ranges, outcomes
 from modalhpo.logs.records import Curve, double_of
 from modalhpo.logs.times import seconds_between

@@ -35,6 +35,7 @@ _WAITING_FLOATS = 10  # LaTeX stops when too many wait for a place
 _IN_PLAIN_LATEX = re.compile(
     r"(?![ÐðÞþĄąĐđĘęĮįŉŊŋŰűŲų])[\0-\x7f±À-ž\u0391-\u03a9\u03b1-\u03c9\u2013—≤≥∞\u2113]"
 )
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0308\u030c\u0323", "`'^~=\"vd", strict=True))
 _OWN_SPELLINGS = {
     **{c: f"{{{c}}}" for c in "[]*"},  # after \\ they would be read as its options
     **{
@@ -141,4 +142,7 @@ def _latex_character(character: str) -> str:
         )
         if spelled.isascii():
             return spelled
+    parts = unicodedata.normalize("NFD", character)
+    if parts[0].isascii() and parts[0].isalpha() and parts[1:] in _ACCENTS:
+        return rf"\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
     return rf"{{[}}U+{ord(character):04X}{{]}}\allowbreak{{}}"

@@ -1,0 +1,43 @@
+"""Moments, in the spellings that tools and people use."""
+
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+
+from modalhpo.logs.times import moments
+
+STARTS = [datetime(2025, 3, 30, 0, 1, 37) + timedelta(seconds=13_777 * at) for at in range(20)]
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "%Y-%m-%d %H:%M:%S",
+        "%Y-%m-%dT%H:%M:%S.%f+02:00",
+        "%Y-%m-%d_%H-%M-%S_%f",
+        "%Y-%m-%d_%H-%M-%S.%f",
+        "%Y-%m-%dT%H-%M-%SZ",
+        "%Y-%m-%d_%H%M%S",
+        "%Y-%m-%d %H:%M:%S GMT+2",
+        "%Y-%m-%d %H:%M:%S UTC+02:00",
+        "%Y-%m-%d %H:%M:%S:%f ET",
+        "%Y-%m-%d_%I-%M-%S%p",
+        "%y-%m-%d %H:%M:%S",
+        "%m/%d/%Y %I:%M:%S %p -05:00",
+        "%d/%m/%Y %H.%M.%S",
+        "%d.%m.%y, %H:%M:%S,%f",
+        "%d %b %Y %H:%M:%S",
+        "%B %d, %Y at %I:%M:%S %p",
+    ],
+)
+def test_the_time_of_day_is_read(spelling):
+    found = moments(pl.Series([start.strftime(spelling) for start in STARTS]))
+    assert np.diff(found).tolist() == [13_777] * 19
+
+
+def test_zones_and_short_years_may_differ_in_a_column():
+    cells = ["14/03/25 10:00:00+01:00", "14/03/2025 09:30:00.25Z", "14/03/25 04:30:00-05:30", None]
+    nine = datetime(2025, 3, 14, 9, tzinfo=UTC).timestamp()
+    np.testing.assert_equal(moments(pl.Series(cells)) - nine, [0, 1800.25, 3600, np.nan])
