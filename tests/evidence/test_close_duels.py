@@ -16,10 +16,10 @@ from tests.evidence.made import log_of, sample_of
 ONE_EACH = {"J": 1, "K": 1}
 
 
-def duel_of(j, k, wins=True, column=None, **options):
+def duel_of(j, k, wins=True, column=None, margin=0, **options):
     sides = (own if isinstance(own, dict) else {"score": own} for own in (j, k))
     sample = sample_of(log_of(**dict(zip("JK", sides, strict=True))), sampler="grid", **options)
-    duel = Duel("J", "K", Fraction(0), Metric(column, True), wins)
+    duel = Duel("J", "K", Fraction(margin), Metric(column, True), wins)
     return FreshDuel(sample, duel, sample.pool("J"), sample.pool("K"))
 
 
@@ -117,3 +117,18 @@ def test_a_reading_with_fewer_draws_is_enclosed_on_those():
     fresh = duel_of({"x": [1, 1, 1, 2], "score": [9, 9, 9, 2]}, {"x": [1, 2], "score": 5})
     chances = [fresh.enclosure(ONE_EACH, reading).high for reading in fresh.readings[:2]]
     assert chances == pytest.approx([3 / 4, 1 / 2])
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "margin", "is_ahead"),
+    [
+        (0.8, 0.7, "0.1", False),
+        (0.8, 0.7, "0.09999999999999999999", True),
+        (0.8, 0.6999999999999999, "0.1", True),
+        (0.8000000000000002, 0.7000000000000003, "0.1", False),
+        (3e-9, 1e-9, "2e-9", False),
+        (1e15 + 2, 1e15, "1.99", True),
+    ],
+)
+def test_a_margin_is_added_to_the_decimals_as_they_were_logged(ours, theirs, margin, is_ahead):
+    assert duel_of([ours], [theirs], margin=margin).chance(ONE_EACH) == is_ahead

@@ -236,3 +236,9 @@ def test_a_seed_that_a_tool_records_is_no_parameter_unless_it_is_listed():
         assert (
             len(sample_of(log, method=None, maximize="value", params=params).trials.params) == count
         )
+
+
+def test_the_cost_of_a_draw_is_the_mean_of_its_methods_own():
+    log = log_of(J=scored(hours=[1, 4]), K=scored(hours=[9]))
+    assert sample_of(log, cost="hours").mean_cost("J") == 2.5
+    assert sample_of(log).mean_cost("J") is None

@@ -178,3 +178,12 @@ def test_a_trusted_score_does_not_excuse_a_reported_column():
     log = log_of(J={"score": [0, 0], "test": 0}, K={"score": [51, 52, 53], "test": [51, 52, 53]})
     (other,) = others(log, minimize="score", compared=("test",), trust="score")
     assert other.columns == ["test"] and chosen(other, log) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("name", "ours", "times"),
+    [("accuracy", 27, 30), ("accuracy", 81, 100), ("loss", 27, None), ("squared_error", 27, None)],
+)
+def test_a_metric_that_is_a_share_may_be_in_per_cent_at_a_smaller_ratio(name, ours, times):
+    found = others(log_of(J={name: [ours]}, K={name: [0.9]}), maximize=name)
+    assert [f"about {times} times" in other.findings for other in found] == [True] * bool(times)
