@@ -25,7 +25,7 @@ MOST_ROUNDS = 2_000
 """Of free actions with luck in them, for each balance. Around a loop they would gain for ever."""
 _EXACT_ROUNDS = 20
 _CALL = 3_000  # steps that take as long as NumPy's calls on a set of actions
-_TINY = 1e-140  # products of two such numbers do not underflow
+_TINY, _CLEAR_OF_UNDERFLOW = 1e-140, 1e-290  # the least probability, and the least product
 
 
 def best_chances(actions: Actions, goal: Mask, budget: Exact) -> Numbers:
@@ -69,8 +69,12 @@ class _Spending:
         """
         slack = (int(np.diff(self._actions.starts).max(initial=0)) + 6) * 2.0**-52
 
+        chances = self._actions.probability.doubles().clip(_TINY / 2) * (1 + side * slack)
+        chances = np.where(chances < _TINY, _TINY * (side > 0), chances)
+        least = _CLEAR_OF_UNDERFLOW / chances.clip(_TINY).min(initial=1)
+
         def rounded(values: Floats) -> Floats:
-            return np.where(values < _TINY, _TINY * ((values > 0) & (side > 0)), values)
+            return np.where(values < least, least * ((values > 0) & (side > 0)), values)
 
         def expected(free: _Moves, values: Floats) -> Floats:
             return rounded(free.capped(values) if side > 0 else free.expected(values))
@@ -81,7 +85,6 @@ class _Spending:
                 return values
             raise Undecided("doubles do not settle")
 
-        chances = rounded(self._actions.probability.doubles().clip(_TINY / 2) * (1 + side * slack))
         found: Floats = self._values(chances, self._goal * 1.0, settled)
         return found
 

@@ -435,3 +435,26 @@ def test_reach_on_a_model_equals_the_best_policy(actions, budget):
     )
     worlds = "world w0 { goal } world w1 world w2 world w3"
     assert checked(f"model m {{ {worlds} {' '.join(lines)} }} {' '.join(checks)}").ok
+
+
+@pytest.mark.parametrize(
+    "inside",
+    [
+        "def above(acc) = metric >= acc  check c on m: above(90)",
+        "check c on m: forall acc in {90, 95}: metric >= acc",
+        "for v in {metric + 0} { check c on m: exists acc in {90}: v >= acc }",
+    ],
+)
+def test_an_inner_variable_cannot_capture_a_loops_value(inside):
+    theory = "model m {{ world a {{ acc = 50 }} }} for metric in {{acc}} {{ {} }}"
+    with pytest.raises(InputError, match="'acc' is also a variable inside this loop"):
+        checked(theory.format(inside))
+    assert list(verdicts(theory.format(inside.replace("acc", "bar"))).values()) == ["fails"]
+
+
+def test_a_very_small_chance_of_reaching_is_still_above_zero():
+    worlds = " ".join(f"world w{at}" for at in range(2_000))
+    steps = " ".join(f"action w{at} -> 4/5 w{at + 1} + 1/5 w0" for at in range(2_000))
+    model = f"model m {{ {worlds} world w2000 {{ g }} {steps} }}"
+    low, high = checked(f"{model} show s on m at w0: reach(g, 2000)")["s"].bounds
+    assert 0 < low <= Fraction(4, 5) ** 2_000 <= high < low * Fraction(1_000_001, 10**6)
