@@ -55,7 +55,7 @@ class CostEquations:
                 self._matrix,
                 cost / scale,
                 # From zero, the method breaks down on costs with much structure.
-                np.cos(np.arange(len(cost)) ** 2.0),
+                x0=np.cos(np.arange(len(cost)) ** 2.0),
                 rtol=tolerance,
                 maxiter=_MOST_STEPS,
                 M=None if self.mixes else self._inverse,
