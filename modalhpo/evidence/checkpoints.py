@@ -14,6 +14,7 @@ import numpy as np
 from modalhpo.base.errors import InputError
 from modalhpo.evidence import names
 from modalhpo.evidence.roles import Roles
+from modalhpo.evidence.summaries import repeats_in
 from modalhpo.evidence.surprise import normal_tail, rank_correlation
 from modalhpo.logic.arrays import Column, Floats, Ints, Labels, classes, distinct, sorting
 
@@ -32,14 +33,13 @@ def checkpoint_column(roles: Roles, rows: Ints, columns: list[str]) -> tuple[str
     table = roles.trials
     if not (columns := [c for c in columns if _may_count_steps(roles, c)]):
         return None
-    kind = table.configuration
-    if table.params and kind.max() + 1 > len(table) / 2:
+    each = (repeats_in(roles, table, table.rows_of(m)).configurations for m in table.method.names)
+    if is_varied := bool(table.params) and sum(each) > len(table) / 2:
         # A schedule changes a parameter at each step, but such a table is usually one of trials.
-        kind = table.method.codes
         columns = [c for c in columns if names.is_step(c) or "checkpoint" in names.words(c)]
     if not columns:
         return None
-    rows = np.sort(rows)
+    rows, kind = np.sort(rows), table.method.codes if is_varied else table.configuration
     rows = rows[sorting(kind[rows])[:_MOST_ROWS]]
     entry = table.entry[rows]
     setting = classes([roles.entries.log_of[entry], kind[rows]], len(rows))
