@@ -22,7 +22,10 @@ def test_a_failed_gate_explains_the_closest_rival():
     result = modalhpo.audit(log(NAMES[:6], 6, step=2), **OPTIONS, claim="m05 beats all")
     assert not any(map(result.is_met, result.question.claims))
     assert (result.focus.leader, result.focus.other) == ("m05", "m04")
-    assert "among so many pairs" in " ".join(str(result).split())
+    screen = " ".join(str(result).split())
+    assert "among so many pairs" in screen and "claim='m05 beats m04'" in screen
+    hopeless = modalhpo.audit(log(NAMES[:6], 2, step=2), **OPTIONS)
+    assert "so many pairs" not in " ".join(str(hopeless).split())
 
 
 def test_a_method_that_always_crashes_comes_last_on_a_reported_column():

@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from modalhpo.analyses.audit import scans, ties
+from modalhpo.analyses.audit.contest import ALL
 from modalhpo.analyses.audit.facts import (
     Compared,
     CurvePoint,
@@ -75,6 +76,12 @@ class Pair(Compared):
         if self.reverses_at is not None:
             return Reason.REVERSES
         return Reason.TOO_CLOSE if self.chance > 0.5 else Reason.NO_LEAD
+
+    @cached_property
+    def is_crowded_out(self) -> bool:
+        """Whether the lead would be established, if the pair did not share its level."""
+        contest = self._contest
+        return not self.judged.established and contest.leads(ALL, contest.question.risk)
 
     @property
     def chance(self) -> float:

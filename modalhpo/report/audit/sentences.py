@@ -164,15 +164,11 @@ def explanation(audit: AuditFacts, pair: Pair, whose: str = "your") -> Iterator[
             yield f"That lead survives any change that keeps {share(pair.overlap)} of each search."
 
 
-def among_pairs(audit: SharedFacts[Any]) -> str:
-    return " among so many pairs" * (audit.levels.lead < audit.question.risk)
-
-
 def _too_little(audit: AuditFacts, pair: Pair) -> str:
     drawn = {name: audit.searches[name].draws for name in (pair.leader, pair.other)}
     name, fewest = min(drawn.items(), key=lambda item: item[1].count)
     noun = "configuration" if pair.draws < fewest.independent else "independent trial"
-    sample, among = counted(pair.draws, noun), among_pairs(audit)
+    sample, among = counted(pair.draws, noun), " among so many pairs" * pair.is_crowded_out
     if pair.of_studies:
         sample = runs(pair, pair.draws)
     if pair.paired:

@@ -95,7 +95,7 @@ def _steps(audit: AuditFacts, pair: Pair) -> Iterator[Step]:
         text = "Decide how many trials your users can afford, and ask about that number:"
         yield Step(text, command(audit, {"trials": pair.trials}))
     else:
-        if len(audit.pairs) > 1 and pair.reason in (Reason.TOO_FEW, Reason.TOO_CLOSE):
+        if pair.is_crowded_out:
             yield asking_alone(audit, pair)
         yield from _more_of_the_same(audit, pair)
 
@@ -219,10 +219,7 @@ def _amount(audit: AuditFacts, pair: Pair, count: int) -> str:
         return counted(count, "study", "studies")
     if pair.about == "configurations":
         return counted(count, "seed")
-    repeats = pair.draws < min(audit.searches[m].draws.independent for m in pair.counts)
-    noun = (
-        "distinct random configuration"
-        if repeats or audit.sample.selection.average_repeats
-        else "random trial"
-    )
+    readings = pair.judged.contest.wins.readings
+    repeats = any(reading.selection and reading.selection.average_repeats for reading in readings)
+    noun = "distinct random configuration" if repeats else "random trial"
     return counted(count, noun) + " (or their cost in cheaper ones)" * audit.question.equal_cost

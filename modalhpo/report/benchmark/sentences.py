@@ -12,7 +12,7 @@ from modalhpo.logic.numbers import spelled
 from modalhpo.report.audit.commands import command
 from modalhpo.report.audit.figures import about, percent, share, value
 from modalhpo.report.audit.ranking import overall
-from modalhpo.report.audit.sentences import among_pairs, by, no_worse
+from modalhpo.report.audit.sentences import by, no_worse
 from modalhpo.report.audit.steps import GOALS, Step, asking_alone, claiming_less, settling
 
 _SUMMARIES = {
@@ -70,7 +70,7 @@ def scope_sentence(audit: BenchmarkFacts) -> str:
 
 def reasons(audit: BenchmarkFacts, pair: TaskPair) -> Iterator[str]:
     leader, trimmed = pair.leader, share(1 - audit.question.overlap)
-    among = among_pairs(audit)
+    among = " among so many pairs" * (audit.levels.lead < audit.question.risk)
     if kept_up := no_worse(audit, pair):
         yield kept_up[1]
         return
