@@ -14,6 +14,7 @@ from modalhpo.runner.fixed import FixedDesign
 # Failed trials in a row: fewer never show that a method is broken, and more always do.
 _FEWEST_FAILURES, _MOST_FAILURES = 6, 50
 _ODDS_OF_BAD_LUCK = 1000
+_SCORES_AFTER_AN_OUTAGE = 8  # groups in a row
 
 
 class MethodOutcomes:
@@ -52,10 +53,22 @@ class MethodOutcomes:
             scores = self.scores(self.slots_of(len(self.bests)))
             self.bests.append(best_of(scores, self.design.direction == "maximize"))
             self._scored += sum(not math.isnan(score) for score in scores)
-            if self.bests[-1] is None and self._may_be_mended():
-                self.is_broken = self.is_broken or self._is_beyond_bad_luck()
-            elif not self.is_broken:
-                self.settled = len(self.bests)
+            if not self.is_broken:
+                self._settle()
+
+    def _settle(self) -> None:
+        """After a long row of failures, a method that just fails often soon fails again. One that
+        then keeps scoring had an outage."""
+        waiting, size = self.bests[self.settled :], self.design.trials
+        scored = sum(best is not None for best in waiting)
+        is_long = len(waiting) - scored >= max(_FEWEST_FAILURES / size, 2)
+        if self.bests[-1] is None and self._may_be_mended():
+            self.settled = len(self.bests) - 1 if scored else self.settled
+            self.is_broken = self._is_beyond_bad_luck()
+        elif is_long and self._may_be_mended() and not self._retries[self.settled * size]:
+            self.is_broken = scored >= _SCORES_AFTER_AN_OUTAGE
+        else:
+            self.settled = len(self.bests)
 
     def slots_of(self, group: int) -> range:
         return range(group * self.design.trials, (group + 1) * self.design.trials)

@@ -230,10 +230,11 @@ class Worker:
         ledger = next(m.ledger for m in self._methods if m.ledger.outcomes is outcomes)
         failures = outcomes.unsettled_failures()
         first, trials = failures[0], f"{len(failures):,} trials of {quoted(outcomes.method)}"
+        which = "the latest " if outcomes.settled else "the first "
+        which, when = (which, "") if outcomes.bests[-1] is None else ("", " before it recovered")
         error = FailingMethod(
             "all-failed",
-            f"the {'latest' if outcomes.settled else 'first'} {trials} all failed. "
-            f"The first of them gave: {first.system[FAILURE]}",
+            f"{which}{trials} all failed{when}. The first of them gave: {first.system[FAILURE]}",
             hint="mend that and run again, and these failures will not count",
         )
         error.output = str(ledger.trials[first.number].user_attrs.get("output", ""))

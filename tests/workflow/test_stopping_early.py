@@ -225,6 +225,18 @@ def test_failures_are_forgotten_if_the_user_stops_the_run_to_mend_them(memory):
     assert run(storage=memory).scores == run().scores
 
 
+def test_an_outage_that_ends_by_itself_names_no_winner(memory):
+    objectives = {"a": failing_in(range(1, 31), 2), "b": shifted(0)}
+    with pytest.raises(InputError, match="30 trials of 'a' all failed before it recovered"):
+        run(objectives, catch=OSError, storage=memory)
+    assert run(storage=memory).scores == run().scores
+
+
+def test_a_method_that_fails_often_loses():
+    objectives = {"a": failing_in(set(range(100)) - set(range(0, 100, 8)), -2), "b": shifted(0)}
+    assert run(objectives, catch=OSError).winner == "b"
+
+
 def test_a_stored_run_that_ended_on_a_forfeit_keeps_its_verdict(tmp_path):
     """It was written before failures waited for the method's next score."""
     packed = Path(__file__).with_name("forfeit_version_2.db.gz")
