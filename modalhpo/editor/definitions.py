@@ -11,19 +11,13 @@ from typing import NamedTuple
 from modalhpo.base.errors import InputError, SourceText, Span
 from modalhpo.language.parser import parse_leniently
 from modalhpo.language.sources import prelude
-from modalhpo.language.syntax import STATEMENTS, Syntax
+from modalhpo.language.syntax import BINDERS, DEFINITIONS, SEARCHES, STATEMENTS, SUBJECTS, Syntax
 
 _NAME_OR_TEXT = re.compile(r'[\w`"]')
-_REFERS_TO = {
-    "on": ("procedure", "model", "trial_model"),
-    "from": ("data",),
-    "choose": ("search", "ratio_search"),
-}
+_REFERS_TO = {"on": SUBJECTS, "from": ("data",), "choose": SEARCHES}
 """These have names of their own, so the keyword before a name says which is meant."""
-_BINDERS = ("loop", "forall", "exists")
 _OF_MODELS = ("world", "relation", "rule")
-_DEFINITIONS = ("const", "def", "claim")
-_DECLARING = {*STATEMENTS, *_BINDERS, *_OF_MODELS, *_DEFINITIONS}.union(*_REFERS_TO.values())
+_DECLARING = {*STATEMENTS, *BINDERS, *_OF_MODELS, *DEFINITIONS}.union(*_REFERS_TO.values())
 
 
 class _Declared(NamedTuple):
@@ -58,7 +52,7 @@ def definition(source: SourceText, place: int, read: Callable[[Path], SourceText
         of_models = (d for d in named if d.kind in _OF_MODELS)
         found += [d for d in of_models if d.scope and d.scope.part(0).text.strip("`") in subjects]
         # After a syntax error, a world may have lost its model.
-        found += [d for d in named if d.kind in (*_DEFINITIONS, *_OF_MODELS) and not d.scope]
+        found += [d for d in named if d.kind in (*DEFINITIONS, *_OF_MODELS) and not d.scope]
     return found[0].name.span if found else None
 
 
@@ -88,7 +82,7 @@ def _declared(name: str, parts: list[Syntax]) -> Iterator[_Declared]:
                 yield _Declared(own, "def", function)
             case [*_, outer, Syntax(kind=kind) as node, Syntax(kind="name") as own]:
                 if kind in _DECLARING and node.at == token - 1:
-                    scope = node if kind in _BINDERS else outer if kind in _OF_MODELS else None
+                    scope = node if kind in BINDERS else outer if kind in _OF_MODELS else None
                     yield _Declared(own, kind, scope)
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import quoted
 from modalhpo.language.definitions import parameters
-from modalhpo.language.syntax import Syntax
+from modalhpo.language.syntax import BINDERS, DEFINITIONS, STATEMENTS, Syntax
 
-_HEADED = {"const", "def", "claim", "call", "check", "show", "prove", "loop", "forall", "exists"}
+_HEADED = {*DEFINITIONS, *STATEMENTS, *BINDERS, "call"}
 """The first part of these is a name that is being declared or called, and never a value."""
 
 
@@ -39,7 +39,7 @@ def _uses(variable: str, body: list[Syntax]) -> Iterator[tuple[Syntax, frozenset
         if node.bare == variable and not node.spelling:
             yield node, around
         elif node.kind != "column" and variable not in parameters(node):
-            if node.kind in ("loop", "forall", "exists") and parts[0].text == variable:
+            if node.kind in BINDERS and parts[0].text == variable:
                 del parts[2:]  # the inner variable hides this one, except in its own values
             if node.kind in ("forall", "exists") and parts[2:]:
                 stack.append((parts.pop(), around | {parts[0].text}))

@@ -15,7 +15,11 @@ from modalhpo.base.errors import InputError, Span
 from modalhpo.language.tokens import Tokens
 from modalhpo.logic.names import Name
 
+DEFINITIONS = ("const", "def", "claim")
+SEARCHES = ("search", "ratio_search")
+SUBJECTS = ("procedure", "model", "trial_model")
 STATEMENTS = ("check", "show", "prove")
+BINDERS = ("loop", "forall", "exists")
 _ESCAPE = re.compile(r"\\u\{([0-9a-fA-F]{1,6})\}")
 
 

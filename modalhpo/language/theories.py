@@ -19,7 +19,7 @@ from modalhpo.language.loops import rounds
 from modalhpo.language.parser import parse
 from modalhpo.language.printing import written_text
 from modalhpo.language.sources import read_source, with_imports
-from modalhpo.language.syntax import STATEMENTS, Syntax
+from modalhpo.language.syntax import DEFINITIONS, SEARCHES, STATEMENTS, SUBJECTS, Syntax
 from modalhpo.language.theory import (
     Check,
     Data,
@@ -36,8 +36,6 @@ from modalhpo.logic.formulas import Formula, Logic, Reach, Tail, Term, walk
 from modalhpo.logic.names import Name
 
 MOST_LOOPS = 20
-
-_DEFINITIONS = ("const", "def", "claim")
 
 
 @collector_paused()
@@ -85,7 +83,7 @@ def _theory(
     paths: Mapping[str, Path | Address],
 ) -> Theory:
     declarations, source = [part for parts in files.values() for part in parts], [*files][-1]
-    definitions = by_name(_of_kind(declarations, *_DEFINITIONS))
+    definitions = by_name(_of_kind(declarations, *DEFINITIONS))
     for name, text in constants.items():
         if name in definitions and definitions[name].kind == "const":
             definitions[name] = _overridden(definitions[name], text)
@@ -111,7 +109,7 @@ class _Namespace:
     marks: tuple[str, ...] = ()
 
     def inner(self, declarations: Sequence[Syntax], mark: str) -> _Namespace:
-        expressions = self.expressions.with_more(by_name(_of_kind(declarations, *_DEFINITIONS)))
+        expressions = self.expressions.with_more(by_name(_of_kind(declarations, *DEFINITIONS)))
         known = self.data.new_child(), self.searches.new_child(), self.subjects.new_child()
         return _Namespace(expressions, *known, (*self.marks, mark))
 
@@ -128,8 +126,8 @@ class _TheoryReader:
     def read(self, declarations: Sequence[Syntax], names: _Namespace) -> None:
         stages: list[tuple[ChainMap[str, Any], tuple[str, ...]]] = [
             (names.data, ("data",)),
-            (names.searches, ("search", "ratio_search")),
-            (names.subjects, ("procedure", "model", "trial_model")),
+            (names.searches, SEARCHES),
+            (names.subjects, SUBJECTS),
         ]
         for known, kinds in stages:
             for name, syntax in by_name(_of_kind(declarations, *kinds)).items():
