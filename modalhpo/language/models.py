@@ -88,9 +88,10 @@ def trial_model(
     syntax: Syntax, expressions: Expressions, datasets: Mapping[str, Data]
 ) -> TrialModel:
     head, source, logic, *rules = syntax.parts
-    relations = {name: _rule(rule.parts[1], expressions) for name, rule in by_name(rules).items()}
+    named = by_name(rules)
+    relations = {name: _rule(rule.parts[1], expressions) for name, rule in named.items()}
     data = declared(source, "table or log", datasets)
-    across = frozenset(name for name, rule in by_name(rules).items() if rule.parts[2])
+    across = frozenset(name for name, rule in named.items() if rule.parts[2])
     return TrialModel(head.name(), data, relations, _in_k(logic), across)
 
 
