@@ -18,7 +18,7 @@ _UNDERFLOW = 1e-290
 
 
 def exact_tail(draws: Exact, least: Exact, chance: Exact, span: Span | None = None) -> Fraction:
-    if not (0 <= draws <= MOST_DRAWS and draws == int(draws) and 0 <= chance <= 1):
+    if not _has_meaning(draws, chance):
         raise InputError("range", MEANINGLESS, span)
     if not 0 < least <= draws or chance in (0, 1):
         return Fraction(least <= draws * chance)
@@ -51,7 +51,7 @@ def tails(
     ):
         check_time()
         n, q = (side.exact(alike[:1])[0] for side in (draws, chance))
-        if not (0 <= n <= MOST_DRAWS and n == int(n) and 0 <= q <= 1):
+        if not _has_meaning(n, q):
             faulty[alike] = True
             continue
         places = np.clip(first[alike], 0, int(n) + 1).astype(np.int64)
@@ -62,6 +62,10 @@ def tails(
         return done(objects([exact_tail(n, k, q, span) for n, k, q in each]))
 
     return Numbers(low, high, compute), faulty
+
+
+def _has_meaning(draws: Exact, chance: Exact) -> bool:
+    return 0 <= draws <= MOST_DRAWS and draws == int(draws) and 0 <= chance <= 1
 
 
 def _kinds(values: Numbers, rows: Ints) -> Ints:
