@@ -39,7 +39,7 @@ def flat_columns(
 
 
 def columns_of(name: str, values: list[Any], depth: int = 0) -> list[pl.Series]:
-    name = _valid(name)
+    name = valid_text(name)
     kinds = set(map(type, values)) - {_NOTHING}
     if kinds <= {float}:
         return [pl.Series(name, values, pl.Float64)]
@@ -76,10 +76,10 @@ def _built_in(value: Any) -> Any:
 def _text(value: object) -> str | None:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return None
-    return _valid(json.dumps(value, default=str) if isinstance(value, list) else str(value))
+    return valid_text(json.dumps(value, default=str) if isinstance(value, list) else str(value))
 
 
-def _valid(text: str) -> str:
+def valid_text(text: str) -> str:
     """Python's text, such as a file's name, may hold half a surrogate pair. Polars' may not."""
     return text.encode(errors="replace").decode()
 
@@ -146,4 +146,4 @@ def curve_column(name: str, curves: Sequence[list[float] | None]) -> pl.Series:
     # Two more curves, so that the sizes are never taken for one size.
     sizes = pl.Series([None if it is None else len(it) for it in (*curves, [], [])], dtype=pl.Int64)
     lists = pl.lit(flat).implode().list.slice(pl.lit(sizes.cum_sum() - sizes), pl.lit(sizes))
-    return pl.select(lists).to_series().head(len(curves)).alias(_valid(name))
+    return pl.select(lists).to_series().head(len(curves)).alias(valid_text(name))

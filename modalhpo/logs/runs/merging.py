@@ -12,7 +12,7 @@ import polars as pl
 from modalhpo.base.deadline import check_time
 from modalhpo.base.errors import InputError
 from modalhpo.logs.headings import distinct, plain
-from modalhpo.logs.records import Curve, columns_of, curve_column, curve_of
+from modalhpo.logs.records import Curve, columns_of, curve_column, curve_of, valid_text
 from modalhpo.logs.runs import naming
 from modalhpo.logs.runs.values import Values
 
@@ -74,7 +74,7 @@ class RunColumns:
                     aliases[f"{label}.{name}"].append(len(columns) - 1)
                 if "." in name and not name.startswith("path."):
                     leaves[name.rpartition(".")[2]].append(len(columns) - 1)
-        headings = distinct([name.encode(errors="replace").decode() for name, _, _ in columns])
+        headings = distinct([valid_text(name) for name, _, _ in columns])
         named = list(zip(headings, columns, strict=True))
         leaves.pop("study", None)
         return RunTable(
