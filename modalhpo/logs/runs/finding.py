@@ -180,10 +180,10 @@ def _runs_in_files(folder: Folder, files: list[str]) -> set[str]:
     }
     # Beside a file such as `metrics.json`, numbered files are details of that run.
     if any(naming.role_of(name) is not Role.SETTINGS for name in set(files) - set(named)):
-        keys = {key for key in keys if naming.is_repeat(key) or naming.count_in(key) is not None}
+        keys = set(filter(naming.is_numbered, keys))
     elif len(results) > max(len(keys), 1) and not has_settings and _are_alike(folder, results):
         keys = {naming.split_stem(name)[0] for name in results}
-    elif not all(naming.is_repeat(key) or naming.count_in(key) is not None for key in keys):
+    elif not all(map(naming.is_numbered, keys)):
         # `mnist.json` is a run if `cifar10.json` and `cifar100.json` are.
         model = next(name for name in results if naming.split_stem(name)[0] in keys)
         keys |= {

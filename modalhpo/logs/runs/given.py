@@ -83,13 +83,9 @@ def _tree(path: Path, found: dict[Path, Folder], names: set[str]) -> Folder:
         below[place.parts[level]][place] = folder
     inner = [_tree(path / name, own, names) for name, own in below.items()]
     depth = len(next(iter(found)).parts) - level
-    if names and (len(inner) > 1 or naming.is_repeat(inner[0].name) or _is_counted(inner[0])):
+    if names and (len(inner) > 1 or naming.is_numbered(inner[0].name)):
         inner += _without(names, listing(path, depth), set(below), depth - 1)
     return Folder(str(path), path.name, [], sorted(inner, key=lambda folder: folder.name))
-
-
-def _is_counted(folder: Folder) -> bool:
-    return naming.count_in(folder.name) is not None
 
 
 def _without(names: set[str], parent: Folder, given: set[str], depth: int) -> Iterator[Folder]:

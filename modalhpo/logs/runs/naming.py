@@ -129,6 +129,11 @@ def count_in(name: str) -> int | None:
     return int(match[1]) if (match := _COUNTED.fullmatch(name)) else None
 
 
+def is_numbered(name: str) -> bool:
+    """Whether it names one of a series of runs, as `seed_1` and `version_3` do."""
+    return is_repeat(name) or count_in(name) is not None
+
+
 @_remembered
 def shape(name: str) -> str:
     """Equal for names that differ only in their numbers."""
