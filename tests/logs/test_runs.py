@@ -18,6 +18,7 @@ from modalhpo.base.errors import InputError
 from modalhpo.logs.frames import read_frame
 from modalhpo.logs.runs import events, rows, values, yaml_text
 from modalhpo.logs.tables.footer import without_footer
+from tests.logs.made import write
 
 LIGHTNING = "epoch,step,train_loss,val_acc\n0,9,2.0,\n0,9,,0.7\n1,19,1.0,\n1,19,,0.6\n2,29,0.5,\n"
 
@@ -44,16 +45,14 @@ def event_file(scalars=(), hparams=None, tensors=False):
 
 @pytest.fixture
 def folder(tmp_path):
-    def write(files):
+    def fill(files):
         for name, content in files.items():
-            path = tmp_path / "all" / name
-            path.parent.mkdir(parents=True, exist_ok=True)
             if not isinstance(content, str | bytes):
                 content = yaml.dump(content) if name.endswith("yaml") else json.dumps(content)
-            path.write_bytes(content.encode() if isinstance(content, str) else content)
+            write(tmp_path / "all" / name, content)
         return tmp_path / "all"
 
-    return write
+    return fill
 
 
 def scores(source, name="acc", **options):
