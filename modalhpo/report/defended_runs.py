@@ -1,12 +1,12 @@
 """The conclusion of a defended run, or its abstention, in words."""
 
 from collections.abc import Sequence
-from fractions import Fraction
 
 from modalhpo.analyses.audit.question import Claimed
 from modalhpo.base.text import counted, listed, printable, quoted
 from modalhpo.evidence.sequential import RunPair
 from modalhpo.logic.numbers import spelled
+from modalhpo.report.audit.figures import share
 from modalhpo.report.audit.markup import AppendixTable
 from modalhpo.report.plan import RARELY, enough, guarantee
 from modalhpo.runner.conclusions import RunFacts
@@ -114,7 +114,7 @@ def _promises(run: RunFacts) -> list[str]:
     assert isinstance(design, SequentialDesign)
     lines = [
         "The rule for stopping was fixed and proven before the first trial. A conclusion that is",
-        f"true of at most {_percent(design.chance)} of groups is drawn at most "
+        f"true of at most {share(design.chance)} of groups is drawn at most "
         f"1 time in {spelled(1 / design.level)}.",
         luck,
         "That is for one run. If you dropped or repeated others, report them too.",
@@ -169,7 +169,3 @@ def _claim(run: RunFacts, claim: Claimed) -> str:
     else:
         text = f"{claim.winner} {claim.kind} {claim.loser}{f' by {margin}' if claim.margin else ''}"
     return f'The claim "{text}" is {"met" if run.is_met(claim) else "not met"}.'
-
-
-def _percent(share: Fraction) -> str:
-    return f"{spelled(100 * share)}%"
