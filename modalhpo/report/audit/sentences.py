@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from modalhpo.analyses.audit.facts import Compared, PairVerdict, Reason, Tied, TiedModel
+from modalhpo.analyses.audit.facts import LEADS, Compared, PairVerdict, Reason, Tied, TiedModel
 from modalhpo.analyses.audit.pairs import Pair
 from modalhpo.analyses.audit.question import Claimed
 from modalhpo.analyses.audit.results import AuditFacts, SharedFacts
@@ -332,9 +332,9 @@ def claim_sentence(audit: SharedFacts[Any], claim: Claimed) -> str:
     opening = f'The claim "{claim.winner} {stated}" is'
     if audit.is_met(claim):
         return f"{opening} defended."
-    if pair.leader != claim.winner and pair.verdict in (PairVerdict.DEFENDED, PairVerdict.FRAGILE):
+    if pair.leader != claim.winner and pair.verdict in LEADS:
         return f"{opening} not met: the opposite is {pair.verdict}."
-    if claim.kind != "beats" and pair.verdict in (PairVerdict.DEFENDED, PairVerdict.FRAGILE):
+    if claim.kind != "beats" and pair.verdict in LEADS:
         return f"{opening} not met: a lead{by(claim)} is {pair.verdict}."
     return f"{opening} not met: the verdict is {pair.verdict}."
 
@@ -342,7 +342,7 @@ def claim_sentence(audit: SharedFacts[Any], claim: Claimed) -> str:
 def order_sentences(audit: AuditFacts) -> Iterator[str]:
     """From the top of the order down."""
     beaten: dict[str, dict[PairVerdict, list[str]]] = {}
-    for verdict in (PairVerdict.DEFENDED, PairVerdict.FRAGILE):
+    for verdict in LEADS:
         for pair in audit.pairs:
             if pair.verdict is verdict:
                 beaten.setdefault(pair.leader, {}).setdefault(verdict, []).append(pair.other)
