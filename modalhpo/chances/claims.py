@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, ClassVar
@@ -89,7 +89,7 @@ class GroupClaim:
 
     @cached_property
     def opposite(self) -> GroupClaim:
-        return GroupClaim(Not(self.formula), self.outcomes, self.compiler, -self.function)
+        return replace(self, formula=Not(self.formula), function=-self.function)
 
     @cached_property
     def cases(self) -> list[list[Condition]]:

@@ -6,7 +6,7 @@ import math
 from bisect import insort
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate, combinations
@@ -65,10 +65,6 @@ class SummaryClaim(GroupClaim):
     """Its outcomes depend on the number of trials, so each pick is compiled by itself."""
 
     reads_only_bests = False
-
-    @cached_property
-    def opposite(self) -> GroupClaim:
-        return replace(self, formula=f.Not(self.formula), function=-self.function)
 
     @cached_property
     def directions(self) -> dict[str, int | None]:

@@ -15,7 +15,7 @@ from modalhpo.chances.conditions import truth_at
 from modalhpo.chances.searches import Pick, Pool, Sampling, SearchFamily
 from modalhpo.chances.summaries import compiled
 from modalhpo.logic.arrays import objects
-from modalhpo.logic.formulas import Formula, Not
+from modalhpo.logic.formulas import Formula
 from modalhpo.logic.intervals import Interval
 
 
@@ -32,10 +32,6 @@ def claim_on(formula: Formula, pools: Iterable[Pool]) -> GroupClaim:
 class TaskClaim(GroupClaim):
     _chances: dict[Hashable, dict[int, Interval]] = field(default_factory=dict, init=False)
     reads_only_bests = False
-
-    @cached_property
-    def opposite(self) -> GroupClaim:
-        return replace(self, formula=Not(self.formula), function=-self.function)
 
     @cached_property
     def _inside(self) -> dict[int, GroupClaim]:
