@@ -85,9 +85,11 @@ class _ProcedureJudge(ABC):
         return Reduction(rule, claims, self._narrator.describe).question(statement)
 
     def _certifier(self, question: PriceQuestion[Formula]) -> RuleCertifier | None:
+        if not self._stopping:
+            return None
         from modalhpo.checking.certificates.rules import RuleCertifier  # as for `boundary_of`
 
-        return RuleCertifier(question, self._stopping) if self._stopping else None
+        return RuleCertifier(question, self._stopping)
 
     @abstractmethod
     def _certificate(self, evidence: Evidence[Formula]) -> Obligation: ...
