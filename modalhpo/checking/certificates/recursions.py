@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cache, cached_property
 from itertools import pairwise
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -31,6 +31,7 @@ _MOST_PARTS = 40
 
 Tally: TypeAlias = tuple[int, int]
 """Wins and losses."""
+_T = TypeVar("_T")
 
 
 def choice(condition: Formula, then: Operand, otherwise: Operand) -> Term:
@@ -206,7 +207,7 @@ class Recursions:
     def _pools_that_serve(self, either: bool) -> dict[Tally, Formula]:
         served: dict[Tally, Formula] = {}
         for at in ((w, n) for w in range(self._size + 1) for n in range(self._size + 1)):
-            ways = [served[b] for b in ((at[0] - 1, at[1]), (at[0], at[1] - 1)) if b in served]
+            ways = _before(served, at)
             if at in self._arriving:
                 ways.append(f.And((self._meets(at, either), ordered(">", self._arriving[at], 0))))
             served[at] = self._say("serves", f.Or(tuple(ways)))
@@ -259,5 +260,5 @@ def with_inputs(working: Working, formula: Formula, name_for: Callable[[Term], s
     return Rewriter(after=after)(formula)
 
 
-def _before(values: dict[Tally, Term], at: Tally) -> list[Term]:
+def _before(values: dict[Tally, _T], at: Tally) -> list[_T]:
     return [values[b] for b in ((at[0] - 1, at[1]), (at[0], at[1] - 1)) if b in values]
