@@ -23,7 +23,7 @@ from modalhpo.logic.formulas import Formula, Term
 from modalhpo.logic.intervals import Interval
 from modalhpo.logic.numbers import Order
 from modalhpo.solver.deciding import decide
-from modalhpo.solver.obligation import Obligation
+from modalhpo.solver.obligation import Obligation, lemma
 from modalhpo.solver.working import of, ordered
 
 _RANKS = (200, 1_500, 10**9)
@@ -110,12 +110,11 @@ def _roundings(
 
 def _would_follow(outline: Obligation, used: Mapping[Floor, Aim]) -> bool:
     """Bounds that contradict each other would prove anything."""
-    working = CheckedWorking()
-    for floor, aim in used.items():
-        working.trust(
-            "bound", ordered("<" if _is_tested(floor) else "<=", aim.bound, aim.chance), ""
-        )
-    assumed = replace(outline, facts=(*outline.facts, *working.facts))
+    bounds = (
+        lemma("bound", ordered("<" if _is_tested(floor) else "<=", aim.bound, aim.chance), "")
+        for floor, aim in used.items()
+    )
+    assumed = replace(outline, facts=(*outline.facts, *bounds))
     return decide(assumed) is None and decide(replace(assumed, goal=f.Truth(False))) is not None
 
 
