@@ -198,8 +198,9 @@ class _Restated(Semantics[_Truths, _Values]):
                 return self._costs(term, (yield self.holds(body)))
             case f.Share(body=body):
                 truths = yield self.holds(body)
-                self.witness.duties += [a for own in self._arrows(term) for _, a in own]
-                return [_share([truths[w] for w in own]) for own in self._successors(term)]
+                steps = self._arrows(term)
+                self.witness.duties += [a for own in steps for _, a in own]
+                return [_share([truths[w] for w, _ in own]) for own in steps]
             case f.Variable(name):
                 return [
                     f.Variable(self._given("value", name, world, Fraction(known.value)))
