@@ -77,7 +77,7 @@ def with_scope(world: World, roles: Roles) -> World:
     for method, rows in world.rows.items():
         if world.selection.study:
             kinds[method] = _studies_in(roles, table, rows)
-        configurations, most, _ = repeats_in(roles, table, rows)
+        configurations, most = repeats_in(roles, table, rows)
         # A single trial may be the start of a search like its rival's.
         is_one = configurations == 1 and (len(rows) > 1 or not table.params or bool(kinds))
         asked = world.selection.about == "configurations" and most > 1

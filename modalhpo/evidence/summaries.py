@@ -57,13 +57,12 @@ class Repeats(NamedTuple):
     configurations: int
     most: int
     """The rows of the commonest one."""
-    usual: int
 
 
 @once
 def repeats_in(roles: Roles, table: TrialTable, rows: Ints) -> Repeats:
     first = next(iter(table.params or ()), None)
     if first is not None and (own := extent(roles, table, rows, first)) and own.is_distinct:
-        return Repeats(len(rows), 1, 1)  # as is usual, and then configurations need no numbers
+        return Repeats(len(rows), 1)  # as is usual, and then configurations need no numbers
     sizes = np.bincount(classes([table.configuration[rows]], len(rows)))
-    return Repeats(len(sizes), int(sizes.max()), int(np.median(sizes)))
+    return Repeats(len(sizes), int(sizes.max()))

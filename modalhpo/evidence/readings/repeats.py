@@ -68,7 +68,9 @@ def repeats(world: World, inquiry: Inquiry) -> Iterator[World]:
     )
     other = world.chosen(doubt, replace(selection, average_repeats=True, paired=None))
     # One configuration would become one draw, so its reruns stay as they are.
-    alone = {m for m, rows in world.rows.items() if repeats_in(roles, table, rows)[0] == 1}
+    alone = {
+        m for m, rows in world.rows.items() if repeats_in(roles, table, rows).configurations == 1
+    }
     yield replace(other, whole=world.whole | alone)
 
 
