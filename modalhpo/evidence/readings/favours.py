@@ -266,7 +266,7 @@ def tasks(world: World, inquiry: Inquiry) -> Iterator[World]:
 
 @once
 def _effect(roles: Roles, table: TrialTable, rows: Ints, name: str) -> tuple[float, int]:
-    """Of a column on one method's scores, as `between_kinds`. None, if it cannot be a task."""
+    """Of a column on one method's scores, as `between_kinds`. 0, if it cannot be a task."""
     column, scored = roles.values(name), rows[table.rank[rows] > 0]
     is_metric = names.is_result(name) and isinstance(column, Numbers)
     if (is_metric and not roles.spare[name].whole) or names.is_outcome(name):

@@ -155,8 +155,7 @@ def _placeholder(values: Floats, is_top: bool) -> float | None:
     rest = distinct(gains[gains < best])[-_NEXT_BEST:]
     if len(rest) < 3:
         return None
-    with np.errstate(all="ignore"):
-        is_apart = best - rest[-1] > _APART * np.median(np.diff(rest)) * (1 + 2 / len(rest))
+    is_apart = best - rest[-1] > _APART * np.median(np.diff(rest)) * (1 + 2 / len(rest))
     return value if is_apart else None
 
 
