@@ -15,6 +15,8 @@ _CLOCK = (
 )
 _SPAN = r"^(?:(\d+) days?,? )?(\d+):(\d\d):(\d\d(?:\.\d+)?)$"
 _UNITS = {"": 1.0, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
+_YEARS_MORE = 2 * 365 * 86400
+"""A reading that spans so much more than another has taken days for years."""
 
 
 def moments(cells: pl.Series | None) -> Floats | None:
@@ -32,7 +34,8 @@ def moments(cells: pl.Series | None) -> Floats | None:
 
 
 def _dates(text: pl.Series) -> Floats | None:
-    """01/02/2025 is read both ways. The way that fits more cells wins, and equals must agree."""
+    """01/02/25 is read in every way. Of those that fit the most cells the briefest wins, and the
+    rest must agree with its order."""
     first = next(filter(None, (re.match(DAY, cell) for cell in text.drop_nulls().head(100))), None)
     if first is None or max(len(first[1]), 2 * len(first[3])) < 4:  # 1.2.3 is no date
         return None
@@ -41,19 +44,24 @@ def _dates(text: pl.Series) -> Floats | None:
         return (times.dt.epoch() / 1e6).to_numpy() if times.count() else None
     month = "%B" if (first[1].isalpha() or first[2].isalpha()) else "%m"
     start, middle, end = text.str.extract_groups(f"^{DAY}").struct.unnest()
-    # Nobody searches on the same day of the month for years.
-    starts, ends = start.drop_nulls().unique(), end.drop_nulls().unique()
-    is_short_year = len(starts) == 1 < len(ends) and (ends.str.len_bytes() < 4).all()
-    if first[1].isdigit() and (len(first[1]) == 4 or is_short_year):
-        start, end, layouts = end, start, [f"%d-{month}-%Y"]
-    else:
-        layouts = [f"%d-{month}-%Y", f"{month}-%d-%Y"]
-    days = start + "-" + middle + "-" + end.str.replace(r"^\d\d$", "20$0")
-    clock = _seconds_of_day(text.str.replace(f"^{DAY}", " "))
-    ways = [days.str.to_date(way, strict=False).dt.epoch("s") + clock for way in layouts]
-    most = max(way.count() for way in ways)
-    best, *others = (way for way in ways if way.count() == most)
-    return best.to_numpy() if most and all(best.rank().equals(o.rank()) for o in others) else None
+    layouts = []
+    if first[1].isalpha() or len(first[1]) < 4:
+        layouts += [(start, end, f"%d-{month}-%Y"), (start, end, f"{month}-%d-%Y")]
+    if first[1].isdigit() and (len(first[1]) == 4 or len(first[1]) == len(first[3]) == 2):
+        layouts.append((end, start, f"%d-{month}-%Y"))
+    clock, ways = _seconds_of_day(text.str.replace(f"^{DAY}", " ")), []
+    for part, year, layout in layouts:
+        days = part + "-" + middle + "-" + year.str.replace(r"^\d\d$", "20$0")
+        ways.append(days.str.to_date(layout, strict=False).dt.epoch("s") + clock)
+    if not (most := max(way.count() for way in ways)):
+        return None
+    best, *others = sorted((way for way in ways if way.count() == most), key=_span)
+    rivals = (way for way in others if _span(way) < _span(best) + _YEARS_MORE)
+    return best.to_numpy() if all(best.rank().equals(way.rank()) for way in rivals) else None
+
+
+def _span(times: pl.Series) -> float:
+    return float(np.ptp(times.drop_nulls().to_numpy()))
 
 
 def _seconds_of_day(text: pl.Series) -> pl.Series:

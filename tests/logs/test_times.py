@@ -41,3 +41,16 @@ def test_zones_and_short_years_may_differ_in_a_column():
     cells = ["14/03/25 10:00:00+01:00", "14/03/2025 09:30:00.25Z", "14/03/25 04:30:00-05:30", None]
     nine = datetime(2025, 3, 14, 9, tzinfo=UTC).timestamp()
     np.testing.assert_equal(moments(pl.Series(cells)) - nine, [0, 1800.25, 3600, np.nan])
+
+
+@pytest.mark.parametrize("spelling", ["%y-%m-%d", "%d/%m/%y", "%m/%d/%y", "%d-%b-%y", "%y-%b-%d"])
+@pytest.mark.parametrize("first", [datetime(2024, 12, 29), datetime(2025, 2, 3)])
+def test_short_years_are_told_from_days(spelling, first):
+    days = [first + timedelta(days=at) for at in range(6)]
+    found = moments(pl.Series([day.strftime(spelling) for day in days]))
+    assert found.tolist() == [day.replace(tzinfo=UTC).timestamp() for day in days]
+
+
+def test_one_month_of_two_years_is_read_or_settles_no_order():
+    assert np.diff(moments(pl.Series(["12/30/24", "12/02/25"]))).tolist() == [337 * 86_400]
+    assert moments(pl.Series(["12/11/24", "12/02/25", "12/12/24"])) is None
