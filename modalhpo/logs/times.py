@@ -74,8 +74,9 @@ def _seconds_of_day(text: pl.Series) -> pl.Series:
 
 
 def seconds_between(starts: pl.Series, ends: pl.Series) -> pl.Series:
-    start, end = moments(starts), moments(ends)
-    seconds = np.full(len(starts), np.nan) if start is None or end is None else end - start
+    # Read as one column, since the starts alone may not tell days from months.
+    both, size = moments(pl.concat([as_text(starts), as_text(ends)])), len(starts)
+    seconds = np.full(size, np.nan) if both is None else both[size:] - both[:size]
     return pl.Series("duration", np.maximum(seconds, 0).round(6))
 
 

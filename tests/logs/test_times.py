@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from modalhpo.logs.times import moments
+from modalhpo.logs.times import moments, seconds_between
 
 STARTS = [datetime(2025, 3, 30, 0, 1, 37) + timedelta(seconds=13_777 * at) for at in range(20)]
 
@@ -54,3 +54,11 @@ def test_short_years_are_told_from_days(spelling, first):
 def test_one_month_of_two_years_is_read_or_settles_no_order():
     assert np.diff(moments(pl.Series(["12/30/24", "12/02/25"]))).tolist() == [337 * 86_400]
     assert moments(pl.Series(["12/11/24", "12/02/25", "12/12/24"])) is None
+
+
+@pytest.mark.parametrize("spelling", ["%y-%m-%d %H:%M", "%m/%d/%Y %H:%M", "%d/%m/%y %H:%M"])
+def test_starts_and_ends_are_read_in_one_way(spelling):
+    starts = [datetime(2025, 2, 12, hour) for hour in (20, 23)]
+    ends = [start + timedelta(hours=2) for start in starts]
+    cells = (pl.Series([time.strftime(spelling) for time in own]) for own in (starts, ends))
+    assert seconds_between(*cells).to_list() == [7200, 7200]
