@@ -1,5 +1,6 @@
 """The conclusion of a defended run, or its abstention, in words."""
 
+import math
 from collections.abc import Sequence
 
 from modalhpo.analyses.audit.question import Claimed
@@ -66,11 +67,17 @@ def _scope(run: RunFacts) -> list[str]:
     if isinstance(run.design, FixedDesign) or not run.groups:
         return []
     size = run.design.trials
-    if run.groups > 1 and all(own[size:] == own[:-size] for own in run.scores.values()):
+    if run.groups > 1 and all(_repeats(own, size) for own in run.scores.values()):
         return ["This is about single runs: every group gave the same scores, whatever its seed."]
     if given := [method for method, ranges in run.ranges.items() if not ranges]:
         return [f"This is about configurations: {listed(given)} ran as given, and untuned."]
     return [f"This is about studies of {counted(run.design.trials, 'trial')}, in the ranges below."]
+
+
+def _repeats(scores: Sequence[float], period: int) -> bool:
+    """A failure is NaN, which equals nothing."""
+    pairs = zip(scores, scores[period:], strict=False)
+    return all(a == b or (math.isnan(a) and math.isnan(b)) for a, b in pairs)
 
 
 def _procedure(run: RunFacts) -> list[str]:

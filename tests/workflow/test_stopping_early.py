@@ -398,3 +398,12 @@ def test_runs_that_diverge_are_not_alike():
 
 def test_groups_that_all_repeat_speak_of_single_runs():
     assert "about single runs" in str(run({"a": lambda trial: 1, "b": lambda trial: 0}))
+
+
+def test_failures_that_repeat_still_speak_of_single_runs_in_a_copy():
+    def failing(score):
+        return lambda trial: math.nan if trial.number % 2 else score
+
+    result = run({"a": failing(1), "b": failing(0)}, trials=2)
+    assert "about single runs" in str(result)
+    assert str(pickle.loads(pickle.dumps(result))) == str(result)
