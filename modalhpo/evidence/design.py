@@ -27,7 +27,7 @@ from modalhpo.logic.arrays import (
     Labels,
     Mask,
     Numbers,
-    classes,
+    count_distinct,
     distinct,
     examples,
     sorting,
@@ -232,31 +232,29 @@ def _is_grid(table: TrialTable, sizes: Ints, clocks: list[Floats]) -> bool:
     for name, count in sorted(_distinct(table).items(), key=lambda item: -item[1]):
         ranks = params[name].take(points).ranks()
         # One that another parameter settles, as a last rate of a tenth of the first, adds no point.
-        if count > 1 and not any(_count(axis, ranks) == _count(axis) for axis in axes.values()):
+        if count > 1 and not any(
+            count_distinct(axis, ranks) == count_distinct(axis) for axis in axes.values()
+        ):
             axes[name] = ranks
     if len(axes) == 1:
         values = params[next(iter(axes))].ranks()
         return any(abs(rank_correlation(times, values)) > 0.95 for times in clocks)
-    if max(map(_count, axes.values())) > len(points) / 2:
+    if max(map(count_distinct, axes.values())) > len(points) / 2:
         return False
     # A choice, such as a kernel, may have a grid of its own.
     choices = (axis for name, axis in axes.items() if isinstance(params[name], Labels))
     for branch in (np.zeros_like(points), *choices):
         branches = (branch == value for value in distinct(branch))
         if len(points) >= 0.9 * sum(
-            math.prod(_count(a[b]) for a in axes.values()) for b in branches
+            math.prod(count_distinct(a[b]) for a in axes.values()) for b in branches
         ):
             return True
     return False
 
 
-def _count(*keys: Ints) -> int:
-    return int(classes(keys, len(keys[0])).max()) + 1
-
-
 def _distinct(table: TrialTable) -> dict[str, int]:
     params = table.params or {}
-    return {name: _count(params[name].ranks()) for name in params}
+    return {name: count_distinct(params[name].ranks()) for name in params}
 
 
 def _without_reruns(table: TrialTable, sizes: Ints) -> Ints | None:

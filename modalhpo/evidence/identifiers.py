@@ -9,7 +9,7 @@ import numpy as np
 
 from modalhpo.evidence import names
 from modalhpo.evidence.surprise import between_kinds, centred_ranks, chi_square_tail
-from modalhpo.logic.arrays import Column, Ints, Labels, classes, distinct
+from modalhpo.logic.arrays import Column, Ints, Labels, classes, count_distinct, distinct
 from modalhpo.logs.trials import TrialTable
 
 _FEWEST_VALUES = 4
@@ -28,7 +28,7 @@ def identifiers(table: TrialTable, rows: Ints) -> list[str]:
         return found
     columns = {name: params[name].take(rows) for name in rest}
     ranks = {name: column.ranks() for name, column in columns.items()}
-    sizes = {name: int(classes([r], len(rows)).max()) + 1 for name, r in ranks.items()}
+    sizes = {name: count_distinct(r) for name, r in ranks.items()}
     varying = [name for name in columns if sizes[name] >= _FEWEST_VALUES]
     unique = [name for name in varying if sizes[name] >= 0.9 * len(rows)]
     labels = [name for name in unique if isinstance(columns[name], Labels)]
@@ -67,7 +67,7 @@ def _repeats_the_rest(
         return False
     huge = unique and np.median(column.low) >= _HUGE
     even = len(sizes) > 1 and sizes.min() >= 0.9 * sizes.max()
-    once_each = whole and classes([rest, ranks[name]], len(column)).max() + 1 == len(column)
+    once_each = whole and count_distinct(rest, ranks[name]) == len(column)
     if not (huge or (even and (unique or once_each))):
         return False
     gains = centred_ranks(scores)

@@ -14,7 +14,7 @@ from modalhpo.evidence.checkpoints import FEWEST_STEPS, checkpoint_column
 from modalhpo.evidence.roles import Roles
 from modalhpo.evidence.surprise import between_kinds, centred_ranks
 from modalhpo.evidence.tasks import turned_in
-from modalhpo.logic.arrays import Ints, Labels, Numbers, classes, distinct
+from modalhpo.logic.arrays import Ints, Labels, Numbers, classes, count_distinct, distinct
 from modalhpo.logic.names import Name
 from modalhpo.logic.rows import columns_in
 from modalhpo.logs.objective import recorded_directions
@@ -245,7 +245,7 @@ def _are_steps_of(roles: Roles, heading: str, entry: Ints, steps: Ints) -> bool:
     """Whether runs have several rows, and several runs pass through the same steps."""
     keys = roles.entries.log_of, roles.methods, roles.entries.labels(Name(heading)).ranks()
     run = classes([key[entry] for key in keys], len(entry))
-    points = int(classes([run, steps], len(entry)).max()) + 1
+    points = count_distinct(run, steps)
     return points == len(entry) >= 2 * max(int(run.max()) + 1, len(distinct(steps)))
 
 

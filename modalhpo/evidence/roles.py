@@ -12,7 +12,16 @@ import numpy as np
 from modalhpo.base.errors import InputError
 from modalhpo.base.text import quoted
 from modalhpo.evidence import names
-from modalhpo.logic.arrays import Column, Floats, Ints, Mask, Numbers, classes, distinct
+from modalhpo.logic.arrays import (
+    Column,
+    Floats,
+    Ints,
+    Mask,
+    Numbers,
+    classes,
+    count_distinct,
+    distinct,
+)
 from modalhpo.logic.names import Name
 from modalhpo.logic.selection import Selection
 from modalhpo.logs.entries import Entries, Glance
@@ -177,7 +186,7 @@ class Roles:
         logs, methods, size = self.entries.log_of, self.methods, len(column)
         for keys in ([], [logs], [methods], [logs, methods]):
             series = classes(keys, size)
-            if unique := classes([series[known], ranks], len(known)).max() + 1 == len(known):
+            if unique := count_distinct(series[known], ranks) == len(known):
                 break
         if named and numbers.min() <= np.ptp(numbers) + 1:
             return Counter(name, column.low, series)

@@ -281,6 +281,11 @@ def classes(keys: Sequence[Ints], size: int) -> Ints:
     return np.unique(combined, return_inverse=True)[1]
 
 
+def count_distinct(*keys: Ints) -> int:
+    """The number of `classes`, of one row or more."""
+    return int(classes(keys, len(keys[0])).max()) + 1
+
+
 def distinct(values: NDArray[Any]) -> NDArray[Any]:
     """Sorted. Asking for the counts keeps NumPy from hashing, which is many times slower."""
     return np.unique(values, return_counts=True)[0]

@@ -9,7 +9,7 @@ from modalhpo.base.text import counted, listed, quoted
 from modalhpo.evidence.readings.worlds import Doubt, Inquiry, Side, World, shuffled, trusting
 from modalhpo.evidence.roles import Roles
 from modalhpo.evidence.summaries import once, repeats_in
-from modalhpo.logic.arrays import Ints, classes, places_in_class
+from modalhpo.logic.arrays import Ints, classes, count_distinct, places_in_class
 from modalhpo.logic.names import Name
 from modalhpo.logs.trials import TrialTable
 
@@ -83,8 +83,7 @@ def _params_set(roles: Roles, table: TrialTable, rows: Ints) -> list[str]:
 @once
 def _cells(roles: Roles, table: TrialTable, rows: Ints) -> int:
     """A configuration that has one shared value is one draw already."""
-    keys = roles.shared[table.entry[rows]], table.configuration[rows]
-    return int(classes(keys, len(rows)).max()) + 1
+    return count_distinct(roles.shared[table.entry[rows]], table.configuration[rows])
 
 
 def unequal_repeats(world: World, inquiry: Inquiry) -> Iterator[World]:
