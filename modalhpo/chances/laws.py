@@ -29,7 +29,7 @@ from modalhpo.logic.arrays import (
 from modalhpo.logic.formulas import Best
 from modalhpo.logic.numbers import fraction
 
-_NEGLIGIBLE = 40
+NEGLIGIBLE = 40
 """Doubles leave out the worst trials, as far as their chance of being the best is under e to the
 minus this. That errs by less than one rounding."""
 
@@ -125,7 +125,7 @@ def best_of_draws(at_most: Ints | Objects, count: int, exact: bool) -> Law:
     if exact:
         powers = objects([_raised(base, count) for base in at_most.tolist()])
         return Law(np.diff(powers, prepend=0), powers[-1])
-    negligible = int(int(at_most[-1]) * Fraction(math.exp(-_NEGLIGIBLE / count)))
+    negligible = int(int(at_most[-1]) * Fraction(math.exp(-NEGLIGIBLE / count)))
     first = int(np.searchsorted(at_most, negligible))
     cumulative = power(np.asarray(at_most[first:] / at_most[-1], dtype=np.float64), count)
     masses = np.zeros(len(at_most))
@@ -177,7 +177,7 @@ def _best_of_subset(sampling: Sampling, exact: bool) -> Law:
 
 def best_of_random_subset(size: int, count: int) -> Law:
     """Of the best trials only: a subset misses t of them with chance under exp(-t count / size)."""
-    top = min(size - count + 1, size * _NEGLIGIBLE // count + 1)
+    top = min(size - count + 1, size * NEGLIGIBLE // count + 1)
     left = np.arange(size, size - top, -1, dtype=np.float64)
     from_best = count / left
     from_best[1:] *= np.cumprod((left[:-1] - count) / left[:-1])

@@ -10,6 +10,7 @@ import numpy as np
 from modalhpo.base.deadline import check_time
 from modalhpo.base.errors import Span
 from modalhpo.base.text import counted
+from modalhpo.chances.searches import ROUNDING
 from modalhpo.logic.arrays import (
     Column,
     Floats,
@@ -26,7 +27,6 @@ from modalhpo.logic.numbers import Exact
 from modalhpo.logic.steps import Step
 from modalhpo.logs.trials import Origin, TrialTable
 
-_ROUNDING = 2.0**-52  # twice the relative error of one operation on doubles
 _TINIEST = 5e-324
 
 
@@ -48,8 +48,8 @@ class _Sets:
         least, most = self.reduce(np.minimum, numbers.low), self.reduce(np.maximum, numbers.high)
         with np.errstate(all="ignore"):
             # Each of n decimals, n - 1 additions and one division errs by at most half a
-            # _ROUNDING of the largest member, or half the least double.
-            slack = (self.sizes + 2) * _ROUNDING * np.maximum(abs(least), abs(most)) + 2 * _TINIEST
+            # ROUNDING of the largest member, or half the least double.
+            slack = (self.sizes + 2) * ROUNDING * np.maximum(abs(least), abs(most)) + 2 * _TINIEST
             low = below(self.reduce(np.add, numbers.low) / self.sizes - slack)
             high = above(self.reduce(np.add, numbers.high) / self.sizes + slack)
         sure = np.isfinite(low) & np.isfinite(high)

@@ -12,16 +12,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from modalhpo.chances.laws import best_of_random_subset, power
+from modalhpo.chances.laws import NEGLIGIBLE, best_of_random_subset, power
 from modalhpo.chances.searches import Pool
 from modalhpo.evidence.duels import Duel, Metric
 from modalhpo.logic.arrays import Floats, Ints, Numbers, distinct, dot, run_starts, sorting
 from modalhpo.logic.numbers import nearest_double
 from modalhpo.logic.rows import as_numbers
 
-_NEGLIGIBLE = 40
-"""The worst trials are left out, as far as their chance of being the best is under e to the minus
-this."""
 _MOST_KEPT = 2**21
 """The doubles in the laws that a method keeps for its other pairs."""
 _STEPS = np.linspace(0, 1, 4_000)
@@ -105,7 +102,7 @@ class SortedScores:
         """Of distinct trials from a part of the pool; with no part, of draws with replacement."""
         size = len(self.pool)
         if part is None:
-            first = int(size * math.exp(-_NEGLIGIBLE / count))
+            first = int(size * math.exp(-NEGLIGIBLE / count))
             below = power(np.arange(first, size + 1) / size, count)
             masses = below[1:] - below[:-1]
         else:
