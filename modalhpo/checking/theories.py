@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from modalhpo.base.addresses import place_of
-from modalhpo.base.deadline import time_limit
+from modalhpo.base.deadline import require_time_limit, time_limit
 from modalhpo.base.errors import InputError, OutOfTime, Undecided
 from modalhpo.base.files import FilePath, write_text
 from modalhpo.base.text import printable
@@ -84,8 +83,7 @@ class Checker:
     def __init__(
         self, theory: Theory, samples: Mapping[str, Sample], timeout: float | None
     ) -> None:
-        if timeout is not None and not 0 < timeout < math.inf:
-            raise InputError("range", f"a time limit must be a positive number, not {timeout}")
+        require_time_limit(timeout)
         if not theory.statements:
             hint = "add a 'check', a 'show' or a 'prove'"
             raise InputError("nothing-to-check", f"{theory.path} has nothing to check", None, hint)

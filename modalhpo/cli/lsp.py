@@ -1,10 +1,10 @@
 """`modalhpo lsp`"""
 
-import math
 from importlib.util import find_spec
 
 import click
 
+from modalhpo.base.deadline import require_time_limit
 from modalhpo.base.errors import InputError
 from modalhpo.cli.options import option
 from modalhpo.cli.output import reporting_errors
@@ -19,8 +19,7 @@ def lsp(timeout: float) -> None:
     It speaks the Language Server Protocol on standard input and output.
     """
     with reporting_errors(as_json=False):
-        if not 0 < timeout < math.inf:
-            raise InputError("range", f"a time limit must be a positive number, not {timeout}")
+        require_time_limit(timeout)
         if find_spec("pygls") is None:
             hint = "install it with: pip install 'modalhpo[lsp]'"
             raise InputError("missing-extra", "the language server needs pygls", hint=hint)
