@@ -61,12 +61,12 @@ class Contest:
             message = f"{names} share no value of {column}, so nothing can be paired"
             raise InputError("no-pairs", message, hint="leave out --paired")
         contest = Contest(sample, question, margin, ours, theirs, wins, loses)
-        of_second, of_first = (loses, wins) if ours.method == first else (wins, loses)
-        if _is_likelier(of_second, of_first, contest.counts(contest.trials)) == (
-            ours.method == first
-        ):
-            return Contest(sample, question, margin, theirs, ours, loses, wins)
-        return contest
+        of_first, of_second = (wins, loses) if ours.method == first else (loses, wins)
+        counts = contest.counts(contest.trials)
+        leader = second if _is_likelier(of_second, of_first, counts) else first
+        if leader == ours.method:
+            return contest
+        return Contest(sample, question, margin, theirs, ours, loses, wins)
 
     def __reduce__(self) -> tuple[object, ...]:
         methods = self.leader.method, self.other.method
