@@ -95,10 +95,7 @@ def needed(judged: Judgement) -> Needed:
     defended = _draws_for(contest, contest.wins, overlap, levels.robust)
     if judged.verdict is PairVerdict.FRAGILE:
         return Needed(defended=defended)
-    equivalent = None
-    if contest.margin:
-        counts = [_draws_for(contest, side, overlap, levels.close) for side in contest.keeps_up]
-        equivalent = max(filter(None, counts)) if all(counts) else None
+    equivalent = _draws_to_keep_up(judged, contest.keeps_up) if contest.margin else None
     return Needed(_draws_for(contest, contest.wins, ALL, levels.lead), defended, equivalent)
 
 
@@ -108,15 +105,19 @@ def needed_to_keep_up(
     """For these methods to be shown within the margin: the draws, and else the overlap that would
     do."""
     contest, level = judged.contest, judged.levels.close
-    names = contest.other.method, contest.leader.method
-    sides = [side for name, side in zip(names, contest.keeps_up, strict=True) if name in methods]
-    counts = [_draws_for(contest, side, contest.question.overlap, level) for side in sides]
+    sides = [side for side in contest.keeps_up if side.duel.ours in methods]
 
     def survives(overlap: Fraction) -> bool:
         return all(contest.is_established(side, contest.trials, overlap, level) for side in sides)
 
     least = bisect_left(_OVERLAPS, True, key=survives)
-    return max(filter(None, counts)) if all(counts) else None, next(iter(_OVERLAPS[least:]), None)
+    return _draws_to_keep_up(judged, sides), next(iter(_OVERLAPS[least:]), None)
+
+
+def _draws_to_keep_up(judged: Judgement, sides: Collection[FreshDuel]) -> int | None:
+    contest, level = judged.contest, judged.levels.close
+    counts = [_draws_for(contest, side, contest.question.overlap, level) for side in sides]
+    return max(filter(None, counts)) if all(counts) else None
 
 
 def _draws_for(contest: Contest, fresh: FreshDuel, overlap: Fraction, risk: Fraction) -> int | None:

@@ -90,12 +90,11 @@ class Judgement:
     def keeps_up(self) -> dict[str, bool]:
         """For each method, whether it is shown to stay within the margin of its rival."""
         contest = self.contest
-        methods = contest.other.method, contest.leader.method
         if not contest.margin:
-            return dict.fromkeys(methods, False)
+            return {contest.other.method: False, contest.leader.method: False}
         return {
-            method: all(self._keeps_up(fresh, reading) for reading in fresh.readings)
-            for method, fresh in zip(methods, contest.keeps_up, strict=True)
+            fresh.duel.ours: all(self._keeps_up(fresh, reading) for reading in fresh.readings)
+            for fresh in contest.keeps_up
         }
 
     @cached_property
